@@ -1,0 +1,5 @@
+"""The C extension; everything else is declared in pyproject.toml."""
+
+from setuptools import setup
+
+setup()

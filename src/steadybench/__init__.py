@@ -1,0 +1,1 @@
+"""Benchmarks for GPU runtimes, with verdicts that can be trusted."""

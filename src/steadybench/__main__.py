@@ -1,0 +1,3 @@
+from steadybench.cli.main import main
+
+main()

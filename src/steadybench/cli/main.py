@@ -1,0 +1,111 @@
+"""The entry point. It imports only the module of the command that was asked for."""
+
+import importlib
+import io
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from steadybench.model.errors import ExitCode, InputError
+from steadybench.model.text import printable
+
+# A command lives in the module of its name, as a function `command` or, with subcommands, `app`.
+COMMANDS = {
+    "run": "Measure, store, and compare with earlier runs.",
+    "ab": "Measure two variants against each other, now.",
+    "compare": "Judge a stored run against a history.",
+    "changes": "Show where history stepped, and what changed there.",
+    "show": "Print a stored run or A/B comparison.",
+    "list": "List the stored names.",
+    "import": "Store other tools' output as one run.",
+    "dashboard": "Write the static site.",
+    "calibrate": "Measure this machine's false-alarm rate and resolution.",
+    "doctor": "Show devices, drivers and sources of noise.",
+    "bisect": "Find the commit behind a change.",
+    "profile": "Find the functions behind a change.",
+    "github": "The pull request bot and its workflows.",
+    "publish": "Add finished runs to a results branch.",
+    "merge": "Join the shards of a run.",
+    "export": "Write upstream's result and dashboard data files.",
+    "to_hist": "Upstream's `compare.py to_hist`.",
+}
+_MODULES = {"import": "import_", "list": "list_"}
+_INTERRUPTED = 128 + signal.SIGINT
+_PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
+
+
+class _LazyGroup(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in COMMANDS:
+            self.commands[args[0]] = _load(args[0])
+        return super().resolve_command(ctx, args)
+
+
+def _load(name: str) -> Any:
+    module = importlib.import_module(f"steadybench.cli.{_MODULES.get(name, name)}")
+    holder = typer.Typer(add_completion=False, **_PLAIN)
+    if hasattr(module, "app"):
+        holder.add_typer(module.app, name=name)
+    else:
+        holder.command(name)(module.command)
+    return typer.main.get_group(holder).commands[name]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"steadybench {version('steadybench')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Benchmarks for GPU runtimes, with verdicts that can be trusted.
+
+    Exit codes: 0 all is well, 1 a regression, 2 bad usage or input, 3 a benchmark failed or is
+    missing.
+    """
+
+
+def _application() -> typer.Typer:
+    app = typer.Typer(
+        cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]}, **_PLAIN
+    )
+    app.callback(no_args_is_help=True)(_root)
+    for name, summary in COMMANDS.items():
+        app.command(name, short_help=summary)(lambda: None)  # stands in until `_load`
+    return app
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit code."""
+    try:
+        _application()(list(arguments), prog_name="steadybench")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except InputError as error:
+        _complain(str(error))
+    except OSError as error:
+        _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return ExitCode.BAD_INPUT
+
+
+def _complain(message: str) -> None:
+    print(f"error: {printable(message, keep_lines=True)}", file=sys.stderr)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(execute(sys.argv[1:]))

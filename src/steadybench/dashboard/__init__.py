@@ -1,0 +1,1 @@
+"""Runs and changes as a static site."""

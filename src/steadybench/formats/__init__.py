@@ -1,0 +1,1 @@
+"""Text to results, a module per format."""

@@ -1,0 +1,1 @@
+"""Commits, worktrees and branches, through the git command."""

@@ -1,0 +1,1 @@
+"""Runs to comparisons and changes. No I/O."""

@@ -1,0 +1,1 @@
+"""Facts about the host, its devices, drivers and counters."""

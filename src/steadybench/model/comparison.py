@@ -1,0 +1,81 @@
+"""Verdicts on a run: against its history, or against another variant measured beside it."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, structs
+
+from steadybench.model.result import Key, Result
+from steadybench.model.run import Run
+
+DEFAULT_THRESHOLD = 0.02
+
+Verdict = Literal[
+    "regressed",
+    "improved",
+    "unchanged",
+    "inconclusive",
+    "failed",
+    "skipped",
+    "missing",
+    "new",
+    "incomparable",
+]
+Method = Literal["lockstep", "sliced", "alternate"]
+
+
+class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    baseline: str
+    suite: str
+    label: str
+    verdict: Verdict
+    unit: str = ""  # of `new`, and of `base` unless `base_unit` is given
+    base_unit: str | None = None  # only where the two do not convert
+    lower_is_better: bool = True
+    base: float | None = None
+    new: float | None = None
+    change: float | None = None  # new / base - 1
+    interval: tuple[float, float] | None = None  # of the change
+    resolution: float | None = None  # the smallest change that would have been flagged
+    notes: tuple[str, ...] = ()
+    group: str = ""
+    pairs: int | None = None
+    method: Method | None = None
+
+    @property
+    def key(self) -> Key:
+        return self.suite, self.label
+
+    def to_json(self) -> dict[str, Any]:
+        fields = structs.asdict(self)
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}
+
+
+class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """`rows` holds a row per benchmark and baseline; with no baseline at all it is empty."""
+
+    run: Run  # the side being judged
+    rows: tuple[Row, ...] = ()
+    threshold: float = DEFAULT_THRESHOLD
+    notes: tuple[str, ...] = ()
+    base_run: Run | None = None  # from `ab`: the other side
+    differences: tuple[str, ...] = ()  # from `ab`: what differs between the sides
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.run.name,
+            "threshold": self.threshold,
+            "notes": list(self.notes),
+            "differences": list(self.differences),
+            "rows": [row.to_json() for row in self.rows],
+        }
+
+
+class Paired(Struct, frozen=True, kw_only=True):
+    """One benchmark measured on two sides. A side that lacks it is None."""
+
+    base: Result | None
+    new: Result | None
+    # ln(new / base), one per pair of processes. Empty where a value was zero or negative.
+    log_ratios: tuple[float, ...] = ()
+    method: Method = "alternate"
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,31 @@
+"""Facts about devices that are stored with a run."""
+
+from msgspec import Struct
+
+
+class Device(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    backend: str
+    name: str
+    driver: str = ""
+    platform: str = ""
+    address: str = ""  # PCI address, as "0000:3b:00.0", where the runtime tells it
+
+
+class GpuState(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A reading taken next to a measurement, outside its timed region."""
+
+    clock_mhz: int | None = None
+    memory_clock_mhz: int | None = None
+    temperature_c: float | None = None
+    power_w: float | None = None
+    throttle_reasons: tuple[str, ...] = ()
+    other_processes: int = 0
+
+    @property
+    def disturbance(self) -> str | None:
+        """Why a measurement in this state deserves doubt, if it does."""
+        if self.throttle_reasons:
+            return f"the GPU was throttled ({', '.join(self.throttle_reasons)})"
+        if self.other_processes:
+            return f"the GPU was shared with {self.other_processes} other process(es)"
+        return None

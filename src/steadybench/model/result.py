@@ -1,0 +1,76 @@
+"""The outcome of one measurement: a value, a failure or a skip."""
+
+import math
+from typing import Any, Literal
+
+from msgspec import Struct, to_builtins
+
+from steadybench.model.benchmark import Benchmark, Info
+from steadybench.model.hardware import GpuState
+
+Status = Literal["ok", "failed", "skipped"]
+Key = tuple[str, str]  # suite and label
+
+
+class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    suite: str
+    label: str
+    status: Status = "ok"
+    value: float | None = None  # finite when the status is "ok", else None
+    unit: str = ""
+    lower_is_better: bool = True
+    samples: tuple[float, ...] = ()  # one per launch; in an import, as the program gave them
+    stddev: float | None = None  # only where the program or upstream reported one
+    reason: str | None = None
+    notes: tuple[str, ...] = ()
+    settled: bool = True
+
+    benchmark: str = ""  # the name of the benchmark that gave it, where that is not the label
+    info: Info = Info()
+    threshold: float | None = None
+    former_labels: tuple[str, ...] = ()
+
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    exit_code: int | None = None
+    output: str = ""  # the end of what the last launch printed
+    seconds: float = 0.0  # spent on measuring it
+    host: str = ""  # only in a run that was measured on several
+    evidence: dict[str, str] = {}
+    gpu: GpuState | None = None
+
+    def __post_init__(self) -> None:
+        if self.status == "ok" and (self.value is None or not math.isfinite(self.value)):
+            raise ValueError(f"result {self.label!r} needs a finite value, not {self.value}")
+
+    @property
+    def key(self) -> Key:
+        return self.suite, self.label
+
+    @property
+    def benchmark_key(self) -> Key:
+        return self.suite, self.benchmark or self.label
+
+    def to_json(self) -> dict[str, Any]:
+        always = ("suite", "label", "status", "value", "unit", "lower_is_better", "reason")
+        fields = {name: getattr(self, name) for name in always} | to_builtins(self)
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()} | {
+            "samples": list(self.samples)
+        }
+
+
+def result_of(benchmark: Benchmark, label: str | None = None, **outcome: Any) -> Result:
+    """A result that carries what is known from its benchmark; `outcome` gives the other fields."""
+    label = benchmark.name if label is None else label
+    inherited: dict[str, Any] = {
+        "benchmark": "" if label == benchmark.name else benchmark.name,
+        "info": benchmark.info,
+        "unit": benchmark.unit or "",
+        "lower_is_better": benchmark.lower_is_better is not False,
+        "threshold": benchmark.threshold,
+        "former_labels": benchmark.former_labels,
+        "command": benchmark.command,
+        "env": benchmark.env,
+        "evidence": benchmark.evidence,
+    }
+    return Result(suite=benchmark.suite, label=label, **(inherited | outcome))

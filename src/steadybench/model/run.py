@@ -1,0 +1,95 @@
+"""A run: every outcome of one measuring job, and where it came from."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta, Struct, to_builtins
+
+from steadybench.model.benchmark import BUILTIN_SUITE
+from steadybench.model.hardware import Device
+from steadybench.model.result import Key, Result
+
+Instant = Annotated[datetime, Meta(tz=True)]
+T = TypeVar("T")
+
+
+class Commit(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    hash: str
+    repository: str = ""  # a web address, or "owner/name" on GitHub
+    # How many commits lead up to it. It grows along every line of history, so it orders runs
+    # without the repository at hand. None where git cannot tell, as in a shallow clone.
+    position: int | None = None
+    dirty: bool = False
+
+
+class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a run was asked to measure. What this leaves out is not missing from the run."""
+
+    filter: str | None = None
+    preset: str | None = None
+    suites: tuple[str, ...] = ()  # empty: any suite
+    backends: tuple[str, ...] = ()  # of the built-in suite; empty: any
+    left_out: tuple[Key, ...] = ()  # benchmarks that a preset, rule or shard excluded by name
+
+    def test(self) -> Callable[[Result], bool]:
+        """A function that says whether the run should have had a result like the given one."""
+        left_out, pattern = set(self.left_out), re.compile(self.filter or "")
+
+        def covers(result: Result) -> bool:
+            if self.suites and result.suite not in self.suites:
+                return False
+            backend = result.label.partition(" ")[0]
+            if self.backends and result.suite == BUILTIN_SUITE and backend not in self.backends:
+                return False
+            if result.benchmark_key in left_out:
+                return False
+            return bool(pattern.search(result.label) or pattern.search(result.benchmark_key[1]))
+
+        return covers
+
+
+class Shard(Struct, frozen=True):
+    index: int  # from 1
+    count: int
+
+
+class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str
+    date: Instant
+    machine: str
+    results: tuple[Result, ...]
+    id: str = ""  # unique among the runs of one name
+    commit: Commit | None = None
+    selection: Selection = Selection()
+    shard: Shard | None = None
+    env: dict[str, str] = {}  # from --env and the variant; never the inherited environment
+    cpus: tuple[int, ...] = ()
+    driver: str = ""
+    devices: tuple[Device, ...] = ()
+    platform: dict[str, str] = {}
+    evidence: dict[str, str] = {}
+    notes: tuple[str, ...] = ()
+
+    @property
+    def position(self) -> int | None:
+        return self.commit.position if self.commit else None
+
+    def to_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = to_builtins(self)
+        return fields | {"results": [result.to_json() for result in self.results]}
+
+
+def in_history_order(
+    items: Iterable[T], date: Callable[[T], datetime], position: Callable[[T], int | None]
+) -> list[T]:
+    """Oldest first: by commit among the items that know their position, otherwise by date."""
+    by_date = sorted(items, key=date)
+    placed = [item for item in by_date if position(item) is not None]
+    by_commit = iter(sorted(placed, key=lambda item: position(item) or 0))
+    return [item if position(item) is None else next(by_commit) for item in by_date]
+
+
+def runs_in_order(runs: Iterable[Run]) -> list[Run]:
+    return in_history_order(runs, lambda run: run.date, lambda run: run.position)

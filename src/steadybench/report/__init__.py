@@ -1,0 +1,1 @@
+"""Runs, comparisons and changes as text, Markdown, JSON and CSV. No I/O."""

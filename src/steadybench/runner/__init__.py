@@ -1,0 +1,1 @@
+"""Launching, sampling, lockstep and profiling."""

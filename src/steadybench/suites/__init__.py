@@ -1,0 +1,1 @@
+"""Which benchmarks exist: the config file's and upstream's, as data."""

@@ -1,0 +1,51 @@
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from steadybench.cli.main import execute
+
+settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+@pytest.fixture(autouse=True)
+def _own_folder_and_machine(tmp_path, monkeypatch):
+    """Each test has a folder of its own, and does not wait for another test's measuring."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STEADYBENCH_LOCK", str(tmp_path / "machine.lock"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("RUNNER_NAME", "rig")
+
+
+@pytest.fixture
+def cli(capfd):
+    """Runs a command line in this process."""
+
+    def run(*arguments):
+        code = execute([str(argument) for argument in arguments])
+        return Outcome(code, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real samples and history beside the checkout, which is not distributed."""
+    if not SHARED.is_dir():
+        pytest.skip("needs the reference data in ../shared")
+    return SHARED
