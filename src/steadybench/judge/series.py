@@ -1,0 +1,106 @@
+"""Runs turned into series: each benchmark's values over time, with their level and noise."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from steadybench.judge.identity import current_keys
+from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.result import Key, Result
+from steadybench.model.run import Run
+from steadybench.model.units import conversion
+from steadybench.stats.steps import Segment, segments_of
+
+_BAND_DEVIATIONS = 2
+
+
+class Series(Struct, frozen=True, kw_only=True):
+    """The measured points of one benchmark, oldest first. Its latest point names it."""
+
+    name: str
+    machine: str
+    suite: str
+    label: str
+    unit: str
+    lower_is_better: bool
+    runs: tuple[Run, ...]
+    results: tuple[Result, ...]
+    values: tuple[float, ...]  # in `unit`
+
+
+class Band(NamedTuple):
+    """The level at one point, and the range that holds about 95% of the values around it."""
+
+    level: float
+    low: float
+    high: float
+
+
+def series_of(
+    runs: Sequence[Run], line: Callable[[Run], str] = lambda run: run.machine
+) -> list[Series]:
+    """A series for each name, machine, suite and label of `runs`, which are oldest first.
+
+    Former labels are joined and units converted; a unit that does not convert starts another
+    series. `line` says which runs continue each other.
+    """
+    keys = current_keys(runs)
+    points: dict[tuple[str, str], dict[Key, list[tuple[Run, Result]]]] = {}
+    for run in runs:
+        by_key = points.setdefault((run.name, line(run)), defaultdict(list))
+        for result in run.results:
+            if result.status == "ok":
+                by_key[keys[result.suite, result.label]].append((run, result))
+    return [
+        series
+        for by_key in points.values()
+        for key, measured in by_key.items()
+        for series in _by_unit(key, measured)
+    ]
+
+
+def _by_unit(key: Key, points: list[tuple[Run, Result]]) -> list[Series]:
+    found = []
+    while points:
+        run, latest = points[-1]
+        factors = {u: conversion(u, latest.unit) or 0 for u in {r.unit for _, r in points}}
+        runs, results = zip(*(point for point in points if factors[point[1].unit]), strict=True)
+        points = [point for point in points if not factors[point[1].unit]]
+        series = Series(
+            name=run.name,
+            machine=run.machine,
+            suite=key[0],
+            label=key[1],
+            unit=latest.unit,
+            lower_is_better=latest.lower_is_better,
+            runs=runs,
+            results=results,
+            values=tuple(result.value * factors[result.unit] for result in results),
+        )
+        found.append(series)
+    return found
+
+
+def threshold_of(result: Result, default: float) -> float:
+    return default if result.threshold is None else result.threshold
+
+
+def segments(series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD) -> list[list[Segment]]:
+    """The stretches between the steps of each series. One call for all is much the fastest."""
+    thresholds = [threshold_of(one.results[-1], threshold) for one in series]
+    return segments_of([one.values for one in series], thresholds)
+
+
+def bands(series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD) -> list[list[Band]]:
+    """For each series, a band at each of its points."""
+    return [
+        [band for part in parts for band in [_band(part)] * (part.stop - part.start)]
+        for parts in segments(series, threshold)
+    ]
+
+
+def _band(segment: Segment) -> Band:
+    reach = _BAND_DEVIATIONS * segment.noise
+    return Band(segment.level, segment.level - reach, segment.level + reach)

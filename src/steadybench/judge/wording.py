@@ -1,0 +1,48 @@
+"""Small pieces that every kind of verdict shares."""
+
+import math
+from typing import Any, Literal
+
+from steadybench.model.comparison import Row, Verdict
+from steadybench.model.result import Result
+
+# A bound of e^20 times the baseline says "anything", and is still a finite number.
+_WIDEST = 20.0
+
+
+def row_for(result: Result, baseline: str, verdict: Verdict, **fields: Any) -> Row:
+    """A row that carries what is known from `result`; `fields` gives the rest."""
+    known: dict[str, Any] = {
+        "unit": result.unit,
+        "lower_is_better": result.lower_is_better,
+        "group": result.info.group,
+        "new": result.value,
+    }
+    return Row(
+        baseline=baseline, suite=result.suite, label=result.label, verdict=verdict, **known | fields
+    )
+
+
+def notes_of(result: Result) -> tuple[str, ...]:
+    """What was recorded with a result that a reader of its verdict should know."""
+    notes = [result.reason, *result.notes, result.gpu.disturbance if result.gpu else None]
+    if result.status == "ok" and not result.settled:
+        notes.append("unsettled: its launches disagreed with each other")
+    return tuple(dict.fromkeys(note for note in notes if note))
+
+
+def direction(rose: bool, lower_is_better: bool) -> Literal["regressed", "improved"]:
+    return "regressed" if rose == lower_is_better else "improved"
+
+
+def change_of(base: float, new: float) -> float | None:
+    """new / base - 1, where that is a number."""
+    change = new / base - 1 if base else math.inf
+    return change if math.isfinite(change) else None
+
+
+def as_change(shift: float, divisor: float, base: float) -> float:
+    """A shift on the scale of `stats.table.relative`, as a fraction of a base that is not 0."""
+    if divisor:
+        return max(-math.exp(_WIDEST), min(shift * divisor / base, math.exp(_WIDEST)))
+    return math.expm1(min(shift, _WIDEST))

@@ -1,0 +1,59 @@
+"""Many series at once: one to a row, newest last, with NaN before a short one begins."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+def table_of(series: Sequence[Sequence[float]]) -> Floats:
+    lengths = np.array([len(values) for values in series], dtype=np.intp)
+    table = np.full((len(series), lengths.max(initial=1)), np.nan)
+    table[last(table, lengths)] = np.fromiter(chain.from_iterable(series), np.float64)
+    return table
+
+
+def last(table: Floats, counts: Integers) -> Flags:
+    """Marks the last `counts` columns of each row."""
+    return np.arange(table.shape[1], 0, -1) <= counts[:, None]
+
+
+def count(table: Floats) -> Integers:
+    counts: Integers = np.count_nonzero(~np.isnan(table), axis=1)
+    return counts
+
+
+def quantile(table: Floats, share: float) -> Floats:
+    """Of each row; 0 for an empty one. Many times faster than `np.nanquantile` on short rows."""
+    if not table.size:
+        return np.zeros(len(table))
+    ordered, rows = np.sort(table, axis=1), np.arange(len(table))
+    place = np.maximum(count(table) - 1, 0) * share
+    low, high = (ordered[rows, side(place).astype(np.intp)] for side in (np.floor, np.ceil))
+    found: Floats = np.nan_to_num(low * (1 - place % 1) + high * (place % 1))
+    return found
+
+
+def median(table: Floats) -> Floats:
+    return quantile(table, 0.5)
+
+
+def relative(table: Floats) -> tuple[Floats, Floats]:
+    """The table on a scale where a difference of 0.01 is about 1%, and each row's divisor.
+
+    That is the logarithm, shown by a divisor of 0. A row that holds zero or negative values has
+    none, and is divided by its typical size instead.
+    """
+    linear = (table <= 0).any(axis=1)
+    sizes = np.abs(table[linear])
+    typical = np.maximum(median(np.where(sizes > 0, sizes, np.nan)), quantile(sizes, 1) * 1e-100)
+    divisors, scaled = np.zeros(len(table)), np.empty_like(table)
+    divisors[linear] = np.where(typical > 0, typical, 1)
+    scaled[linear] = table[linear] / divisors[linear, None]
+    scaled[~linear] = np.log(table[~linear])
+    return scaled, divisors
