@@ -1,0 +1,93 @@
+"""Questions about the commits of a repository. Nothing here writes to it."""
+
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from steadybench.git.command import GitError, answer, git, without_credentials
+from steadybench.model.errors import InputError, nearest
+from steadybench.model.run import Commit
+
+_SCP_STYLE = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!/)(?P<path>[^:]+)")
+
+
+def commit_at(folder: Path) -> Commit | None:
+    """What is checked out in `folder`; None outside a repository or before its first commit."""
+    head = answer(folder, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+    return describe(folder, head, dirty=is_dirty(folder)) if head else None
+
+
+def describe(folder: Path, commit: str, *, dirty: bool = False) -> Commit:
+    count = None if is_shallow(folder) else answer(folder, "rev-list", "--count", commit, "--")
+    return Commit(
+        hash=commit,
+        repository=web_address(answer(folder, "config", "--get", "remote.origin.url") or ""),
+        position=int(count) if count else None,
+        dirty=dirty,
+    )
+
+
+def is_dirty(folder: Path) -> bool:
+    return bool(
+        answer(folder, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty")
+    )
+
+
+def is_shallow(folder: Path) -> bool:
+    return answer(folder, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def web_address(remote: str) -> str:
+    """Where a browser finds a remote, without credentials; empty for a local one."""
+    if match := _SCP_STYLE.fullmatch(remote):
+        remote = f"ssh://{match['host']}/{match['path']}"
+    try:
+        parts = urlsplit(without_credentials(remote))
+    except ValueError:
+        return ""
+    path = parts.path.rstrip("/").removesuffix(".git")
+    if parts.scheme in {"http", "https"}:
+        return f"{parts.scheme}://{parts.netloc}{path}"
+    return f"https://{parts.hostname}{path}" if parts.scheme in {"ssh", "git"} else ""
+
+
+def common_folder(folder: Path) -> Path:
+    """The folder that holds a repository's objects, whichever of its worktrees `folder` is."""
+    try:
+        return (folder / git(folder, "rev-parse", "--git-common-dir")).resolve()
+    except GitError as error:
+        raise InputError(f"cannot use {folder} as a git repository: {error}") from None
+
+
+def resolve(folder: Path, ref: str) -> str:
+    """The full hash of the one commit that `ref` names."""
+    common_folder(folder)
+    # Two steps, since a suffix would become part of the text in a form such as ":/text".
+    named = answer(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", ref) or ""
+    if named.isalnum() and (commit := answer(folder, "rev-parse", "-q", "--verify", f"{named}^0")):
+        return commit
+    if is_shallow(folder):
+        raise too_shallow(folder, f"commit {ref!r} is not in {folder}")
+    names = git(folder, "for-each-ref", "--format=%(refname:short)").splitlines()
+    raise InputError(f"{folder} has no commit {ref!r}{nearest(ref, names)}")
+
+
+def too_shallow(folder: Path, problem: str) -> InputError:
+    return InputError(
+        f"{problem}, and that clone is shallow; deepen it with `git fetch --unshallow` or "
+        "`git fetch --deepen=N` (in GitHub Actions, give the checkout step `fetch-depth: 0`)"
+    )
+
+
+def parents_between(folder: Path, good: str, bad: str) -> dict[str, tuple[str, ...]]:
+    """The commits that `bad` has and `good` lacks, parents first, each with its parents."""
+    listing = git(folder, "rev-list", "--topo-order", "--reverse", "--parents", bad, f"^{good}")
+    return {line[0]: tuple(line[1:]) for line in map(str.split, listing.splitlines())}
+
+
+def is_ancestor(folder: Path, older: str, newer: str) -> bool:
+    return answer(folder, "merge-base", "--is-ancestor", older, newer) is not None
+
+
+def subject_of(folder: Path, commit: str) -> str:
+    return git(folder, "log", "-1", "--no-show-signature", "--format=%s", commit, "--")
