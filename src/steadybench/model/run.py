@@ -71,6 +71,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     platform: dict[str, str] = {}
     evidence: dict[str, str] = {}
     notes: tuple[str, ...] = ()
+    baselines: tuple[str, ...] = ()  # the names that it was compared with when it was measured
 
     @property
     def position(self) -> int | None:
