@@ -36,6 +36,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     output: str = ""  # the end of what the last launch printed
     seconds: float = 0.0  # spent on measuring it
     host: str = ""  # only in a run that was measured on several
+    shard: int = 0  # in a merged run, the index of the shard that it came from
     evidence: dict[str, str] = {}
     gpu: GpuState | None = None
 

@@ -32,6 +32,7 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
     suites: tuple[str, ...] = ()  # empty: any suite
     backends: tuple[str, ...] = ()  # of the built-in suite; empty: any
     left_out: tuple[Key, ...] = ()  # benchmarks that a preset, rule or shard excluded by name
+    elsewhere: tuple[Key, ...] = ()  # those of `left_out` that were given to other shards
 
     def test(self) -> Callable[[Result], bool]:
         """A function that says whether the run should have had a result like the given one."""
@@ -64,6 +65,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     commit: Commit | None = None
     selection: Selection = Selection()
     shard: Shard | None = None
+    merged: tuple[str, ...] = ()  # the ids of the shards that it was joined from, by index
     env: dict[str, str] = {}  # from --env and the variant; never the inherited environment
     cpus: tuple[int, ...] = ()
     driver: str = ""
