@@ -1,0 +1,19 @@
+"""The results folder that a command works on."""
+
+from pathlib import Path
+
+from steadybench.cli.options import DEFAULT_BRANCH
+from steadybench.model.progress import Progress
+from steadybench.model.text import counted
+from steadybench.store.folder import Store
+
+
+def open_store(
+    results_dir: Path, console: Progress, remote: str | None = None, branch: str = DEFAULT_BRANCH
+) -> Store:
+    store = Store(results_dir, console.warn)
+    if remote:
+        from steadybench.store.branch import fetch
+
+        console.say(f"fetched {counted(fetch(store, remote, branch), 'new file')} from {branch}")
+    return store

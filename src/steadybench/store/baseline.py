@@ -1,0 +1,81 @@
+"""Which stored runs a new one is judged against."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from steadybench.model.run import Run, runs_in_order
+from steadybench.store.entries import Entry, digest
+from steadybench.store.files import read_run
+from steadybench.store.folder import Store
+
+WINDOW = 30
+# Upstream's file names do not tell the machine. With fewer runs of the new run's own machine than
+# this in the window, up to `_FURTHER` more windows are searched for them.
+_FEWEST_OWN, _FURTHER = 5, 2
+# The time in an upstream file's name may be that of its toolchain, hours from the run's own.
+_NAME_SLACK = timedelta(days=1)
+
+
+class Baseline(NamedTuple):
+    runs: list[Run]  # oldest first
+    notes: tuple[str, ...] = ()
+    pinned: bool = False  # the user chose its last run, which alone should give the level
+
+
+def baseline_for(store: Store, name: str, new: Run, window: int = WINDOW) -> Baseline:
+    """`name` may also be NAME@COMMIT or a file. A name with no other run gives no runs."""
+    if store.is_file(name):
+        return Baseline([read_run(Path(name))])
+    if "@" in name:
+        last = store.find(name)
+        earlier = [run for run in _older(store, last.name, last, window) if not _same(run, new)]
+        return Baseline([*earlier, last], pinned=True)
+    if older := _older(store, name, new, window):
+        return Baseline(older)
+    others = (run for run in store.each(name, store.entries(name)) if not _same(run, new))
+    oldest = runs_in_order(islice(others, window))
+    note = f"no run of {name} is older than this one, so its oldest runs are the baseline"
+    return Baseline(oldest, (note,) if oldest else ())
+
+
+def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
+    """The new run's own machine has the first call on the window. Others can tell the noise."""
+    entries, machine = store.entries(name)[::-1], digest(new.machine)
+    if len(entries) > window:
+        entries = [entry for entry in entries if _may_precede(entry, new)]
+
+    def runs(chosen: list[Entry]) -> Iterator[Run]:
+        found = store.each(name, chosen)
+        return (r for r in found if _precedes(r.date, r.position, new) and not _same(r, new))
+
+    likely = runs([entry for entry in entries if entry.machine in (machine, None)])
+    chosen = list(islice(likely, window))
+    lacking = _FEWEST_OWN - sum(run.machine == new.machine for run in chosen)
+    further = (run for run in islice(likely, _FURTHER * window) if run.machine == new.machine)
+    chosen += islice(further, max(min(lacking, window), 0))
+    elsewhere = runs([entry for entry in entries if entry.machine not in (machine, None)])
+    chosen += islice(elsewhere, max(window - len(chosen), 0))
+    return runs_in_order(reversed(chosen))
+
+
+def _may_precede(entry: Entry, new: Run) -> bool:
+    slack = timedelta() if entry.machine else _NAME_SLACK
+    return entry.date is None or _precedes(entry.date, entry.position, new, slack)
+
+
+def _precedes(
+    date: datetime, position: int | None, new: Run, slack: timedelta = timedelta()
+) -> bool:
+    if position is None or new.position is None or position == new.position:
+        return date - new.date <= slack
+    return position < new.position
+
+
+def _same(one: Run, other: Run) -> bool:
+    """The name is left out, since a run that is read from a file may carry another."""
+    return (one.id, one.date, one.machine) == (other.id, other.date, other.machine) and (
+        one.name == other.name or one.results == other.results
+    )

@@ -1,0 +1,94 @@
+"""What a file's name tells of its run, so that runs can be chosen without being opened."""
+
+import os
+import re
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+from steadybench.model.run import Run
+
+_COMMIT_DIGITS = 12
+_OURS = re.compile(
+    r"(\d{8}T\d{6}\.\d{6}Z)_[0-9A-Za-z]+-m([0-9a-f]{8})(?:-c([0-9a-f]+))?(?:-p(\d+))?\.json"
+)
+_UPSTREAM = re.compile(r"(.+)_(\d{8})_(\d{6})\.json")
+
+
+class Entry(NamedTuple):
+    """None stands for what only the file's content can tell."""
+
+    folder: Path
+    file: str
+    date: datetime | None = None
+    machine: str | None = None  # as `digest` gives it
+    commit: str | None = None  # its first digits
+    position: int | None = None
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.file
+
+
+def new_id() -> str:
+    return os.urandom(6).hex()
+
+
+def digest(text: str) -> str:
+    return f"{crc32(text.encode(errors='backslashreplace')):08x}"
+
+
+def stamp(date: datetime) -> str:
+    date = date.astimezone(UTC)
+    return f"{date.year:04}{date:%m%dT%H%M%S.%f}Z"
+
+
+def file_name(run: Run) -> str:
+    plain_id = run.id if re.fullmatch(r"[0-9A-Za-z]{1,32}", run.id) else digest(run.id)
+    parts = [f"{stamp(run.date)}_{plain_id}", f"m{digest(run.machine)}"]
+    if run.commit and re.fullmatch(r"[0-9a-f]+", run.commit.hash):
+        parts.append(f"c{run.commit.hash[:_COMMIT_DIGITS]}")
+    if run.position is not None and 0 <= run.position < 10**12:
+        parts.append(f"p{run.position}")
+    return "-".join(parts) + ".json"
+
+
+def our_entries(folder: Path) -> list[Entry]:
+    entries = []
+    for file in json_files(folder):
+        if (match := _OURS.fullmatch(file)) and (date := _date(match[1])):
+            position = None if match[4] is None else int(match[4])
+            entries.append(Entry(folder, file, date, match[2], match[3], position))
+        else:
+            entries.append(Entry(folder, file))
+    return entries
+
+
+def upstream_entries(folder: Path) -> dict[str, list[Entry]]:
+    """By run name. The earliest generation has no time in its file names."""
+    entries = defaultdict(list)
+    for file in json_files(folder):
+        if match := _UPSTREAM.fullmatch(file):
+            entries[match[1]].append(Entry(folder, file, _date(f"{match[2]}T{match[3]}Z")))
+        else:
+            entries[file.removesuffix(".json")].append(Entry(folder, file))
+    return dict(entries)
+
+
+def json_files(folder: Path) -> list[str]:
+    return [file for file in visible_in(folder) if file.endswith(".json")]
+
+
+def visible_in(folder: Path) -> list[str]:
+    """The sorted names in a folder that may not exist, but for drafts and other hidden files."""
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (five times as fast)
+    return sorted(name for name in names if not name.startswith("."))
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return None

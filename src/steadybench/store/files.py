@@ -1,0 +1,117 @@
+"""Stored files: their format version, and writes that are all or nothing."""
+
+import errno
+import os
+from codecs import BOM_UTF8
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from steadybench.model.change import Acceptance
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import FormatError
+from steadybench.model.run import Run
+
+FORMAT = 1
+LARGEST_FILE = 128 * 2**20  # a run of 6,700 benchmarks takes about a tenth of this
+
+Stored = TypeVar("Stored", bound=Struct)
+
+
+class _Header(Struct):
+    format: int | None = None
+    machine: str | None = None  # which upstream's files lack
+
+
+def encode(value: Struct) -> bytes:
+    """One line of JSON: the format version, then the fields of `value`."""
+    fields = {"format": FORMAT} | msgspec.to_builtins(value)
+    # Arguments and paths may hold bytes that are not UTF-8, which JSON cannot.
+    return msgspec.json.encode(_encodable(fields)) + b"\n"
+
+
+def _encodable(value: object) -> object:
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_encodable(key): _encodable(item) for key, item in value.items()}
+    return list(map(_encodable, value)) if isinstance(value, list | tuple) else value
+
+
+def decode(data: bytes, kind: type[Stored], source: Path) -> Stored:
+    try:
+        version = msgspec.json.decode(data, type=_Header).format or FORMAT
+        if version > FORMAT:
+            raise FormatError(
+                f"{source}: written in format {version} by a newer steadybench; "
+                f"this one reads up to format {FORMAT}, so upgrade it"
+            )
+        return msgspec.json.decode(data, type=kind)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{source}: {error}") from None
+
+
+def read_run(path: Path, name: str | None = None, date: datetime | None = None) -> Run:
+    """A run of ours or of upstream's. `name` and `date` fill in what the latter may lack."""
+    data = _read(path)
+    if not _is_ours(data):
+        from steadybench.formats import upstream
+
+        return upstream.decode(data, str(path), name, date)
+    run = decode(data, Run, path)
+    if len({result.key for result in run.results}) < len(run.results):
+        raise FormatError(f"{path}: two results have the same suite and label")
+    return run
+
+
+def read_comparison(path: Path) -> Comparison:
+    return decode(_read(path), Comparison, path)
+
+
+def read_acceptance(path: Path) -> Acceptance:
+    return decode(_read(path), Acceptance, path)
+
+
+def _is_ours(data: bytes) -> bool:
+    try:
+        return msgspec.json.decode(data, type=_Header) != _Header()
+    except (ValueError, RecursionError):
+        return data.startswith(b'{"format"')
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        # Asking for the limit at once would reserve that much for every small file.
+        size = os.fstat(file.fileno()).st_size or LARGEST_FILE
+        data = b"" if size > LARGEST_FILE else file.read(size + 1)
+    if max(size, len(data)) > LARGEST_FILE:
+        raise FormatError(f"{path}: larger than the limit of {LARGEST_FILE // 2**20} MiB")
+    if not data or data.isspace():
+        raise FormatError(f"{path}: the file is empty")
+    return data.removeprefix(BOM_UTF8)
+
+
+def write_new(path: Path, data: bytes) -> None:
+    if path.exists():
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+    write_replacing(path, data)
+
+
+def write_replacing(path: Path, data: bytes) -> None:
+    """Readers see the old file or the whole new one, whenever this process dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        if draft.exists():
+            draft.unlink()
