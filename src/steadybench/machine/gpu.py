@@ -1,0 +1,94 @@
+"""The state of the GPU that serves a benchmark, read between measurements."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol, Self
+
+from msgspec import structs
+
+from steadybench.machine.intel import intel_gpus
+from steadybench.machine.pci import normal_address
+from steadybench.machine.system import ROOT
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.hardware import Device, GpuState
+
+GPU_TAG = "gpu"  # how a config file says that a benchmark uses the machine's GPU
+_MAKERS = ("nvidia", "intel")
+
+
+class Gpu(Protocol):
+    name: str
+    address: str
+
+    def state(self) -> GpuState: ...
+
+    def processes(self) -> list[int]: ...
+
+
+class GpuWatch:
+    """Touches no driver until a benchmark that uses a GPU is asked about."""
+
+    def __init__(self, devices: Iterable[Device] = (), root: Path = ROOT) -> None:
+        self._addresses = {device.name: device.address for device in devices}
+        self._root = root
+        self._opened = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()
+
+    @cached_property
+    def gpus(self) -> Sequence[Gpu]:
+        from steadybench.machine.nvidia import nvidia_gpus
+
+        return [*self._opened.enter_context(nvidia_gpus()), *intel_gpus(self._root)]
+
+    def read(self, benchmark: Benchmark, own_processes: int) -> GpuState | None:
+        """`own_processes` is how many of our children are alive on that GPU."""
+        gpu = self._serving(benchmark)
+        return state_of(gpu, own_processes) if gpu else None
+
+    def _serving(self, benchmark: Benchmark) -> Gpu | None:
+        """By PCI address; else the only GPU that fits. Another GPU's state would mislead."""
+        device = benchmark.evidence.get("device", "")
+        address = normal_address(benchmark.evidence.get("address", self._addresses.get(device, "")))
+        if not address and not _uses_gpu(benchmark):
+            return None
+        fitting = [gpu for gpu in self.gpus if address and gpu.address == address]
+        if not fitting:
+            makers = [maker for maker in _MAKERS if maker in device.lower()] or _MAKERS
+            fitting = [
+                gpu
+                for gpu in self.gpus
+                if gpu.name.lower().startswith(tuple(makers)) and not (address and gpu.address)
+            ]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def state_of(gpu: Gpu, own_processes: int = 0) -> GpuState:
+    state = gpu.state()  # first, before the clocks fall back
+    return structs.replace(state, other_processes=_others(gpu.processes(), own_processes))
+
+
+def _uses_gpu(benchmark: Benchmark) -> bool:
+    adapter = benchmark.evidence.get("adapter", "")
+    return (
+        adapter.startswith(("level_zero", "cuda"))
+        or benchmark.env.get("ONEAPI_DEVICE_SELECTOR", "").lower().endswith(":gpu")
+        or GPU_TAG in map(str.lower, benchmark.info.tags)
+    )
+
+
+def _others(listed: Sequence[int], own_processes: int) -> int:
+    """In a container NVML lists the host's process ids, so ours can only be counted."""
+    if not listed:
+        return 0
+    import psutil
+
+    ours = {child.pid for child in psutil.Process().children(recursive=True)}
+    recognised = sum(pid in ours for pid in listed)
+    return max(len(listed) - (recognised or own_processes), 0)

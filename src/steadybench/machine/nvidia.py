@@ -1,0 +1,84 @@
+"""NVIDIA GPUs through NVML. It only reads, and any one reading may be unsupported."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import pynvml
+
+from steadybench.machine.pci import normal_address
+from steadybench.model.hardware import GpuState
+
+# Bits of NVML's clock event reasons. Those left out (idle, application clocks, display clocks)
+# say why a clock is where it should be.
+_IDLE = 0x1
+_BY_DRIVER = {0x4: "power cap", 0x10: "sync boost", 0x20: "temperature"}
+_BY_HARDWARE = {0x8: "hardware slowdown", 0x40: "overheating", 0x80: "power brake"}
+
+
+class NvidiaGpu:
+    def __init__(self, handle: Any) -> None:
+        self._handle = handle
+        pci = self._ask(pynvml.nvmlDeviceGetPciInfo)
+        self.address = normal_address(pci.busId) if pci else ""
+        self.name: str = self._ask(pynvml.nvmlDeviceGetName) or "NVIDIA GPU"
+        self.top_clock_mhz: int | None = self._ask(
+            pynvml.nvmlDeviceGetMaxClockInfo, pynvml.NVML_CLOCK_SM
+        )
+
+    def state(self) -> GpuState:
+        clock = self._ask(pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_SM)
+        milliwatts = self._ask(pynvml.nvmlDeviceGetPowerUsage)
+        return GpuState(
+            clock_mhz=clock,
+            memory_clock_mhz=self._ask(pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_MEM),
+            temperature_c=self._ask(pynvml.nvmlDeviceGetTemperature, pynvml.NVML_TEMPERATURE_GPU),
+            power_w=None if milliwatts is None else round(milliwatts / 1000, 1),
+            throttle_reasons=self._throttle_reasons(clock),
+        )
+
+    def processes(self) -> list[int]:
+        """Those with a compute context. A desktop's display server has none."""
+        listed = self._ask(pynvml.nvmlDeviceGetComputeRunningProcesses) or ()
+        return [process.pid for process in listed]
+
+    def is_persistent(self) -> bool | None:
+        """Whether the driver stays loaded between processes."""
+        mode = self._ask(pynvml.nvmlDeviceGetPersistenceMode)
+        return None if mode is None else bool(mode)
+
+    def _throttle_reasons(self, clock: int | None) -> tuple[str, ...]:
+        # The call's older name, which drivers before and after 535 both have.
+        bits = self._ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons) or 0
+        at_top = clock and self.top_clock_mhz and clock >= self.top_clock_mhz
+        # The driver also raises its limits while they cost nothing.
+        reasons = _BY_HARDWARE if bits & _IDLE or at_top else _BY_DRIVER | _BY_HARDWARE
+        return tuple(name for bit, name in reasons.items() if bits & bit)
+
+    def _ask(self, call: Callable[..., Any], *arguments: int) -> Any:
+        try:
+            return call(self._handle, *arguments)
+        except pynvml.NVMLError:
+            return None
+
+
+@contextmanager
+def nvidia_gpus() -> Iterator[list[NvidiaGpu]]:
+    """The GPUs that NVML lets this process see; none without a working driver."""
+    try:
+        pynvml.nvmlInit()
+    except pynvml.NVMLError:
+        yield []
+        return
+    try:
+        yield list(_reachable())
+    finally:
+        with suppress(pynvml.NVMLError):
+            pynvml.nvmlShutdown()
+
+
+def _reachable() -> Iterator[NvidiaGpu]:
+    with suppress(pynvml.NVMLError):
+        for index in range(pynvml.nvmlDeviceGetCount()):
+            with suppress(pynvml.NVMLError):  # such as another container's GPU
+                yield NvidiaGpu(pynvml.nvmlDeviceGetHandleByIndex(index))
