@@ -49,6 +49,8 @@ class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unit: str | None = None
     lower_is_better: bool | None = None
     label: str | None = None  # template; "{label}" is the label that the program printed
+    metric: str | None = None  # which of the figures that a format has is the value
+    max_drift: float | None = None  # for `gromacs`: the most energy drift of a valid simulation
     case: str | None = None  # for `serve`: the one case meant, of those that the program lists
     keep: str | None = None  # regex: results whose label does not match are dropped
 
