@@ -79,6 +79,10 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def position(self) -> int | None:
         return self.commit.position if self.commit else None
 
+    def machine_of(self, result: Result) -> str:
+        """The machine whose history a result belongs to: in a merged run, that of its shard."""
+        return result.host if self.merged and result.host else self.machine
+
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = to_builtins(self)
         return fields | {"results": [result.to_json() for result in self.results]}

@@ -1,0 +1,168 @@
+"""`run` and `ab` on the nodes of a Slurm cluster."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+
+from msgspec import structs
+
+from steadybench.judge.paired import PairRule, judge_pairs
+from steadybench.machine.cpus import choose_cpus
+from steadybench.model.comparison import Comparison, Paired
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Plan, Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.model.result import result_of
+from steadybench.model.run import Run, Shard
+from steadybench.runner.process import Launcher
+from steadybench.runner.settings import Settings
+from steadybench.suites.config import Config
+from steadybench.tasks.ab import AbOptions, measure_ab
+from steadybench.tasks.measure import measure_plan
+from steadybench.tasks.shards import merge, split
+from steadybench.tasks.sides import plan_side
+from steadybench.tasks.slurm_jobs import Ending, SlurmOptions, run_jobs
+
+__all__ = ["SlurmOptions", "ab_on_slurm", "plans_on_slurm", "run_on_slurm"]
+
+
+class _JobLog(Progress):
+    def say(self, text: str) -> None:
+        print(text, flush=True)
+
+    def warn(self, text: str) -> None:
+        self.say(f"warning: {text}")
+
+    def advance(self, done: int, total: int, text: str) -> None:
+        self.say(f"[{done}/{total}] {text}")
+
+
+def plans_on_slurm(
+    config: Config,
+    request: Request,
+    variants: Sequence[Variant],
+    options: SlurmOptions,
+    progress: Progress,
+) -> list[Plan]:
+    """Build, plan and prove in a job, since a login node seldom has the devices."""
+    [ending] = run_jobs([partial(_plan, config, request, variants, options)], options, progress)
+    if ending.value is None:
+        raise InputError(ending.problem)
+    return ending.value
+
+
+def run_on_slurm(
+    plan: Plan,
+    settings: Settings,
+    options: SlurmOptions,
+    progress: Progress,
+    *,
+    name: str,
+    machine: str,
+    history: Sequence[Run],
+) -> Run:
+    """The benchmarks of a job that did not run to its end have failed."""
+    parts = [part for [part] in _parts([plan], options.jobs, history)]
+    calls = [partial(_measure, part, settings, options, name, machine) for part in parts]
+    endings = run_jobs(calls, options, progress)
+    runs = [
+        ending.value or _lost(part, ending.problem, name, machine)
+        for part, ending in zip(parts, endings, strict=True)
+    ]
+    return _joined(runs, [ending.host for ending in endings], plan)
+
+
+def ab_on_slurm(
+    base: Plan,
+    new: Plan,
+    settings: Settings,
+    ab_options: AbOptions,
+    options: SlurmOptions,
+    progress: Progress,
+) -> Comparison:
+    """Both sides of each benchmark are measured by one job, and so on one node."""
+    parts = _parts([base, new], options.jobs, ())
+    ab_options = structs.replace(ab_options, parts=len(parts))
+    calls = [partial(_compare, *sides, settings, ab_options, options) for sides in parts]
+    endings = run_jobs(calls, options, progress)
+    found = [
+        ending.value or _lost_comparison(sides, ending, ab_options)
+        for sides, ending in zip(parts, endings, strict=True)
+    ]
+    hosts = [ending.host for ending in endings]
+    return Comparison(
+        run=_joined([part.run for part in found], hosts, new),
+        base_run=_joined([part.base_run or part.run for part in found], hosts, base),
+        rows=tuple(row for part in found for row in part.rows),
+        threshold=ab_options.threshold,
+        notes=tuple(dict.fromkeys(note for part in found for note in part.notes)),
+        differences=tuple(dict.fromkeys(text for part in found for text in part.differences)),
+    )
+
+
+def _parts(sides: Sequence[Plan], jobs: int, history: Sequence[Run]) -> list[list[Plan]]:
+    """For each job that has work, its share of each side."""
+    places = split((one.key for side in sides for one in side.benchmarks), jobs, history)
+
+    def share(side: Plan, index: int) -> Plan:
+        own = tuple(one for one in side.benchmarks if places[one.key] == index)
+        return structs.replace(side, benchmarks=own)
+
+    return [[share(side, index) for side in sides] for index in sorted({*places.values()}) or [1]]
+
+
+def _plan(
+    config: Config, request: Request, variants: Sequence[Variant], options: SlurmOptions
+) -> list[Plan]:
+    with Launcher(choose_cpus(options.cpus)) as launcher:
+        return [plan_side(config, request, variant, launcher, _JobLog()) for variant in variants]
+
+
+def _measure(plan: Plan, settings: Settings, options: SlurmOptions, name: str, machine: str) -> Run:
+    settings = structs.replace(settings, cpus=choose_cpus(options.cpus))
+    return measure_plan(plan, settings, _JobLog(), name=name, machine=machine)
+
+
+def _compare(
+    base: Plan, new: Plan, settings: Settings, ab_options: AbOptions, options: SlurmOptions
+) -> Comparison:
+    settings = structs.replace(settings, cpus=choose_cpus(options.cpus))
+    return measure_ab(base, new, settings, ab_options, _JobLog())
+
+
+def _lost(plan: Plan, reason: str | None, name: str, machine: str) -> Run:
+    return Run(
+        name=name,
+        date=datetime.now(UTC),
+        machine=machine,
+        commit=plan.commit,
+        selection=plan.selection,
+        env=plan.variant.env,
+        results=tuple(result_of(one, status="failed", reason=reason) for one in plan.benchmarks),
+    )
+
+
+def _lost_comparison(
+    sides: Sequence[Plan], ending: Ending[Comparison], options: AbOptions
+) -> Comparison:
+    base, new = (_lost(side, ending.problem, options.name, options.machine) for side in sides)
+    results = {result.key: result for result in (*base.results, *new.results)}
+    rows = (judge_pairs(Paired(base=None, new=one), PairRule()) for one in results.values())
+    return Comparison(run=new, base_run=base, rows=tuple(rows))
+
+
+def _joined(runs: Sequence[Run], hosts: Sequence[str], plan: Plan) -> Run:
+    shards = [
+        structs.replace(
+            run,
+            id=str(index),
+            shard=Shard(index, len(runs)),
+            selection=structs.replace(run.selection, elsewhere=()),
+            results=tuple(structs.replace(result, host=host) for result in run.results),
+        )
+        for index, (run, host) in enumerate(zip(runs, hosts, strict=True), start=1)
+    ]
+    # Slurm chooses the nodes anew each time, so there is no split for the next run to keep.
+    run = merge(shards)
+    results = tuple(structs.replace(result, shard=0) for result in run.results)
+    return structs.replace(run, results=results, merged=(), selection=plan.selection)
