@@ -1,0 +1,36 @@
+"""What the Markdown tables have in common."""
+
+from enum import IntEnum
+
+from steadybench.model.comparison import Row
+from steadybench.model.result import Result
+from steadybench.report import wording
+from steadybench.report.digest import Digest
+from steadybench.report.markup import code, prose
+
+
+class Tier(IntEnum):
+    """What stays longest when a report has to shrink comes first."""
+
+    ANSWER = 0
+    ALARM = 1
+    CONTEXT = ALARM  # facts and notes take turns with the alarms that they explain
+    NEWS = 2
+    SUMMARY = 3
+    TABLE = 4
+    DETAIL = 5
+
+
+def name_cell(digest: Digest, entry: Row | Result) -> str:
+    remarks = "; ".join([*digest.marks(entry), *digest.own_notes(entry)])
+    return code(digest.name(entry.key)) + (f"<br><sub>{prose(remarks)}</sub>" if remarks else "")
+
+
+def value_cells(row: Row) -> list[str]:
+    """Both values, with the better one underlined where the verdict says that one is."""
+    base = prose(wording.value(row.base, row.unit if row.base_unit is None else row.base_unit))
+    new = prose(wording.value(row.new, row.unit))
+    return [
+        f"<ins>{base}</ins>" if row.verdict == "regressed" else base,
+        f"<ins>{new}</ins>" if row.verdict == "improved" else new,
+    ]

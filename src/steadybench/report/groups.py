@@ -1,0 +1,99 @@
+"""Markdown tables by suite and group, with relative performance and its geometric means."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from steadybench.model.comparison import Row
+from steadybench.model.result import Result
+from steadybench.model.text import counted
+from steadybench.report import wording
+from steadybench.report.cells import Tier, name_cell, value_cells
+from steadybench.report.digest import Digest
+from steadybench.report.markup import Part, Piece, code, fold, prose, table, table_row
+
+_LONGEST_BAR = 10
+_HEADER = ["Benchmark", "Base", "New", "Relative perf", "Change", "Verdict", "Bar"]
+Entry = TypeVar("Entry", Row, Result)
+
+
+def relative_performance(row: Row) -> float | None:
+    """Above 1 is better, whichever way the unit points: half the time is 2."""
+    if row.change is None or not -1 < row.change < math.inf:
+        return None
+    return 1 / (1 + row.change) if row.lower_is_better else 1 + row.change
+
+
+def geomean(rows: Iterable[Row]) -> float | None:
+    logs = [math.log(ratio) for ratio in map(relative_performance, rows) if ratio]
+    return math.exp(math.fsum(logs) / len(logs)) if logs else None
+
+
+def value_tables(digest: Digest) -> Iterator[Part]:
+    """For a run with nothing to compare with."""
+
+    def piece(result: Result) -> Piece:
+        value = prose(wording.value(result.value, result.unit))
+        cells = [name_cell(digest, result), value, wording.spread(result), prose(result.info.group)]
+        return Piece(table_row(cells), Tier.TABLE, "rows")
+
+    for suite, results in _by(digest.measured, lambda result: result.suite).items():
+        header = ["Benchmark", "Value", "Spread", "Group"]
+        yield table(header, "<>><", map(piece, results), f"### {prose(suite)}\n\n")
+
+
+def comparison_folds(digest: Digest, baseline: str, rows: Sequence[Row]) -> list[Part]:
+    suites = _by(rows, lambda row: row.suite)
+    grouped = {
+        suite: _by(members, lambda row: row.group or "Other") for suite, members in suites.items()
+    }
+    largest = max(abs((relative_performance(row) or 1) - 1) for row in rows)
+
+    def mean_row(suite: str, group: str, members: Sequence[Row]) -> Piece:
+        cells = [suite, group, str(len(members)), _share(geomean(members))]
+        return Piece(table_row(cells), Tier.TABLE if group else Tier.SUMMARY, "geomeans")
+
+    def group_fold(name: str, members: Sequence[Row]) -> Part:
+        ordered = sorted(members, key=lambda row: -(relative_performance(row) or -1))
+        pieces = (_row(digest, row, largest) for row in ordered)
+        return fold(_title(name, members), [table(_HEADER, "<>>>><<", pieces)])
+
+    means = [mean_row("**All**", "", rows)]
+    tables = []
+    for suite, groups in grouped.items():
+        means.append(mean_row(code(suite), "", suites[suite]))
+        if len(groups) > 1:
+            means += [mean_row("", code(name), members) for name, members in groups.items()]
+        folds = [group_fold(name, members) for name, members in groups.items()]
+        only = folds[0].children if list(groups) == ["Other"] else folds
+        tables.append(fold(_title(suite, suites[suite]), only))
+    in_mean = counted(sum(relative_performance(row) is not None for row in rows), "benchmark")
+    legend = "Relative performance above 100% is better. A geomean includes the noise.\n\n"
+    overall = f"Geomean against {baseline}: {_share(geomean(rows))} over {in_mean}"
+    header = ["Suite", "Group", "Rows", "Geomean"]
+    return [fold(overall, [table(header, "<<>>", means, legend)]), *tables]
+
+
+def _by(entries: Iterable[Entry], name: Callable[[Entry], str]) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for entry in entries:
+        found.setdefault(name(entry), []).append(entry)
+    return found
+
+
+def _share(ratio: float | None) -> str:
+    return f"{ratio * 100:.2f}%" if ratio and ratio < 1e4 else wording.percent(ratio, "")
+
+
+def _title(name: str, rows: Sequence[Row]) -> str:
+    mean = geomean(rows)
+    return f"{name} ({len(rows)})" + (f": {_share(mean)}" if mean else "")
+
+
+def _row(digest: Digest, row: Row, largest: float) -> Piece:
+    ratio = relative_performance(row)
+    bar = "."
+    if ratio and largest and row.verdict in ("regressed", "improved"):
+        bar = ("+" if ratio > 1 else "-") * max(1, round(_LONGEST_BAR * (abs(ratio - 1) / largest)))
+    cells = [name_cell(digest, row), *value_cells(row), _share(ratio), wording.row_change(row)]
+    return Piece(table_row([*cells, row.verdict, code(bar)]), Tier.TABLE, "rows of group tables")

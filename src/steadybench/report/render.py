@@ -1,0 +1,90 @@
+"""Each kind of report in each format: "text", "markdown", "json" or "csv"."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from steadybench.model.change import Changes
+from steadybench.model.comparison import Comparison
+from steadybench.model.run import Run
+from steadybench.report import data, markup, wording
+from steadybench.report.events import events_markdown
+from steadybench.report.layers import layer_overheads
+from steadybench.report.markdown import comparison_markdown
+from steadybench.report.terminal import Line, Screen
+from steadybench.report.text import changes_text, comparison_text
+
+
+def render_run(run: Run, style: str, *, full: bool = False) -> str:
+    return render_comparison(Comparison(run=run), style, with_results=True, full=full)
+
+
+def render_comparison(
+    comparison: Comparison,
+    style: str,
+    *,
+    with_results: bool = False,
+    chart: bool = False,
+    full: bool = False,
+    limit: int = markup.COMMENT_LIMIT,
+) -> str:
+    """`with_results` is for a run just measured. Markdown stays within `limit` unless `full`."""
+    match style:
+        case "json":
+            return data.strict_json(_document(comparison, with_results=with_results))
+        case "csv" if with_results and not comparison.rows:
+            return data.run_csv(comparison.run)
+        case "csv":
+            return data.comparison_csv(comparison)
+        case "markdown":
+            return comparison_markdown(comparison, None if full else limit, chart=chart)
+    return comparison_text(comparison, Screen.of_standard_output())
+
+
+def _document(comparison: Comparison, *, with_results: bool) -> dict[str, Any]:
+    run, document = comparison.run, comparison.to_json()
+    if with_results:
+        notes = list(dict.fromkeys([*run.notes, *comparison.notes]))
+        document = run.to_json() | (document if comparison.rows else {}) | {"notes": notes}
+    if cases := layer_overheads(run.results):
+        document["layers"] = [case.to_json() for case in cases]
+    return document
+
+
+def render_changes(changes: Changes, style: str, *, full: bool = False) -> str:
+    """Unless `full`, text shows each event's largest changes and Markdown fits a comment."""
+    match style:
+        case "json":
+            return data.strict_json(changes.to_json())
+        case "csv":
+            return data.changes_csv(changes)
+        case "markdown":
+            return events_markdown(changes.events, None if full else markup.COMMENT_LIMIT)
+    return changes_text(changes, Screen.of_standard_output(), full=full)
+
+
+def render_table(key: str, entries: Sequence[Mapping[str, object]], style: str) -> str:
+    """Any list of records. JSON is `{key: entries}`. In text the last column is the one to wrap."""
+    columns = list(dict.fromkeys(column for entry in entries for column in entry))
+    if style == "json":
+        return data.strict_json({key: entries})
+    if style == "csv":
+        return data.table_csv(columns, entries) if entries else ""
+    if not entries:
+        return f"No {key}.\n"
+    rows = [[_readable(column, entry.get(column)) for column in columns] for entry in entries]
+    numeric = [any(type(entry.get(c)) in (int, float) for entry in entries) for c in columns]
+    align = "".join(">" if is_number else "<" for is_number in numeric)
+    if style == "markdown":
+        pieces = (markup.Piece(markup.table_row(map(markup.prose, row)), 0, "rows") for row in rows)
+        return markup.fit([markup.table(columns, align, pieces)], markup.COMMENT_LIMIT)
+    lines = Screen.of_standard_output().table(columns, map(Line, rows), align[:-1])
+    return "\n".join(lines) + "\n"
+
+
+def _readable(column: str, value: object) -> str:
+    if isinstance(value, datetime):
+        return wording.instant(value)
+    if value is None or isinstance(value, float):
+        return wording.value(value)
+    return data.cell_text(column, value)

@@ -1,0 +1,77 @@
+"""Aligned tables and paragraphs for a terminal or a pipe."""
+
+import os
+import shutil
+import sys
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from steadybench.model.text import printable
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
+_GAP = "  "
+_NARROWEST_COLUMN = 24  # wrapping into less room than this reads worse than not wrapping
+
+
+class Line(NamedTuple):
+    """A table row. With one cell it is a heading that spans the table."""
+
+    cells: Sequence[str]
+    style: str = ""
+    notes: Sequence[str] = ()
+
+
+class Screen(NamedTuple):
+    """The default is a pipe: no colour, and each row on one line so that grep finds it whole."""
+
+    width: int | None = None
+    colour: bool = False
+
+    @classmethod
+    def of_standard_output(cls) -> "Screen":
+        if not sys.stdout.isatty():
+            return cls()
+        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        return cls(shutil.get_terminal_size().columns, colour=not plain)
+
+    def paragraph(self, text: str, style: str = "", lead: str = "") -> list[str]:
+        """`text` after `lead`, with later lines hanging under its start."""
+        return [self._paint(line, style) for line in self._hang(lead, printable(text))]
+
+    def table(self, header: Sequence[str], lines: Iterable[Line], align: str) -> Iterator[str]:
+        """`align` has "<" or ">" for each column but the last, which wraps. Nothing is cut."""
+        lines = [Line(header, "dim"), *lines]
+        cells = [[printable(cell) for cell in line.cells] for line in lines]
+        full = [row for row in cells if len(row) == len(header)]
+        widths = [max(_width(row[column]) for row in full) for column in range(len(align))]
+        for line, row in zip(lines, cells, strict=True):
+            if len(row) != len(header):
+                yield from ["", self._paint(row[0], "bold")]
+                continue
+            lead = "".join(map(_padded, row, align, widths))
+            yield from (self._paint(text, line.style) for text in self._hang(lead, row[-1]))
+            for note in line.notes:
+                yield from self.paragraph(note, "dim", " " * (_width(lead) + len(_GAP)))
+
+    def _hang(self, lead: str, text: str) -> list[str]:
+        indent = _width(lead)
+        room = self.width - indent if self.width else 0
+        if room < _NARROWEST_COLUMN or len(text) <= room:
+            return [(lead + text).rstrip()]
+        first, *rest = textwrap.wrap(text, room, break_on_hyphens=False) or [""]
+        return [lead + first, *(" " * indent + line for line in rest)]
+
+    def _paint(self, text: str, style: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and self.colour else text
+
+
+def _width(text: str) -> int:
+    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide
+
+
+def _padded(text: str, side: str, width: int) -> str:
+    padding = " " * (width - _width(text))
+    return (text + padding if side == "<" else padding + text) + _GAP
