@@ -60,6 +60,8 @@ class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
     slice: bool = False
     former_labels: tuple[str, ...] = ()  # older labels of the same measurement
     evidence: dict[str, str] = {}  # what was seen to serve it: adapter, platform, device, preload
+    through_adapter: bool = False  # it reaches its device through a Unified Runtime adapter
+    min_driver: str | None = None  # skipped on a driver older than this
 
     # Known before any launch; such a benchmark gets its result without being run.
     skip: str | None = None

@@ -51,6 +51,7 @@ class Request(Struct, frozen=True, kw_only=True):
     pytorch_root: Path | None = None
     offload_prefix: Path | None = None
     sycl_perf_tests_dir: Path | None = None
+    listing: bool = False  # nothing will be launched, so nothing is built or created
 
 
 class Plan(Struct, frozen=True, kw_only=True):

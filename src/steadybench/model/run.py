@@ -32,6 +32,7 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
     suites: tuple[str, ...] = ()  # empty: any suite
     backends: tuple[str, ...] = ()  # of the built-in suite; empty: any
     left_out: tuple[Key, ...] = ()  # benchmarks that a preset, rule or shard excluded by name
+    left_out_suites: tuple[str, ...] = ()  # such as those of another preset
     elsewhere: tuple[Key, ...] = ()  # those of `left_out` that were given to other shards
 
     def test(self) -> Callable[[Result], bool]:
@@ -44,7 +45,7 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
             backend = result.label.partition(" ")[0]
             if self.backends and result.suite == BUILTIN_SUITE and backend not in self.backends:
                 return False
-            if result.benchmark_key in left_out:
+            if result.benchmark_key in left_out or result.suite in self.left_out_suites:
                 return False
             return bool(pattern.search(result.label) or pattern.search(result.benchmark_key[1]))
 
