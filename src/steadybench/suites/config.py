@@ -1,0 +1,126 @@
+"""The config file: the user's own benchmarks, variants and sources."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import InputError, nearest
+from steadybench.model.plan import Source, Variant
+from steadybench.suites.entries import (
+    Command,
+    Entry,
+    Name,
+    Variables,
+    benchmarks_of,
+    variables_of,
+    words_of,
+)
+from steadybench.suites.matrix import PLACEHOLDER, Allowance
+from steadybench.suites.paths import anchored
+from steadybench.suites.tables import Table, read_table
+
+DEFAULT_FILE = Path("steadybench.toml")
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    """Paths in it are absolute, or begin with the "{name}" of a source."""
+
+    path: Path | None = None
+    folder: Path = field(default_factory=Path.cwd)
+    benchmarks: tuple[Benchmark, ...] = ()
+    variants: dict[str, Variant] = {}
+    sources: dict[str, Source] = {}
+
+    def variant(self, name: str) -> Variant:
+        if name in self.variants:
+            return self.variants[name]
+        if self.path is None:
+            raise InputError(
+                f"variant {name!r} needs a config file, and there is no {DEFAULT_FILE}"
+            )
+        known = f"; it has {', '.join(self.variants) or 'none'}"
+        raise InputError(f"{self.path}: no [variant.{name}]{nearest(name, self.variants) or known}")
+
+
+class _File(Struct, kw_only=True):
+    benchmark: Any = None
+    variant: Any = None
+    source: Any = None
+
+
+class _VariantTable(Struct, kw_only=True):
+    env: Variables = {}
+    sycl: Name | None = None
+    adapter: Name | None = None
+    driver: Name | None = None
+    workdir: Name | None = None
+    ref: Name | None = None
+
+
+class _SourceTable(Struct, kw_only=True):
+    git: Name
+    build: tuple[Command, ...] = ()
+
+
+def load_config(path: Path | None) -> Config:
+    """With no path: steadybench.toml if there is one, else an empty config."""
+    if path is None and not DEFAULT_FILE.exists():
+        return Config()
+    path = path or DEFAULT_FILE
+    root, folder, allowance = read_table(path), path.parent.resolve(), Allowance()
+    root.read(_File)
+    sources = {name: _source(name, table, folder) for name, table in root.named("source")}
+    config = Config(path=path, folder=folder, sources=sources)
+    return replace(
+        config,
+        benchmarks=_benchmarks(root, config, allowance),
+        variants={name: _variant(name, table, config) for name, table in root.named("variant")},
+    )
+
+
+def _source(name: str, table: Table, folder: Path) -> Source:
+    fields = table.read(_SourceTable)
+    if not PLACEHOLDER.fullmatch(f"{{{name}}}"):
+        raise table.error(f"a source's name is letters, digits, - and _, not {name!r}")
+    if "://" in fields.git or fields.git.startswith("git@"):
+        raise table.error("git takes the folder of a local clone, not an address", "git")
+    build = tuple(words_of(table, "build", command) for command in fields.build)
+    return Source(name=name, git=anchored(table, "git", fields.git, folder, ()), build=build)
+
+
+def _variant(name: str, table: Table, config: Config) -> Variant:
+    fields = table.read(_VariantTable)
+    paths: dict[str, Any] = {
+        key: anchored(table, key, text, config.folder, config.sources)
+        for key in ("sycl", "driver", "workdir")
+        if (text := getattr(fields, key))
+    }
+    env = variables_of(table, fields.env)
+    return Variant(name=name, env=env, adapter=fields.adapter, ref=fields.ref, **paths)
+
+
+def _benchmarks(root: Table, config: Config, allowance: Allowance) -> tuple[Benchmark, ...]:
+    benchmarks: list[Benchmark] = []
+    defined_by: dict[tuple[str, str], Table] = {}
+    for table in root.each("benchmark"):
+        entry = table.read(Entry)
+        for name in entry.matrix.keys() & config.sources.keys():
+            raise table.error(f"matrix: {name!r} is also the name of a source", "matrix")
+        for benchmark in benchmarks_of(table, entry, allowance):
+            if benchmark.key in defined_by:
+                raise _clash(table, defined_by[benchmark.key], benchmark.name)
+            defined_by[benchmark.key] = table
+            cwd = anchored(table, "cwd", benchmark.cwd or ".", config.folder, config.sources)
+            benchmarks.append(replace(benchmark, cwd=str(cwd)))
+    return tuple(benchmarks)
+
+
+def _clash(table: Table, first: Table, name: str) -> InputError:
+    if table is first:
+        remedy = "put each matrix name in the name, in braces, and repeat no value"
+    else:
+        remedy = f"the other is at {first.place('name')}"
+    return table.error(f"two benchmarks are named {name!r}; {remedy}", "name")

@@ -1,0 +1,206 @@
+"""A [[benchmark]] table, and the benchmarks that it stands for."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from steadybench.model import units
+from steadybench.model.benchmark import Benchmark, Info
+from steadybench.model.errors import nearest
+from steadybench.suites.matrix import Allowance, Values, combinations, substitute
+from steadybench.suites.tables import Table
+
+DEFAULT_SUITE = "config"
+FORMATS = (
+    *("wall", "regex", "jsonl", "serve", "compute-benchmarks", "google-benchmark", "hyperfine"),
+    *("pytest-benchmark", "llama-bench", "sycl-bench", "gromacs", "benchdnn", "upstream"),
+    *("umf", "pytorch", "sycl-perf"),
+)
+# The others give a whole run's time or a mean, and so would count the time spent frozen.
+_SLICED_FORMATS = ("regex", "jsonl", "compute-benchmarks")
+
+Name = Annotated[str, Meta(min_length=1)]
+Command = str | list[str | int | float]
+Variables = dict[str, str | int]
+Seconds = Annotated[float, Meta(gt=0, le=1e6)]
+Fraction = Annotated[float, Meta(ge=0, le=1e6)]
+Version = Annotated[str, Meta(pattern=r"^[0-9]{1,12}(\.[0-9]{1,12})*\Z")]
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    name: Name
+    command: Command
+    matrix: dict[str, Any] = {}
+    suite: Name | None = None
+    group: str = ""
+    tags: tuple[str, ...] = ()
+    description: str = ""
+    notes: str = ""
+    unstable: str = ""
+    env: Variables = {}
+    cwd: str = "."
+    prepare: tuple[Command, ...] = ()
+    timeout: Seconds | None = None
+    format: str = "wall"
+    output: Name | None = None
+    pattern: str | None = None
+    last_match: bool = False
+    scale: Annotated[float, Meta(gt=0, le=1e30)] = 1.0
+    label: Name | None = None
+    unit: str | None = None
+    lower_is_better: bool | None = None
+    threshold: Fraction | None = None
+    slice: bool = False
+    former_labels: tuple[str, ...] = ()
+    min_driver: Version | None = None
+
+
+def benchmarks_of(table: Table, entry: Entry, allowance: Allowance) -> list[Benchmark]:
+    template = _template(table, entry)
+    benchmarks = [filled(template, v) for v in combinations(table, entry.matrix, allowance)]
+    for benchmark in benchmarks:
+        _check_pattern(table, benchmark)
+        _check_slice(table, benchmark)
+        _check_words(table, benchmark)
+    return [
+        b if b.suite else replace(b, suite=b.name if prints_labels(b) else DEFAULT_SUITE)
+        for b in benchmarks
+    ]
+
+
+def prints_labels(benchmark: Benchmark) -> bool:
+    """Whether its results are labelled by the program, so that they are unknown until it runs."""
+    if benchmark.format == "wall" or benchmark.case is not None:
+        return False
+    if benchmark.format == "regex":
+        return "label" in re.compile(benchmark.pattern or "").groupindex
+    return benchmark.label != benchmark.name
+
+
+def filled(benchmark: Benchmark, values: Values) -> Benchmark:
+    """`benchmark` with the values in place of their names, wherever it holds text."""
+
+    def text(template: str) -> str:
+        return substitute(template, values)
+
+    def texts(templates: Iterable[str]) -> tuple[str, ...]:
+        return tuple(map(text, templates))
+
+    if not values:
+        return benchmark
+    info, pattern = benchmark.info, benchmark.pattern
+    return replace(
+        benchmark,
+        suite=text(benchmark.suite),
+        name=text(benchmark.name),
+        command=texts(benchmark.command),
+        info=replace(
+            info, group=text(info.group), tags=texts(info.tags), description=text(info.description)
+        ),
+        env={name: text(value) for name, value in benchmark.env.items()},
+        cwd=benchmark.cwd and text(benchmark.cwd),
+        prepare=tuple(map(texts, benchmark.prepare)),
+        output=benchmark.output and text(benchmark.output),
+        pattern=pattern and substitute(pattern, {k: re.escape(v) for k, v in values.items()}),
+        unit=benchmark.unit and text(benchmark.unit),
+        label=benchmark.label and text(benchmark.label),
+        former_labels=texts(benchmark.former_labels),
+    )
+
+
+def words_of(table: Table, key: str, command: Command) -> tuple[str, ...]:
+    """A string is split before any substitution, so that a value with spaces stays one word."""
+    try:
+        words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
+    except ValueError as error:
+        raise table.error(f"{key}: {str(error).lower()}", key) from None
+    if not words or not words[0]:
+        raise table.error(f"{key} names no program", key)
+    if any("\0" in word for word in words):
+        raise table.error(f"{key} holds a NUL character", key)
+    return tuple(words)
+
+
+def variables_of(table: Table, env: Mapping[str, str | int]) -> dict[str, str]:
+    for name, value in env.items():
+        if not name or "=" in name or "\0" in f"{name}{value}":
+            raise table.error(f"env: {name!r} cannot be set in an environment", "env")
+    return {name: str(value) for name, value in env.items()}
+
+
+def regex_of(table: Table, key: str, pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise table.error(f"{key} is not a regular expression: {error}", key) from None
+
+
+def _template(table: Table, entry: Entry) -> Benchmark:
+    copied = ("name", "cwd", "timeout", "output", "pattern", "last_match", "scale", "label", "unit")
+    copied_too = ("lower_is_better", "threshold", "slice", "former_labels", "min_driver")
+    described = ("group", "tags", "description", "notes", "unstable")
+    return Benchmark(
+        suite=entry.suite or "",
+        command=words_of(table, "command", entry.command),
+        info=Info(**{key: getattr(entry, key) for key in described}),
+        env=variables_of(table, entry.env),
+        prepare=tuple(words_of(table, "prepare", command) for command in entry.prepare),
+        format=_format(table, entry),
+        **{key: getattr(entry, key) for key in (*copied, *copied_too)},
+    )
+
+
+def _format(table: Table, entry: Entry) -> str:
+    name = entry.format.strip().lower()
+    if name not in FORMATS:
+        hint = nearest(name, FORMATS) or f"; the formats are {', '.join(FORMATS)}"
+        raise table.error(f"unknown format {entry.format!r}{hint}", "format")
+    if name == "regex" and entry.pattern is None:
+        raise table.error('format = "regex" needs a pattern', "format")
+    for key in ("pattern", "last_match"):
+        if name != "regex" and key in table.data:
+            raise table.error(f'{key} needs format = "regex"; the format here is "{name}"', key)
+    if name in ("wall", "serve") and entry.output:
+        raise table.error(f'format = "{name}" reads no output file', "output")
+    if name == "wall" and entry.unit and units.conversion("s", entry.unit) is None:
+        raise table.error(f'format = "wall" measures time, not {entry.unit!r}', "unit")
+    return name
+
+
+def _check_pattern(table: Table, benchmark: Benchmark) -> None:
+    if benchmark.pattern is None:
+        return
+    pattern = regex_of(table, "pattern", benchmark.pattern)
+    if pattern.groups <= len(pattern.groupindex.keys() & {"unit", "label"}):
+        raise table.error(r"pattern needs a group for the value, as in 'time: (\S+)'", "pattern")
+
+
+def slice_problem(benchmark: Benchmark) -> str | None:
+    if benchmark.format == "serve":
+        return 'format = "serve" is measured in slices already'
+    if benchmark.format not in _SLICED_FORMATS:
+        return f'format = "{benchmark.format}" would count the time that the program is frozen'
+    if benchmark.format == "regex" and prints_labels(benchmark):
+        return "with several results from one process, the two sides drift apart"
+    return None
+
+
+def _check_slice(table: Table, benchmark: Benchmark) -> None:
+    if benchmark.slice and (problem := slice_problem(benchmark)):
+        raise table.error(f"slice cannot be used here: {problem}", "slice")
+
+
+def _check_words(table: Table, benchmark: Benchmark) -> None:
+    """What a matrix value may have brought in."""
+    if not benchmark.name.strip():
+        raise table.error("the name is blank", "name")
+    paths = (benchmark.cwd or "", benchmark.output or "")
+    prepared = (word for command in benchmark.prepare for word in command)
+    if any(
+        "\0" in word for word in (*benchmark.command, *benchmark.env.values(), *paths, *prepared)
+    ):
+        raise table.error("a command, path or variable holds a NUL character")
