@@ -1,0 +1,179 @@
+"""The client of the serve protocol."""
+
+import json
+import math
+import os
+import re
+import subprocess
+from collections import Counter, deque
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.text import without_colour
+from steadybench.runner.process import Child, Launcher, LaunchError
+
+LONGEST_LINE = 4 * 2**20
+_EXIT_PATIENCE = 5.0
+# What a program may have meant as a number. It is an error, not log text, if it is none.
+_NUMBER_LIKE = re.compile(
+    r"[-+]?(?:[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE
+)
+_CANDIDATE = re.compile(rb"^[ \t]*(?:[-+.\d\[{\x1b\xef]|nan|inf).*", re.IGNORECASE | re.MULTILINE)
+
+
+class Case(Struct, frozen=True):
+    label: str
+    unit: str = ""
+    lower_is_better: bool | None = None
+
+
+class Answer(Struct, frozen=True):
+    value: float | None = None
+    mean: float | None = None
+    error: str | None = None
+    skip: str | None = None
+
+
+class Fault(NamedTuple):
+    reason: str
+    exit_code: int | None = None
+    output: str = ""
+
+
+class ServeError(Exception):
+    """The program is gone, or was ended because it broke the protocol."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.reason)
+        self.fault = fault
+
+
+class Server:
+    """One process of a serving program. It starts at once; `cases` waits until it is ready."""
+
+    def __init__(self, benchmark: Benchmark, launcher: Launcher, timeout: float) -> None:
+        env = benchmark.environment(os.environ)
+        try:
+            self.child: Child = launcher.start(
+                benchmark.command, env=env, cwd=benchmark.cwd, stdin=subprocess.PIPE
+            )
+        except LaunchError as error:
+            raise ServeError(Fault(str(error))) from None
+        self.child.on_stdout = self._take
+        self.alive = True
+        self._timeout = self._deadline = timeout
+        self._partial = bytearray()
+        self._lines: deque[bytes] = deque()
+        self._cases: list[Case] | None = None
+
+    @property
+    def cases(self) -> list[Case]:
+        while self._cases is None:
+            self._cases = self._cases_in(self._line("its list of cases"))
+        return self._cases
+
+    def begin_case(self) -> None:
+        """Each case has the whole timeout, of which only thawed time counts."""
+        self._deadline = self.child.seconds + self._timeout
+
+    def ask(self, index: int, iterations: int) -> Answer:
+        while self._lines:
+            if self._answer_in(line := _text(self._lines.popleft())):
+                raise self._broken(f"printed {line!r:.80}, an answer to no request")
+        self.child.send(b"%d %d\n" % (index, iterations))
+        while (answer := self._answer_in(self._line("an answer"))) is None:
+            pass
+        return answer
+
+    def release(self) -> None:
+        """Let it exit, while the caller does the same for another."""
+        if self.alive:
+            self.child.thaw()
+            self.child.close_input()
+
+    def close(self) -> None:
+        if self.alive:
+            self.release()
+            self.alive = False
+            self.child.wait(self.child.seconds + _EXIT_PATIENCE)
+            self.child.finish()
+
+    def _take(self, chunk: bytes) -> None:
+        whole, newline, rest = chunk.rpartition(b"\n")
+        if newline:
+            self._lines += _CANDIDATE.findall(self._partial + whole)
+            self._partial.clear()
+        if len(self._partial) <= LONGEST_LINE:
+            self._partial += rest
+
+    def _line(self, awaited: str) -> str:
+        child = self.child
+        while not self._lines:
+            over = child.ended
+            if child.overflowed or child.seconds >= self._deadline:
+                raise self._gone(awaited)
+            if not child.pump(0 if over else self._deadline - child.seconds) and over:
+                raise self._gone(awaited)
+        return _text(self._lines.popleft())
+
+    def _cases_in(self, line: str) -> list[Case] | None:
+        listed = _parsed(line) if line.startswith("[") else None
+        if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
+            return None
+        try:
+            cases = msgspec.convert(listed, list[Case])
+        except msgspec.ValidationError as error:
+            raise self._broken(f"its list of cases is malformed: {error}") from None
+        if not cases:
+            raise self._broken("its list of cases is empty")
+        label, times = Counter(case.label for case in cases).most_common(1)[0]
+        if times > 1:
+            raise self._broken(f"two of its cases are labelled {label!r}")
+        return cases
+
+    def _answer_in(self, line: str) -> Answer | None:
+        """None for log text."""
+        answer = None
+        if _NUMBER_LIKE.fullmatch(line):
+            answer = Answer()
+            with suppress(ValueError):
+                answer = Answer(float(line))
+        elif line.startswith("{") and isinstance(fields := _parsed(line), dict):
+            if not fields.keys() & {"value", "error", "skip"}:
+                return None
+            answer = Answer()
+            with suppress(msgspec.ValidationError):
+                answer = msgspec.convert(fields, Answer)
+        if answer is None or answer.error is not None or answer.skip is not None:
+            return answer
+        if answer.value is None or not math.isfinite(answer.value):
+            return Answer(error=f"answered {line!r:.80}, which is not a finite number")
+        return answer
+
+    def _gone(self, awaited: str) -> ServeError:
+        self.alive = False
+        finished = self.child.finish(self._timeout)
+        if finished.timed_out:
+            reason = f"{finished.problem}, waiting for {awaited} (is each line flushed?)"
+        else:
+            reason = f"{finished.problem or 'exited'} before printing {awaited}"
+        return ServeError(Fault(reason, finished.exit_code, finished.tail))
+
+    def _broken(self, reason: str) -> ServeError:
+        self.alive = False
+        return ServeError(Fault(reason, None, self.child.finish().tail))
+
+
+def _text(line: bytes) -> str:
+    return without_colour(line.decode("utf-8-sig", errors="replace")).strip()
+
+
+def _parsed(line: str) -> object:
+    """Python's own parser takes NaN and Infinity, which must fail the case, not pass as log."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(re.sub(r"(?<=[:\s])-?(?:nan|inf)(?=\s*[,}])", "NaN", line))
+    return None
