@@ -17,7 +17,7 @@ _SHARED_FROM = 3  # rows with the same note, from which it is said once
 _OUTPUT_LINES = 8
 _OUTPUT_CHARACTERS = 1200
 # The verdicts that call for attention, in the order in which they are shown.
-FLAGGED = ("regressed", "missing", "inconclusive", "improved")
+FLAGGED = ("regressed", "inconclusive", "improved", "missing")
 
 
 class Problem(NamedTuple):
@@ -38,10 +38,14 @@ class Digest:
         keys = {*self.results, *(row.key for row in comparison.rows)}
         self._suites_with = Counter(label for _, label in keys)
         self._mixed_methods = len({row.method for row in shown} - {None}) > 1
-        self._entries: Sequence[Row | Result] = shown or self.measured
-        uses = Counter(note for entry in self._entries for note in self._notes(entry))
+        entries: Sequence[Row | Result] = shown or self.measured
+        uses = Counter(note for entry in entries for note in self._notes(entry))
         self._uses = {note: count for note, count in uses.items() if count >= _SHARED_FROM}
-        partial = (note for note, count in self._uses.items() if count < len(self._entries))
+        # A note on every row that has two values needs no mark beside each.
+        compared = [row for row in shown if row.verdict in wording.JUDGED] or entries
+        common = Counter(note for entry in compared for note in self._notes(entry))
+        partial = (n for n, count in self._uses.items() if not common[n] == count == len(compared))
+        self._everywhere = "All rows" if len(compared) == len(entries) else "All compared rows"
         self._numbers = {note: number for number, note in enumerate(partial, 1)}
 
     def name(self, key: Key) -> str:
@@ -67,7 +71,7 @@ class Digest:
         lines = [
             f"Note {self._numbers[note]} ({count} rows): {note}"
             if note in self._numbers
-            else f"All rows: {note}"
+            else f"{self._everywhere}: {note}"
             for note, count in self._uses.items()
         ]
         if count := sum(not result.settled for result in self.measured):
@@ -104,7 +108,9 @@ class Digest:
 
     def _notes(self, entry: Row | Result) -> Iterable[str]:
         result = self.results.get(entry.key)
-        return dict.fromkeys((*entry.notes, *(result.notes if result else ())))
+        notes = (*entry.notes, *(result.notes if result else ()))
+        marked = result is not None and not result.settled
+        return dict.fromkeys(n for n in notes if not (marked and n.startswith("unsettled:")))
 
     def _is_coarse(self, row: Row) -> bool:
         poor = max(POOR_RESOLUTION, 2 * self.comparison.threshold)

@@ -10,6 +10,11 @@ from steadybench.model.result import Result
 from steadybench.model.units import conversion
 
 LAYERS = ("SYCL", "OFFLOAD", "UR", "L0", "CUDA", "OpenCL")  # from the top down
+_FLAVOURS = {layer.lower(): layer for layer in LAYERS} | {
+    "syclpreview": "SYCL preview",
+    "ol": "OFFLOAD",
+    "ocl": "OpenCL",
+}
 LAYER_LEGEND = "In brackets: the extra cost over the lowest layer beneath."
 _ADAPTERS = {"L0": "level_zero", "CUDA": "cuda", "OpenCL": "opencl"}  # of the native layers
 
@@ -37,16 +42,11 @@ class LayerCase(Struct, frozen=True, kw_only=True):
 
 def layer_overheads(results: Iterable[Result]) -> list[LayerCase]:
     """Every case that was measured through two layers or more."""
-    groups = defaultdict(list)
+    cases: dict[tuple[str, str], list[Result]] = defaultdict(list)
     for result in results:
-        if result.status == "ok" and result.info.group and _layer(result):
-            groups[result.suite, result.info.group].append(result)
-    return [
-        _case(name, members)
-        for group in groups.values()
-        for name, members in _cases(group).items()
-        if len({_layer(result) for result in members}) > 1
-    ]
+        if result.status == "ok" and _layer(result) and (name := _case_name(result)):
+            cases[result.suite, name].append(result)
+    return [_case(name, members) for (_, name), members in cases.items() if _is_case(members)]
 
 
 def layer_columns(cases: Iterable[LayerCase]) -> list[str]:
@@ -55,30 +55,32 @@ def layer_columns(cases: Iterable[LayerCase]) -> list[str]:
     return [name for layer in LAYERS for name in names if name.startswith(layer)]
 
 
-def _layer(result: Result) -> str:
-    return next((layer for layer in LAYERS if layer in result.info.tags), "")
+def _flavour(result: Result) -> str:
+    """The layer that the label's first word ends in, as `cuda` or `x_benchmark_syclpreview` do."""
+    return _FLAVOURS.get(result.label.partition(" ")[0].rpartition("_")[2].lower(), "")
 
 
 def _column(result: Result) -> str:
-    """The layer, or a flavour of it that the label's first word ends in, as `x_syclpreview`."""
-    layer, flavour = _layer(result), result.label.partition(" ")[0].rpartition("_")[2].upper()
-    return flavour if flavour.startswith(layer) else layer
+    tagged = (layer for layer in LAYERS if layer in result.info.tags)
+    return _flavour(result) or next(tagged, "")
 
 
-def _cases(group: Sequence[Result]) -> dict[str, list[Result]]:
-    """A group with one result a layer is one case; in any other, labels tell the cases apart.
+def _layer(result: Result) -> str:
+    return _column(result).partition(" ")[0]
 
-    Labels of one case differ only in their first word, which names the program or back end.
-    """
-    first = group[0]
-    group = [result for result in group if conversion(result.unit, first.unit)]
-    if len({_column(result) for result in group}) == len(group):
-        return {first.info.group: group}
-    cases: dict[str, dict[str, Result]] = defaultdict(dict)
-    for result in group:
-        case = result.label.partition(" ")[2] or result.label
-        cases[case].setdefault(_column(result), result)
-    return {name: list(members.values()) for name, members in cases.items()}
+
+def _case_name(result: Result) -> str:
+    """The rest of a label that starts with its layer; otherwise the result's group."""
+    return result.label.partition(" ")[2] if _flavour(result) else result.info.group
+
+
+def _is_case(members: Sequence[Result]) -> bool:
+    """Two results of one layer would leave it open which of them the others correspond to."""
+    return (
+        len({_layer(result) for result in members}) > 1
+        and len({_column(result) for result in members}) == len(members)
+        and all(conversion(result.unit, members[0].unit) for result in members)
+    )
 
 
 def _case(name: str, members: Sequence[Result]) -> LayerCase:

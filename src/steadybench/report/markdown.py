@@ -1,7 +1,10 @@
 """The Markdown report: the answer, what needs attention, and then everything else, folded."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import compress
+from typing import TypeVar
 
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.result import Result
@@ -14,6 +17,8 @@ from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overhea
 from steadybench.report.markup import Part, Piece, block, code, fit, fold, prose, table, table_row
 
 _TIERS = {"regressed": Tier.ALARM, "missing": Tier.ALARM}
+_OPEN_ROWS = 10  # of each verdict; the others are folded
+T = TypeVar("T")
 
 
 def comparison_markdown(comparison: Comparison, limit: int | None, *, chart: bool = False) -> str:
@@ -27,7 +32,7 @@ def comparison_markdown(comparison: Comparison, limit: int | None, *, chart: boo
         for verdict in (*FLAGGED, "incomparable"):
             chosen = largest_first(rows, verdict)
             title = f"### {prose(verdict.capitalize() + against)} ({len(chosen)})\n\n"
-            parts.append(verdict_table(digest, chosen, title))
+            parts.append(Part(title, _first_then_folded(chosen, partial(verdict_table, digest))))
         if chart:
             parts.append(Piece(bar_chart(digest, rows), Tier.SUMMARY, "charts"))
     if not digest.baselines:
@@ -43,6 +48,13 @@ def comparison_markdown(comparison: Comparison, limit: int | None, *, chart: boo
     return fit(parts, limit)
 
 
+def _first_then_folded(entries: Sequence[T], show: Callable[[Sequence[T]], Part]) -> list[Part]:
+    if len(entries) <= _OPEN_ROWS + 2:
+        return [show(entries)]
+    rest = entries[_OPEN_ROWS:]
+    return [show(entries[:_OPEN_ROWS]), fold(f"{len(rest)} more", [show(rest)])]
+
+
 def legend_pieces(digest: Digest) -> list[Piece]:
     return [Piece(f"{prose(text)}\n\n", Tier.CONTEXT, "notes") for text in digest.legend()]
 
@@ -54,29 +66,42 @@ def fact_list(named: Sequence[Fact]) -> Part:
 
 def problem_parts(digest: Digest, status: str) -> list[Part]:
     tier = Tier.ALARM if status == "failed" else Tier.TABLE
+
+    def listed(names: Sequence[str]) -> Part:
+        lines = (f"- {code(name, in_table=False)}\n" for name in names)
+        return Part("", [Piece(line, tier, f"{status} rows") for line in lines], "\n")
+
     return [
         Part(
             f"**{len(problem.names)} {status}:** {prose(problem.reason[:2000])}\n\n",
-            [
-                Piece(f"- {code(name, in_table=False)}\n", tier, f"{status} rows")
-                for name in problem.names
-            ],
-            "\n" + (block(problem.output) if problem.output else ""),
+            _first_then_folded(problem.names, listed),
+            block(problem.output) if problem.output else "",
         )
         for problem in digest.problems(status)
     ]
 
 
-def verdict_table(digest: Digest, rows: Sequence[Row], title: str = "") -> Part:
-    paired = any(row.pairs for row in rows)
-
-    def piece(row: Row) -> Piece:
-        cells = [name_cell(digest, row), *value_cells(row), wording.row_change(row)]
-        cells += [wording.interval(row), *[str(row.pairs or wording.ABSENT)] * paired]
-        return Piece(table_row(cells), _TIERS.get(row.verdict, Tier.NEWS), f"{row.verdict} rows")
-
-    header = ["Benchmark", "Base", "New", "Change", "Interval", *["Pairs"] * paired]
-    return table(header, "<>>>>" + ">" * paired, map(piece, rows), title)
+def verdict_table(digest: Digest, rows: Sequence[Row]) -> Part:
+    """The rows as given, without the columns in which none of them has anything to say."""
+    header = ["Benchmark", "Base", "New", "Change", "Interval", "Pairs"]
+    lines = [
+        [
+            name_cell(digest, row),
+            *value_cells(row),
+            wording.row_change(row),
+            wording.interval(row),
+            str(row.pairs or wording.ABSENT),
+        ]
+        for row in rows
+    ]
+    used = [any(line[n] not in ("", wording.ABSENT) for line in lines) for n in range(len(header))]
+    pieces = (
+        Piece(
+            table_row(compress(line, used)), _TIERS.get(r.verdict, Tier.NEWS), f"{r.verdict} rows"
+        )
+        for r, line in zip(rows, lines, strict=True)
+    )
+    return table(list(compress(header, used)), "<" + ">" * (sum(used) - 1), pieces)
 
 
 def _layers(results: Sequence[Result]) -> Part:
@@ -89,7 +114,10 @@ def _layers(results: Sequence[Result]) -> Part:
 
 
 def _details(digest: Digest) -> Iterator[Piece]:
-    for result in digest.comparison.run.results:
+    """First the results that a reader will want to measure again."""
+    flagged = {row.key for row in digest.comparison.rows if row.verdict in FLAGGED}
+    results = digest.comparison.run.results
+    for result in sorted(results, key=lambda r: (r.status != "failed", r.key not in flagged)):
         command = " ".join(filter(None, [assignments(result.env), shlex.join(result.command)]))
         if text := "\n".join(filter(None, [command and f"$ {command}", output_end(result)])):
             name = code(digest.name(result.key), in_table=False)

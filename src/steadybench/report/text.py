@@ -14,6 +14,7 @@ from steadybench.report.terminal import Line, Screen
 
 _STYLES = {"regressed": "red", "missing": "red", "inconclusive": "yellow", "improved": "green"}
 _ONE_SCREEN = 40  # lines; a longer report repeats its answer at the end
+_RECAP_ROWS = 5
 _CHANGES_SHOWN = 10
 
 
@@ -31,7 +32,23 @@ def comparison_text(comparison: Comparison, screen: Screen) -> str:
         *_problems(digest, "skipped", screen),
         _layers(digest.measured, screen),
     )
-    return report if report.count("\n") <= _ONE_SCREEN else f"{report}\n{_joined(answer)}"
+    if report.count("\n") <= _ONE_SCREEN:
+        return report
+    return f"{report}\n{_joined([*answer, *_recap(digest, screen)])}"
+
+
+def _recap(digest: Digest, screen: Screen) -> Iterator[str]:
+    """The worst of it, for the end of a report whose start has scrolled away."""
+    for problem in digest.problems("failed")[:_RECAP_ROWS]:
+        lead = f"  {len(problem.names)} failed: "
+        yield from screen.paragraph(problem.reason.partition("\n")[0], "red", lead)
+    regressed = largest_first(digest.comparison.rows, "regressed")
+    for row in regressed[:_RECAP_ROWS]:
+        against = f" (against {row.baseline})" if len(digest.baselines) > 1 else ""
+        lead = f"{wording.row_change(row):>9}  "
+        yield from screen.paragraph(digest.name(row.key) + against, "red", lead)
+    if len(regressed) > _RECAP_ROWS:
+        yield f"{'':11}and {len(regressed) - _RECAP_ROWS} more, above"
 
 
 def changes_text(changes: Changes, screen: Screen, *, full: bool) -> str:

@@ -14,7 +14,7 @@ from steadybench.report.layers import LayerCase
 
 ABSENT = "-"
 _COUNTED = ("improved", "inconclusive", "unchanged", "incomparable", "new")
-_JUDGED = ("regressed", "improved", "inconclusive", "unchanged")
+JUDGED = ("regressed", "improved", "inconclusive", "unchanged")
 
 
 def value(number: float | None, unit: str = "") -> str:
@@ -100,7 +100,7 @@ def _against(baseline: str, rows: Sequence[Row]) -> str:
         lead = f"{verdicts['regressed']} regressed against"
     elif verdicts["inconclusive"]:
         lead = "No clear regression against"
-    elif any(verdicts[word] for word in _JUDGED):
+    elif any(verdicts[word] for word in JUDGED):
         lead = "No regression against"
     else:
         lead = "Nothing could be compared with"
