@@ -48,8 +48,9 @@ class NvidiaGpu:
         return None if mode is None else bool(mode)
 
     def _throttle_reasons(self, clock: int | None) -> tuple[str, ...]:
-        # The call's older name, which drivers before and after 535 both have.
-        bits = self._ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons) or 0
+        bits = self._ask(pynvml.nvmlDeviceGetCurrentClocksEventReasons)
+        if bits is None:  # its name in drivers before 535
+            bits = self._ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons) or 0
         at_top = clock and self.top_clock_mhz and clock >= self.top_clock_mhz
         # The driver also raises its limits while they cost nothing.
         reasons = _BY_HARDWARE if bits & _IDLE or at_top else _BY_DRIVER | _BY_HARDWARE
@@ -58,7 +59,7 @@ class NvidiaGpu:
     def _ask(self, call: Callable[..., Any], *arguments: int) -> Any:
         try:
             return call(self._handle, *arguments)
-        except pynvml.NVMLError:
+        except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError):
             return None
 
 

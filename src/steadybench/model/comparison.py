@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from steadybench.model.profile import Profile
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 
@@ -59,6 +60,7 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
     base_run: Run | None = None  # from `ab`: the other side
     differences: tuple[str, ...] = ()  # from `ab`: what differs between the sides
+    profiles: tuple[Profile, ...] = ()  # from `ab --profile`; their stacks are stored apart
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -67,6 +69,7 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
             "notes": list(self.notes),
             "differences": list(self.differences),
             "rows": [row.to_json() for row in self.rows],
+            "profiles": [profile.to_json() for profile in self.profiles],
         }
 
 

@@ -15,6 +15,7 @@ from steadybench.report.digest import FLAGGED, Digest, largest_first, output_end
 from steadybench.report.facts import Fact, assignments, facts
 from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overheads
 from steadybench.report.markup import Part, Piece, block, code, fit, fold, prose, table, table_row
+from steadybench.report.profile import profile_markdown
 
 _TIERS = {"regressed": Tier.ALARM, "missing": Tier.ALARM}
 _OPEN_ROWS = 10  # of each verdict; the others are folded
@@ -35,6 +36,7 @@ def comparison_markdown(comparison: Comparison, limit: int | None, *, chart: boo
             parts.append(Part(title, _first_then_folded(chosen, partial(verdict_table, digest))))
         if chart:
             parts.append(Piece(bar_chart(digest, rows), Tier.SUMMARY, "charts"))
+    parts += map(profile_markdown, comparison.profiles)
     if not digest.baselines:
         parts += groups.value_tables(digest)
     parts += [*legend_pieces(digest), fact_list(facts(comparison))]

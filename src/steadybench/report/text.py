@@ -10,6 +10,7 @@ from steadybench.report import wording
 from steadybench.report.digest import FLAGGED, Digest, change_names, largest_first
 from steadybench.report.facts import Fact, facts
 from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overheads
+from steadybench.report.profile import profile_text
 from steadybench.report.terminal import Line, Screen
 
 _STYLES = {"regressed": "red", "missing": "red", "inconclusive": "yellow", "improved": "green"}
@@ -29,6 +30,7 @@ def comparison_text(comparison: Comparison, screen: Screen) -> str:
         *tables,
         () if tables else _values(digest, screen),
         (line for text in digest.legend() for line in screen.paragraph(text)),
+        *(profile_text(profile, screen) for profile in comparison.profiles),
         *_problems(digest, "skipped", screen),
         _layers(digest.measured, screen),
     )

@@ -13,6 +13,7 @@ from msgspec import Struct
 from steadybench.model.change import Acceptance
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import FormatError
+from steadybench.model.profile import Profile
 from steadybench.model.run import Run
 
 FORMAT = 1
@@ -73,6 +74,10 @@ def read_comparison(path: Path) -> Comparison:
 
 def read_acceptance(path: Path) -> Acceptance:
     return decode(_read(path), Acceptance, path)
+
+
+def read_profile(path: Path) -> Profile:
+    return decode(_read(path), Profile, path)
 
 
 def _is_ours(data: bytes) -> bool:

@@ -103,7 +103,7 @@ class Store:
         return self.root / (SHARDS if run.shard else RUNS) / check_name(run.name) / file_name(run)
 
     def shards(self, name: str) -> list[Run]:
-        return self._read_all(SHARDS, name, files.read_run)
+        return self.read_all(SHARDS, name, files.read_run)
 
     def save_comparison(self, comparison: Comparison) -> Comparison:
         comparison = structs.replace(comparison, run=_stamped(comparison.run))
@@ -119,7 +119,7 @@ class Store:
 
     def comparisons(self, name: str | None = None) -> list[Comparison]:
         """Oldest first."""
-        found = self._read_all(COMPARISONS, name, files.read_comparison)
+        found = self.read_all(COMPARISONS, name, files.read_comparison)
         return sorted(found, key=lambda comparison: comparison.run.date)
 
     def accept(self, acceptance: Acceptance) -> None:
@@ -129,7 +129,7 @@ class Store:
         files.write_new(path, files.encode(acceptance))
 
     def acceptances(self) -> list[Acceptance]:
-        return self._read_all(ACCEPTED, None, files.read_acceptance)
+        return self.read_all(ACCEPTED, None, files.read_acceptance)
 
     @cached_property
     def _upstream(self) -> dict[str, list[Entry]]:
@@ -161,7 +161,7 @@ class Store:
                 return run
         raise InputError(f"no run named {name!r} in {self.root} is of commit {commit}")
 
-    def _read_all(self, kind: str, name: str | None, read: Callable[[Path], T]) -> list[T]:
+    def read_all(self, kind: str, name: str | None, read: Callable[[Path], T]) -> list[T]:
         names = self._names_in(kind) if name is None else [name] if is_name(name) else []
         folders = (self.root / kind / each for each in names)
         paths = (folder / file for folder in folders for file in json_files(folder))

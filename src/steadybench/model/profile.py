@@ -1,0 +1,69 @@
+"""Where a benchmark spends its CPU time, on one side or on two."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct, structs
+
+from steadybench.model.run import Instant
+
+
+class Frame(NamedTuple):
+    name: str  # "[libfoo.so]" for code without a symbol
+    module: str  # the program or library, or "kernel"
+
+
+# One launch: the cost of each call stack, outermost frame first.
+Sampled = dict[tuple[Frame, ...], float]
+
+
+class Stack(NamedTuple):
+    frames: tuple[int, ...]  # places in `Profile.frames`, outermost first
+    new: float
+    base: float = 0.0
+
+
+class Function(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A function's own cost, without that of the functions it calls."""
+
+    name: str
+    module: str
+    caller: str  # the one through which it gained most, or with one side cost most
+    new: float
+    base: float | None = None
+    gain: float | None = None  # as a fraction of the base side's whole cost
+    interval: tuple[float, float] | None = None  # of the gain
+
+
+class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Costs are in `unit` for each launch, or for each iteration of a served case."""
+
+    name: str
+    date: Instant
+    suite: str
+    label: str
+    unit: str  # "ns" of CPU time, or "cycles"
+    per: str  # "launch" or "iteration"
+    launches: int  # of each side
+    new: float  # the whole cost
+    base: float | None = None
+    sides: str = ""  # what was profiled, in words
+    functions: tuple[Function, ...] = ()  # by gain, or with one side by cost
+    notes: tuple[str, ...] = ()
+    graph: str = ""  # the flame graph's file, relative to the results folder
+    frames: tuple[Frame, ...] = ()
+    stacks: tuple[Stack, ...] = ()
+
+    def __post_init__(self) -> None:
+        known = range(len(self.frames))
+        if not all(place in known for stack in self.stacks for place in stack.frames):
+            raise ValueError("a stack names a frame that is not listed")
+        if self.new <= 0 or (self.base is not None and self.base <= 0):
+            raise ValueError("a profile's whole cost must be above 0")
+
+    def without_stacks(self) -> "Profile":
+        return structs.replace(self, frames=(), stacks=())
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {k: v for k, v in structs.asdict(self).items() if k not in ("frames", "stacks")}
+        functions = [structs.asdict(function) for function in self.functions]
+        return fields | {"date": self.date.isoformat(), "functions": functions}
