@@ -34,6 +34,7 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
     left_out: tuple[Key, ...] = ()  # benchmarks that a preset, rule or shard excluded by name
     left_out_suites: tuple[str, ...] = ()  # such as those of another preset
     elsewhere: tuple[Key, ...] = ()  # those of `left_out` that were given to other shards
+    assigned: tuple[Key, ...] = ()  # the benchmarks that were given to this shard
 
     def test(self) -> Callable[[Result], bool]:
         """A function that says whether the run should have had a result like the given one."""
