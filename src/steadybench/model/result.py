@@ -21,6 +21,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lower_is_better: bool = True
     samples: tuple[float, ...] = ()  # one per launch; in an import, as the program gave them
     stddev: float | None = None  # only where the program or upstream reported one
+    mean: float | None = None  # of the iterations, where a serving program reported it
     reason: str | None = None
     notes: tuple[str, ...] = ()
     settled: bool = True
