@@ -67,13 +67,15 @@ def our_entries(folder: Path) -> list[Entry]:
 
 
 def upstream_entries(folder: Path) -> dict[str, list[Entry]]:
-    """By run name. The earliest generation has no time in its file names."""
+    """By run name. Early generations have no time in their file names, but may have a number."""
     entries = defaultdict(list)
     for file in json_files(folder):
         if match := _UPSTREAM.fullmatch(file):
             entries[match[1]].append(Entry(folder, file, _date(f"{match[2]}T{match[3]}Z")))
         else:
-            entries[file.removesuffix(".json")].append(Entry(folder, file))
+            entries[re.sub(r"^\d+_(?=.)", "", file.removesuffix(".json"))].append(
+                Entry(folder, file)
+            )
     return dict(entries)
 
 

@@ -1,0 +1,79 @@
+"""Telling a sick device from bad benchmarks, so that a run does not wait out every timeout."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from msgspec import structs
+
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.progress import Progress
+from steadybench.model.result import Key, Result
+from steadybench.runner.meter import Meter, verdict_in_advance
+
+# Failures in a row before the device is doubted. A timeout costs more, and counts for more.
+_PATIENCE, _WEIGHT_OF_TIMEOUT = 3.0, 1.5
+# A benchmark that had passed is given this many times its earlier duration, and half a minute.
+_SLOWEST, _LEAST_SECONDS = 10, 30.0
+
+
+class DeviceUnhealthyError(Exception):
+    """The message is the reason for each benchmark that is left."""
+
+
+class _Witness(NamedTuple):
+    seconds: float
+    benchmark: Benchmark
+    key: Key
+
+
+class Health:
+    def __init__(self, meter: Meter, progress: Progress) -> None:
+        self._meter, self._progress = meter, progress
+        self._witnesses: dict[tuple[str, str], _Witness] = {}
+        self._trouble = 0.0
+
+    def saw(self, benchmark: Benchmark, results: Sequence[Result]) -> None:
+        if verdict_in_advance(benchmark):
+            return
+        failures = [result for result in results if result.status == "failed"]
+        passed = next((result for result in results if result.status == "ok"), None)
+        if passed:
+            witness = _Witness(sum(result.seconds for result in results), benchmark, passed.key)
+            known = self._witnesses.get(_family(benchmark))
+            if not failures and (known is None or witness.seconds < known.seconds):
+                self._witnesses[_family(benchmark)] = witness
+            self._trouble = 0
+        elif failures:
+            timed_out = (failures[0].reason or "").startswith("timeout")
+            self._trouble += _WEIGHT_OF_TIMEOUT if timed_out else 1
+            if self._trouble >= _PATIENCE and self._witnesses:
+                self._trouble = 0
+                self._check(self._witness_for(benchmark))
+
+    def _witness_for(self, failing: Benchmark) -> _Witness:
+        """The quickest of the most alike, since a host benchmark says nothing of a GPU."""
+        family = _family(failing)
+
+        def rank(item: tuple[tuple[str, str], _Witness]) -> tuple[bool, bool, float]:
+            return item[0] != family, item[0][0] != failing.suite, item[1].seconds
+
+        return min(self._witnesses.items(), key=rank)[1]
+
+    def _check(self, witness: _Witness) -> None:
+        name = witness.key[1]
+        self._progress.say(f"several failures in a row; trying {name} again, which had passed")
+        limit = max(_SLOWEST * witness.seconds, _LEAST_SECONDS)
+        timeout = min(self._meter.settings.timeout_of(witness.benchmark), limit)
+        group = [structs.replace(witness.benchmark, timeout=timeout)]
+        with closing(self._meter.launch(group, witness.key.__eq__)) as readings:
+            results = [result for reading in readings for result in reading.results]
+        if not any(result.status == "ok" for result in results):
+            reason = results[-1].reason if results else "no result"
+            raise DeviceUnhealthyError(
+                f"device unhealthy: {name} had passed, and now fails: {reason}"
+            )
+
+
+def _family(benchmark: Benchmark) -> tuple[str, str]:
+    return benchmark.suite, benchmark.name.partition(" ")[0]

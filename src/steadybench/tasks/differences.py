@@ -1,0 +1,74 @@
+"""What differs between the two sides of an A/B comparison."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.plan import Plan
+
+_MOST_PROGRAMS = 5
+
+
+def differences_between(base: Plan, new: Plan) -> tuple[str, ...]:
+    old, now = _facts(base), _facts(new)
+    named = [
+        f"{name}: {old.get(name) or '(none)'} → {now.get(name) or '(none)'}"
+        for name in old | now
+        if old.get(name) != now.get(name)
+    ]
+    programs = list(dict.fromkeys(_programs(base, new)))
+    if len(programs) > _MOST_PROGRAMS:
+        programs[_MOST_PROGRAMS:] = [f"and {len(programs) - _MOST_PROGRAMS} more programs"]
+    return (*named, *programs)
+
+
+def _facts(plan: Plan) -> dict[str, str | None]:
+    variant = plan.variant
+    folders = {
+        "toolchain": variant.sycl,
+        "private driver": variant.driver,
+        "WORKDIR": variant.workdir,
+    }
+    # A variable that one side sets to its inherited value is no difference.
+    changed = {name: text for name, text in variant.env.items() if os.environ.get(name) != text}
+    return {
+        **{name: text or "(empty)" for name, text in changed.items()},
+        **{name: folder and str(folder) for name, folder in folders.items()},
+        "adapter": variant.adapter,
+        "commit": plan.commit and plan.commit.hash[:12],
+        "driver": plan.driver,
+    }
+
+
+def _programs(base: Plan, new: Plan) -> Iterator[str]:
+    digest = cache(_digest)
+    others = {benchmark.key: benchmark for benchmark in base.benchmarks}
+    for benchmark in new.benchmarks:
+        if other := others.get(benchmark.key):
+            old, now = _program(other), _program(benchmark)
+            if old and now and old != now and digest(old) != digest(now):
+                yield f"program {now.name}: sha256 {digest(old)} → {digest(now)}"
+
+
+def _program(benchmark: Benchmark) -> Path | None:
+    if not benchmark.command:
+        return None
+    name = benchmark.command[0]
+    if "/" in name:
+        return Path(benchmark.cwd or "", name)
+    found = shutil.which(
+        name, path=benchmark.environment({"PATH": os.environ.get("PATH", "")}).get("PATH")
+    )
+    return Path(found) if found else None
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    except OSError:
+        return "(unreadable)"

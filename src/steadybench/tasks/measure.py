@@ -1,0 +1,151 @@
+"""A plan measured into a run."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Protocol
+
+from msgspec import structs
+
+from steadybench.machine.gpu import GpuWatch
+from steadybench.machine.host import platform_facts
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.plan import Plan
+from steadybench.model.progress import Progress
+from steadybench.model.result import Key, Result, result_of
+from steadybench.model.run import Run
+from steadybench.model.text import counted
+from steadybench.model.units import format_value
+from steadybench.runner.health import DeviceUnhealthyError, Health
+from steadybench.runner.lock import machine_lock
+from steadybench.runner.meter import Meter, Reading, grouped
+from steadybench.runner.process import Launcher
+from steadybench.runner.sampling import sample
+from steadybench.runner.settings import Settings
+
+
+class Record(Protocol):
+    """Where finished benchmarks are kept while the run goes on."""
+
+    def results_of(self, benchmark: Benchmark) -> Sequence[Result] | None: ...
+
+    def record(self, benchmark: Benchmark, results: Sequence[Result]) -> None: ...
+
+
+def empty_run(plan: Plan, settings: Settings, *, name: str, machine: str) -> Run:
+    """All that is known of a run before its first result."""
+    return Run(
+        name=name,
+        date=datetime.now(UTC),
+        machine=machine,
+        results=(),
+        commit=plan.commit,
+        selection=structs.replace(plan.selection, count=settings.count),
+        env=plan.variant.env,
+        cpus=settings.cpus,
+        driver=plan.driver,
+        devices=plan.devices,
+        platform=platform_facts(),
+        evidence=plan.evidence,
+        notes=plan.notes,
+    )
+
+
+def measure_plan(
+    plan: Plan, settings: Settings, progress: Progress, *, name: str, machine: str
+) -> Run:
+    return measure_into(
+        empty_run(plan, settings, name=name, machine=machine), plan, settings, progress
+    )
+
+
+@contextmanager
+def meter_for(plan: Plan, settings: Settings, progress: Progress) -> Iterator[Meter]:
+    with (
+        machine_lock(progress),
+        Launcher(settings.cpus) as launcher,
+        GpuWatch(plan.devices) as watch,
+    ):
+        yield Meter(launcher, settings, watch)
+
+
+def measure_into(
+    run: Run, plan: Plan, settings: Settings, progress: Progress, record: Record | None = None
+) -> Run:
+    """`run` with a result for every benchmark. Those that `record` has are not measured again."""
+    kept = ((one, record.results_of(one)) for one in plan.benchmarks) if record else ()
+    done: dict[Key, Sequence[Result]] = {one.key: found for one, found in kept if found is not None}
+    left = [benchmark for benchmark in plan.benchmarks if benchmark.key not in done]
+    if done:
+        progress.say(f"resuming: {counted(len(done), 'benchmark')} done, {len(left)} left")
+    stop = ""
+    with meter_for(plan, settings, progress) as meter:
+        progress.advance(0, len(left), "")
+        try:
+            for number, (benchmark, results) in enumerate(_readings(left, meter, progress), 1):
+                done[benchmark.key] = results
+                if record:
+                    record.record(benchmark, results)
+                progress.advance(number, len(left), f"{benchmark.name}: {_summary(results)}")
+                if settings.exit_on_failure and any(r.status == "failed" for r in results):
+                    stop = f"--exit-on-failure stopped the run at {benchmark.name}"
+                    break
+        except DeviceUnhealthyError as error:
+            stop = str(error)
+    if stop:
+        progress.warn(stop)
+    unmeasured = {"status": "failed", "reason": f"not measured: {stop}"}
+    found = (done.get(one.key, None) for one in plan.benchmarks)
+    results = [
+        result
+        for one, own in zip(plan.benchmarks, found, strict=True)
+        for result in ([result_of(one, **unmeasured)] if own is None else own)
+    ]
+    notes = (*run.notes, stop) if stop else run.notes
+    return structs.replace(run, results=without_clashes(results), notes=notes)
+
+
+def without_clashes(results: Iterable[Result]) -> tuple[Result, ...]:
+    """A label that two benchmarks print stays with the first. The second has failed."""
+    distinct: dict[Key, Result] = {}
+    for result in results:
+        if first := distinct.get(result.key):
+            own = result.benchmark_key[1]
+            result = structs.replace(
+                result,
+                label=f"{result.label} (from {own})",
+                benchmark=own,
+                status="failed",
+                value=None,
+                reason=f"{first.benchmark_key[1]!r} also gives a result {result.label!r} in "
+                f"suite {result.suite!r}; give one of them another `suite` or `label`",
+            )
+        distinct[result.key] = result
+    return tuple(distinct.values())
+
+
+def _readings(
+    benchmarks: Sequence[Benchmark], meter: Meter, progress: Progress
+) -> Iterator[Reading]:
+    health, settings = Health(meter, progress), meter.settings
+    for group in grouped(benchmarks):
+        if not settings.count:
+            yield from sample(group, meter, health)
+            continue
+        from steadybench.runner.counts import count_instructions
+
+        # Counted only once the group is through, so that no other process of it is alive.
+        for benchmark, results in list(sample(group, meter, health)):
+            if any(result.status == "ok" for result in results):
+                results += count_instructions(benchmark, settings.count, meter.launcher, settings)
+            yield Reading(benchmark, results)
+
+
+def _summary(results: Sequence[Result]) -> str:
+    if len(results) != 1:
+        failures = sum(result.status == "failed" for result in results)
+        return counted(len(results), "result") + (f", {failures} failed" if failures else "")
+    [result] = results
+    if result.value is None:
+        return f"{result.status}: {(result.reason or '').partition(chr(10))[0]:.200}"
+    return format_value(result.value, result.unit) + ("" if result.settled else " (unsettled)")

@@ -1,0 +1,29 @@
+"""A variant made ready to measure: built, planned and proved."""
+
+from pathlib import Path
+
+from msgspec import structs
+
+from steadybench.git.commits import commit_at
+from steadybench.model.plan import Checkout, Plan, Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.runner.process import Launcher
+from steadybench.suites.config import Config
+from steadybench.tasks.plan import plan_for
+from steadybench.tasks.proof import prove
+
+
+def plan_side(
+    config: Config, request: Request, variant: Variant, launcher: Launcher, progress: Progress
+) -> Plan:
+    checkouts: dict[str, Checkout] = {}
+    if config.sources or variant.ref is not None:
+        from steadybench.tasks.sources import checkouts_for
+
+        checkouts = checkouts_for(config, variant, progress)
+    plan = prove(
+        plan_for(config, request, variant, checkouts, progress), request, launcher, progress
+    )
+    built = next(iter(checkouts.values()), None)
+    commit = built.commit if built else plan.commit or commit_at(config.folder or Path())
+    return structs.replace(plan, commit=commit)
