@@ -12,8 +12,6 @@ from steadybench.model.units import conversion
 
 Point = tuple[Run, Result]
 
-# Noise and steps are read from this many of the latest values.
-WINDOW = 60
 # Fewer values than this, from one other machine or with other arguments, say nothing of noise.
 _FEWEST_BORROWED = 3
 
@@ -49,13 +47,13 @@ def past_of(new: Result, points: Sequence[Point], likeness: Likeness) -> Past:
         factor = 1.0 if old.unit == new.unit else conversion(old.unit, new.unit)
         if old.value is None or factor is None:
             continue
-        if (machine is None or run.machine == machine) and (
+        if (machine is None or run.machine_of(old) == machine) and (
             not check_arguments or same_arguments(old.command, new.command)
         ):
             own.append(point)
             values.append(old.value * factor)
         else:
-            others[run.machine, arguments(old.command)].append(old.value * factor)
+            others[run.machine_of(old), arguments(old.command)].append(old.value * factor)
     return Past(own, values, _borrowed(values, list(others.values())) if others else [])
 
 

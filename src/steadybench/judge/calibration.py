@@ -12,7 +12,7 @@ from steadybench.judge.series import threshold_of
 from steadybench.judge.wording import as_change
 from steadybench.model.comparison import Paired
 from steadybench.model.result import Key
-from steadybench.stats.paired import critical, estimate, kept_of
+from steadybench.stats.paired import critical, estimate
 
 # A change this many standard errors beyond the bar is found four times in five.
 _FOUR_IN_FIVE = 0.84
@@ -73,7 +73,7 @@ def _resolution(key: Key, tries: list[Paired], rule: PairRule) -> Resolution:
         pairs, latest = max(rule.max_pairs, 2), tries[-1].new
         error = noise / math.sqrt(pairs)
         threshold = threshold_of(latest, rule.threshold) if latest else rule.threshold
-        bar = max(math.log1p(threshold), critical(kept_of(pairs) - 1, rule.rate) * error)
+        bar = max(math.log1p(threshold), critical(pairs - 1, rule.rate(pairs)) * error)
         resolution = as_change(bar + _FOUR_IN_FIVE * error, 0, 1)
     return Resolution(
         suite=key[0],

@@ -25,7 +25,7 @@ def run_differences(old: Run, new: Run) -> list[str]:
 
 
 def result_differences(old: Result, new: Result) -> list[str]:
-    found = []
+    found = [_moved("host", old.host, new.host)] if _differ(old.host, new.host) else []
     versions = old.info.suite_version, new.info.suite_version
     if all(versions) and not max(versions, key=len).startswith(min(versions, key=len)):
         found.append(_moved("suite version", *(_short(version) for version in versions)))

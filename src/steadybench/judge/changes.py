@@ -1,26 +1,28 @@
 """Where each series stepped or drifted, and what else changed there."""
 
-import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from steadybench.judge.causes import result_differences, run_differences
-from steadybench.judge.events import Found, events_of, point_at
-from steadybench.judge.series import Series, segments, series_of
-from steadybench.judge.wording import change_of, direction
-from steadybench.model.change import Acceptance, Change, Changes
+from msgspec import structs
+
+from steadybench.judge.drift import Pin
+from steadybench.judge.events import End, Found, Group, coinciding, event_id, found_between, ranked
+from steadybench.judge.series import Series, check_threshold, segments, series_of
+from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.errors import InputError
 from steadybench.model.result import Key
 from steadybench.model.run import Run
-from steadybench.stats.steps import Segment
+from steadybench.stats.segments import Segment
 
 # As history grows, the best place for a step may move by this many runs. It stays accepted.
-_ACCEPTED_WITHIN = 2
+_NEARBY = (0, -1, 1, -2, 2)
+# A step is undone once a later level has under this share of it left.
+_UNDONE = 0.25
 
-_Notes = dict[tuple[str, Key], dict[datetime, str]]
+_Notes = dict[tuple[str, Key, datetime], str]
 
 
 def find_changes(
@@ -29,17 +31,42 @@ def find_changes(
     threshold: float = DEFAULT_THRESHOLD,
     acceptances: Iterable[Acceptance] = (),
     since: Run | None = None,
+    pattern: str | None = None,
 ) -> Changes:
-    """The steps in `runs`, which are oldest first within each name, grouped into events."""
-    if not 0 <= threshold < math.inf:
-        raise InputError(f"the threshold must be a fraction, such as 0.02 for 2%, not {threshold}")
-    lines = _lines(runs)
-    all_series = series_of(runs, lambda run: lines[run.name, run.machine])
-    notes = _notes(acceptances)
-    found = defaultdict(list)
+    """The steps in `runs`, which are oldest first within each name, grouped into events.
+
+    With `since`, only the steps after that run, and each series' drift from it. `pattern` keeps
+    the labels in which it is found, and leaves the events' ids as they are.
+    """
+    check_threshold(threshold)
+    lines, notes, pin = _lines(runs), _notes(acceptances), since and Pin(since, runs)
+    all_series = series_of(runs, lines)
+    steps: dict[tuple[str, str], list[Found]] = defaultdict(list)
+    drifts: dict[tuple[str, str], list[Found]] = defaultdict(list)
     for series, parts in zip(all_series, segments(all_series, threshold), strict=True):
-        found[series.name, lines[series.name, series.machine]] += _steps(series, parts, notes)
-    return Changes(events=events_of(runs, found.values()))
+        line = series.name, lines[series.name, series.machine]
+        steps[line] += _steps(series, parts, notes)
+        if pin and (drift := pin.drift(series, parts, threshold)):
+            drifts[line].append(drift)
+    order = _order(runs)
+    groups = [group for found in steps.values() for group in coinciding(found, order)]
+    if pin:
+        groups = [group for group in groups if pin.precedes(group.after)]
+        for found in drifts.values():
+            latest = max((one.after for one in found), key=lambda run: order[id(run)])
+            groups.append(Group(event_id(found[0].change, pin.run), pin.run, latest, found))
+    wanted = re.compile(pattern or "").search
+    return Changes(
+        events=ranked(
+            group._replace(members=[one for one in group.members if wanted(one.change.label)])
+            for group in groups
+        )
+    )
+
+
+def _order(runs: Sequence[Run]) -> dict[int, int]:
+    """The runs of one name are numbered in a row."""
+    return {id(run): place for place, run in enumerate(sorted(runs, key=lambda run: run.name))}
 
 
 def _lines(runs: Sequence[Run]) -> dict[tuple[str, str], str]:
@@ -48,61 +75,48 @@ def _lines(runs: Sequence[Run]) -> dict[tuple[str, str], str]:
     Machines whose runs overlap in time stay apart. One that starts after another has stopped
     takes its place, so that a step at the handover is found and put down to the host.
     """
-    last = {(run.name, run.machine): index for index, run in enumerate(runs)}
+    machines = [
+        sorted(set(map(run.machine_of, run.results))) if run.merged else [run.machine]
+        for run in runs
+    ]
+    last = {(run.name, m): index for index, run in enumerate(runs) for m in machines[index]}
     lines: dict[tuple[str, str], str] = {}
-    ended = defaultdict(list)
+    ended: dict[str, list[str]] = defaultdict(list)
     for index, run in enumerate(runs):
-        key = run.name, run.machine
-        if key not in lines:
-            lines[key] = ended[run.name].pop() if ended[run.name] else run.machine
-        if last[key] == index:
-            ended[run.name].append(lines[key])
+        keys, free = [(run.name, machine) for machine in machines[index]], ended[run.name]
+        lines |= {key: free.pop() if free else key[1] for key in keys if key not in lines}
+        free += [lines[key] for key in keys if last[key] == index]
     return lines
 
 
 def _notes(acceptances: Iterable[Acceptance]) -> _Notes:
-    notes: _Notes = defaultdict(dict)
-    for acceptance in sorted(acceptances, key=lambda acceptance: acceptance.date):
-        for key in acceptance.benchmarks:
-            notes[acceptance.name, key][acceptance.at] = acceptance.note
-    return notes
+    return {
+        (acceptance.name, key, acceptance.at): acceptance.note
+        for acceptance in sorted(acceptances, key=lambda acceptance: acceptance.date)
+        for key in acceptance.benchmarks
+    }
 
 
-def _accepted(series: Series, indices: range, notes: _Notes) -> str | None:
-    for index in sorted(
-        indices, key=lambda index: abs(2 * index + 1 - indices.start - indices.stop)
-    ):
-        if 0 <= index < len(series.runs):
-            for key in (series.results[index].key, (series.suite, series.label)):
-                if (
-                    note := notes.get((series.name, key), {}).get(series.runs[index].date)
-                ) is not None:
-                    return note
-    return None
+def _accepted(series: Series, at: int, notes: _Notes) -> str | None:
+    nearby = (at + offset for offset in _NEARBY if 0 <= at + offset < len(series.runs))
+    dates = [series.runs[index].date for index in nearby]
+    labels = (series.label, *series.results[-1].former_labels)
+    keys = ((series.name, (series.suite, label), date) for date in dates for label in labels)
+    return next((notes[key] for key in keys if key in notes), None)
 
 
 def _steps(series: Series, parts: list[Segment], notes: _Notes) -> Iterator[Found]:
-    for number, (old, new) in enumerate(pairwise(parts), start=2):
-        at = new.start
-        before, after = series.runs[at - 1], series.runs[at]
-        causes = run_differences(before, after)
-        causes += result_differences(series.results[at - 1], series.results[at])
-        causes = list(dict.fromkeys(causes))
-        accepted = _accepted(series, range(at - _ACCEPTED_WITHIN, at + _ACCEPTED_WITHIN + 1), notes)
-        size = new.level - old.level
-        returned = any((later.level - old.level) / size < 0.25 for later in parts[number:])
-        change = Change(
-            name=series.name,
-            machine=after.machine,
-            suite=series.suite,
-            label=series.label,
-            unit=series.unit,
-            before=point_at(before, old.level),
-            after=point_at(after, new.level),
-            change=change_of(old.level, new.level),
-            verdict=direction(size > 0, series.lower_is_better),
-            cause="; ".join(causes),
-            open=accepted is None and not returned,
-            accepted=accepted,
+    lowest = highest = parts[-1].level  # of the levels from the step on
+    for new, old in pairwise(reversed(parts)):
+        lowest, highest = min(lowest, new.level), max(highest, new.level)
+        if not (size := new.level - old.level):
+            continue
+        undone = ((lowest if size > 0 else highest) - old.level) / size < _UNDONE
+        before, after = (
+            End(series.runs[at], series.results[at], part.level)
+            for at, part in ((new.start - 1, old), (new.start, new))
         )
-        yield Found(change, before, after, causes)
+        found = found_between(series, before, after, "step")
+        accepted = _accepted(series, new.start, notes)
+        is_open = accepted is None and not undone
+        yield found._replace(change=structs.replace(found.change, open=is_open, accepted=accepted))

@@ -2,18 +2,29 @@
 
 import hashlib
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
 
-from steadybench.judge.causes import run_differences
-from steadybench.model.change import Change, Event, Point
+from steadybench.judge.causes import result_differences, run_differences
+from steadybench.judge.series import Series
+from steadybench.judge.wording import change_of, direction
+from steadybench.model.change import Change, Event, Kind, Point
+from steadybench.model.result import Result
 from steadybench.model.run import Run
 
 # An event names this many of the causes that only its benchmarks have, the commonest first.
 _MOST_CAUSES = 3
+
+
+class End(NamedTuple):
+    """One side of a change."""
+
+    run: Run
+    result: Result
+    level: float
 
 
 class Found(NamedTuple):
@@ -25,61 +36,95 @@ class Found(NamedTuple):
     causes: list[str]
 
 
-def point_at(run: Run, level: float) -> Point:
+class Group(NamedTuple):
+    """The changes of one event, and the narrowest range of runs that they agree on."""
+
+    id: str
+    before: Run
+    after: Run
+    members: list[Found]
+
+
+def found_between(series: Series, old: End, new: End, kind: Kind) -> Found:
+    causes = run_differences(old.run, new.run) + result_differences(old.result, new.result)
+    causes = list(dict.fromkeys(causes))
+    change = Change(
+        name=series.name,
+        machine=new.run.machine_of(new.result),
+        suite=series.suite,
+        label=series.label,
+        unit=series.unit,
+        before=_point(old.run, old.level),
+        after=_point(new.run, new.level),
+        change=change_of(old.level, new.level),
+        verdict=direction(new.level > old.level, series.lower_is_better),
+        cause="; ".join(causes),
+        kind=kind,
+    )
+    return Found(change, old.run, new.run, causes)
+
+
+def _point(run: Run, level: float) -> Point:
     commit = run.commit.hash if run.commit else None
     return Point(commit=commit, date=run.date, level=level, run_id=run.id)
 
 
-def events_of(runs: Sequence[Run], lines: Iterable[list[Found]]) -> tuple[Event, ...]:
-    """The events of each line of runs, ranked by the sum of their changes' sizes."""
-    order = {id(run): index for index, run in enumerate(runs)}
-    events = [_event(group, order) for found in lines for group in _coinciding(found, order)]
-    return tuple(sorted(events, key=lambda event: -sum(map(_size, event.changes))))
+def coinciding(steps: Sequence[Found], order: Mapping[int, int]) -> list[Group]:
+    """The steps of one line of runs, grouped where their ranges of runs share a place.
 
-
-def _coinciding(found: list[Found], order: dict[int, int]) -> Iterator[list[Found]]:
-    """Groups whose ranges of runs share a place. A series with a gap has a wider range.
-
-    Places are taken busiest first, so that a wide range joins the likeliest event within it.
+    A series with a gap has a wider range, and joins the busiest event within it. `order` gives
+    the place of each run by its `id()`.
     """
-    ends = Counter(order[id(one.after)] for one in found)
-    narrow = Counter(
-        order[id(one.after)] for one in found if order[id(one.after)] - order[id(one.before)] == 1
+    ranges = [range(order[id(one.before)] + 1, order[id(one.after)] + 1) for one in steps]
+    votes: dict[int, float] = defaultdict(float)
+    for places in ranges:
+        for place in places:
+            votes[place] += 1 / len(places)
+    by_place = defaultdict(list)
+    for one, places in zip(steps, ranges, strict=True):
+        by_place[max(places, key=votes.__getitem__)].append(one)
+    groups = []
+    for members in by_place.values():
+        before = max((one.before for one in members), key=lambda run: order[id(run)])
+        after = min((one.after for one in members), key=lambda run: order[id(run)])
+        groups.append(Group(event_id(members[0].change, after), before, after, members))
+    return groups
+
+
+def event_id(change: Change, run: Run) -> str:
+    """It depends only on what does not move as history grows."""
+    identity = f"{change.kind}\0{change.name}\0{change.machine}\0{run.date.timestamp()}"
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
+
+
+def ranked(groups: Iterable[Group]) -> tuple[Event, ...]:
+    """Drifts come first, being about today; then the sum of the changes' sizes decides."""
+    events = [_event(group) for group in groups if group.members]
+    return tuple(
+        sorted(events, key=lambda e: (e.changes[0].kind != "drift", -sum(map(_weight, e.changes))))
     )
-    groups: dict[int, list[Found]] = {}
-    for one in found:
-        places = range(order[id(one.before)] + 1, order[id(one.after)] + 1)
-        place = max((p for p in places if p in ends), key=lambda p: (narrow[p], ends[p], -p))
-        groups.setdefault(place, []).append(one)
-    yield from groups.values()
 
 
-def _event(group: list[Found], order: dict[int, int]) -> Event:
-    group = sorted(group, key=lambda one: -_size(one.change))
-    before = max((one.before for one in group), key=lambda run: order[id(run)])
-    after = min((one.after for one in group), key=lambda run: order[id(run)])
-    largest = group[0].change
-    identity = f"{largest.kind}\0{after.name}\0{after.machine}\0{after.date.timestamp()}"
-    event = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
+def _event(group: Group) -> Event:
+    members = sorted(group.members, key=lambda one: -_size(one.change))
+    largest = members[0].change
     return Event(
-        id=event,
+        id=group.id,
         name=largest.name,
-        before=point_at(before, largest.before.level),
-        after=point_at(after, largest.after.level),
-        cause=_cause(group, run_differences(before, after)),
-        changes=tuple(structs.replace(one.change, event=event) for one in group),
+        before=_point(group.before, largest.before.level),
+        after=_point(group.after, largest.after.level),
+        cause=_cause(members, run_differences(group.before, group.after)),
+        changes=tuple(structs.replace(one.change, event=group.id) for one in members),
     )
 
 
-def _cause(group: list[Found], shared: list[str]) -> str:
-    counts = Counter(cause for one in group for cause in one.causes if cause not in shared)
-    return "; ".join(
-        shared
-        + [
-            cause if count == len(group) else f"{cause} (in {count} of {len(group)})"
-            for cause, count in counts.most_common(_MOST_CAUSES)
-        ]
-    )
+def _cause(members: list[Found], shared: list[str]) -> str:
+    counts = Counter(cause for one in members for cause in one.causes if cause not in shared)
+    own = [
+        cause if count == len(members) else f"{cause} (in {count} of {len(members)})"
+        for cause, count in counts.most_common(_MOST_CAUSES)
+    ]
+    return "; ".join(shared + own)
 
 
 def _size(change: Change) -> float:
@@ -87,3 +132,8 @@ def _size(change: Change) -> float:
     if change.change is None or change.change <= -1:
         return math.log(2)
     return abs(math.log1p(change.change))
+
+
+def _weight(change: Change) -> float:
+    """No change counts for more than a doubling, so that one freak cannot outrank a wide event."""
+    return min(_size(change), math.log(2))

@@ -1,47 +1,25 @@
 """Verdicts on a run against the runs before it."""
 
 import math
-import statistics
-from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 from msgspec import structs
 
-from steadybench.judge.baseline import WINDOW, Likeness, Past, Point, past_of, points_by_key
+from steadybench.judge.baseline import Likeness, Past, Point, past_of, points_by_key
 from steadybench.judge.causes import argument_difference, result_differences, run_differences
+from steadybench.judge.confirmation import confirmed
 from steadybench.judge.identity import current_keys
-from steadybench.judge.series import threshold_of
+from steadybench.judge.series import check_threshold, threshold_of
+from steadybench.judge.shifts import Level, Shift, is_short, shifts
 from steadybench.judge.wording import as_change, change_of, direction, notes_of, row_for
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison, Row, Verdict
-from steadybench.model.errors import InputError
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.text import counted
-from steadybench.model.units import conversion
-from steadybench.stats.noise import ROUNDING
-from steadybench.stats.shift import ENOUGH_RUNS, Histories, shifts_of
-from steadybench.stats.table import table_of
+from steadybench.model.units import conversion, format_value
+from steadybench.stats.shift import ENOUGH_RUNS
 
-Level = Literal["auto", "latest", "average", "median"]
-
-_LEVELS: dict[Level, Callable[[list[float]], float]] = {
-    "auto": lambda values: math.nan,
-    "latest": lambda values: values[-1],
-    "average": statistics.mean,
-    "median": statistics.median,
-}
-
-
-class _Shift(NamedTuple):
-    """One row of `Shifts`."""
-
-    level: float
-    divisor: float
-    shift: float
-    reach: float
-    suspect: float
-    bar: float
+__all__ = ["Level", "compare", "confirmed"]
 
 
 def compare(
@@ -58,15 +36,14 @@ def compare(
     By default a benchmark's level is the median of its latest runs since its last step. Only
     runs from the same machine with the same arguments give it, unless `any_...` says otherwise.
     """
-    if not 0 <= threshold < math.inf:
-        raise InputError(f"the threshold must be a fraction, such as 0.02 for 2%, not {threshold}")
+    check_threshold(threshold)
     if not base:
         return Comparison(run=new, threshold=threshold)
     name, keys = base[-1].name, current_keys([*base, new])
     points = points_by_key(base, keys)
-    likeness = Likeness(None if any_machine else new.machine, not any_arguments)
     rows, comparable = {}, []
     for result in new.results:
+        likeness = Likeness(None if any_machine else new.machine_of(result), not any_arguments)
         earlier = points.get(keys[result.key], [])
         past = past_of(result, earlier, likeness)
         if result.status == "ok" and past.values:
@@ -74,13 +51,13 @@ def compare(
         else:
             rows[result.key] = _unjudged(result, earlier, past, likeness, name)
 
-    latest = next((run for run in reversed(base) if likeness.machine in (None, run.machine)), None)
+    latest = next(
+        (run for run in reversed(base) if any_machine or run.machine == new.machine), None
+    )
     differences = run_differences(latest, new) if latest else []
-    for (result, past), shift in zip(
-        comparable, _shifts(comparable, threshold, level), strict=True
-    ):
+    for (result, past), shift in zip(comparable, shifts(comparable, threshold, level), strict=True):
         row = _judged(result, past, shift, threshold_of(result, threshold), name)
-        notes = (*row.notes, *notes_of(result), *_circumstances(row, past, new, result))
+        notes = (*row.notes, *notes_of(result), *_circumstances(past, new, result))
         rows[result.key] = structs.replace(row, notes=tuple(dict.fromkeys(notes)))
     absent = _absent(latest or base[-1], new, keys, rows, name)
     return Comparison(
@@ -91,75 +68,43 @@ def compare(
     )
 
 
-def _shifts(comparable: list[tuple[Result, Past]], threshold: float, level: Level) -> list[_Shift]:
-    if not comparable:
-        return []
-    families: dict[tuple[str, ...], int] = {}
-    histories = Histories(
-        table=table_of(
-            [[*(p.borrowed + p.values)[-WINDOW:], r.value or 0.0] for r, p in comparable]
-        ),
-        own=np.array([len(past.values) for _, past in comparable]),
-        family=np.array([families.setdefault(_family(r), len(families)) for r, _ in comparable]),
-        launch_noise=np.array([_launch_noise(result, past) for result, past in comparable]),
-        threshold=np.array([threshold_of(result, threshold) for result, _ in comparable]),
-        level=np.array([_LEVELS[level](past.values) for _, past in comparable], dtype=float),
-    )
-    return [_Shift(*row) for row in np.column_stack(shifts_of(histories)).tolist()]
-
-
-def _family(result: Result) -> tuple[str, ...]:
-    """Labels begin with the program and the test; what follows are its settings."""
-    return result.suite, *result.label.split()[:2]
-
-
-def _is_short(past: Past) -> bool:
-    return len(past.values) + len(past.borrowed) < ENOUGH_RUNS
-
-
-def _launch_noise(new: Result, past: Past) -> float:
-    """The widest relative scatter between the launches of one run, where history is short."""
-    if not _is_short(past):
-        return 0.0
-    noises = [0.0]
-    for result in (new, *(old for _, old in past.points)):
-        if len(result.samples) > 1 and (centre := statistics.median(result.samples)):
-            deviation = statistics.median(abs(sample - centre) for sample in result.samples)
-            noises.append(min(1.4826 * deviation / abs(centre), 1e3))
-    return max(noises)
-
-
-def _judged(result: Result, past: Past, found: _Shift, threshold: float, name: str) -> Row:
+def _judged(result: Result, past: Past, found: Shift, threshold: float, name: str) -> Row:
     base, shift = found.level, found.shift
-    change = change_of(base, result.value or 0.0)
-    matters = change is None or abs(change) >= threshold - ROUNDING
     verdict: Verdict = "unchanged"
-    notes = []
-    if matters and abs(shift) > found.bar:
+    if found.changed:
         verdict = direction(shift > 0, result.lower_is_better)
-    elif matters and abs(shift) > found.suspect:
+    notes = []
+    if found.suspect:  # its note comes first, where `confirmed` looks for it
         verdict = "inconclusive"
-        notes.append(_doubt(past, name))
+        notes.append(_doubt(past, found, name))
+    if not math.isnan(found.settled) and (base != found.settled or verdict != "unchanged"):
+        old, latest = (format_value(v, result.unit) for v in (found.settled, past.values[-1]))
+        notes.append(f"{name} was at {old}, but its latest run gave {latest}")
+    change = change_of(base, result.value or 0.0)
     row = row_for(result, name, verdict, base=base, change=change, notes=tuple(notes))
     if change is None:
         return row
     ends = (as_change(shift + side, found.divisor, base) for side in (-found.reach, found.reach))
     low, high = sorted(ends)
-    bar = found.bar if verdict == "unchanged" else math.copysign(found.bar, shift)
-    resolution = max(threshold, abs(as_change(bar, found.divisor, base)))
-    return structs.replace(row, interval=(low, high), resolution=resolution)
+    # A value that stayed put has no direction, so it is given the one that would be a regression.
+    rising = shift > 0 if abs(shift) > found.reach else result.lower_is_better
+    needed = abs(as_change(found.rise if rising else -found.fall, found.divisor, base))
+    return structs.replace(row, interval=(low, high), resolution=max(threshold, needed))
 
 
-def _doubt(past: Past, name: str) -> str:
-    if _is_short(past):
+def _doubt(past: Past, found: Shift, name: str) -> str:
+    if is_short(past):
         return (
             f"{counted(len(past.values), 'earlier run')} cannot show its noise; "
             f"{ENOUGH_RUNS} runs of {name}, or `steadybench ab`, would settle it"
         )
-    return "unusual, but noise could explain it; another run, or `steadybench ab`, would settle it"
+    why = "noise could explain it"
+    if found.spikes:
+        why = f"{name} itself went there in {counted(int(found.spikes), 'run')}"
+    return f"unusual, but {why}; another run, or `steadybench ab`, would settle it"
 
 
-def _circumstances(row: Row, past: Past, run: Run, result: Result) -> list[str]:
+def _circumstances(past: Past, run: Run, result: Result) -> list[str]:
     old_run, old = past.points[-1]
     return run_differences(old_run, run) + result_differences(old, result)
 
@@ -177,7 +122,9 @@ def _unjudged(
             old = earlier[-1][1]
             notes = (f"{name} has no value for it ({old.status}: {old.reason})", *notes)
         return row_for(result, name, "new", notes=notes)
-    here = [point for point in measured if likeness.machine in (None, point[0].machine)]
+    here = [
+        point for point in measured if likeness.machine in (None, point[0].machine_of(point[1]))
+    ]
     run, old = (here or measured)[-1]
     if (factor := conversion(old.unit, result.unit)) is None:
         why = f"{old.unit or 'no unit'} does not convert to {result.unit or 'no unit'}"
@@ -187,7 +134,7 @@ def _unjudged(
         why = f"{argument_difference(old, result)}; --any-arguments compares all the same"
     else:
         why = (
-            f"{name} has it from {run.machine} but not from {likeness.machine}; "
+            f"{name} has it from {run.machine_of(old)} but not from {likeness.machine}; "
             "--any-machine compares all the same"
         )
     base = (old.value or 0.0) * factor
@@ -209,44 +156,3 @@ def _absent(
         if old.benchmark_key in stopped:
             continue  # the benchmark's own row says why its results are absent
         yield row_for(old, name, "missing", base=old.value, new=None)
-
-
-def confirmed(first: Comparison, again: Comparison) -> Comparison:
-    """`first`, with each suspect settled by its second measurement, which `again` judged."""
-    second = {(row.baseline, row.key): row for row in again.rows}
-    rows = (_settled(row, second.get((row.baseline, row.key))) for row in first.rows)
-    return structs.replace(first, rows=tuple(rows))
-
-
-def _settled(first: Row, second: Row | None) -> Row:
-    """Both are held to the first one's resolution, which allowed for the whole run."""
-    if second is None or first.verdict not in ("regressed", "improved", "inconclusive"):
-        return first
-    if first.base is None or first.new is None or second.new is None:
-        why = second.notes[0] if second.notes else second.verdict
-        return _noted(first, first.verdict, f"a second measurement gave no value: {why}")
-    sign = math.copysign(1, first.new - first.base)
-    moved, again = (sign * (value - first.base) for value in (first.new, second.new))
-    bar = abs(first.base) * (first.resolution or 0) * (1 - ROUNDING) or moved / 2
-    said = _said(second)
-    if again >= bar and (first.verdict != "inconclusive" or (moved + again) / 2 >= bar > 0):
-        verdict = direction(sign > 0, first.lower_is_better)
-        notes = first.notes[1:] if first.verdict == "inconclusive" else first.notes
-        return _noted(structs.replace(first, notes=notes), verdict, f"measured again: {said}")
-    if again >= min(bar, moved) / 2:
-        advice = "" if first.verdict == "inconclusive" else "; `steadybench ab` would settle it"
-        return _noted(first, "inconclusive", f"measured again: {said}{advice}")
-    note = f"a first measurement of {_said(first)} did not repeat"
-    if -again >= bar:
-        return _noted(first, "inconclusive", f"measured again: {said}; it is erratic")
-    notes = second.notes[1:] if second.verdict == "inconclusive" else second.notes
-    cleared = structs.replace(second, resolution=first.resolution, notes=notes)
-    return _noted(cleared, "unchanged", note)
-
-
-def _said(row: Row) -> str:
-    return f"{row.new:.4g} {row.unit}".rstrip() if row.change is None else f"{row.change:+.1%}"
-
-
-def _noted(row: Row, verdict: Verdict, note: str) -> Row:
-    return structs.replace(row, verdict=verdict, notes=(*row.notes, note))

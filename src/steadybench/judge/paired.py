@@ -12,15 +12,16 @@ from steadybench.model.result import Result
 from steadybench.model.text import counted
 from steadybench.model.units import conversion
 from steadybench.stats.noise import ROUNDING
-from steadybench.stats.paired import FEWEST_PAIRS, estimate, looks
+from steadybench.stats.paired import FEWEST_PAIRS, estimate, looks, share_of
 
 # The most that false alarms may reach, over all looks: in one row, and anywhere in a comparison.
-_ROW_RATE, _RUN_RATE = 0.01, 0.05
+_ROW_RATE, _RUN_RATE = 0.007, 0.04
+_INTERVAL_RATE = 0.01
 # A change that passes a single plain test at this rate "looks changed".
 _SUSPICION_RATE = 0.1
 # With fewer pairs than this, a wide scatter is no proof that the benchmark is usually noisy.
 _KNOWS_ITS_NOISE = 10
-# Measuring stops as unchanged once a change of this many thresholds is ruled out.
+# Measuring stops as unchanged once the interval rules out a change of this many thresholds.
 _RULED_OUT = 2
 # Pairs are taken to scatter by at least this share of the threshold.
 _LEAST_NOISE = 0.1
@@ -31,10 +32,10 @@ class PairRule(Struct, frozen=True):
     max_pairs: int = 20
     benchmarks: int = 1  # how many results the comparison judges
 
-    @property
-    def rate(self) -> float:
-        """The error rate of one look at one benchmark. The rates of all looks add up."""
-        return min(_ROW_RATE, _RUN_RATE / max(self.benchmarks, 1)) / len(looks(self.max_pairs))
+    def rate(self, pairs: int) -> float:
+        """The error rate of one test of one benchmark, after this many pairs."""
+        whole = min(_ROW_RATE, _RUN_RATE / max(self.benchmarks, 1))
+        return whole * share_of(pairs, self.max_pairs)
 
 
 class Differences(NamedTuple):
@@ -66,8 +67,15 @@ def is_settled(paired: Paired, rule: PairRule) -> bool:
         return row.verdict != "inconclusive"
     if row.interval is None:
         return row.new == row.base
-    limit = max(_RULED_OUT * threshold_of(paired.new, rule.threshold), 1e3 * ROUNDING)
-    return max(-row.interval[0], row.interval[1]) <= limit
+    return _widest(row.interval) <= _ruled_out(threshold_of(paired.new, rule.threshold))
+
+
+def _widest(interval: tuple[float, float]) -> float:
+    return max(-interval[0], interval[1])
+
+
+def _ruled_out(threshold: float) -> float:
+    return max(_RULED_OUT * threshold, 1e3 * ROUNDING)
 
 
 def differences_of(paired: Paired) -> Differences | None:
@@ -126,21 +134,23 @@ def _judge_values(
     threshold = threshold_of(new, rule.threshold)
     floor = threshold * (abs(base) / divisor if divisor else 1)
     found = estimate(differences.values, max(_LEAST_NOISE * floor, ROUNDING))
-    reach = found.reach(rule.rate)
+    bar, reach = found.reach(rule.rate(pairs)), found.reach(_INTERVAL_RATE)
     # The paired estimate is the precise one, so the row's values are made to show it.
     value = base + found.mean * divisor if divisor else base * math.exp(min(found.mean, 700))
     value = measured if math.isclose(value, measured) or math.isinf(value) else value
     row = structs.replace(row, new=value, change=change_of(base, value))
     if row.change is not None:
         low, high = sorted(as_change(found.mean + side, divisor, base) for side in (-reach, reach))
-        needed = abs(as_change(math.copysign(reach, found.mean), divisor, base))
+        needed = abs(as_change(math.copysign(bar, found.mean), divisor, base))
+        if pairs < rule.max_pairs and _widest((low, high)) <= _ruled_out(threshold):
+            needed = min(needed, _ruled_out(threshold))  # it would have been given more pairs
         row = structs.replace(row, interval=(low, high), resolution=max(threshold, needed))
 
     matters = abs(value - base) >= max(threshold - ROUNDING, ROUNDING) * abs(base) and value != base
-    if matters and abs(found.mean) > reach:
-        return structs.replace(row, verdict=direction(found.mean > 0, new.lower_is_better))
     if pairs < FEWEST_PAIRS:
         return structs.replace(row, notes=(_too_few(pairs),))
+    if matters and abs(found.mean) > bar:
+        return structs.replace(row, verdict=direction(found.mean > 0, new.lower_is_better))
     if matters and (pairs < _KNOWS_ITS_NOISE or abs(found.mean) > found.reach(_SUSPICION_RATE)):
         return structs.replace(row, notes=(_undecided(pairs, rule),))
     return structs.replace(row, verdict="unchanged")

@@ -1,17 +1,19 @@
 """Runs turned into series: each benchmark's values over time, with their level and noise."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from steadybench.judge.identity import current_keys
 from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.errors import InputError
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
-from steadybench.stats.steps import Segment, segments_of
+from steadybench.stats.segments import Segment, segments_of
 
 _BAND_DEVIATIONS = 2
 
@@ -39,26 +41,22 @@ class Band(NamedTuple):
 
 
 def series_of(
-    runs: Sequence[Run], line: Callable[[Run], str] = lambda run: run.machine
+    runs: Sequence[Run], lines: Mapping[tuple[str, str], str] | None = None
 ) -> list[Series]:
     """A series for each name, machine, suite and label of `runs`, which are oldest first.
 
     Former labels are joined and units converted; a unit that does not convert starts another
-    series. `line` says which runs continue each other.
+    series. `lines` may give, for a name and machine, the machine whose series it continues.
     """
     keys = current_keys(runs)
-    points: dict[tuple[str, str], dict[Key, list[tuple[Run, Result]]]] = {}
+    points = defaultdict(list)
     for run in runs:
-        by_key = points.setdefault((run.name, line(run)), defaultdict(list))
         for result in run.results:
             if result.status == "ok":
-                by_key[keys[result.suite, result.label]].append((run, result))
-    return [
-        series
-        for by_key in points.values()
-        for key, measured in by_key.items()
-        for series in _by_unit(key, measured)
-    ]
+                machine = run.machine_of(result)
+                line = lines[run.name, machine] if lines else machine
+                points[run.name, line, keys[result.suite, result.label]].append((run, result))
+    return [series for (*_, key), measured in points.items() for series in _by_unit(key, measured)]
 
 
 def _by_unit(key: Key, points: list[tuple[Run, Result]]) -> list[Series]:
@@ -70,17 +68,22 @@ def _by_unit(key: Key, points: list[tuple[Run, Result]]) -> list[Series]:
         points = [point for point in points if not factors[point[1].unit]]
         series = Series(
             name=run.name,
-            machine=run.machine,
+            machine=run.machine_of(latest),
             suite=key[0],
             label=key[1],
             unit=latest.unit,
             lower_is_better=latest.lower_is_better,
             runs=runs,
             results=results,
-            values=tuple(result.value * factors[result.unit] for result in results),
+            values=tuple((result.value or 0.0) * factors[result.unit] for result in results),
         )
         found.append(series)
     return found
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold < math.inf:
+        raise InputError(f"the threshold must be a fraction, such as 0.02 for 2%, not {threshold}")
 
 
 def threshold_of(result: Result, default: float) -> float:

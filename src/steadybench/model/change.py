@@ -7,6 +7,8 @@ from msgspec import Struct, structs
 from steadybench.model.result import Key
 from steadybench.model.run import Instant
 
+Kind = Literal["step", "drift"]
+
 
 class Point(Struct, frozen=True, kw_only=True):
     """The last run at the old level, or the first at the new one."""
@@ -31,7 +33,7 @@ class Change(Struct, frozen=True, kw_only=True):
     change: float | None  # after / before - 1; None from a level of zero
     verdict: Literal["regressed", "improved"]
     cause: str  # what else changed there, with old and new versions
-    kind: Literal["step", "drift"] = "step"
+    kind: Kind = "step"
     event: str = ""  # the id of the event that it belongs to
     open: bool = True  # not accepted, and the series has not returned to the old level
     accepted: str | None = None  # the note of whoever accepted it

@@ -6,15 +6,19 @@ from steadybench.stats.table import Floats, count, quantile
 
 # Differences below this are rounding, such as a change of unit leaves behind.
 ROUNDING = 1e-9
+# No series is taken to be steadier than this. Equal values come from coarse clocks, and the
+# quietest real series still move by a few tenths of a percent now and then.
+LEAST_NOISE = 0.003
 
 
 def noise_of(table: Floats) -> Floats:
     """The standard deviation of each row about its level, wherever that level may step to.
 
-    Assumes that steps and outliers touch under a quarter of the successive differences. A
-    spread of zero is returned as such.
+    Assumes that steps and outliers touch under 30% of the successive differences. A spread of
+    zero is returned as such.
     """
     jumps = np.abs(np.diff(table, axis=1))
+    # For normal noise the cap is two standard deviations of a jump, and touches 4% of them.
     cap = 2 * quantile(jumps, 0.7)
     squares = np.nansum(np.minimum(jumps, cap[:, None]) ** 2, axis=1)
     noise: Floats = np.sqrt(squares / np.maximum(count(jumps), 1) / 2)

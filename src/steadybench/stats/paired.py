@@ -8,11 +8,16 @@ from typing import NamedTuple
 from scipy.special import stdtrit
 
 FEWEST_PAIRS = 3
+# Launches often fall into two modes, and fewer pairs than this can all agree by chance.
+_FIRST_LOOK = 5
 # Each look has this many times the pairs of the one before. Looks closer together would see
 # nearly the same data, yet each would take its share of the error rate.
 _GROWTH = 1.4
-# One pair in this many is set aside at each end, so that a wild launch cannot hide a change.
-_TRIM_ONE_IN = 7
+# Large changes stop early at any rate, so most of it is kept for the last look.
+_LAST_SHARE = 0.7
+# One pair in this many is set aside at each end if that shrinks the error this many times. A wild
+# launch then cannot hide a change, and tame data keeps the full power of the mean.
+_TRIM_ONE_IN, _WILD = 7, 2.5
 
 
 class Estimate(NamedTuple):
@@ -33,28 +38,43 @@ def critical(freedom: int, rate: float) -> float:
 
 @lru_cache(maxsize=64)
 def looks(most: int) -> tuple[int, ...]:
-    """The numbers of pairs after which a test may stop: 3, 4, 5, 7, 10, 14, 20, ... and `most`."""
-    counts = [FEWEST_PAIRS, 4, 5]
+    """The numbers of pairs after which a test may stop: 5, 7, 10, 14, 20, ... and `most`."""
+    counts = [_FIRST_LOOK]
     while counts[-1] < most:
         counts.append(round(counts[-1] * _GROWTH))
-    return (*(count for count in counts if count < most), most)
+    return (*counts[:-1], most)
 
 
-def kept_of(pairs: int) -> int:
-    return pairs - 2 * (pairs // _TRIM_ONE_IN)
+def share_of(pairs: int, most: int) -> float:
+    """The part of the error rate that a test after this many pairs may spend.
+
+    The parts of all looks add up to 1. A test that the clock cuts short between two looks never
+    reaches the last one, and takes its part.
+    """
+    early = looks(most)[:-1]
+    if not early:
+        return 1.0
+    return (1 - _LAST_SHARE) / len(early) if pairs in early else _LAST_SHARE
 
 
 def estimate(differences: Sequence[float], least_noise: float) -> Estimate:
-    """The trimmed mean of two or more differences, with Tukey and McLaughlin's standard error.
+    """The mean of two or more differences.
 
     Assumes that pairs are independent and, where nothing changed, symmetric about zero.
     `least_noise` keeps a few values that happen to be equal from passing for certainty.
     """
-    pairs, kept = len(differences), kept_of(len(differences))
-    trim = (pairs - kept) // 2
-    middle = sorted(differences)[trim : pairs - trim]
-    winsorised = [middle[0]] * trim + middle + [middle[-1]] * trim
-    centre = math.fsum(winsorised) / pairs
+    ordered = sorted(differences)
+    least_error = least_noise / math.sqrt(len(ordered))
+    plain = _trimmed(ordered, 0, least_error)
+    trimmed = _trimmed(ordered, len(ordered) // _TRIM_ONE_IN, least_error)
+    return trimmed if plain.error > _WILD * trimmed.error else plain
+
+
+def _trimmed(ordered: list[float], trim: int, least_error: float) -> Estimate:
+    """With Tukey and McLaughlin's standard error."""
+    middle = ordered[trim : len(ordered) - trim]
+    winsorised, kept = [middle[0]] * trim + middle + [middle[-1]] * trim, len(middle)
+    centre = math.fsum(winsorised) / len(ordered)
     squares = math.fsum((value - centre) ** 2 for value in winsorised)
-    error = max(math.sqrt(squares / (kept * (kept - 1))), least_noise / math.sqrt(pairs))
+    error = max(math.sqrt(squares / (kept * (kept - 1))), least_error)
     return Estimate(math.fsum(middle) / kept, error, kept - 1)

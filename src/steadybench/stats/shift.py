@@ -1,15 +1,36 @@
-"""Whether the newest value of each series has left the level of its history."""
+"""Whether the newest value of each series has left the level of its history.
+
+Assumes that a series keeps its level between steps, and that its noise has the tails of Student's
+t. What the series has already done without changing is not counted as a change.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from steadybench.stats.noise import noise_of
-from steadybench.stats.steps import segment_starts
-from steadybench.stats.table import Floats, Integers, count, last, median, relative
+from steadybench.stats.noise import LEAST_NOISE, ROUNDING, noise_of
+from steadybench.stats.steps import SETTLED_RUNS, Fit, fit_steps
+from steadybench.stats.table import Flags, Floats, Integers, count, last, median, relative, rescaled
+from steadybench.stats.tails import bound, tail
 
-ENOUGH_RUNS = 5
-ASSUMED_NOISE = 0.03
+# With fewer earlier runs than this, a series has at least the assumed noise.
+ENOUGH_RUNS, ASSUMED_NOISE = 5, 0.03
+# The level is the median of at most this many runs: older ones bring drift, fewer bring noise.
+_LEVEL_RUNS = 10
+# Degrees of freedom of the noise's tails.
+_TAILS = 10
+# The Benjamini-Hochberg rate of a whole run, and the most that one row may have of it.
+_RUN_RATE, _ROW_RATE = 0.025, 0.005
+# A value that passes a single plain test at this rate "looks changed".
+_SUSPICION_RATE = 0.01
+_INTERVAL_RATE = 0.05
+# In deviations: a run this far from the level stands apart from it, and two this close agree.
+_APART = 4.0
+# A spike "was here before" if it is within this share of the shift. This many make it a habit.
+_NEAR, _HABIT = 0.25, 3
+# Scatter within the new run counts as error where it passes the usual by half, up to a limit
+# that a large change still clears.
+_UNUSUAL_SCATTER, _MOST_SCATTER = 1.5, 0.05
 
 
 class Histories(NamedTuple):
@@ -18,39 +39,139 @@ class Histories(NamedTuple):
     table: Floats  # earlier values, then the new one
     own: Integers  # how many of the earlier values, from the end, may give the level
     family: Integers  # equal for benchmarks whose noise is likely to be alike
-    launch_noise: Floats  # the relative spread between launches, where history is short
+    launch_noise: Floats  # what the launches of one run say of its noise; for short histories
+    scatter: Floats  # the relative scatter within the new run
+    usual_scatter: Floats  # what earlier runs stayed under; 0 if unknown
     threshold: Floats
-    level: Floats  # NaN, unless the user chose how to take it
+    level: Floats | None  # where the user chose how to take it, from `own` values
 
 
 class Shifts(NamedTuple):
-    """All but `level` and `divisor` are on the scale of `table.relative`."""
+    """Distances are on the scale of `table.relative`, and are measured from `level`."""
 
     level: Floats
     divisor: Floats
     shift: Floats
     reach: Floats  # half the width of the shift's interval
-    suspect: Floats  # a shift beyond this looks like a change
-    bar: Floats  # a shift beyond this is one
+    rise: Floats  # the least rise that would be a change
+    fall: Floats  # and the least fall
+    changed: Flags
+    suspect: Flags  # it looks changed, but is not shown to be
+    spikes: Integers  # earlier runs that went where the new one is, and came back
+    settled: Floats  # the level before the latest runs left it, or NaN if they have not
+
+
+class _Levels(NamedTuple):
+    base: Floats  # in the unit of the series
+    settled: Floats  # likewise; NaN unless the latest run stands apart from it
+    runs: Integers  # how many gave it
+    # Distances from the base to the level, and to the latest run.
+    to_level: Floats
+    to_latest: Floats
 
 
 def shifts_of(histories: Histories) -> Shifts:
     table, divisor = relative(histories.table)
-    past, new = table[:, :-1], table[:, -1]
-    noise = noise_of(past)
-    since = past.shape[1] - segment_starts(past, noise)[:, -1]
-    used = last(past, np.minimum(np.minimum(since, histories.own), 10))
-    level = median(np.where(used, histories.table[:, :-1], np.nan))
-    level = np.where(np.isnan(histories.level), level, histories.level)
-    centre = np.where(
-        divisor > 0,
-        level / np.where(divisor > 0, divisor, 1),
-        np.log(np.where(divisor > 0, 1, level)),
+    past, short = table[:, :-1], count(table) <= ENOUGH_RUNS
+    fit, noise = fit_steps(past, np.zeros(len(past))), _noise(past, histories, short)
+    levels = _levels(histories, divisor, fit, noise)
+    centre = rescaled(levels.base, divisor)
+    shift = table[:, -1] - centre
+    error = noise * np.sqrt(1 + 1 / levels.runs)
+    usual = histories.usual_scatter
+    unusual = np.clip(histories.scatter - _UNUSUAL_SCATTER * usual, 0, _MOST_SCATTER)
+    widened = np.hypot(error, np.where(short | (usual == 0), 0, unusual))
+
+    # A change must clear the level by enough errors, and the latest run by `_APART`. While that
+    # run stands apart nobody knows which of the two is right, so both count as the level.
+    def ends(side: Floats | int) -> tuple[Floats, Floats]:
+        level, latest = side * levels.to_level, side * levels.to_latest
+        edge = np.where(np.isnan(levels.settled), level, np.maximum(level, latest))
+        return edge, latest + np.where(short, 0, _APART * noise) * (histories.level is None)
+
+    size, (edge, clear) = np.abs(shift), ends(np.sign(shift))
+    spikes, beyond_spikes = _spikes(past - centre[:, None], past, fit, noise, shift)
+    gap = np.abs(histories.table[:, -1] / 2 - levels.base / 2)
+    matters = gap > np.maximum(histories.threshold - ROUNDING, ROUNDING) * np.abs(levels.base) / 2
+    score = np.where(matters & (size > clear) & (spikes == 0), (size - edge) / widened, 0)
+    needed = _needed(score)
+
+    def bar(side: int) -> Floats:
+        edge, clear = ends(side)
+        spiked = np.where(side * shift > 0, beyond_spikes, 0)
+        found: Floats = np.maximum.reduce([edge + needed * widened, clear, spiked])
+        return found
+
+    changed = score > needed
+    looks = size > np.where(short, noise, bound(_SUSPICION_RATE, _TAILS) * error)
+    return Shifts(
+        level=levels.base,
+        divisor=divisor,
+        shift=shift,
+        reach=bound(_INTERVAL_RATE, _TAILS) * widened,
+        rise=bar(1),
+        fall=bar(-1),
+        changed=changed,
+        suspect=matters & looks & ~changed & (spikes < _HABIT),
+        spikes=spikes,
+        settled=levels.settled,
     )
-    noise = np.where(
-        count(past) < ENOUGH_RUNS,
-        np.maximum(noise, np.maximum(ASSUMED_NOISE, histories.launch_noise)),
-        noise,
+
+
+def _noise(past: Floats, histories: Histories, short: Flags) -> Floats:
+    """A series that looks quieter than its family has probably been lucky; not so the reverse."""
+    variance, family = noise_of(past) ** 2 + LEAST_NOISE**2, histories.family
+    typical = np.exp(np.bincount(family, np.log(variance)) / np.bincount(family))[family]
+    noise = np.sqrt(np.maximum(variance, (variance + typical) / 2))
+    # Few runs measure noise poorly, which widens the tails.
+    widening = [bound(_ROW_RATE, max(n, 1)) / bound(_ROW_RATE, _TAILS) for n in range(_TAILS + 1)]
+    measured = noise * np.take(widening, np.minimum(count(past) - 1, _TAILS))
+    assumed = np.maximum(noise, np.maximum(ASSUMED_NOISE, histories.launch_noise))
+    return np.where(short, assumed, measured)
+
+
+def _levels(histories: Histories, divisor: Floats, fit: Fit, noise: Floats) -> _Levels:
+    past, zeros = histories.table[:, :-1], np.zeros(len(noise))
+    if histories.level is not None:
+        return _Levels(histories.level, zeros + np.nan, histories.own, zeros, zeros)
+    runs = np.minimum(np.minimum(fit.length[:, -1], histories.own), _LEVEL_RUNS)
+    level = median(np.where(last(past, runs), past, np.nan))
+    earlier = past[:, -2] if past.shape[1] > 1 else zeros + np.nan
+    centre, previous, latest, new = (
+        rescaled(values, divisor) for values in (level, earlier, *histories.table[:, -2:].T)
     )
-    error = np.maximum(noise, 0.002) * np.sqrt(1 + 1 / used.sum(axis=1))
-    return Shifts(level, divisor, new - centre, 2 * error, 3 * error, 4.5 * error)
+    # A step of one or two runs ago is not known as one yet. Its level is the base if two runs
+    # agree on it, or if the new run is nearer to it.
+    apart = np.abs(latest - centre) > _APART * noise
+    repeated = (np.abs(previous - centre) > _APART * noise) & (histories.own > 1)
+    repeated &= np.abs(previous - latest) < _APART * noise
+    moved = apart & (repeated | (np.abs(new - latest) < np.abs(new - centre)))
+    base = np.where(moved, latest, centre)
+    return _Levels(
+        base=np.where(moved, past[:, -1], level),
+        settled=np.where(apart, level, np.nan),
+        runs=np.where(moved, 1, runs),
+        to_level=centre - base,
+        to_latest=latest - base,
+    )
+
+
+def _spikes(
+    offsets: Floats, past: Floats, fit: Fit, noise: Floats, shift: Floats
+) -> tuple[Integers, Floats]:
+    """How many runs came near the new one without staying, and the shift that is past them all."""
+    away = np.abs(past - fit.level) > (_APART - 1) * noise[:, None]
+    near = np.abs(offsets - shift[:, None]) < _NEAR * np.abs(shift[:, None])
+    spikes = (away | (fit.length < SETTLED_RUNS)) & near
+    return spikes.sum(axis=1), np.where(spikes, np.abs(offsets), 0).max(axis=1) / (1 - _NEAR)
+
+
+def _needed(scores: Floats) -> float:
+    """The score that Benjamini and Hochberg's rule asks of a change among these."""
+
+    def rate(changes: int) -> float:
+        return min(_RUN_RATE * changes / len(scores), _ROW_RATE)
+
+    ranked = enumerate(sorted(scores[scores > 0].tolist(), reverse=True), start=1)
+    found = max((rank for rank, score in ranked if tail(score, _TAILS) < rate(rank)), default=0)
+    return bound(rate(found + 1), _TAILS)

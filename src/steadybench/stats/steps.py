@@ -1,58 +1,125 @@
-"""Where series step from one level to another."""
+"""Where series step from one level to another.
 
-from collections.abc import Sequence
-from itertools import pairwise
+A generous piecewise-constant fit proposes steps, the weak ones are merged away, and each that
+is left is moved to its likeliest place. All of it runs on many series at once.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
-from steadybench.stats.noise import noise_of
-from steadybench.stats.table import Floats, Integers, count, relative, table_of
+from steadybench.stats.noise import LEAST_NOISE, noise_of
+from steadybench.stats.table import Flags, Floats, Integers
 
-LEAST_NOISE = 0.001
+# In the fit a point costs its squared distance from the level, in deviations, up to this. So no
+# outlier is worth a step, however wild: that takes three points at an end, or five between.
+_POINT_COST, _STEP_COST = 3.0, 6.5
+# A step must be this many standard errors. The best of all places in pure noise reaches about
+# 3.5; real series also wander.
+_STEP_ERRORS = 5.5
+# A level of fewer runs than this is more often a bad few nights than a change, so it must be
+# this many deviations away.
+SETTLED_RUNS, _FEWEST_RUNS, _BRIEF_DEVIATIONS = 5, 3, 8.0
+# Levels and their scatter count a point as at most this many deviations away.
+_CLIP = 2.0
+# Degrees of freedom of the Student's t that places a step.
+_TAILS = 4
 
 
-class Segment(NamedTuple):
-    start: int
-    stop: int
-    level: float
-    noise: float
+class Fit(NamedTuple):
+    """A value for each cell of a table."""
+
+    begins: Flags  # the first point of a new level
+    level: Floats
+    length: Integers  # of the stretch at that level
 
 
-def segment_starts(table: Floats, noise: Floats) -> Integers:
-    """For each point, the column at which its level began."""
-    rows, width = np.arange(len(table)), table.shape[1]
-    scaled = table / np.maximum(noise, LEAST_NOISE)[:, None]
-    penalty = 4 * np.log(np.maximum(count(table), 2))[:, None]
-    levels = np.nan_to_num(scaled, nan=np.inf)
-    cost, began = np.zeros_like(table), np.zeros(table.shape, np.intp)
-    best_start = np.zeros(table.shape, np.intp)
+class _Stretches(NamedTuple):
+    """A value for each stretch between steps."""
+
+    level: Floats
+    length: Integers
+    scatter: Floats  # of its whole row, about the levels
+
+
+def fit_steps(table: Floats, least: Floats) -> Fit:
+    """The steps of each row that may be as large as its `least`. No row may be empty.
+
+    Assumes that noise is alike along a row and that successive runs are about independent; a
+    slow drift comes out as a staircase. Time grows with the square of the width.
+    """
+    present = ~np.isnan(table)
+    noise = np.maximum(noise_of(table), LEAST_NOISE)
+    values, rows = table[present], np.nonzero(present)[0]
+    first = np.diff(rows, prepend=-1) > 0
+    starts = np.flatnonzero(_proposals(table / noise[:, None])[present] | first)
+    while True:
+        row = rows[starts]
+        stretches = _measure(values, starts, row, noise)
+        strength = np.where(first[starts], np.inf, _strength(stretches, least[row]))
+        order = np.lexsort((strength, row))
+        weakest = order[np.diff(row[order], prepend=-1) > 0]
+        if not (weak := weakest[strength[weakest] < 1]).size:
+            break
+        starts = np.delete(starts, weak)
+    edges = np.append(starts, len(values))
+    for at in np.flatnonzero(~first[starts]):
+        around = values[edges[at - 1] : edges[at + 1]]
+        place = _place(around, stretches.level[at - 1 : at + 1], stretches.scatter[at])
+        edges[at] = edges[at - 1] + place
+    fit = Fit(np.zeros_like(present), np.full_like(table, np.nan), np.zeros(table.shape, np.intp))
+    fit.begins[present] = np.isin(np.arange(len(values)), edges) & ~first
+    fit.level[present] = np.repeat(stretches.level, np.diff(edges))
+    fit.length[present] = np.repeat(np.diff(edges), np.diff(edges))
+    return fit
+
+
+def _proposals(scaled: Floats) -> Flags:
+    """The steps of the cheapest fit whose levels are values of the row, by Viterbi's method."""
+    rows, width = np.arange(len(scaled)), scaled.shape[1]
+    # Before a row begins every level costs the same, so the padding proposes nothing.
+    cost, began = np.zeros_like(scaled), np.zeros(scaled.shape, np.intp)
+    last_step = np.zeros_like(began)
     for column in range(width):
-        fresh = cost.min(axis=1, keepdims=True) + penalty
+        fresh = cost.min(axis=1, keepdims=True) + _STEP_COST
         began[cost > fresh] = column
-        cost = np.minimum(cost, fresh) + np.fmin((levels - scaled[:, column, None]) ** 2, 4)
-        best_start[:, column] = began[rows, cost.argmin(axis=1)]
-    for column in range(width - 2, -1, -1):
-        same = best_start[:, column + 1] <= column
-        best_start[same, column] = best_start[same, column + 1]
-    return best_start
+        distance = (scaled - scaled[:, column, None]) ** 2
+        cost = np.minimum(cost, fresh) + np.fmin(distance, _POINT_COST)
+        last_step[:, column] = began[rows, cost.argmin(axis=1)]
+    steps, at = np.zeros(scaled.shape, np.bool_), last_step[:, -1]
+    while at.any():
+        steps[rows, at] = True
+        at = last_step[rows, np.maximum(at - 1, 0)]
+    return steps
 
 
-def segments_of(
-    series: Sequence[Sequence[float]], thresholds: Sequence[float]
-) -> list[list[Segment]]:
-    table, _ = relative(table_of(series))
-    noise = noise_of(table)
-    found = []
-    for values, starts, spread in zip(series, segment_starts(table, noise), noise, strict=True):
-        pad = len(starts) - len(values)
-        edges = [0, *(int(s) - pad for s in np.unique(starts) if s > pad), len(values)]
-        found.append(
-            [
-                Segment(
-                    a, b, float(np.median(values[a:b])), float(spread * abs(np.median(values[a:b])))
-                )
-                for a, b in pairwise(edges)
-            ]
-        )
-    return found
+def _measure(values: Floats, starts: Integers, row: Integers, noise: Floats) -> _Stretches:
+    length = np.diff(starts, append=len(values))
+    stretch = np.repeat(np.arange(len(starts)), length)
+    ordered = values[np.lexsort((values, stretch))]
+    middle = (ordered[starts + (length - 1) // 2] + ordered[starts + length // 2]) / 2
+    reach = _CLIP * noise[row[stretch]]
+    offsets = np.clip(values - middle[stretch], -reach, reach)
+    mean = np.add.reduceat(offsets, starts) / length
+    squares = np.bincount(row[stretch], (offsets - mean[stretch]) ** 2)
+    scatter = np.sqrt(squares / np.maximum(np.bincount(row, length - 1), 1))
+    return _Stretches(middle + mean, length, np.maximum(scatter, LEAST_NOISE)[row])
+
+
+def _strength(stretches: _Stretches, least: Floats) -> Floats:
+    """For the step into each stretch, its evidence as a share of what a step needs."""
+    level, length, scatter = stretches
+    size, before = np.abs(level - np.roll(level, 1)), np.roll(length, 1)
+    error, shorter = scatter * np.sqrt(1 / before + 1 / length), np.minimum(before, length)
+    needed = np.maximum(_STEP_ERRORS * error, least - 2 * error)
+    needed = np.maximum(needed, (shorter < SETTLED_RUNS) * _BRIEF_DEVIATIONS * scatter)
+    strength: Floats = size / needed
+    return np.where(shorter < _FEWEST_RUNS, np.minimum(strength, 0.99), strength)
+
+
+def _place(values: Floats, levels: Floats, scatter: float) -> int:
+    """The median, by likelihood, of the places where the second level may begin."""
+    old, new = np.log1p(((values - levels[:, None]) / scatter) ** 2 / _TAILS)
+    evidence = np.cumsum(new - old)[:-1] * (_TAILS + 1) / 2
+    weights = np.cumsum(np.exp(evidence - evidence.max()))
+    return 1 + int(np.searchsorted(weights, weights[-1] / 2))

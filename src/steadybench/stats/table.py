@@ -57,3 +57,10 @@ def relative(table: Floats) -> tuple[Floats, Floats]:
     scaled[linear] = table[linear] / divisors[linear, None]
     scaled[~linear] = np.log(table[~linear])
     return scaled, divisors
+
+
+def rescaled(values: Floats, divisors: Floats) -> Floats:
+    """A value for each row, on the scale that `relative` chose for that row."""
+    linear = divisors > 0
+    logarithms = np.log(np.where(linear, 1, values))
+    return np.where(linear, values / np.where(linear, divisors, 1), logarithms)

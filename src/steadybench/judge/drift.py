@@ -1,0 +1,77 @@
+"""How far each series has moved since a pinned run, such as a release."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+
+from steadybench.judge.events import End, Found, found_between
+from steadybench.judge.series import Series, threshold_of
+from steadybench.model.result import Result
+from steadybench.model.run import Run
+from steadybench.model.units import conversion
+from steadybench.stats.segments import DRIFT_RUNS, Segment, drift_of
+
+_Start = tuple[Run, Result, Sequence[float]]
+
+
+class Pin:
+    """A run to measure from. It may be one of `runs`, or have a name of its own."""
+
+    def __init__(self, run: Run, runs: Sequence[Run]) -> None:
+        self.run = run
+        self._results = {result.key: result for result in run.results if result.status == "ok"}
+        identity = run.name, run.id, run.date
+        place = next((i for i, r in enumerate(runs) if (r.name, r.id, r.date) == identity), None)
+        self._later = {
+            id(other)
+            for index, other in enumerate(runs)
+            if (
+                index > place
+                if place is not None and other.name == run.name
+                else other.date > run.date
+            )
+        }
+
+    def precedes(self, run: Run) -> bool:
+        return id(run) in self._later
+
+    def drift(self, series: Series, parts: list[Segment], threshold: float) -> Found | None:
+        """The whole change since the pin, unless it is noise or one step accounts for it."""
+        after = bisect_right(series.runs, False, key=self.precedes)
+        if after == len(series.runs):
+            return None
+        start = (
+            self._within(series, parts, after - 1)
+            if series.name == self.run.name
+            else self._beside(series)
+        )
+        if start is None:
+            return None
+        run, result, old = start
+        latest = parts[-1]
+        new = series.values[max(latest.start, after, latest.stop - DRIFT_RUNS) :]
+        drift = drift_of(old, new, latest.noise)
+        size = drift.after - drift.before
+        least = max(drift.doubt, threshold_of(series.results[-1], threshold) * abs(drift.before))
+        steps = [b.level - a.level for a, b in pairwise(parts) if b.start >= after]
+        if any(abs(size - explained) <= least for explained in (0, *steps)):
+            return None
+        today = End(series.runs[-1], series.results[-1], drift.after)
+        return found_between(series, End(run, result, drift.before), today, "drift")
+
+    def _within(self, series: Series, parts: list[Segment], at: int) -> _Start | None:
+        """The runs just before the pin steady its level, as long as no step is between."""
+        if at < 0:
+            return None
+        start = max(at + 1 - DRIFT_RUNS, *(part.start for part in parts if part.start <= at))
+        return series.runs[at], series.results[at], series.values[start : at + 1]
+
+    def _beside(self, series: Series) -> _Start | None:
+        keys = [
+            (series.suite, label) for label in (series.label, *series.results[-1].former_labels)
+        ]
+        result = next((self._results[key] for key in keys if key in self._results), None)
+        if result is None or self.run.machine_of(result) != series.machine:
+            return None
+        factor = conversion(result.unit, series.unit)
+        return None if factor is None else (self.run, result, [(result.value or 0.0) * factor])
