@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from steadybench.formats.limits import check_results, check_values
 from steadybench.model.errors import FormatError
 
 _START = re.compile(r'(?:\[\s*+)?\{\s*+"')
 _NON_FINITE = r"(?<![\w.+-])[-+]?(?i:(nan(?:\(ind\))?)|inf(?:inity)?)(?=\s*+[,\]}])"
 _STRING_OR_NON_FINITE = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|' + _NON_FINITE)
 _HALF_A_CHARACTER = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+GIVEN_TWICE = "(given twice)"
+_TOO_DEEP = "it is nested too deeply"
 _LONGEST_TOKEN = 16  # an error this close to the end of a window may be the window's doing
 
 
@@ -20,7 +23,7 @@ def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(members) < len(pairs):
         for key, value in pairs:
             if value != members[key]:
-                members[key] = "(given twice)"
+                members[key] = GIVEN_TWICE
     return members
 
 
@@ -28,7 +31,9 @@ def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_int=float, object_pairs_hook=_members)
 
 
-def _normalised(text: str) -> str:
+def _normalised(text: str, source: str) -> str:
+    check_values(text, source)
+
     def respelled(match: re.Match[str]) -> str:
         return match[0] if match[0][0] == '"' else "NaN" if match[1] else "Infinity"
 
@@ -40,56 +45,55 @@ def _normalised(text: str) -> str:
 def load_json(text: str, source: str, first_line: int = 1) -> Any:
     """The one value that is the whole of `text`."""
     try:
-        return _DECODER.decode(_normalised(text))
+        return _DECODER.decode(_normalised(text, source))
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise FormatError(f"{source}:{line}: not valid JSON: {error.msg}") from None
     except RecursionError:
-        raise FormatError(f"{source}:{first_line}: the JSON is nested too deeply") from None
+        raise FormatError(f"{source}:{first_line}: not valid JSON: {_TOO_DEEP}") from None
 
 
-def find_objects(text: str, source: str, key: str) -> list[dict[str, Any]]:
-    """The objects that have `key`, alone or in an array. All other text is log text.
+def find_objects(text: str, source: str, key: str, first_line: int = 1) -> list[dict[str, Any]]:
+    """The objects with a key that the regex `key` matches, alone or in an array, among log text.
 
-    If `key` also stands in something that is not valid JSON, results would be lost, so that is an
-    error. The work is linear: each character is part of one attempt.
+    If such a key also stands in something that is not valid JSON, results would be lost, so that
+    is an error. The work is linear: each character is part of one attempt.
     """
-    text = _normalised(text)
-    mention = re.compile(rf'"{re.escape(key)}"\s*+:').search
+    text = _normalised(text, source)
+    mention, is_key = re.compile(rf'"(?:{key})"\s*+:').search, re.compile(key).fullmatch
     found: list[dict[str, Any]] = []
     log_start, last_error = 0, None
-    for start, end, value in _attempts(text, source):
+    for start, end, value in _attempts(text):
         if stray := mention(text, log_start, start):
-            raise _invalid(text, source, *(last_error or (stray.start(), "")))
+            raise _invalid(text, source, first_line, *(last_error or (stray.start(), "")))
         log_start, last_error = end, None
+        if isinstance(value, RecursionError):
+            raise _invalid(text, source, first_line, start, _TOO_DEEP)
         if isinstance(value, json.JSONDecodeError):
             last_error = end, value.msg
             log_start = start
             continue
         items = value if isinstance(value, list) else [value]
-        if any(isinstance(item, dict) and key in item for item in items):
+        if any(isinstance(item, dict) and any(map(is_key, item)) for item in items):
             found += [item for item in items if isinstance(item, dict)]
     if stray := mention(text, log_start):
-        raise _invalid(text, source, *(last_error or (stray.start(), "")))
+        raise _invalid(text, source, first_line, *(last_error or (stray.start(), "")))
     return found
 
 
-def _invalid(text: str, source: str, position: int, problem: str) -> FormatError:
-    if not text[position:].strip():
+def _invalid(text: str, source: str, first_line: int, position: int, problem: str) -> FormatError:
+    rest = text[position:].strip()
+    if not rest or (problem.startswith("Unterminated") and "\n" not in rest):
         problem = "it is cut off"
-    line = text.count("\n", 0, position) + 1
+    line = text.count("\n", 0, position) + first_line
     return FormatError(f"{source}:{line}: not valid JSON: {problem or 'its start is missing'}")
 
 
-def _attempts(text: str, source: str) -> Iterator[tuple[int, int, Any]]:
+def _attempts(text: str) -> Iterator[tuple[int, int, Any]]:
     """Start, end and value (or error) of each stretch that begins like an object or their array."""
     end = 0
     while match := _START.search(text, end):
-        try:
-            value, length = _decode_at(text, match.start())
-        except RecursionError:
-            line = text.count("\n", 0, match.start()) + 1
-            raise FormatError(f"{source}:{line}: the JSON is nested too deeply") from None
+        value, length = _decode_at(text, match.start())
         end = match.start() + length
         yield match.start(), end, value
 
@@ -100,8 +104,27 @@ def _decode_at(text: str, start: int) -> tuple[Any, int]:
     while True:
         try:
             return _DECODER.raw_decode(text[start : start + size])
+        except RecursionError as error:
+            return error, 1
         except json.JSONDecodeError as error:
             cut = error.pos > size - _LONGEST_TOKEN or error.msg.startswith("Unterminated")
             if not cut or start + size >= len(text):
                 return error, max(error.pos, 1)
         size *= 8
+
+
+def entries_in(text: str, source: str, key: str) -> list[dict[str, Any]]:
+    """The objects in the lists that the documents in `text` have under `key`."""
+    documents = find_objects(text, source, key)
+    entries = [entry for document in documents for entry in objects_under(document, key, source)]
+    check_results(len(entries), source)
+    return entries
+
+
+def objects_under(
+    document: dict[str, Any], key: str, source: str, default: object = None
+) -> list[dict[str, Any]]:
+    items = document.get(key, default)
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise FormatError(f"{source}: {key!r} is not a list of objects")
+    return items

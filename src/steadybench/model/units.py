@@ -14,16 +14,23 @@ _SECONDS = {
         1.0: "s sec second",
         60.0: "min minute",
         3600.0: "h hour",
+        86400.0: "day",
     }.items()
     for spelling in spellings.split()
 }
 _PREFIXES = {"": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_PREFIXES |= {"thousand": 1e3, "million": 1e6, "billion": 1e9}
 _PREFIXES |= {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
 # Letter case matters here: "Mb" is bits, "MB" is bytes.
 _PREFIXED = re.compile(
-    r"(?P<prefix>[KMGT]i|[kKMGT]|) ?(?P<base>B|Hz|(?i:byte|flop|op|key|token)s?)"
+    r"(?P<prefix>[KMGT]i|[kKMGT]|thousand|million|billion|) ?"
+    r"(?P<base>B|Hz|(?i:byte|flop|op|key|token|item)s?)"
 )
-_COSTS = {"time", "byte", "instr", "instruction", "cycle"}
+_SYNONYMS = {"t": "token", "tok": "token", "instr": "instruction"}
+_COSTS = {"time", "byte", "instruction", "cycle", "alloc", "allocation"}
+_PIECES_OF_WORK = {"op", "item", "token", "iter", "iteration", "call"}
+# A simulation's time over the clock's, and the reverse.
+_SIMULATED = {"ns/day": False, "us/day": False, "hour/ns": True}
 
 
 class _Quantity(NamedTuple):
@@ -44,12 +51,13 @@ def _quantity(unit: str) -> _Quantity:
 def _simple_quantity(unit: str) -> _Quantity:
     folded = unit.casefold()  # also turns the micro sign into the Greek letter
     singular = folded.removesuffix("s") if len(folded) > 3 else folded
+    singular = _SYNONYMS.get(singular, singular)
     if singular in _SECONDS:
         return _Quantity("time", _SECONDS[singular])
     if match := _PREFIXED.fullmatch(unit):
         base = "byte" if match["base"] == "B" else match["base"].lower().removesuffix("s")
         return _Quantity(base, _PREFIXES[match["prefix"]])
-    return _Quantity(singular if singular in _COSTS else unit, 1.0)
+    return _Quantity(singular if singular in _COSTS | _PIECES_OF_WORK else unit, 1.0)
 
 
 def conversion(source: str, target: str) -> float | None:
@@ -63,9 +71,12 @@ def conversion(source: str, target: str) -> float | None:
 def lower_is_better(unit: str) -> bool | None:
     """True for times and other costs, False for rates, None where the unit does not say."""
     kind = _quantity(unit).kind
-    if kind.partition("/")[0] == "time" or kind in _COSTS:
+    amount, _, per = kind.partition("/")
+    if kind == "time/time":
+        return _SIMULATED.get(unit.strip().lower())
+    if amount == "time" or (amount in _COSTS and (not per or per in _PIECES_OF_WORK)):
         return True
-    if kind.endswith("/time") or kind in {"hz", "flop"} or kind.casefold() in {"fps", "iops"}:
+    if per == "time" or kind in {"hz", "flop"} or kind.casefold() in {"fps", "iops"}:
         return False
     return None
 

@@ -1,0 +1,94 @@
+"""Intel's Compute Benchmarks, as CSV or as a table. A test that fails still exits 0."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from steadybench.formats.complaints import complaint_in
+from steadybench.formats.limits import check_results
+from steadybench.formats.numbers import optional_number, parse_number, quoted
+from steadybench.formats.reading import Output, Reading, attempt, failure, skip
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import FormatError
+from steadybench.model.units import conversion
+
+# A case's arguments may hold any separator, and cells are not quoted.
+_ROW = re.compile(r'"?(?P<case>\w++\(api=.*?\))"?(?P<cells>[,;\s].*|$)', re.IGNORECASE)
+_UNIT = re.compile(r"(?P<name>[^\[\]]*+)\[(?P<unit>[^\[\]]++)\]")
+_STATISTICS = ("mean", "median", "stddev", "min", "max")
+_COLUMNS = len(_STATISTICS) + 2  # then the type, and the label with the unit
+_OTHER_API = "SKIPPED"
+_NOT_RUN = {"NO_SUPPORT", "NO_SUPPORT (API)", "NO_IMPLEMENT", "FILTERED_OUT", _OTHER_API}
+_WORD = re.compile(r"[A-Z_]{4,}+(?: \(API\))?")
+METRICS = ("median", "mean", "min", "max")
+
+
+def read(output: Output, benchmark: Benchmark) -> list[Reading]:
+    readings = []
+    for count, reading in enumerate(_rows(output, benchmark), 1):
+        check_results(count, output.source)
+        readings.append(reading)
+    readings = [reading for reading in readings if reading.reason != _OTHER_API] or readings
+    if any(reading.status == "failed" for reading in readings):
+        cause = complaint_in(output.log) or complaint_in(output.text)
+        readings = [_explained(reading, cause) for reading in readings]
+    return _in_unit(readings, benchmark.unit) if benchmark.unit else readings
+
+
+def _rows(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+    for number, line in output.lines():
+        if not (row := _ROW.match(line)):
+            continue
+        cells = _cells(row["cells"])
+        word = cells[0].upper() if cells else ""
+        if _WORD.fullmatch(word) and word == cells[-1].upper():
+            yield (skip if word in _NOT_RUN else failure)(row["case"], word)
+            continue
+        last = _UNIT.fullmatch(cells[-1]) if cells else None
+        label = f"{row['case']} {last['name'] if last else ''}".strip()
+        yield attempt(label, f"{output.source}:{number}", _measured, cells, benchmark)
+
+
+def _cells(text: str) -> list[str]:
+    separator = text.lstrip(" ")[:1]
+    if separator in {",", ";", "\t"}:
+        cells = text.strip(f" {separator}").split(separator, 2 * _COLUMNS)
+        return [cell.strip(' "') for cell in cells]
+    return re.split(r"\s{2,}", text.strip(), maxsplit=2 * _COLUMNS)
+
+
+def _measured(cells: list[str], benchmark: Benchmark) -> Reading:
+    last = _UNIT.fullmatch(cells[-1]) if len(cells) == _COLUMNS else None
+    if last is None:
+        raise FormatError(
+            f"expected five statistics, a type and a unit, not {quoted(','.join(cells))}"
+        )
+    statistics = dict(zip(_STATISTICS, cells, strict=False))
+    value = parse_number(statistics[benchmark.metric or METRICS[0]])
+    unit = last["unit"]
+    if "instructions" in last["name"]:
+        if value == 0:
+            raise FormatError("no instructions were counted; efficiency cores may lack the counter")
+        unit = "instr" if benchmark.unit == "instr" else unit
+    mean, percent = (optional_number(statistics[key].rstrip("%")) for key in ("mean", "stddev"))
+    return Reading(
+        value=value,
+        unit=unit,
+        lower_is_better=True if unit == "count" else None,
+        stddev=mean * percent / 100 if mean and percent else None,
+    )
+
+
+def _explained(reading: Reading, cause: str | None) -> Reading:
+    if reading.status != "failed" or not cause or not _WORD.fullmatch(reading.reason or ""):
+        return reading
+    return structs.replace(reading, reason=f"{reading.reason}: {cause.removeprefix('ERROR: ')}")
+
+
+def _in_unit(readings: list[Reading], unit: str) -> list[Reading]:
+    """A test may print several quantities, and a binary that cannot count instructions times."""
+    wanted = [r for r in readings if r.value is None or conversion(r.unit, unit) is not None]
+    if wanted or not readings:
+        return wanted
+    return [failure(readings[0].label, f"it measured {readings[0].unit}, not {unit}")]

@@ -1,0 +1,166 @@
+"""Google Benchmark's JSON and CSV, and UMF's benchmarks, which use them."""
+
+import re
+import statistics
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from steadybench.formats.json_text import find_objects, objects_under
+from steadybench.formats.limits import check_results
+from steadybench.formats.numbers import is_not_finite, number_in, optional_number, quoted, text_of
+from steadybench.formats.reading import (
+    Output,
+    Reading,
+    attempt,
+    failure,
+    label_in,
+    samples_of,
+    skip,
+)
+from steadybench.formats.tables import Row, rows_under
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import FormatError
+from steadybench.model.units import conversion
+
+_TIMES = ("real_time", "cpu_time")
+_COUNTER_UNITS = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
+_TEXTS = {"name", "run_name", "label", "error_message", "skip_message"}
+_FIXED_COLUMNS = 10  # counters follow, but not in the row of an error
+_AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
+_COMPLEXITY = {"BigO", "RMS"}
+_UMF_OVERHEAD = "memory_overhead"
+
+
+class _Case:
+    """The rows of one benchmark: its repetitions, and the aggregates over them."""
+
+    def __init__(self) -> None:
+        self.repetitions: list[Row] = []
+        self.aggregates: dict[str, Row] = {}
+
+    @property
+    def rows(self) -> list[Row]:
+        middle = self.aggregates.get("median") or self.aggregates.get("mean")
+        return self.repetitions or ([middle] if middle else [])
+
+
+def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+    for name, case in _cases(output).items():
+        yield _reading(name, case, benchmark.metric or _TIMES[0])
+
+
+def read_umf(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+    """Names are "pool/configuration". A pool that has a provider also tells its fragmentation."""
+    for name, case in _cases(output).items():
+        pool, _, configuration = (name or "").partition("/")
+        readings = {configuration: _reading(name, case, _TIMES[0])}
+        if any(text_of(row.cells.get(_UMF_OVERHEAD)) for row in case.rows):
+            overhead = structs.replace(_reading(name, case, _UMF_OVERHEAD), unit="%")
+            readings[f"FRAGMENTATION_{configuration}"] = overhead
+        for text, reading in readings.items():
+            label, fields = name and f"{text} {pool}".strip(), {"case": text, "pool": pool}
+            yield structs.replace(reading, label=label, fields=fields, lower_is_better=True)
+
+
+def _rows(output: Output) -> list[Row]:
+    rows = []
+    for document in find_objects(output.text, output.source, "benchmarks|real_time"):
+        entries = objects_under(document, "benchmarks", output.source, [document])
+        check_results(len(rows) + len(entries), output.source)
+        rows += [Row(output.source, entry, None) for entry in entries]
+    return rows or list(rows_under(output, ("name", "real_time"), _fewest_cells))
+
+
+def _fewest_cells(header: list[str]) -> int:
+    return min(len(header), _FIXED_COLUMNS)
+
+
+def _cases(output: Output) -> dict[str | None, _Case]:
+    cases: dict[str | None, _Case] = {}
+    places: set[tuple[str | None, str]] = set()
+    rows = _rows(output)
+    names = {label_in(row.cells, "name") for row in rows}
+    for row in rows:
+        name, aggregate = _identity(row, names)
+        if aggregate in _COMPLEXITY:
+            continue
+        case = cases.setdefault(name, _Case())
+        place = name, text_of(row.cells.get("repetition_index"))
+        if aggregate:
+            case.aggregates[aggregate] = row
+            continue
+        if name and place[1] and place in places:
+            raise FormatError(f"{output.source}: two benchmarks are named {quoted(name)}")
+        places.add(place)
+        case.repetitions.append(row)
+    # CSV does not mark the aggregates that a program defines itself, such as "_max".
+    for name, case in list(cases.items()):
+        stem = cases.get((name or "").rpartition("_")[0])
+        if stem and stem.aggregates and _is_custom_aggregate(case, stem):
+            del cases[name]
+    return cases
+
+
+def _identity(row: Row, names: set[str | None]) -> tuple[str | None, str]:
+    """A row's benchmark, and which aggregate it is, if any."""
+    name, kind = label_in(row.cells, "name"), row.cells.get("run_type")
+    match = _AGGREGATE.fullmatch(name or "")
+    if kind == "aggregate":
+        stem, _, ending = (name or "").rpartition("_")
+        return label_in(row.cells, "run_name") or stem, ending or "?"
+    if kind == "iteration" or not match:
+        return name, ""
+    # Unmarked: "BM_mean" may be a benchmark of its own, but aggregates never come alone.
+    family = {f"{match[1]}_{end}" for end in ("mean", "median", "stddev", "cv", *_COMPLEXITY)}
+    is_aggregate = match[1] in names or len(family & names) > 1
+    return (match[1], match[2]) if is_aggregate else (name, "")
+
+
+def _is_custom_aggregate(case: _Case, stem: _Case) -> bool:
+    """Like the other aggregates, it has the number of repetitions in place of iterations."""
+    if len(case.repetitions) != 1 or "run_type" in case.repetitions[0].cells:
+        return False
+    count = next(iter(stem.aggregates.values())).cells.get("iterations")
+    return count is not None and case.repetitions[0].cells.get("iterations") == count
+
+
+def _reading(name: str | None, case: _Case, metric: str) -> Reading:
+    rows = case.rows
+    if name is None or not rows:
+        place = (rows or list(case.aggregates.values()))[0].place
+        return failure(name, f"{place}: it has no {'mean or median' if name else 'name'}")
+    readings = [attempt(name, row.place, _repetition, row, metric) for row in rows]
+    if others := [reading for reading in readings if reading.value is None]:
+        return min(others, key=lambda reading: reading.status != "failed")
+    first = readings[0]
+    values = [(r.value or 0.0) * (conversion(r.unit, first.unit) or 1.0) for r in readings]
+    deviation = case.aggregates.get("stddev")
+    return structs.replace(
+        first,
+        value=statistics.median(values),
+        samples=samples_of(values),
+        stddev=optional_number(deviation.cells.get(metric)) if deviation else None,
+        notes=tuple(dict.fromkeys(note for reading in readings for note in reading.notes)),
+    )
+
+
+def _repetition(row: Row, metric: str) -> Reading:
+    cells = row.checked()
+    message = text_of(cells.get("error_message") or cells.get("skip_message"))
+    errored = text_of(cells.get("error_occurred")).lower()
+    if errored == "true":
+        return failure(None, message or "the benchmark reported an error")
+    # CSV has no column for a skip: it says that no error occurred, and gives a message.
+    if cells.get("skipped") is True or (errored == "false" and not text_of(cells.get(_TIMES[0]))):
+        return skip(None, message or "the benchmark skipped itself")
+    value = number_in(cells, metric if metric in cells else metric.lower())
+    unit = text_of(cells.get("time_unit"))
+    if conversion(unit, "s") is None:
+        raise FormatError(f"time_unit: {quoted(unit)} is not a unit of time")
+    counters = [key for key in cells if key not in _TEXTS and is_not_finite(cells[key])]
+    return Reading(
+        value=value,
+        unit=unit if metric in _TIMES else _COUNTER_UNITS.get(metric, ""),
+        notes=tuple(f"the counter {quoted(key)} is not a finite number" for key in counters),
+    )

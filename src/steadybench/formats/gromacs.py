@@ -1,0 +1,55 @@
+"""`gmx mdrun`: its log file, or its standard error."""
+
+import re
+from collections.abc import Iterator
+
+from steadybench.formats.numbers import optional_number, parse_number, quoted
+from steadybench.formats.reading import Output, Reading, attempt, failure
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import FormatError
+
+# The first number of each line. "Time:" holds core time, wall time and their ratio.
+_FIGURES = {
+    "Performance": (re.compile(r"^ *+Performance:[ \t]++(\S++)[ \t]", re.MULTILINE), "ns/day"),
+    "Core time": (re.compile(r"^ *+Time:[ \t]++(\S++)[ \t]", re.MULTILINE), "s"),
+}
+METRICS = tuple(_FIGURES)
+_DRIFT = re.compile(r"Conserved energy drift:[ \t]*+(\S*+)")
+_STOPPED = re.compile(r"^Received the \w+ signal", re.MULTILINE)
+
+
+def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+    text = output.text if _FIGURES["Core time"][0].search(output.text) else output.log
+    if not _FIGURES["Core time"][0].search(text):
+        return
+    problem = _invalid(text, benchmark.max_drift)
+    for label in [benchmark.metric] if benchmark.metric else METRICS:
+        if problem:
+            yield failure(label, problem)
+        else:
+            yield attempt(label, output.source, _reading, text, label)
+
+
+def _invalid(text: str, max_drift: float | None) -> str | None:
+    if stopped := _STOPPED.search(text):
+        return f"mdrun was stopped early: {stopped[0]}"
+    match = _DRIFT.search(text)
+    if match is None:
+        return None if max_drift is None else "the log has no line 'Conserved energy drift:'"
+    drift = optional_number(match[1])
+    if drift is None:
+        return f"the conserved energy drift is {quoted(match[1])}"
+    if max_drift is not None and abs(drift) > max_drift:
+        return f"the conserved energy drifted by {drift:g}; at most {max_drift:g} is valid"
+    return None
+
+
+def _reading(text: str, label: str) -> Reading:
+    pattern, unit = _FIGURES[label]
+    matches = pattern.finditer(text)
+    first = next(matches, None)
+    if first is None:
+        raise FormatError(f"the output ends before {label!r}")
+    if next(matches, None):
+        raise FormatError("it holds several simulations; give each a log of its own")
+    return Reading(value=parse_number(first[1]), unit=unit)

@@ -1,0 +1,67 @@
+"""Numbers as programs print them. Nothing is guessed: "1,234" could be either of two."""
+
+import math
+import re
+
+from steadybench.model.errors import FormatError
+
+_NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
+_NOT_FINITE = re.compile(r"[-+]?(?:nan(?:\(\w*\))?|inf(?:inity)?)", re.IGNORECASE)
+_LONGEST_QUOTE = 80
+
+
+def parse_number(text: str) -> float:
+    """A finite decimal number, with a point and without separators of thousands."""
+    word = text.strip()
+    if _NUMBER.fullmatch(word) and math.isfinite(number := float(word)):
+        return number
+    if _NUMBER.fullmatch(word) or _NOT_FINITE.fullmatch(word):
+        raise FormatError(f"{quoted(word)} is not a finite number")
+    advice = "; write it as 1234.5, as programs do under LC_ALL=C" if "," in word else ""
+    raise FormatError(f"{quoted(word)} is not a number{advice}")
+
+
+def number_in(record: dict[str, object], key: str) -> float:
+    """The finite number that a JSON object or a row of a table has under `key`."""
+    if record.get(key) is None:
+        raise FormatError(f"it has no {key!r}")
+    try:
+        return number_of(record[key])
+    except FormatError as error:
+        raise FormatError(f"{key}: {error}") from None
+
+
+def number_of(value: object) -> float:
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    return parse_number(text_of(value))
+
+
+def optional_number(value: object) -> float | None:
+    """For figures beside the value, such as its deviation, which a result can do without."""
+    try:
+        return number_of(value)
+    except FormatError:
+        return None
+
+
+def is_not_finite(value: object) -> bool:
+    return bool(_NOT_FINITE.fullmatch(text_of(value)))
+
+
+def text_of(value: object) -> str:
+    """A JSON value or a cell as one word, the same for both."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.15g}"
+        case list() | dict():
+            return "[...]" if isinstance(value, list) else "{...}"
+    return str(value).strip()
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")

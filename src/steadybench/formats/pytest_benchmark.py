@@ -1,0 +1,60 @@
+"""pytest-benchmark's `--benchmark-json`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from steadybench.formats.json_text import entries_in
+from steadybench.formats.numbers import number_in, optional_number, text_of
+from steadybench.formats.reading import (
+    Output,
+    Reading,
+    Record,
+    attempt,
+    failure,
+    label_in,
+    samples_of,
+)
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import FormatError
+
+METRICS = ("mean", "median", "min", "max")
+# The file also holds tests that failed after they were timed. Only pytest's summary tells.
+_FAILED = re.compile(
+    r"^(?:FAILED|ERROR) (?P<test>[^\s:]++::(?:[^\s\[]++)(?:\[.*?\](?= - |$))?)(?: - (?P<why>.*))?$",
+    re.MULTILINE,
+)
+
+
+def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+    entries = entries_in(output.text, output.source, "benchmarks")
+    if not entries:
+        return
+    failed = {
+        match["test"]: match["why"] or "the test failed"
+        for text in (output.text, output.log)
+        for match in _FAILED.finditer(text)
+    }
+    names = Counter(label_in(entry, "name") for entry in entries)
+    for entry in entries:
+        name, full_name = label_in(entry, "name"), label_in(entry, "fullname")
+        label = (full_name or name) if names[name] > 1 else name
+        if why := failed.pop(full_name or "", None):
+            yield failure(label, why)
+        else:
+            yield attempt(label, output.source, _reading, entry, benchmark.metric or METRICS[0])
+    for test, why in failed.items():
+        name = test.partition("[")[0].rpartition("::")[2] + "".join(test.partition("[")[1:])
+        yield failure(test if name in names else name, why)
+
+
+def _reading(entry: Record, metric: str) -> Reading:
+    stats = entry.get("stats")
+    if not isinstance(stats, dict) or not text_of(entry.get("name")):
+        raise FormatError("a benchmark needs a 'name' and 'stats'")
+    return Reading(
+        value=number_in(stats, metric),
+        unit="s",
+        samples=samples_of(stats.get("data")),
+        stddev=optional_number(stats.get("stddev")),
+    )

@@ -1,0 +1,19 @@
+"""The flat JSON object of PyTorch's microbenchmarks. A key ends in its unit: "latency_ms"."""
+
+from collections.abc import Iterator
+
+from steadybench.formats.json_text import GIVEN_TWICE, find_objects
+from steadybench.formats.numbers import number_in
+from steadybench.formats.reading import Output, Reading, Record, attempt
+from steadybench.model.benchmark import Benchmark
+
+
+def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+    for record in find_objects(output.text, output.source, r'[^"\n]{1,1000}+'):
+        for key, value in record.items():
+            if isinstance(value, float) or value == GIVEN_TWICE:
+                yield attempt(key, output.source, _reading, record, key)
+
+
+def _reading(record: Record, key: str) -> Reading:
+    return Reading(value=number_in(record, key), unit=key.rpartition("_")[2] if "_" in key else "")

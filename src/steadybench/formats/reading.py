@@ -1,0 +1,97 @@
+"""What a format's module is given, and what it gives back."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct, structs
+
+from steadybench.formats.numbers import number_of, text_of
+from steadybench.model.errors import FormatError
+from steadybench.model.result import Status
+
+Record = dict[str, Any]  # a JSON object, or a row of a table by the names of its columns
+
+_LINE = re.compile(r"^[^\S\n]*+\S.*", re.MULTILINE)
+_MOST_SAMPLES = 1000
+
+
+class Output(Struct, frozen=True):
+    """Text without colour codes, whose lines end in "\\n"."""
+
+    text: str
+    source: str  # names it in messages
+    log: str = ""  # the end of both streams of the launch; an import has none
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, stripped, with their numbers."""
+        number, position = 1, 0
+        for match in _LINE.finditer(self.text):
+            number += self.text.count("\n", position, match.start())
+            position = match.start()
+            yield number, match[0].strip()
+
+
+class Reading(Struct, frozen=True, kw_only=True):
+    """One outcome as the program printed it, before its benchmark's settings apply."""
+
+    label: str | None = None  # None: the outcome of the benchmark as a whole
+    status: Status = "ok"
+    value: float | None = None
+    unit: str = ""
+    lower_is_better: bool | None = None
+    samples: tuple[float, ...] = ()
+    stddev: float | None = None
+    reason: str | None = None
+    notes: tuple[str, ...] = ()
+    suite: str = ""
+    fields: dict[str, str] = {}  # for a benchmark's `label` template
+
+
+def failure(label: str | None, reason: str) -> Reading:
+    return Reading(label=label, status="failed", reason=reason)
+
+
+def skip(label: str | None, reason: str) -> Reading:
+    return Reading(label=label, status="skipped", reason=reason)
+
+
+def attempt(
+    label: str | None, place: str, read: Callable[..., Reading], *given: Any, **known: Any
+) -> Reading:
+    """What `read` makes of a record. A bad record is a failure of its own; the rest still load.
+
+    `known` holds the fields of the reading that stand in either case.
+    """
+    try:
+        reading = read(*given)
+    except FormatError as error:
+        reading = failure(label, f"{place}: {error}")
+    return structs.replace(reading, label=label, **known)
+
+
+def label_in(record: Record, key: str) -> str | None:
+    value = record.get(key)
+    return (text_of(value) or None) if isinstance(value, str | float) else None
+
+
+def samples_of(values: object) -> tuple[float, ...]:
+    """The numbers of a list; of a very long one, an even selection."""
+    if not isinstance(values, list):
+        return ()
+    return tuple(map(number_of, values[:: len(values) // (_MOST_SAMPLES + 1) + 1]))
+
+
+def told_apart(readings: Sequence[Reading], is_setting: Callable[[str], bool]) -> list[Reading]:
+    """Adds to the labels that several readings share those of their `fields` that differ."""
+    seen: dict[tuple[str | None, str], set[str]] = {}
+    for reading in readings:
+        for name in filter(is_setting, reading.fields):
+            seen.setdefault((reading.label, name), set()).add(reading.fields[name])
+
+    def extended(reading: Reading) -> Reading:
+        names = [n for n in reading.fields if len(seen.get((reading.label, n), ())) > 1]
+        words = "".join(f" {name}={reading.fields[name]}" for name in names)
+        return structs.replace(reading, label=reading.label and reading.label + words)
+
+    return list(map(extended, readings))
