@@ -1,0 +1,58 @@
+// Loading data and the chart library on demand, by script tags, which also work from disk.
+
+const APP_ADDRESS = new URL(document.currentScript.src);
+const requested = new Map();
+const delivered = new Map();
+
+window.steadybench = (name, value) => delivered.set(name, value);
+
+function load(name) {
+  if (!requested.has(name)) {
+    requested.set(name, new Promise((resolve, reject) => {
+      const src = new URL(`${name}.js${APP_ADDRESS.search}`, APP_ADDRESS);
+      const onerror = () => {
+        requested.delete(name);
+        reject(new Error(`${name}.js could not be loaded. Reload the page to try again.`));
+      };
+      document.head.append(h("script", { src, onerror, onload: () => resolve(delivered.get(name)) }));
+    }));
+  }
+  return requested.get(name);
+}
+
+let indexedCatalogue;
+
+/** Every run and benchmark, with ways to look them up. */
+async function loadCatalogue() {
+  const data = await load("catalogue");
+  return (indexedCatalogue ??= indexed(data));
+}
+
+function indexed(data) {
+  const keyOf = (suite, label) => JSON.stringify([suite, label]);
+  const byKey = new Map(data.benchmarks.flatMap((benchmark) =>
+    [[benchmark.suite, benchmark.label], ...benchmark.former].map((key) => [keyOf(...key), benchmark])));
+  const runsOf = groupBy(data.runs, (run) => run.name);
+  return {
+    ...data,
+    runsOf,
+    names: [...runsOf.keys()],
+    suites: distinct(data.benchmarks.map((benchmark) => benchmark.suite)),
+    tags: distinct(data.benchmarks.flatMap((benchmark) => benchmark.info.tags ?? [])).sort(),
+    find: (suite, label) => byKey.get(keyOf(suite, label)),
+  };
+}
+
+function download(name, address) {
+  h("a", { href: address, download: name.replace(/[^\w.-]+/g, "_").slice(-150) }).click();
+}
+
+function downloadCsv(name, rows) {
+  const cell = (value) => {
+    if (typeof value !== "string") return value ?? "";
+    // A spreadsheet would run text that starts like a formula.
+    return `"${value.replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"`;
+  };
+  const text = rows.map((row) => `${row.map(cell).join(",")}\r\n`).join("");
+  download(`${name}.csv`, URL.createObjectURL(new Blob([text], { type: "text/csv" })));
+}

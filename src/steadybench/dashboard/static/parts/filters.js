@@ -1,0 +1,126 @@
+// The filters in the address, and the bar that sets them.
+
+const TYPING_PAUSE_MS = 200;
+let filtersUnfolded = false;
+
+/** What the address selects. `problems` says what it asks for in vain. */
+function selectionOf(catalogue, usualNames = catalogue.tracked) {
+  const problems = [];
+  const known = (noun, asked, all) => asked.filter((item) => {
+    if (!all.includes(item)) problems.push(`There is no ${noun} named “${item}”.`);
+    return all.includes(item);
+  });
+  const isAlias = (name) => name === "default" && !catalogue.runsOf.has(name);
+  const asked = listParam("runs", catalogue.names)?.flatMap((name) => (isAlias(name) ? usualNames : name));
+  const names = known("run", distinct(asked ?? usualNames), catalogue.names);
+  const suites = listParam("suites", catalogue.suites) ?? [];
+  const tags = listParam("tags", catalogue.tags) ?? [];
+  known("suite", suites, catalogue.suites);
+  known("tag", tags, catalogue.tags);
+  let pattern = /(?:)/;
+  try {
+    pattern = new RegExp(param("regex") ?? "", "i");
+  } catch (error) {
+    problems.push(`${error.message}. The name filter is not applied.`);
+  }
+  /** Whether a chart of these benchmarks is wanted: between them they need every chosen tag. */
+  const admits = (...members) =>
+    members.some(({ suite, label, info }) => (!suites.length || suites.includes(suite))
+      && present([label, info.group, info.display_name]).some((text) => pattern.test(text)))
+    && tags.every((tag) => members.some(({ info }) => info.tags?.includes(tag)));
+  return { names, suites, tags, admits, problems: problems.map((problem) => notice(problem)) };
+}
+
+/** `parts` names the controls wanted besides the name, suite and tag filters. */
+function filterBar(catalogue, selection, parts = []) {
+  const has = (part) => parts.includes(part);
+  const inFold = ["suites", "tags", "from", "to", "notes", "unstable", "customRange"].filter(param);
+  const clear = () => update(Object.fromEntries(FILTER_PARAMS.map((name) => [name, null])));
+  return h("div.card.filters", { role: "search" },
+    h("div.filter-row", searchBox(), has("runs") && runChips(selection.names, catalogue.names)),
+    h("details", { open: filtersUnfolded, ontoggle: (event) => (filtersUnfolded = event.target.open) },
+      h("summary", { id: "more-filters" }, "More filters", inFold.length > 0 && pill("new", `${inFold.length} set`)),
+      factList([
+        ["Suites", toggles("suites", catalogue.suites, selection.suites)],
+        ["Tags", toggles("tags", catalogue.tags, selection.tags)],
+        ["Dates", has("dates") && dateControls(catalogue, selection.names)],
+        ["Show", has("display") && displayControls()],
+      ]),
+      button("clear", "Clear all filters", clear)));
+}
+
+function searchBox() {
+  let timer;
+  let typing = false;
+  const apply = (box) => {
+    if (!box.isConnected) return;
+    remember({ regex: box.value || null, page: null }, { replace: typing }); // one step back undoes it all
+    typing = true;
+    render({ keepFilters: true });
+  };
+  const oninput = (event) => {
+    clearTimeout(timer);
+    timer = setTimeout(apply, TYPING_PAUSE_MS, event.target);
+  };
+  return h("input.search", {
+    id: "regex", type: "search", value: param("regex"), oninput, spellcheck: "false", autocomplete: "off",
+    placeholder: "Filter by name (regex)", "aria-label": "Filter by name, with a regular expression",
+  });
+}
+
+function runChips(chosen, all) {
+  const choose = (names) => update({ runs: names.join(",") });
+  const others = all.filter((name) => !chosen.includes(name)).map((name) => [name, name]);
+  return h("div.chips",
+    chosen.map((name) => h("span.chip", link({ view: "run", run: name }, name),
+      button(null, "×", () => choose(chosen.filter((other) => other !== name)), { "aria-label": `Remove ${name}` }))),
+    others.length > 0 && picker("add-run", "Add a run name", [["", "Add a run…"], ...others], "", (name) => choose([...chosen, name])));
+}
+
+function toggle(id, text, pressed, onclick) {
+  return button(id, text, onclick, { "aria-pressed": String(pressed), class: "toggle" });
+}
+
+function toggles(key, all, chosen) {
+  const flip = (item) => {
+    const next = chosen.includes(item) ? chosen.filter((other) => other !== item) : [...chosen, item];
+    update({ [key]: next.join(",") || null });
+  };
+  return all.length > 0 && h("div.chips", distinct([...all, ...chosen]).map((item, at) =>
+    toggle(`${key}-${at}`, item, chosen.includes(item), () => flip(item))));
+}
+
+function flag(key, text, usually = false) {
+  const on = param(key) === null ? usually : param(key) === "true";
+  return toggle(key, text, on, () => update({ [key]: on === usually ? String(!on) : null }));
+}
+
+function displayControls() {
+  return h("div.chips", flag("notes", "Notes", true), flag("unstable", "Unstable benchmarks"),
+    flag("customRange", "Benchmarks' own Y range"));
+}
+
+/** The spans count back from the latest run, so they also suit a history that has ended. */
+function dateControls(catalogue, names) {
+  const latest = extent(names.map((name) => catalogue.runsOf.get(name).at(-1).place))[1];
+  const span = (text, from) =>
+    toggle(`span-${text}`, text, param("from") === from && !param("to"), () => update({ from, to: null }));
+  // The field stays while it is typed into: drawing it anew would move the caret.
+  const onchange = ({ target }) => {
+    remember({ [target.id]: target.value || null });
+    render({ keepFilters: true });
+  };
+  const field = (id, title) => h("label", `${title} `, h("input", { id, type: "date", value: param(id)?.slice(0, 10), onchange }));
+  return h("div.chips",
+    names.length > 0 && [7, 30, 90].map((days) => span(`${days} days`, formatDay(latest - days * DAY))),
+    span("All", null), field("from", "From"), field("to", "To"));
+}
+
+/** Without unstable benchmarks, unless they are asked for; and a line that says what is shown. */
+function stableOnly(items, membersOf, noun) {
+  const unstable = (item) => param("unstable") !== "true" && membersOf(item).some(({ info }) => info.unstable);
+  const shown = items.filter((item) => !unstable(item));
+  const hidden = items.length - shown.length;
+  const reveal = link({ ...currentState(), view: viewName(), unstable: "true" }, `show ${hidden} unstable`);
+  return [shown, dotted(counted(shown.length, noun), hidden > 0 && reveal)];
+}
