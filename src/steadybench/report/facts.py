@@ -7,6 +7,7 @@ from steadybench.model.comparison import Comparison
 from steadybench.model.hardware import Device
 from steadybench.model.run import Run
 from steadybench.report import wording
+from steadybench.report.layers import needs_adapter
 
 Fact = tuple[str, str]
 
@@ -72,6 +73,6 @@ def _evidence(run: Run) -> list[Fact]:
     for kind, text in pairs:
         if text not in names:
             by_kind.setdefault(kind.capitalize(), []).append(text)
-    if not pairs and not run.devices:
+    if not pairs and not run.devices and any(map(needs_adapter, run.results)):
         return [("Adapter", "unverified")]
     return [(kind, ", ".join(texts)) for kind, texts in by_kind.items()]

@@ -55,6 +55,10 @@ def layer_columns(cases: Iterable[LayerCase]) -> list[str]:
     return [name for layer in LAYERS for name in names if name.startswith(layer)]
 
 
+def needs_adapter(result: Result) -> bool:
+    return _layer(result) in ("SYCL", "UR")
+
+
 def _flavour(result: Result) -> str:
     """The layer that the label's first word ends in, as `cuda` or `x_benchmark_syclpreview` do."""
     return _FLAVOURS.get(result.label.partition(" ")[0].rpartition("_")[2].lower(), "")

@@ -19,13 +19,14 @@ from steadybench.report.profile import profile_markdown
 
 _TIERS = {"regressed": Tier.ALARM, "missing": Tier.ALARM}
 _OPEN_ROWS = 10  # of each verdict; the others are folded
+_LONGEST_ANSWER = 2000
 T = TypeVar("T")
 
 
 def comparison_markdown(comparison: Comparison, limit: int | None, *, chart: bool = False) -> str:
     digest = Digest(comparison)
     parts: list[Part | Piece] = [
-        Piece(f"**{prose(wording.answer(comparison))}**\n\n", Tier.ANSWER),
+        Piece(f"**{prose(wording.answer(comparison)[:_LONGEST_ANSWER])}**\n\n", Tier.ANSWER),
         Part("### Failures\n\n", problem_parts(digest, "failed")),
     ]
     for baseline, rows in digest.baselines.items():
