@@ -9,7 +9,16 @@ from itertools import pairwise
 from msgspec import structs
 
 from steadybench.judge.drift import Pin
-from steadybench.judge.events import End, Found, Group, coinciding, event_id, found_between, ranked
+from steadybench.judge.events import (
+    End,
+    Found,
+    Group,
+    by_rank,
+    coinciding,
+    event_id,
+    event_of,
+    found_between,
+)
 from steadybench.judge.series import Series, check_threshold, segments, series_of
 from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD
@@ -56,12 +65,8 @@ def find_changes(
             latest = max((one.after for one in found), key=lambda run: order[id(run)])
             groups.append(Group(event_id(found[0].change, pin.run), pin.run, latest, found))
     wanted = re.compile(pattern or "").search
-    return Changes(
-        events=ranked(
-            group._replace(members=[one for one in group.members if wanted(one.change.label)])
-            for group in groups
-        )
-    )
+    kept = (g._replace(members=[m for m in g.members if wanted(m.change.label)]) for g in groups)
+    return Changes(events=by_rank(event_of(group) for group in kept if group.members))
 
 
 def _order(runs: Sequence[Run]) -> dict[int, int]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from steadybench.judge.events import End, Found, found_between
 from steadybench.judge.series import Series, threshold_of
+from steadybench.model.errors import InputError
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
@@ -31,6 +32,14 @@ class Pin:
                 else other.date > run.date
             )
         }
+        machines = {other.machine for other in runs if self.precedes(other)}
+        if not machines:
+            raise InputError(f"no run is later than the pinned run of {run.name}")
+        if place is None and run.machine not in machines:
+            raise InputError(
+                f"the pinned run is from {run.machine}, but the later runs are from "
+                f"{', '.join(sorted(machines))}"
+            )
 
     def precedes(self, run: Run) -> bool:
         return id(run) in self._later

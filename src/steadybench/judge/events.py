@@ -97,15 +97,14 @@ def event_id(change: Change, run: Run) -> str:
     return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
 
 
-def ranked(groups: Iterable[Group]) -> tuple[Event, ...]:
+def by_rank(events: Iterable[Event]) -> tuple[Event, ...]:
     """Drifts come first, being about today; then the sum of the changes' sizes decides."""
-    events = [_event(group) for group in groups if group.members]
     return tuple(
         sorted(events, key=lambda e: (e.changes[0].kind != "drift", -sum(map(_weight, e.changes))))
     )
 
 
-def _event(group: Group) -> Event:
+def event_of(group: Group) -> Event:
     members = sorted(group.members, key=lambda one: -_size(one.change))
     largest = members[0].change
     return Event(

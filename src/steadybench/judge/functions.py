@@ -15,10 +15,10 @@ _Names = tuple[str, ...]
 FUNCTIONS_KEPT = 30
 STACKS_KEPT = 3000  # far more than a graph has room to show
 _RARE = Frame("[rare stacks]", "")
-_ERROR_RATE = 0.05  # for all of a table's intervals together
+_ERROR_RATE = 0.02  # for all of a table's intervals together
 # A function is a witness of the machine's speed if it has this share, which is tens of samples.
 _WITNESS_SHARE = 0.02
-_FEWEST_WITNESSES = 3  # so that their median is not moved by the one that changed
+_FEWEST_WITNESSES = 3  # so that a majority is left when one has changed
 _LEAST_NOISE = 0.001  # of the whole cost: a few samples
 
 
@@ -30,12 +30,14 @@ class Attribution(NamedTuple):
     stacks: tuple[Stack, ...]
 
 
-def attribute(new: Sequence[Sampled], base: Sequence[Sampled] = ()) -> Attribution:
+def attribute(
+    new: Sequence[Sampled], base: Sequence[Sampled] = (), *, in_lockstep: bool = False
+) -> Attribution:
     """Two sides need two launches or more each, made in pairs. No launch may be empty.
 
     Functions are matched by name alone, since the sides' files may be named differently.
     """
-    if base:
+    if base and not in_lockstep:
         new = list(map(_scaled, new, _speed_corrections(base, new)))
     modules = {f.name: f.module for launch in (*base, *new) for stack in launch for f in stack}
     before, after = _mean(base), _mean(new)
@@ -75,16 +77,24 @@ def leader_is_clear(functions: Sequence[Function]) -> bool:
 def _speed_corrections(base: Sequence[Sampled], new: Sequence[Sampled]) -> list[float]:
     """For each pair, the factor that undoes a change in the machine's speed between its launches.
 
-    Such a change moves every function alike, so the median function shows it. A shift that stays
-    from pair to pair is the variant's doing, as with other compiler flags, and is left in.
+    Such a change moves every function alike, so the majority that moved most alike shows it.
+    A shift that stays from pair to pair is the variant's doing, as with other compiler flags, and
+    is left in.
     """
-    shifts = []
-    for before, after in zip(map(_own_by_name, base), map(_own_by_name, new), strict=True):
-        least = _WITNESS_SHARE * sum(before.values())
-        witnesses = [name for name, cost in before.items() if min(cost, after[name]) >= least]
-        if len(witnesses) < _FEWEST_WITNESSES:
-            return [1.0] * len(new)
-        shifts.append(median(math.log(after[name] / before[name]) for name in witnesses))
+    before, after = _own(_mean(base)), _own(_mean(new))
+    least = _WITNESS_SHARE * sum(before.values())
+    moves = {n: math.log(after[n] / before[n]) for n in before if min(before[n], after[n]) >= least}
+    if len(moves) < _FEWEST_WITNESSES:
+        return [1.0] * len(new)
+    usual = median(moves.values())
+    witnesses = set(sorted(moves, key=lambda name: abs(moves[name] - usual))[: len(moves) // 2 + 1])
+    old, now = (
+        [sum(cost for stack, cost in one.items() if stack[-1].name in witnesses) for one in side]
+        for side in (base, new)
+    )
+    if not all(old + now):
+        return [1.0] * len(new)
+    shifts = [math.log(b / a) for a, b in zip(old, now, strict=True)]
     common = estimate(shifts, _LEAST_NOISE)
     lasting = common.mean if abs(common.mean) > common.reach(_ERROR_RATE) else 0.0
     return [math.exp(lasting - shift) for shift in shifts]

@@ -21,6 +21,9 @@ from steadybench.stats.shift import ENOUGH_RUNS
 
 __all__ = ["Level", "compare", "confirmed"]
 
+# The least move of the mean against the median that gets a note.
+_MEAN_SHIFT = 0.05
+
 
 def compare(
     base: Sequence[Run],
@@ -106,7 +109,28 @@ def _doubt(past: Past, found: Shift, name: str) -> str:
 
 def _circumstances(past: Past, run: Run, result: Result) -> list[str]:
     old_run, old = past.points[-1]
-    return run_differences(old_run, run) + result_differences(old, result)
+    return [
+        *_mean_notes(past, result),
+        *run_differences(old_run, run),
+        *result_differences(old, result),
+    ]
+
+
+def _mean_notes(past: Past, result: Result) -> list[str]:
+    """A median hides a rare slow call. It shows in the mean, as a multiple of the median."""
+    if not result.mean or not result.value:
+        return []
+    earlier = [old.mean / old.value for _, old in past.points if old.mean and old.value]
+    if len(earlier) < ENOUGH_RUNS:
+        return []
+    ratio, low, high = result.mean / result.value, min(earlier), max(earlier)
+    slack = max(high - low, _MEAN_SHIFT * abs(low))
+    if low - slack <= ratio <= high + slack:
+        return []
+    return [
+        f"its mean is {ratio:.2f} times its median, and was {low:.2f} to {high:.2f} times: "
+        "rare slow calls have changed"
+    ]
 
 
 def _unjudged(

@@ -18,12 +18,16 @@ _POINT_COST, _STEP_COST = 3.0, 6.5
 # 3.5; real series also wander.
 _STEP_ERRORS = 5.5
 # A level of fewer runs than this is more often a bad few nights than a change, so it must be
-# this many deviations away.
-SETTLED_RUNS, _FEWEST_RUNS, _BRIEF_DEVIATIONS = 5, 3, 8.0
+# a deviation away for each run of the level beside it, up to this many.
+SETTLED_RUNS, _FEWEST_RUNS, _BRIEF_DEVIATIONS = 5, 3, 20
 # Levels and their scatter count a point as at most this many deviations away.
 _CLIP = 2.0
+# A step is surely under the threshold if it is this many standard errors under it.
+_SURELY = 3.0
 # Degrees of freedom of the Student's t that places a step.
 _TAILS = 4
+# What a place is worth when the step is there, or one or two runs from it.
+_NEARNESS = (1.0, 1.05, 1.1, 1.05, 1.0)
 
 
 class Fit(NamedTuple):
@@ -111,15 +115,15 @@ def _strength(stretches: _Stretches, least: Floats) -> Floats:
     level, length, scatter = stretches
     size, before = np.abs(level - np.roll(level, 1)), np.roll(length, 1)
     error, shorter = scatter * np.sqrt(1 / before + 1 / length), np.minimum(before, length)
-    needed = np.maximum(_STEP_ERRORS * error, least - 2 * error)
-    needed = np.maximum(needed, (shorter < SETTLED_RUNS) * _BRIEF_DEVIATIONS * scatter)
+    needed = np.maximum(_STEP_ERRORS * error, least - _SURELY * error)
+    brief = np.minimum(np.maximum(before, length), _BRIEF_DEVIATIONS) * scatter
+    needed = np.maximum(needed, np.where(shorter < SETTLED_RUNS, brief, 0))
     strength: Floats = size / needed
     return np.where(shorter < _FEWEST_RUNS, np.minimum(strength, 0.99), strength)
 
 
 def _place(values: Floats, levels: Floats, scatter: float) -> int:
-    """The median, by likelihood, of the places where the second level may begin."""
+    """Where the second level begins: the place that is likeliest to be right or nearly so."""
     old, new = np.log1p(((values - levels[:, None]) / scatter) ** 2 / _TAILS)
     evidence = np.cumsum(new - old)[:-1] * (_TAILS + 1) / 2
-    weights = np.cumsum(np.exp(evidence - evidence.max()))
-    return 1 + int(np.searchsorted(weights, weights[-1] / 2))
+    return 1 + int(np.convolve(np.exp(evidence - evidence.max()), _NEARNESS)[2:-2].argmax())
