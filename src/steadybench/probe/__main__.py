@@ -1,0 +1,82 @@
+"""python -m steadybench.probe BACKEND: serves that back end's cases on standard input and output."""
+
+import json
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from steadybench.probe.backends import BACKENDS
+from steadybench.probe.cases import cases_of
+from steadybench.probe.cases.case import Case
+from steadybench.probe.errors import AbsentError, CallError
+from steadybench.probe.serve import Server
+from steadybench.probe.survey import survey, usable_devices
+
+MOST_ITERATIONS = 10_000_000
+
+
+def _options() -> Namespace:
+    parser = ArgumentParser("python -m steadybench.probe", description="The built-in suite.")
+    parser.add_argument("backend", choices=BACKENDS)
+    parser.add_argument("--device", type=int, default=0, metavar="N")
+    parser.add_argument("--cpu-runtime", action="store_true", help="add the extra `cpu`'s OpenCL")
+    parser.add_argument("--survey", action="store_true", help="only list the devices, as JSON")
+    parser.add_argument("--restarted", action="store_true", help=SUPPRESS)
+    return parser.parse_args()
+
+
+def _say(message: object) -> None:
+    print(json.dumps(message), flush=True)
+
+
+def _request(line: bytes, cases: Sequence[Case]) -> tuple[Case, int] | None:
+    try:
+        index, iterations = map(int, line.split())
+    except ValueError:
+        return None
+    fits = 0 <= index < len(cases) and 0 < iterations <= MOST_ITERATIONS
+    return (cases[index], iterations) if fits else None
+
+
+def _serve(server: Server, cases: Sequence[Case]) -> None:
+    # Unbuffered, so that a restart loses no request.
+    for line in filter(bytes.strip, os.fdopen(0, "rb", buffering=0)):
+        if not (request := _request(line, cases)):
+            limits = f"an index below {len(cases)} and 1 to {MOST_ITERATIONS} iterations"
+            _say({"error": f"a request is {limits}, not {line.strip().decode(errors='replace')!r}"})
+            continue
+        try:
+            _say(server.answer(*request))
+        except CallError as error:
+            _say({"error": str(error)})
+            # Some errors, such as CUDA's, stick to the process and would fail every later case.
+            arguments = [word for word in sys.orig_argv[1:] if word != "--restarted"]
+            os.execv(sys.executable, [sys.executable, *arguments, "--restarted"])
+
+
+def main() -> None:
+    options = _options()
+    if options.survey:
+        _say(survey(options.backend, options.cpu_runtime))
+        return
+    try:
+        found = usable_devices(options.backend, options.cpu_runtime)
+        if not 0 <= options.device < len(found):
+            sys.exit(f"{options.backend} has no device {options.device}")
+        server = Server(found[options.device].open())
+    except (AbsentError, CallError) as error:
+        sys.exit(f"{options.backend}: {error}")
+    cases = cases_of(options.backend)
+    if not options.restarted:
+        _say(
+            [
+                {"label": label, "unit": case.unit, "lower_is_better": case.lower_is_better}
+                for label, case in cases.items()
+            ]
+        )
+    _serve(server, list(cases.values()))
+
+
+if __name__ == "__main__":
+    main()

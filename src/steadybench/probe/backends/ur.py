@@ -1,0 +1,177 @@
+"""Unified Runtime through its loader. Graphs are command buffers."""
+
+import ctypes
+from collections.abc import Sequence
+from functools import partial
+
+from steadybench.probe.backends.queries import handles, information, number, string
+from steadybench.probe.backends.ur_loader import Loader, kernel_arguments
+from steadybench.probe.device import KERNELS, Buffer, Device, Found, Graph, Kernel, Queue
+from steadybench.probe.errors import NoDeviceError, UnsupportedError
+from steadybench.probe.native import Calls, Slot, text, words
+from steadybench.probe.tape import now
+
+PLATFORM_NAME, PLATFORM_BACKEND = 1, 6
+ADAPTERS = {1: "level_zero", 2: "opencl", 3: "cuda", 4: "hip", 5: "native_cpu", 0x100: "offload"}
+DEVICE_TYPE, ALL_TYPES, GPU = 0, 2, 3
+DEVICE_QUEUE_PROPERTIES, DEVICE_CACHE_SIZE, DEVICE_NAME, DRIVER_VERSION = 10, 45, 66, 68
+DEVICE_USM, DEVICE_PCI_ADDRESS, DEVICE_COMMAND_BUFFERS = 84, 89, 0x1000
+QUEUE_PROPERTIES_TYPE, COMMAND_BUFFER_TYPE, OUT_OF_ORDER = 14, 0x1000, 1
+_SOURCES = {"level_zero": "spv", "level_zero_v2": "spv", "opencl": "spv", "cuda": "ptx"}
+
+
+def devices() -> list[Found]:
+    ur = Loader()
+    now(ur.urLoaderInit(0, None))
+    found = [
+        _found(ur, platform, device)
+        for adapter in handles(ur.urAdapterGet)
+        for platform in handles(ur.urPlatformGet, adapter)
+        for device in handles(ur.urDeviceGetSelected, platform, ALL_TYPES)
+    ]
+    if not found:
+        raise NoDeviceError(
+            f"no adapter of {ur.path} has a device",
+            "install a driver or the extra `cpu`, and check --adapter and ONEAPI_DEVICE_SELECTOR",
+        )
+    return found
+
+
+def _found(ur: Loader, platform: int, device: int) -> Found:
+    info = partial(information, ur.urDeviceGetInfo, device)
+    name = string(information(ur.urPlatformGetInfo, platform, PLATFORM_NAME))
+    backend = information(ur.urPlatformGetInfo, platform, PLATFORM_BACKEND)
+    adapter = ADAPTERS.get(number(backend), "unknown")
+    if adapter == "level_zero" and name.endswith(" V2"):
+        adapter = "level_zero_v2"
+    return Found(
+        partial(UnifiedRuntime, ur, device, adapter),
+        name=string(info(DEVICE_NAME)),
+        is_gpu=number(info(DEVICE_TYPE)) == GPU,
+        driver=string(info(DRIVER_VERSION)),
+        platform=name,
+        address=string(info(DEVICE_PCI_ADDRESS)).lower(),
+        adapter=adapter,
+        library=ur.path,
+    )
+
+
+class UnifiedRuntime(Device):
+    def __init__(self, ur: Loader, device: int, adapter: str) -> None:
+        super().__init__()
+        self.ur, self.device, self.adapter, self.context = ur, device, adapter, Slot()
+        now(ur.urContextCreate(1, words(device), None, self.context.cell))
+
+    def _number(self, name: int) -> int:
+        return number(information(self.ur.urDeviceGetInfo, self.device, name))
+
+    def cache_size(self) -> int:
+        return self._number(DEVICE_CACHE_SIZE)
+
+    def queue(self, in_order: bool = True) -> Queue:
+        if not in_order and not self._number(DEVICE_QUEUE_PROPERTIES) & OUT_OF_ORDER:
+            raise UnsupportedError("out-of-order queues")
+        queue = Queue(in_order)
+        properties = words(QUEUE_PROPERTIES_TYPE, 0, 0 if in_order else OUT_OF_ORDER)
+        now(self.ur.urQueueCreate(self.context, self.device, properties, queue.handle.cell))
+        self.at_end(self.ur.urQueueRelease(queue.handle))
+        return queue
+
+    def wait(self, queue: Queue) -> Calls:
+        return [self.ur.urQueueFinish(queue.handle)]
+
+    def release_event(self, event: Slot) -> Calls:
+        return [self.ur.urEventRelease(event)]
+
+    def _need_usm(self) -> None:
+        if not self._number(DEVICE_USM):
+            raise UnsupportedError("unified shared memory")
+
+    def allocate(self, buffer: Buffer) -> Calls:
+        self._need_usm()
+        allocate = self.ur.urUSMDeviceAlloc
+        return [allocate(self.context, self.device, None, None, buffer.size, buffer.handle.cell)]
+
+    def free(self, buffer: Buffer) -> Calls:
+        return [self.ur.urUSMFree(self.context, buffer.handle)]
+
+    def host_buffer(self, size: int) -> Buffer:
+        self._need_usm()
+        buffer = Buffer(Slot(), size, on_host=True)
+        now(self.ur.urUSMHostAlloc(self.context, None, None, size, buffer.handle.cell))
+        self.at_end(*self.free(buffer))
+        return buffer
+
+    def copy(self, queue: Queue, target: Buffer, source: Buffer) -> Calls:
+        span = target.handle, source.handle, source.size
+        return [self.ur.urEnqueueUSMMemcpy(queue.handle, False, *span, 0, None, None)]
+
+    def source(self) -> bytes:
+        if self.adapter not in _SOURCES:
+            raise UnsupportedError(f"kernels in SPIR-V or PTX on the adapter {self.adapter}")
+        return (KERNELS / f"kernels.{_SOURCES[self.adapter]}").read_bytes()
+
+    def build(self, program: Slot, source: "ctypes.Array[ctypes.c_char]") -> Calls:
+        ur, context = self.ur, self.context
+        if _SOURCES[self.adapter] == "spv":
+            create = ur.urProgramCreateWithIL(context, source, len(source) - 1, None, program.cell)
+        else:
+            binary = words(self.device), words(len(source)), ctypes.pointer(source)
+            create = ur.urProgramCreateWithBinary(context, 1, *binary, None, program.cell)
+        return [create, ur.urProgramBuild(context, program, None)]
+
+    def release_program(self, program: Slot) -> Calls:
+        return [self.ur.urProgramRelease(program)]
+
+    def find_kernel(self, kernel: Kernel, program: Slot, name: str) -> None:
+        ur = self.ur
+        now(ur.urKernelCreate(program, text(name), kernel.handle.cell))
+        self.at_end(ur.urKernelRelease(kernel.handle))
+        if ur.launches_take_arguments:
+            return
+        for index, argument in enumerate(kernel.arguments):
+            if isinstance(argument, Buffer):
+                now(ur.urKernelSetArgPointer(kernel.handle, index, None, argument.handle))
+            else:
+                size = ctypes.sizeof(argument)
+                now(ur.urKernelSetArgValue(kernel.handle, index, size, None, argument))
+
+    def _kernel(self, kernel: Kernel) -> tuple[object, ...]:
+        """How both a launch and a recorded launch begin, after the queue or the buffer."""
+        start = kernel.handle, 1, words(0), words(kernel.items), words(kernel.group)
+        if self.ur.launches_take_arguments:
+            return *start, len(kernel.arguments), kernel_arguments(kernel)
+        return start
+
+    def launch(self, queue: Queue, kernel: Kernel, event: Slot | None = None) -> Calls:
+        ur, start = self.ur, (queue.handle, *self._kernel(kernel))
+        events = 0, None, event and event.cell
+        if ur.launches_take_arguments:
+            return [ur.urEnqueueKernelLaunchWithArgsExp(*start, None, *events)]
+        return [ur.urEnqueueKernelLaunch(*start, 0, None, *events)]
+
+    def record(self, graph: Graph, kernels: Sequence[Kernel]) -> Calls:
+        if not self._number(DEVICE_COMMAND_BUFFERS):
+            raise UnsupportedError("command buffers")
+        ur, buffer = self.ur, graph.recording
+        # The last word holds three bools: updatable, in order, profiled.
+        description = words(COMMAND_BUFFER_TYPE, 0, graph.queue.in_order << 8)
+        if ur.launches_take_arguments:
+            append = ur.urCommandBufferAppendKernelLaunchWithArgsExp
+        else:
+            append = ur.urCommandBufferAppendKernelLaunchExp
+        unused = [None] * 9  # alternatives, sync points, events and the command's handle
+        return [
+            ur.urCommandBufferCreateExp(self.context, self.device, description, buffer.cell),
+            *(append(buffer, *self._kernel(kernel), *unused) for kernel in kernels),
+        ]
+
+    def finalize(self, graph: Graph) -> Calls:
+        return [self.ur.urCommandBufferFinalizeExp(graph.recording)]
+
+    def submit(self, graph: Graph, event: Slot | None = None) -> Calls:
+        enqueue = self.ur.urEnqueueCommandBufferExp
+        return [enqueue(graph.queue.handle, graph.recording, 0, None, event and event.cell)]
+
+    def release_graph(self, graph: Graph) -> Calls:
+        return [self.ur.urCommandBufferReleaseExp(graph.recording)]

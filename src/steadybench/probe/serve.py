@@ -1,0 +1,84 @@
+"""Measuring slices of cases, as the serve protocol asks for them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from steadybench.probe.cases.case import Case, Unit
+from steadybench.probe.device import Backend
+from steadybench.probe.errors import UnsupportedError, WrongResultError
+from steadybench.probe.tape import CLOCK, Player, Team
+
+Answer = dict[str, float | str]
+INSTRUCTIONS = (0, 1)  # PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS
+# A process that was frozen starts cold. A slice of few iterations is of a slow case, which hardly
+# notices that, so the warm-up is a share of the slice.
+WARM_UP_SHARE, LONGEST_WARM_UP = 4, 10
+
+
+class Running:
+    """A case that is set up, has run once and was seen to compute the right thing."""
+
+    def __init__(self, case: Case, backend: Backend, counter: int) -> None:
+        self.case, self._counter, self._work = case, counter, case.set_up(backend)
+        tapes = self._work.tapes
+        self._player = Player(tapes[0]) if len(tapes) == 1 else Team(tapes)
+        self._readings(1)
+        if self._work.check:
+            self._work.check()
+
+    def _readings(self, iterations: int) -> Sequence[int]:
+        if not self._work.renew:
+            return self._player.play(iterations, self._counter)
+        readings: list[int] = []
+        for _ in range(iterations):
+            self._work.renew()
+            readings += self._player.play(1, self._counter)
+        return readings
+
+    def measure(self, iterations: int) -> Answer:
+        warm_up = min(iterations // WARM_UP_SHARE, LONGEST_WARM_UP)
+        readings = self._readings(warm_up + iterations)[2 * warm_up :]
+        spans = sorted(map(int.__sub__, readings[1::2], readings[::2]))
+        median = (spans[(iterations - 1) // 2] + spans[iterations // 2]) / 2
+        if median <= 0:
+            return {"error": "the counter stood still; is this an efficiency core?"}
+        unit, amount = self.case.unit, self._work.amount
+        mean = sum(spans) / iterations
+        return {"value": _in_unit(median, unit, amount), "mean": _in_unit(mean, unit, amount)}
+
+
+def _in_unit(span: float, unit: Unit, amount: int) -> float:
+    if unit == "GB/s":
+        return amount / span  # bytes a nanosecond
+    return span / amount / (1000 if unit == "us" else 1)
+
+
+class Server:
+    """Keeps one case set up at a time, so that the memory of the others is free."""
+
+    def __init__(self, backend: Backend, event: tuple[int, int] = INSTRUCTIONS) -> None:
+        self._backend, self._event = backend, event
+        self._running: Running | None = None
+
+    @cached_property
+    def _counter(self) -> int:
+        from steadybench.probe._tape import open_counter
+
+        try:
+            return open_counter(*self._event)
+        except OSError as error:
+            raise UnsupportedError(f"hardware counters ({error.strerror})") from None
+
+    def answer(self, case: Case, iterations: int) -> Answer:
+        """Raises CallError, after which the device cannot be trusted."""
+        if self._running is None or self._running.case is not case:
+            self._running = None
+            self._backend.end_case()
+            try:
+                counter = self._counter if case.unit == "instr" else CLOCK
+                self._running = Running(case, self._backend, counter)
+            except UnsupportedError as feature:
+                return {"skip": f"not supported here: {feature}"}
+            except WrongResultError as error:
+                return {"error": f"wrong result: {error}"}
+        return self._running.measure(iterations)

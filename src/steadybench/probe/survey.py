@@ -1,0 +1,51 @@
+"""What a back end finds in this process's environment, for the parent to plan with."""
+
+import ctypes
+import os
+import re
+from importlib.util import find_spec
+from typing import Any
+
+from steadybench.probe.backends import devices_of
+from steadybench.probe.backends.bundled import use_cpu_runtime
+from steadybench.probe.device import Found
+from steadybench.probe.errors import AbsentError, CallError, NoDeviceError, UnsupportedError
+
+
+def usable_devices(backend: str, cpu_runtime: bool) -> list[Found]:
+    if find_spec("steadybench.probe._tape") is None:
+        raise AbsentError(
+            "steadybench was installed without its C extension",
+            "on Linux, install a C compiler and Python's headers, then steadybench again",
+        )
+    if cpu_runtime:
+        use_cpu_runtime()
+    try:
+        return devices_of(backend)
+    except (CallError, UnsupportedError) as error:
+        problem = (
+            f"the runtime lacks {error}" if isinstance(error, UnsupportedError) else str(error)
+        )
+        raise AbsentError(problem, "update or reinstall the driver") from None
+
+
+def survey(backend: str, cpu_runtime: bool) -> dict[str, Any]:
+    preloads = re.findall(r"[^ :]+", os.environ.get("LD_PRELOAD", ""))
+    report: dict[str, Any] = {"preloads": {name: _loaded_file(name) for name in preloads}}
+    try:
+        found = usable_devices(backend, cpu_runtime)
+    except AbsentError as error:
+        no_device = isinstance(error, NoDeviceError)
+        return report | {"problem": str(error), "remedy": error.remedy, "no_device": no_device}
+    facts = [{k: v for k, v in device._asdict().items() if k != "open"} for device in found]
+    return report | {"devices": facts}
+
+
+def _loaded_file(name: str) -> str:
+    """Empty if the dynamic linker passed over this library, which it does with only a warning."""
+    try:
+        library = ctypes.CDLL(name, os.RTLD_NOLOAD)
+    except OSError:
+        return ""
+    link_map = ctypes.cast(library._handle, ctypes.POINTER(ctypes.c_char_p))  # address, then path
+    return os.path.realpath(os.fsdecode(link_map[1]))

@@ -1,0 +1,93 @@
+"""Asking the built-in suite's program what each back end finds.
+
+Runtimes are never loaded into this process. A child looks, in the environment that it will be
+measured in, so a driver that crashes or hangs costs only its back end.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark
+from steadybench.model.hardware import Device
+from steadybench.model.plan import Variant
+from steadybench.probe.backends.bundled import CPU_RUNTIME, bundled
+from steadybench.runner.process import Launcher
+from steadybench.suites.toolchain import toolchain_of
+
+SURVEY_SECONDS = 60.0  # the first contact with a driver of many GPUs can take tens of seconds
+ICD_FILES = "OCL_ICD_FILENAMES"
+_ON_OPENCL = ("opencl", "ur")
+
+
+class Found(Struct, frozen=True):
+    name: str
+    driver: str
+    platform: str
+    address: str
+    adapter: str
+    library: str
+
+
+class Survey(Struct, frozen=True):
+    """What `python -m steadybench.probe BACKEND --survey` prints."""
+
+    devices: tuple[Found, ...] = ()
+    preloads: dict[str, str] = {}  # the file that each was loaded from, or ""
+    problem: str | None = None
+    remedy: str = ""
+    no_device: bool = False
+    crashed: bool = False
+
+
+class Backend(Struct, frozen=True):
+    name: str
+    launch: Benchmark  # what all of its cases share
+    survey: Survey
+
+    def device(self, found: Found) -> Device:
+        return Device(
+            backend=self.name,
+            name=found.name,
+            driver=found.driver,
+            platform=found.platform,
+            address=found.address,
+        )
+
+
+def look_at(names: Sequence[str], variant: Variant) -> list[Backend]:
+    toolchain = toolchain_of(variant)
+    backends = []
+    with Launcher(()) as launcher:
+        for name in names:
+            # -P: a file in the current folder must not be taken for a module.
+            command = (sys.executable, "-P", "-m", "steadybench.probe", name)
+            launch = Benchmark(suite=BUILTIN_SUITE, name=name, command=command, format="serve")
+            backend = _ask(toolchain.under(launch, sycl=name == "ur"), launcher)
+            if name in _ON_OPENCL and backend.survey.no_device and _may_fall_back(backend.launch):
+                launch = replace(backend.launch, command=(*command, "--cpu-runtime"))
+                backend = _ask(launch, launcher)
+            backends.append(backend)
+    return backends
+
+
+def _may_fall_back(launch: Benchmark) -> bool:
+    """Not if the user has chosen an OpenCL driver: another one would be the wrong thing."""
+    chosen = {ICD_FILES, "OCL_ICD_VENDORS"} & launch.environment(os.environ).keys()
+    return not chosen and bundled(CPU_RUNTIME) is not None
+
+
+def _ask(launch: Benchmark, launcher: Launcher) -> Backend:
+    command, env = (*launch.command, "--survey"), launch.environment(os.environ)
+    finished = launcher.run(command, env=env, timeout=SURVEY_SECONDS)
+    # A runtime's own log may come before and after it.
+    reports = [line for line in finished.stdout.splitlines() if line.startswith('{"preloads"')]
+    if reports:
+        return Backend(launch.name, launch, msgspec.json.decode(reports[-1], type=Survey))
+    said = "".join(f": {line}" for line in finished.tail.strip().splitlines()[-1:])
+    problem = f"looking for devices failed: {finished.problem or 'no answer'}{said}"
+    return Backend(launch.name, launch, Survey(problem=problem, crashed=True))

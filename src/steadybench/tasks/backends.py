@@ -1,0 +1,201 @@
+"""The built-in suite as a plan: which back ends are present, on which device, with which cases."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from steadybench.machine.counters import hardware_counters_problem
+from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark, Info
+from steadybench.model.errors import InputError, nearest
+from steadybench.model.hardware import Device
+from steadybench.model.plan import Plan, Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.model.run import Selection
+from steadybench.probe.backends import BACKENDS
+from steadybench.probe.cases import cases_of
+from steadybench.probe.cases.case import Case
+from steadybench.tasks.backend_survey import ICD_FILES, Backend, Found, look_at
+
+
+class BackendStatus(Struct, frozen=True, kw_only=True):
+    name: str
+    devices: tuple[Device, ...] = ()
+    problem: str | None = None
+    remedy: str = ""
+
+
+class _AbsentError(Exception):
+    """A back end has no device that fits. That is a note, or a failure if it was asked for."""
+
+
+def survey(variant: Variant) -> list[BackendStatus]:
+    return [
+        BackendStatus(
+            name=backend.name,
+            devices=tuple(map(backend.device, backend.survey.devices)),
+            problem=backend.survey.problem,
+            remedy=backend.survey.remedy,
+        )
+        for backend in look_at(tuple(BACKENDS), variant)
+    ]
+
+
+def builtin_plan(request: Request, variant: Variant, progress: Progress) -> Plan:
+    """It has no benchmarks if the filter matches none, since the caller may have other suites."""
+    full = (request.preset or "").casefold() == "full"
+    uncounted = hardware_counters_problem() if full else None
+    wanted, selection = _select(request, full, counted=full and not uncounted)
+    backends = look_at(list(wanted), variant)
+    _check_device(request.device, backends)
+    benchmarks, devices, notes, evidence = [], [], [], {}
+    for backend in backends:
+        try:
+            index, found = _choose(backend, request.device, variant)
+        except _AbsentError as absence:
+            if not _is_needed(backend, selection, variant):
+                notes.append(f"{backend.name} is not measured: {absence}")
+                continue
+            launch = replace(backend.launch, error=f"{backend.name} is not usable: {absence}")
+        else:
+            launch = _launch(backend, index, found)
+            if backend.name == "host":
+                evidence["allocator"] = Path(found.library).name
+            else:
+                devices.append(backend.device(found))
+        benchmarks += [_benchmark(launch, *item) for item in wanted[backend.name].items()]
+    if uncounted and devices:
+        notes.append(f"CPU count cases are left out: {uncounted}")
+    return Plan(
+        benchmarks=tuple(benchmarks),
+        variant=variant,
+        selection=selection,
+        driver=", ".join(dict.fromkeys(device.driver for device in devices if device.driver)),
+        devices=tuple(devices),
+        evidence=evidence,
+        notes=tuple(notes),
+    )
+
+
+def _select(
+    request: Request, full: bool, counted: bool
+) -> tuple[dict[str, dict[str, Case]], Selection]:
+    """The cases wanted of each back end that has any, by label."""
+    asked = tuple(dict.fromkeys(name.strip().casefold() for name in request.backends))
+    for name in asked:
+        if name not in BACKENDS:
+            known = ", ".join(BACKENDS)
+            raise InputError(f"--backend is one of {known}, not {name!r}{nearest(name, BACKENDS)}")
+    wanted: dict[str, dict[str, Case]] = {}
+    left_out = []
+    for name in asked or BACKENDS:
+        for label, case in cases_of(name).items():
+            if not re.search(request.filter or "", label):
+                continue
+            if counted if case.unit == "instr" else full or case.quick:
+                wanted.setdefault(name, {})[label] = case
+            else:
+                left_out.append((BUILTIN_SUITE, label))
+    return wanted, Selection(
+        filter=request.filter,
+        preset="Full" if full else "Quick",
+        suites=request.suites,
+        backends=asked,
+        left_out=tuple(left_out),
+    )
+
+
+def _is_needed(backend: Backend, selection: Selection, variant: Variant) -> bool:
+    if backend.name == "host" or backend.name in selection.backends or backend.survey.crashed:
+        return True
+    return backend.name == "ur" and variant.adapter is not None
+
+
+def _matching(choice: str, devices: Sequence[Found]) -> list[Found]:
+    choice = choice.strip().casefold()
+    if choice.isdecimal() and len(choice) < 3:  # a longer number is part of a name, as in 4090
+        return list(devices[int(choice) :][:1])
+    return [d for d in devices if choice in f"{d.name} {d.platform} {d.address}".casefold()]
+
+
+def _check_device(choice: str | None, backends: Sequence[Backend]) -> None:
+    present = {b.name: b.survey.devices for b in backends if b.name != "host" and b.survey.devices}
+    if choice and present and not any(_matching(choice, each) for each in present.values()):
+        listed = "; ".join(
+            f"{name} {index}: {found.name} ({found.platform})"
+            for name, devices in present.items()
+            for index, found in enumerate(devices)
+        )
+        raise InputError(f"--device {choice!r} matches none of: {listed}")
+
+
+def _choose(backend: Backend, choice: str | None, variant: Variant) -> tuple[int, Found]:
+    """The first device that is all that the user asked for, and its index."""
+    survey = backend.survey
+    if survey.problem:
+        raise _AbsentError("; ".join(filter(None, (survey.problem, survey.remedy))))
+    fitting = list(survey.devices)
+
+    def narrow(kept: Sequence[Found], wish: str) -> None:
+        if not set(fitting) & set(kept):
+            seen = "; ".join(f"{d.name} ({d.adapter or d.platform}, {d.library})" for d in fitting)
+            raise _AbsentError(f"no device {wish}; found {seen}")
+        fitting[:] = [found for found in fitting if found in kept]
+
+    if choice and backend.name != "host":
+        narrow(_matching(choice, survey.devices), f"matches --device {choice!r}")
+    if backend.name == "ur" and (adapter := variant.adapter):
+        narrow([d for d in fitting if d.adapter == adapter], f"is on the adapter {adapter}")
+    if backend.name == "ur" and (sycl := variant.sycl):
+        ours = {str(path.resolve()) for path in sycl.glob("lib*/libur_loader.so*")}
+        narrow([d for d in fitting if d.library in ours], f"is served by a loader in {sycl}")
+    # Loaders add these to the system's drivers, and older ones ignore them.
+    if backend.name == "opencl" and (files := backend.launch.env.get(ICD_FILES)):
+        named = [d for d in fitting if any(_is_file(d.library, f) for f in files.split(":"))]
+        narrow(named, f"is served by {files}")
+    return survey.devices.index(fitting[0]), fitting[0]
+
+
+def _is_file(loaded: str, named: str) -> bool:
+    """`named` is a path, or a bare name that the dynamic linker looked for."""
+    if "/" in named:
+        return Path(named).resolve() == Path(loaded)
+    return bool(named) and Path(loaded).name.startswith(named)
+
+
+def _launch(backend: Backend, index: int, found: Found) -> Benchmark:
+    launch, preloads = backend.launch, backend.survey.preloads
+    facts = {
+        "allocator" if backend.name == "host" else "library": found.library,
+        "device": "" if backend.name == "host" else found.name,
+        "platform": found.platform,
+        "adapter": found.adapter,
+        "address": found.address,
+        "preload": ":".join(filter(None, preloads.values())),
+    }
+    error = None
+    if passed_over := [name for name, file in preloads.items() if not file]:
+        error = f"LD_PRELOAD had no effect: {', '.join(passed_over)} could not be loaded"
+    elif backend.name == "host" and launch.env.get("LD_PRELOAD", "").strip(" :"):
+        if found.library not in preloads.values():
+            error = f"LD_PRELOAD had no effect: malloc still comes from {found.library}"
+    return replace(
+        launch,
+        command=(*launch.command, *(("--device", str(index)) if index else ())),
+        evidence={name: fact for name, fact in facts.items() if fact},
+        error=error,
+    )
+
+
+def _benchmark(launch: Benchmark, label: str, case: Case) -> Benchmark:
+    tags = tuple(filter(None, (BACKENDS[launch.name], "micro", *case.tags)))
+    return replace(
+        launch,
+        name=label,
+        case=label,
+        unit=case.unit,
+        lower_is_better=case.lower_is_better,
+        info=Info(group=case.group, tags=tags, description=case.timed),
+    )
