@@ -14,6 +14,8 @@ from steadybench.model.result import Key, Result
 Instant = Annotated[datetime, Meta(tz=True)]
 T = TypeVar("T")
 
+COUNTED_BY = "counted_by"  # the evidence that marks a result of `run --count`
+
 
 class Commit(Struct, frozen=True, kw_only=True, omit_defaults=True):
     hash: str
@@ -29,6 +31,7 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     filter: str | None = None
     preset: str | None = None
+    count: str | None = None  # how instructions were counted beside the timings, if they were
     suites: tuple[str, ...] = ()  # empty: any suite
     backends: tuple[str, ...] = ()  # of the built-in suite; empty: any
     left_out: tuple[Key, ...] = ()  # benchmarks that a preset, rule or shard excluded by name
@@ -42,6 +45,8 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
         def covers(result: Result) -> bool:
             if self.suites and result.suite not in self.suites:
+                return False
+            if result.evidence.get(COUNTED_BY, self.count) != self.count:
                 return False
             backend = result.label.partition(" ")[0]
             if self.backends and result.suite == BUILTIN_SUITE and backend not in self.backends:
