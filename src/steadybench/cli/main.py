@@ -5,6 +5,7 @@ import io
 import signal
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Annotated, Any
 
 import typer
@@ -41,12 +42,13 @@ _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": 
 class _LazyGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:
-            self.commands[args[0]] = _load(args[0])
+            module = importlib.import_module(f"steadybench.cli.{_MODULES.get(args[0], args[0])}")
+            self.commands[args[0]] = _command_of(module, args[0])
+            args = getattr(module, "with_bare_values", list)(args)
         return super().resolve_command(ctx, args)
 
 
-def _load(name: str) -> Any:
-    module = importlib.import_module(f"steadybench.cli.{_MODULES.get(name, name)}")
+def _command_of(module: ModuleType, name: str) -> Any:
     holder = typer.Typer(add_completion=False, **_PLAIN)
     if hasattr(module, "app"):
         holder.add_typer(module.app, name=name)
@@ -81,7 +83,7 @@ def _application() -> typer.Typer:
     )
     app.callback(no_args_is_help=True)(_root)
     for name, summary in COMMANDS.items():
-        app.command(name, short_help=summary)(lambda: None)  # stands in until `_load`
+        app.command(name, short_help=summary)(lambda: None)  # stands in until it is asked for
     return app
 
 

@@ -23,6 +23,7 @@ class Baseline(NamedTuple):
     runs: list[Run]  # oldest first
     notes: tuple[str, ...] = ()
     pinned: bool = False  # the user chose its last run, which alone should give the level
+    name: str = ""  # as the user wrote it, where its runs' name does not tell it apart
 
 
 def baseline_for(store: Store, name: str, new: Run, window: int = WINDOW) -> Baseline:
@@ -32,7 +33,7 @@ def baseline_for(store: Store, name: str, new: Run, window: int = WINDOW) -> Bas
     if "@" in name:
         last = store.find(name)
         earlier = [run for run in _older(store, last.name, last, window) if not _same(run, new)]
-        return Baseline([*earlier, last], pinned=True)
+        return Baseline([*earlier, last], pinned=True, name=name)
     if older := _older(store, name, new, window):
         return Baseline(older)
     others = (run for run in store.each(name, store.entries(name)) if not _same(run, new))

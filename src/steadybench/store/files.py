@@ -27,6 +27,10 @@ class _Header(Struct):
     machine: str | None = None  # which upstream's files lack
 
 
+class _Sides(Struct):
+    base_run: _Header | None = None
+
+
 def encode(value: Struct) -> bytes:
     """One line of JSON: the format version, then the fields of `value`."""
     fields = {"format": FORMAT} | msgspec.to_builtins(value)
@@ -70,6 +74,13 @@ def read_run(path: Path, name: str | None = None, date: datetime | None = None) 
 
 def read_comparison(path: Path) -> Comparison:
     return decode(_read(path), Comparison, path)
+
+
+def holds_comparison(path: Path) -> bool:
+    try:
+        return msgspec.json.decode(_read(path), type=_Sides).base_run is not None
+    except (ValueError, RecursionError):
+        return False
 
 
 def read_acceptance(path: Path) -> Acceptance:

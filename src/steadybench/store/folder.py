@@ -1,5 +1,6 @@
 """A results folder: our runs, A/B comparisons and acceptances, and upstream's files beside them."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -93,6 +94,12 @@ class Store:
         if self.has(spec.partition("@")[0]):
             return False
         return spec.endswith(".json") or "/" in spec or (is_name(spec) and Path(spec).is_file())
+
+    def check_writable(self) -> None:
+        """Fails now, and not after an hour of measuring. It makes no folder."""
+        nearest_folder = next(path for path in (self.root, *self.root.parents) if path.exists())
+        if not nearest_folder.is_dir() or not os.access(nearest_folder, os.W_OK | os.X_OK):
+            raise InputError(f"{self.root}: cannot write there; choose another --results-dir")
 
     def save(self, run: Run) -> Run:
         run = _stamped(run)

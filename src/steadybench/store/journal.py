@@ -69,12 +69,15 @@ class Journal:
     def finish(self, store: Store, run: Run) -> Run:
         """Store the run. Then drop this journal, and older ones that the run makes needless."""
         run = store.save(structs.replace(run, id=self.header.id, date=self.header.date))
-        self._path.unlink()
+        self.discard()
         for older in self._abandoned(store, run):
             if not _difference(older.header, run) and older.header.selection == run.selection:
                 older._path.unlink(missing_ok=True)
             older.close()
         return run
+
+    def discard(self) -> None:
+        self._path.unlink()
 
     def close(self) -> None:
         self._file.close()

@@ -1,45 +1,46 @@
 """A run judged against stored history."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
 from steadybench.judge.history import Level, compare
-from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
+from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison, Row
 from steadybench.model.run import Run
-from steadybench.store.baseline import WINDOW, baseline_for
+from steadybench.store.baseline import WINDOW, Baseline, baseline_for
 from steadybench.store.folder import Store
 
 
-def compare_stored(
-    store: Store,
-    base_name: str,
-    new: Run,
-    *,
-    threshold: float = DEFAULT_THRESHOLD,
-    level: Level = "auto",
-    window: int = WINDOW,
-    any_machine: bool = False,
-    any_arguments: bool = False,
-) -> Comparison:
-    """With no run to compare with, the comparison has no rows."""
-    baseline = baseline_for(store, base_name, new, window)
-    comparison = compare(
-        baseline.runs,
-        new,
-        threshold=threshold,
-        level="latest" if baseline.pinned and level == "auto" else level,
-        any_machine=any_machine,
-        any_arguments=any_arguments,
-    )
-    return structs.replace(comparison, notes=(*baseline.notes, *comparison.notes))
+class Rules(NamedTuple):
+    threshold: float = DEFAULT_THRESHOLD
+    level: Level = "auto"
+    window: int = WINDOW
+    any_machine: bool = False
+    any_arguments: bool = False
 
 
-def joined(run: Run, comparisons: Sequence[Comparison], threshold: float) -> Comparison:
-    """The rows of several baselines in one comparison."""
+def compare_stored(store: Store, base_name: str, new: Run, **rules: Any) -> Comparison:
+    """The keywords are the fields of `Rules`. With no run to compare with, there are no rows."""
+    chosen = Rules(**rules)
+    return compare_with([baseline_for(store, base_name, new, chosen.window)], new, chosen)
+
+
+def compare_with(baselines: Sequence[Baseline], new: Run, rules: Rules) -> Comparison:
+    rows: list[Row] = []
+    notes: list[str] = []
+    for baseline in baselines:
+        comparison = compare(
+            baseline.runs,
+            new,
+            threshold=rules.threshold,
+            level="latest" if baseline.pinned and rules.level == "auto" else rules.level,
+            any_machine=rules.any_machine,
+            any_arguments=rules.any_arguments,
+        )
+        named = (structs.replace(row, baseline=baseline.name) for row in comparison.rows)
+        rows += named if baseline.name else comparison.rows
+        notes += (*baseline.notes, *comparison.notes)
     return Comparison(
-        run=run,
-        rows=tuple(row for comparison in comparisons for row in comparison.rows),
-        threshold=threshold,
-        notes=tuple(dict.fromkeys(note for one in comparisons for note in one.notes)),
+        run=new, rows=tuple(rows), threshold=rules.threshold, notes=tuple(dict.fromkeys(notes))
     )

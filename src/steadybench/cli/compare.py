@@ -1,0 +1,38 @@
+"""`steadybench compare`."""
+
+from typing import Annotated
+
+import typer
+
+from steadybench.cli import options
+from steadybench.cli.console import Console
+from steadybench.cli.groups import expanded
+from steadybench.cli.judging import History
+from steadybench.cli.reporting import Report, narrowed
+from steadybench.cli.storage import open_store
+from steadybench.model.errors import InputError
+from steadybench.store.baseline import baseline_for
+from steadybench.tasks.compare import compare_with
+
+
+@expanded
+def command(
+    base: Annotated[str, typer.Argument(metavar="BASE", help="NAME, NAME@COMMIT or a file.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="NAME, NAME@COMMIT or a file.")],
+    history: History,
+    report: Report,
+    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
+    pattern: options.Filter = None,
+) -> None:
+    """Judge the latest run named NEW against the older runs named BASE."""
+    store, rules = (
+        open_store(results_dir, Console(), history.remote, history.branch),
+        history.rules(),
+    )
+    if not store.is_file(base):
+        store.require(base.partition("@")[0])
+    run = store.find(new)
+    baseline = baseline_for(store, base, run, rules.window)
+    if not baseline.runs:
+        raise InputError(f"{base} has no other readable run to compare {new} with")
+    report.conclude(narrowed(compare_with([baseline], run, rules), pattern), with_results=False)

@@ -1,0 +1,197 @@
+"""Groups of flags that the measuring commands share."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec import structs
+
+from steadybench.cli import options
+from steadybench.machine.cpus import choose_cpus
+from steadybench.machine.host import machine_id
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Request, Variant
+from steadybench.runner.settings import DEFAULT_TIMEOUT, Settings
+from steadybench.suites.config import Config, load_config
+from steadybench.suites.targets import target_of
+
+Workdir = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[WORKDIR]",
+        exists=True,
+        file_okay=False,
+        resolve_path=True,
+        show_default=False,
+        help="A folder of upstream's built suites.",
+    ),
+]
+ResultsDir = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Where runs are stored. Default: WORKDIR, else .steadybench."),
+]
+
+
+def _folder(text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="DIR", exists=True, file_okay=False, resolve_path=True, help=text
+    )
+    return option
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which benchmarks."""
+
+    config_file: options.ConfigFile = None
+    pattern: options.Filter = None
+    suites: options.Suites = None
+    backends: options.Backends = None
+    preset: options.Preset = None
+    device: options.DeviceChoice = None
+    umf: Annotated[Path | None, _folder("UMF's prefix; enables its suite.")] = None
+    pytorch_root: Annotated[Path | None, _folder("A PyTorch tree; enables its suite.")] = None
+    offload_prefix: Annotated[Path | None, _folder("LLVM's prefix; enables `ol` cases.")] = None
+    sycl_perf_tests_dir: Annotated[Path | None, _folder("The SYCL Performance Tests.")] = None
+
+    def config(self) -> Config:
+        return load_config(self.config_file)
+
+    def request(self, iterations: int | None = None) -> Request:
+        return Request(
+            filter=self.pattern,
+            suites=tuple(dict.fromkeys(self.suites or ())),
+            backends=tuple(dict.fromkeys(name.lower() for name in self.backends or ())),
+            preset=self.preset,
+            device=self.device,
+            iterations=iterations,
+            umf=self.umf,
+            pytorch_root=self.pytorch_root,
+            offload_prefix=self.offload_prefix,
+            sycl_perf_tests_dir=self.sycl_perf_tests_dir,
+        )
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is under test. With two sides, what they have in common."""
+
+    env: Annotated[
+        list[str] | None,
+        typer.Option(metavar="K=V", help="A variable for the benchmarks; repeatable."),
+    ] = None
+    sycl: Annotated[Path | None, _folder("The root of a SYCL toolchain.")] = None
+    adapter: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The Unified Runtime adapter to force.")
+    ] = None
+    driver: Annotated[Path | None, _folder("A private build of the GPU driver.")] = None
+    target: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BACKEND:DEVICE", help="Selector, adapter and save-name suffix, together."
+        ),
+    ] = None
+
+    def variant(self, workdir: Path | None = None) -> Variant:
+        env, adapter = options.variables("--env", self.env), self.adapter
+        if self.target:
+            target = target_of(self.target)
+            if adapter not in (None, target.adapter):
+                raise InputError(f"--target {self.target} contradicts --adapter {adapter}")
+            env, adapter = target.env | env, target.adapter
+        return Variant(
+            env=env, sycl=self.sycl, adapter=adapter, driver=self.driver, workdir=workdir
+        )
+
+
+@dataclass(frozen=True)
+class Launching:
+    cpus: options.Cpus = None
+    iterations: options.Iterations = None
+    timeout: options.Timeout = None
+    machine: options.Machine = None
+
+    @property
+    def machine_id(self) -> str:
+        return machine_id(self.machine)
+
+    def settings(self, *, here: bool = True) -> Settings:
+        """On a cluster only the node can tell which CPUs there are."""
+        return Settings(
+            cpus=choose_cpus(self.cpus) if here else (),
+            timeout=self.timeout or DEFAULT_TIMEOUT,
+            iterations=self.iterations,
+        )
+
+
+def _side_env(side: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="K=V", help=f"A variable for the {side} side; repeatable."
+    )
+    return option
+
+
+@dataclass(frozen=True)
+class Sides:
+    """What differs between two variants."""
+
+    base_env: Annotated[list[str] | None, _side_env("base")] = None
+    new_env: Annotated[list[str] | None, _side_env("new")] = None
+    base: Annotated[
+        str | None, typer.Option(metavar="VARIANT", help="The base side, from the config file.")
+    ] = None
+    new: Annotated[
+        str | None, typer.Option(metavar="VARIANT", help="The new side, from the config file.")
+    ] = None
+    base_ref: Annotated[
+        str | None, typer.Option(metavar="REF", help="The base side's commit of the [source].")
+    ] = None
+    new_ref: Annotated[
+        str | None, typer.Option(metavar="REF", help="The new side's commit of the [source].")
+    ] = None
+
+    def variants(self, config: Config, common: Variant) -> tuple[Variant, Variant]:
+        def side(flag: str, name: str | None, env: list[str] | None, ref: str | None) -> Variant:
+            named = overlaid(common, config.variant(name)) if name is not None else common
+            return overlaid(named, Variant(env=options.variables(flag, env), ref=ref))
+
+        return (
+            side("--base-env", self.base, self.base_env, self.base_ref),
+            side("--new-env", self.new, self.new_env, self.new_ref),
+        )
+
+
+class Method(StrEnum):
+    AUTO = "auto"
+    LOCKSTEP = "lockstep"
+    ALTERNATE = "alternate"
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """How two variants are measured against each other."""
+
+    max_pairs: Annotated[
+        int, typer.Option(metavar="N", min=1, max=10_000, help="The most pairs for a benchmark.")
+    ] = 20
+    budget: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S", callback=options.positive, help="Begin no pair after this many seconds."
+        ),
+    ] = None
+    method: Annotated[
+        Method, typer.Option(case_sensitive=False, help="auto: lockstep wherever it is valid.")
+    ] = Method.AUTO
+
+
+def overlaid(under: Variant, over: Variant) -> Variant:
+    """`under`, with whatever `over` sets."""
+    given = {name: value for name, value in structs.asdict(over).items() if value not in (None, "")}
+    return structs.replace(under, **given | {"env": under.env | over.env})
+
+
+def results_folder(results_dir: Path | None, workdir: Path | None) -> Path:
+    return results_dir or workdir or options.DEFAULT_RESULTS_DIR

@@ -1,0 +1,194 @@
+"""The flags of upstream's `main.py` that only `run` takes."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadybench.cli import options
+from steadybench.model.errors import InputError
+from steadybench.model.run import Commit
+
+
+class MarkdownSize(StrEnum):
+    DEFAULT = "default"
+    FULL = "full"
+
+
+class HtmlMode(StrEnum):
+    LOCAL = "local"
+    REMOTE = "remote"
+
+
+class FlamegraphMode(StrEnum):
+    EXCLUSIVE = "exclusive"
+    INCLUSIVE = "inclusive"
+    FORCE = "force"
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+    CRITICAL = "critical"
+
+
+# Flags that may stand without a value. The first of their values is then meant.
+_BARE: dict[str, list[str]] = {
+    "--output-markdown": list(MarkdownSize),
+    "--output-html": list(HtmlMode),
+    "--flamegraph": list(FlamegraphMode),
+    "--compute-runtime": ["pinned"],
+}
+
+
+def with_bare_values(arguments: list[str]) -> list[str]:
+    """The parser knows no optional values, so each bare flag is given its own."""
+    return [
+        f"{word}={_BARE[word][0]}" if word in _BARE and _is_bare(word, following) else word
+        for word, following in zip(arguments, [*arguments[1:], "-"], strict=True)
+    ]
+
+
+def _is_bare(flag: str, following: str) -> bool:
+    return following.startswith("-") or (following not in _BARE[flag] and Path(following).is_dir())
+
+
+@dataclass(frozen=True)
+class Settling:
+    iterations_stddev: Annotated[
+        int,
+        typer.Option(
+            metavar="N", min=1, max=1000, help="An unsettled result gets N times the launches."
+        ),
+    ] = 5
+    stddev_threshold: Annotated[
+        float,
+        typer.Option(
+            metavar="F", callback=options.fraction, help="The scatter that counts as settled."
+        ),
+    ] = 0.02
+    exit_on_failure: Annotated[
+        bool, typer.Option("--exit-on-failure", help="Stop at the first failure.")
+    ] = False
+
+
+@dataclass(frozen=True)
+class Provenance:
+    git_commit: Annotated[
+        str | None,
+        typer.Option(metavar="HASH", help="The commit under test. Default: this checkout's."),
+    ] = None
+    github_repo: Annotated[
+        str | None, typer.Option(metavar="OWNER/REPO", help="The repository of --git-commit.")
+    ] = None
+    timestamp_override: Annotated[
+        str | None, typer.Option(metavar="YYYYMMDD_HHMMSS", help="The run's date, in UTC.")
+    ] = None
+    detect_version: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="Record versions: sycl, compute_runtime, or both."),
+    ] = None
+
+    def commit(self) -> Commit | None:
+        if self.git_commit is None:
+            if self.github_repo:
+                raise InputError("--github-repo needs --git-commit")
+            return None
+        if not re.fullmatch(r"[0-9a-f]{7,64}", self.git_commit.lower()):
+            raise InputError(f"--git-commit takes 7 or more hex digits, not {self.git_commit!r}")
+        repository = (self.github_repo or "").removeprefix("https://github.com/")
+        return Commit(hash=self.git_commit.lower(), repository=repository.removesuffix(".git"))
+
+    def date(self) -> datetime | None:
+        if self.timestamp_override is None:
+            return None
+        try:
+            return datetime.strptime(self.timestamp_override, "%Y%m%d_%H%M%S").replace(tzinfo=UTC)
+        except ValueError:
+            raise InputError(
+                f"--timestamp-override takes YYYYMMDD_HHMMSS, not {self.timestamp_override!r}"
+            ) from None
+
+    def versions(self) -> tuple[str, ...]:
+        return tuple(filter(None, map(str.strip, (self.detect_version or "").split(","))))
+
+
+@dataclass(frozen=True)
+class Files:
+    output_markdown: Annotated[
+        MarkdownSize | None,
+        typer.Option(metavar="[full]", help="Write benchmark_results.md; bare, it fits a comment."),
+    ] = None
+    output_html: Annotated[
+        HtmlMode | None,
+        typer.Option(
+            metavar="[local|remote]", help="Write the dashboard, and upstream's data.js or .json."
+        ),
+    ] = None
+    output_dir: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            file_okay=False,
+            help="For both. Default: here for Markdown, html in the results folder for the site.",
+        ),
+    ] = None
+    produce_github_summary: Annotated[
+        bool, typer.Option("--produce-github-summary", help="Write github_summary_exe.md.")
+    ] = False
+    archive_baseline_after: Annotated[
+        int, typer.Option(metavar="DAYS", min=0, max=100_000, help="For upstream's data files.")
+    ] = 30
+    archive_pr_after: Annotated[
+        int, typer.Option(metavar="DAYS", min=0, max=100_000, help="For upstream's data files.")
+    ] = 7
+
+
+_Refused = Annotated[str | None, typer.Option(hidden=True)]
+_BUILD_YOURSELF = "build the suite yourself, or give it `build` commands in the config file"
+_INSTEAD = {
+    "redownload": "put the input data into WORKDIR yourself",
+    "build_jobs": _BUILD_YOURSELF,
+    "compute_benchmarks_source_dir": _BUILD_YOURSELF,
+    "compute_runtime": "build the driver yourself, and pass its folder with --driver",
+    "build_igc": "build the driver and its compiler yourself, and pass their folder with --driver",
+    "cudnn_directory": _BUILD_YOURSELF,
+    "cublas_directory": _BUILD_YOURSELF,
+    "hip_arch": _BUILD_YOURSELF,
+    "detect_version_cpp_path": "--detect-version asks the toolchain's own programs, so drop it",
+    "ur": "Unified Runtime is taken from the toolchain, so pass --sycl",
+}
+
+
+@dataclass(frozen=True)
+class Building:
+    """Upstream downloads and builds. We do neither, which is what the first two ask for."""
+
+    offline: Annotated[bool, typer.Option("--offline", hidden=True)] = False
+    no_rebuild: Annotated[bool, typer.Option("--no-rebuild", hidden=True)] = False
+    redownload: Annotated[bool, typer.Option("--redownload", hidden=True)] = False
+    build_igc: Annotated[bool, typer.Option("--build-igc", hidden=True)] = False
+    build_jobs: _Refused = None
+    compute_benchmarks_source_dir: _Refused = None
+    compute_runtime: _Refused = None
+    cudnn_directory: Annotated[
+        str | None, typer.Option("--cudnn-directory", "--cudnn_directory", hidden=True)
+    ] = None
+    cublas_directory: Annotated[
+        str | None, typer.Option("--cublas-directory", "--cublas_directory", hidden=True)
+    ] = None
+    hip_arch: _Refused = None
+    detect_version_cpp_path: _Refused = None
+    ur: _Refused = None
+
+    def __post_init__(self) -> None:
+        for name, instead in _INSTEAD.items():
+            if getattr(self, name) not in (None, False):
+                flag = f"--{name.replace('_', '-')}"
+                raise InputError(f"{flag}: steadybench downloads and builds nothing; {instead}")

@@ -1,0 +1,38 @@
+"""What `calibrate` found."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from steadybench.model.text import counted
+from steadybench.report import data, wording
+from steadybench.report.render import render_table
+
+
+def render_calibration(found: Mapping[str, Any], style: str) -> str:
+    if style == "json":
+        return data.strict_json(found)
+    if style == "csv":
+        return render_table("benchmarks", found["benchmarks"], style)
+    several_suites = len({entry["suite"] for entry in found["benchmarks"]}) > 1
+    rows = [
+        {
+            "resolves": wording.percent(entry["resolution"], ""),
+            "noise": wording.percent(entry["noise"], ""),
+            "pairs": entry["pairs"],
+            "alarms": entry["false_alarms"],
+            "method": entry["method"],
+            "benchmark": f"{entry['suite']}: " * several_suites + entry["label"],
+        }
+        for entry in found["benchmarks"]
+    ]
+    parts = [
+        f"{counted(found['false_alarms'], 'false alarm')} in {counted(found['verdicts'], 'verdict')} "
+        f"({wording.percent(found['false_alarm_rate'], '')}); "
+        f"{found['tries_with_alarm']} of {counted(found['tries'], 'comparison')} had one.\n",
+        render_table("benchmarks", rows, style),
+        f"resolves: the smallest change that {counted(found['max_pairs'], 'pair')} find four times in five. "
+        "noise: of one pair.\n",
+    ]
+    if found["failures"]:
+        parts += ["Failed:\n", render_table("failures", found["failures"], style)]
+    return "\n".join(parts)

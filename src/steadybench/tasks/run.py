@@ -1,0 +1,153 @@
+"""The whole job of `run`: plan, measure, judge, measure suspects again, and store."""
+
+from collections.abc import Callable
+from contextlib import closing, nullcontext
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, structs
+
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Plan, Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.model.run import Commit, Run, Shard
+from steadybench.runner.lock import machine_lock
+from steadybench.runner.settings import Settings
+from steadybench.store.baseline import WINDOW, baseline_for
+from steadybench.store.folder import Store, same_commit
+from steadybench.store.journal import Journal, unfinished_names
+from steadybench.suites.config import Config
+from steadybench.tasks.compare import Rules
+from steadybench.tasks.confirm import judged_and_confirmed
+from steadybench.tasks.measure import empty_run, measure_into, measure_plan
+from steadybench.tasks.sides import plan_sides
+
+if TYPE_CHECKING:
+    from steadybench.tasks.slurm_jobs import SlurmOptions
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    config: Config
+    request: Request
+    variant: Variant
+    settings: Settings
+    rules: Rules
+    name: str
+    machine: str
+    baselines: tuple[str, ...]
+    save: bool = True
+    resume: bool = False
+    confirm: bool = True
+    shard: Shard | None = None
+    commit: Commit | None = None
+    date: datetime | None = None
+    versions: tuple[str, ...] = ()
+    slurm: "SlurmOptions | None" = None
+
+
+def run_job(
+    job: Job, store: Store, progress: Progress, on_plan: Callable[[Plan], None] = lambda plan: None
+) -> Comparison:
+    # The lock is held until the run is stored, so that one that waited has it in its baseline.
+    with nullcontext() if job.slurm else machine_lock(progress):
+        plan = plan_job(job, store, progress)
+        on_plan(plan)
+        header = empty_run(plan, job.settings, name=job.name, machine=job.machine)
+        if job.slurm or not job.save:
+            run = _marked(_measure(job, plan, store, progress), job)
+            comparison = _judge(job, plan, run, store, progress)
+            return (
+                structs.replace(comparison, run=store.save(comparison.run))
+                if job.save
+                else comparison
+            )
+        with closing(_journal(job, _marked(header, job), store, progress)) as journal:
+            try:
+                run = measure_into(journal.header, plan, job.settings, progress, journal)
+                comparison = _judge(job, plan, run, store, progress)
+            except KeyboardInterrupt:
+                progress.warn("interrupted; the same command with --resume measures what is left")
+                raise
+            except _NothingMatched:
+                journal.discard()
+                raise
+            return structs.replace(comparison, run=journal.finish(store, comparison.run))
+
+
+def plan_job(job: Job, store: Store, progress: Progress) -> Plan:
+    request = structs.replace(job.request, expected_suites=_expected_suites(job, store))
+    if job.slurm:
+        from steadybench.tasks.slurm import plans_on_slurm
+
+        [plan] = plans_on_slurm(job.config, request, [job.variant], job.slurm, progress)
+    else:
+        [plan] = plan_sides(job.config, request, [job.variant], job.settings, progress)
+    if job.versions:
+        from steadybench.tasks.versions import detect_versions
+
+        plan = detect_versions(job.versions, plan)
+    # The checkout's own commit also knows its place in history.
+    if job.commit and not (plan.commit and same_commit(plan.commit.hash, job.commit.hash)):
+        plan = structs.replace(plan, commit=job.commit)
+    elif job.commit and job.commit.repository and plan.commit:
+        commit = structs.replace(plan.commit, repository=job.commit.repository)
+        plan = structs.replace(plan, commit=commit)
+    return sharded(plan, job, store)
+
+
+def sharded(plan: Plan, job: Job, store: Store) -> Plan:
+    if job.shard is None:
+        return plan
+    from steadybench.tasks.shards import shard_of
+
+    return shard_of(plan, job.shard, store.runs(job.name, last=WINDOW))
+
+
+class _NothingMatched(InputError):  # noqa: N818
+    """Known only after measuring, where programs print their own labels."""
+
+
+def _expected_suites(job: Job, store: Store) -> tuple[str, ...]:
+    if job.variant.workdir is None:
+        return ()
+    latest = (run for name in job.baselines for run in store.runs(name, last=1))
+    results = (result for run in latest for result in run.results)
+    return tuple(dict.fromkeys(r.suite for r in results if r.status != "skipped"))
+
+
+def _marked(run: Run, job: Job) -> Run:
+    return structs.replace(run, shard=job.shard, baselines=job.baselines, date=job.date or run.date)
+
+
+def _journal(job: Job, header: Run, store: Store, progress: Progress) -> Journal:
+    if job.resume:
+        if journal := Journal.resume(store, header):
+            return journal
+        others = [name for name in unfinished_names(store) if name != job.name]
+        hint = f" (there is one of {', '.join(others)})" if others else ""
+        progress.warn(f"no unfinished run of {job.name} on {job.machine}{hint}; measuring all")
+    return Journal.begin(store, header)
+
+
+def _measure(job: Job, plan: Plan, store: Store, progress: Progress) -> Run:
+    if job.slurm is None:
+        return measure_plan(plan, job.settings, progress, name=job.name, machine=job.machine)
+    from steadybench.tasks.slurm import run_on_slurm
+
+    history = store.runs(job.name, last=WINDOW)
+    return run_on_slurm(
+        plan, job.settings, job.slurm, progress, name=job.name, machine=job.machine, history=history
+    )
+
+
+def _judge(job: Job, plan: Plan, run: Run, store: Store, progress: Progress) -> Comparison:
+    if not run.results and not job.shard:
+        raise _NothingMatched(f"no result matches --filter {job.request.filter!r}")
+    baselines = [baseline_for(store, name, run, job.rules.window) for name in job.baselines]
+
+    def measure_again(suspects: Plan) -> Run:
+        return _measure(job, suspects, store, progress)
+
+    again = measure_again if job.confirm else None
+    return judged_and_confirmed(run, plan, baselines, job.rules, again, progress)
