@@ -1,4 +1,4 @@
-"""The config file: the user's own benchmarks, variants and sources."""
+"""The config file: the user's own benchmarks, variants, sources and settings of suites."""
 
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,13 @@ from steadybench.suites.entries import (
     Entry,
     Name,
     Variables,
-    benchmarks_of,
+    expand,
     variables_of,
     words_of,
 )
 from steadybench.suites.matrix import PLACEHOLDER, Allowance
 from steadybench.suites.paths import anchored
+from steadybench.suites.settings import SuiteSettings, settings_of
 from steadybench.suites.tables import Table, read_table
 
 DEFAULT_FILE = Path("steadybench.toml")
@@ -33,14 +34,14 @@ class Config(Struct, frozen=True, kw_only=True):
     benchmarks: tuple[Benchmark, ...] = ()
     variants: dict[str, Variant] = {}
     sources: dict[str, Source] = {}
+    suites: dict[str, SuiteSettings] = {}
+    architecture: str = ""  # the device's, in place of asking the toolchain
 
     def variant(self, name: str) -> Variant:
         if name in self.variants:
             return self.variants[name]
         if self.path is None:
-            raise InputError(
-                f"variant {name!r} needs a config file, and there is no {DEFAULT_FILE}"
-            )
+            raise InputError(f"no variant {name!r}: there is no {DEFAULT_FILE}, and no --config")
         known = f"; it has {', '.join(self.variants) or 'none'}"
         raise InputError(f"{self.path}: no [variant.{name}]{nearest(name, self.variants) or known}")
 
@@ -49,6 +50,8 @@ class _File(Struct, kw_only=True):
     benchmark: Any = None
     variant: Any = None
     source: Any = None
+    suite: Any = None
+    architecture: str = ""
 
 
 class _VariantTable(Struct, kw_only=True):
@@ -71,12 +74,16 @@ def load_config(path: Path | None) -> Config:
         return Config()
     path = path or DEFAULT_FILE
     root, folder, allowance = read_table(path), path.parent.resolve(), Allowance()
-    root.read(_File)
+    architecture = root.read(_File).architecture
     sources = {name: _source(name, table, folder) for name, table in root.named("source")}
-    config = Config(path=path, folder=folder, sources=sources)
+    config = Config(path=path, folder=folder, sources=sources, architecture=architecture)
     return replace(
         config,
         benchmarks=_benchmarks(root, config, allowance),
+        suites={
+            name: settings_of(name, table, folder, sources, allowance)
+            for name, table in root.named("suite")
+        },
         variants={name: _variant(name, table, config) for name, table in root.named("variant")},
     )
 
@@ -109,7 +116,7 @@ def _benchmarks(root: Table, config: Config, allowance: Allowance) -> tuple[Benc
         entry = table.read(Entry)
         for name in entry.matrix.keys() & config.sources.keys():
             raise table.error(f"matrix: {name!r} is also the name of a source", "matrix")
-        for benchmark in benchmarks_of(table, entry, allowance):
+        for _, benchmark in expand(table, entry, allowance):
             if benchmark.key in defined_by:
                 raise _clash(table, defined_by[benchmark.key], benchmark.name)
             defined_by[benchmark.key] = table

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -41,6 +42,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     description: str = ""
     notes: str = ""
     unstable: str = ""
+    display_name: str = ""
+    range_min: Annotated[float, Meta(ge=-1e30, le=1e30)] | None = None
     env: Variables = {}
     cwd: str = "."
     prepare: tuple[Command, ...] = ()
@@ -51,25 +54,35 @@ class Entry(Struct, frozen=True, kw_only=True):
     last_match: bool = False
     scale: Annotated[float, Meta(gt=0, le=1e30)] = 1.0
     label: Name | None = None
+    metric: Name | None = None
+    max_drift: Fraction | None = None
     unit: str | None = None
     lower_is_better: bool | None = None
     threshold: Fraction | None = None
+    spread: Fraction | None = None
     slice: bool = False
     former_labels: tuple[str, ...] = ()
     min_driver: Version | None = None
 
 
-def benchmarks_of(table: Table, entry: Entry, allowance: Allowance) -> list[Benchmark]:
-    template = _template(table, entry)
-    benchmarks = [filled(template, v) for v in combinations(table, entry.matrix, allowance)]
-    for benchmark in benchmarks:
+_BENCHMARK_KEYS = set(Entry.__struct_fields__) & set(Benchmark.__struct_fields__)
+_INFO_KEYS = set(Entry.__struct_fields__) & set(Info.__struct_fields__)
+
+
+def expand(table: Table, entry: Entry, allowance: Allowance) -> list[tuple[Values, Benchmark]]:
+    """A benchmark for each combination of the matrix, beside that combination."""
+    template, expanded = _template(table, entry), []
+    for values in combinations(table, entry.matrix, allowance):
+        benchmark = filled(template, values)
         _check_pattern(table, benchmark)
-        _check_slice(table, benchmark)
         _check_words(table, benchmark)
-    return [
-        b if b.suite else replace(b, suite=b.name if prints_labels(b) else DEFAULT_SUITE)
-        for b in benchmarks
-    ]
+        if benchmark.slice and (problem := slice_problem(benchmark)):
+            raise table.error(problem, "slice")
+        if not benchmark.suite:
+            suite = benchmark.name if prints_labels(benchmark) else DEFAULT_SUITE
+            benchmark = replace(benchmark, suite=suite)
+        expanded.append((values, benchmark))
+    return expanded
 
 
 def prints_labels(benchmark: Benchmark) -> bool:
@@ -99,13 +112,18 @@ def filled(benchmark: Benchmark, values: Values) -> Benchmark:
         name=text(benchmark.name),
         command=texts(benchmark.command),
         info=replace(
-            info, group=text(info.group), tags=texts(info.tags), description=text(info.description)
+            info,
+            group=text(info.group),
+            tags=texts(info.tags),
+            display_name=text(info.display_name),
+            description=text(info.description),
         ),
         env={name: text(value) for name, value in benchmark.env.items()},
         cwd=benchmark.cwd and text(benchmark.cwd),
         prepare=tuple(map(texts, benchmark.prepare)),
         output=benchmark.output and text(benchmark.output),
         pattern=pattern and substitute(pattern, {k: re.escape(v) for k, v in values.items()}),
+        metric=benchmark.metric and text(benchmark.metric),
         unit=benchmark.unit and text(benchmark.unit),
         label=benchmark.label and text(benchmark.label),
         former_labels=texts(benchmark.former_labels),
@@ -140,18 +158,16 @@ def regex_of(table: Table, key: str, pattern: str) -> re.Pattern[str]:
 
 
 def _template(table: Table, entry: Entry) -> Benchmark:
-    copied = ("name", "cwd", "timeout", "output", "pattern", "last_match", "scale", "label", "unit")
-    copied_too = ("lower_is_better", "threshold", "slice", "former_labels", "min_driver")
-    described = ("group", "tags", "description", "notes", "unstable")
-    return Benchmark(
-        suite=entry.suite or "",
-        command=words_of(table, "command", entry.command),
-        info=Info(**{key: getattr(entry, key) for key in described}),
-        env=variables_of(table, entry.env),
-        prepare=tuple(words_of(table, "prepare", command) for command in entry.prepare),
-        format=_format(table, entry),
-        **{key: getattr(entry, key) for key in (*copied, *copied_too)},
-    )
+    info = {key: getattr(entry, key) for key in _INFO_KEYS}
+    fields: dict[str, Any] = {key: getattr(entry, key) for key in _BENCHMARK_KEYS} | {
+        "suite": entry.suite or "",
+        "command": words_of(table, "command", entry.command),
+        "info": Info(**info),
+        "env": variables_of(table, entry.env),
+        "prepare": tuple(words_of(table, "prepare", command) for command in entry.prepare),
+        "format": _format(table, entry),
+    }
+    return Benchmark(**fields)
 
 
 def _format(table: Table, entry: Entry) -> str:
@@ -181,17 +197,14 @@ def _check_pattern(table: Table, benchmark: Benchmark) -> None:
 
 def slice_problem(benchmark: Benchmark) -> str | None:
     if benchmark.format == "serve":
-        return 'format = "serve" is measured in slices already'
-    if benchmark.format not in _SLICED_FORMATS:
-        return f'format = "{benchmark.format}" would count the time that the program is frozen'
-    if benchmark.format == "regex" and prints_labels(benchmark):
-        return "with several results from one process, the two sides drift apart"
-    return None
-
-
-def _check_slice(table: Table, benchmark: Benchmark) -> None:
-    if benchmark.slice and (problem := slice_problem(benchmark)):
-        raise table.error(f"slice cannot be used here: {problem}", "slice")
+        why = 'format = "serve" is measured in slices already'
+    elif benchmark.format not in _SLICED_FORMATS:
+        why = f'format = "{benchmark.format}" would count the time that the program is frozen'
+    elif benchmark.format == "regex" and prints_labels(benchmark):
+        why = "with several results from one process, the two sides drift apart"
+    else:
+        return None
+    return f"slice cannot be used here: {why}"
 
 
 def _check_words(table: Table, benchmark: Benchmark) -> None:
@@ -199,8 +212,6 @@ def _check_words(table: Table, benchmark: Benchmark) -> None:
     if not benchmark.name.strip():
         raise table.error("the name is blank", "name")
     paths = (benchmark.cwd or "", benchmark.output or "")
-    prepared = (word for command in benchmark.prepare for word in command)
-    if any(
-        "\0" in word for word in (*benchmark.command, *benchmark.env.values(), *paths, *prepared)
-    ):
+    words = chain(benchmark.command, benchmark.env.values(), paths, *benchmark.prepare)
+    if any("\0" in word for word in words):
         raise table.error("a command, path or variable holds a NUL character")

@@ -12,6 +12,7 @@ MAX_BENCHMARKS = 20_000
 MAX_CHARACTERS = 100_000_000  # of all the benchmarks of a file, after substitution
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
+_CHOICE = re.compile(r"\{([\w-]+)\?([^{}|]*)\|([^{}]*)\}")
 Values = dict[str, str]
 
 
@@ -64,5 +65,14 @@ def as_text(value: str | float) -> str:
 
 
 def substitute(text: str, values: Mapping[str, str]) -> str:
-    """Braces around anything but a given name stay as they are."""
-    return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+    """Fills "{name}" and "{name?yes|no}". Braces around any other name stay as they are."""
+
+    def choose(found: re.Match[str]) -> str:
+        if found[1] not in values:
+            return found[0]
+        return found[3] if values[found[1]] in ("0", "false", "") else found[2]
+
+    if "{" not in text:
+        return text
+    text = PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+    return _CHOICE.sub(choose, text) if "?" in text else text

@@ -1,0 +1,99 @@
+"""A case of one of upstream's suites: a benchmark, and the rules for where it runs."""
+
+from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from steadybench.model.benchmark import Benchmark
+from steadybench.suites.entries import Entry, Name, Variables, expand, variables_of, words_of
+from steadybench.suites.matrix import Allowance, Values, as_text
+from steadybench.suites.tables import Table
+
+
+class Case(Struct, frozen=True, kw_only=True):
+    """Its benchmark still holds "{path}", "{data}", "{workdir}" and "{iterations}"."""
+
+    benchmark: Benchmark
+    adapters: tuple[str, ...] | None = None  # None: any
+    not_adapters: tuple[str, ...] = ()
+    devices: str = "any"  # or part of an architecture's name, or that after "not-"
+    not_with: dict[str, str] = {}  # variables that it is known to break under
+    core: bool = False  # also in the Core preset
+    optional: bool = False  # upstream often does not build it
+    oneapi: bool = False  # needs oneMKL or oneDNN
+    offload: bool = False  # needs LLVM's Offload library
+    direct: bool = False  # does not go through Unified Runtime
+    listed: str | None = None  # regex: stands for each such name that the program lists
+    enabled: bool | None = None  # the user's word, which overrules the rules above
+
+    def applies(self, adapter: str, architecture: str, *, offload: bool) -> bool:
+        if self.enabled is not None:
+            return self.enabled
+        if adapter in self.not_adapters or (self.offload and not offload):
+            return False
+        if self.adapters is not None and adapter not in self.adapters:
+            return False
+        family = self.devices.removeprefix("not-")
+        return family == "any" or (family in architecture) == (family == self.devices)
+
+
+class CaseEntry(Entry, frozen=True, kw_only=True):
+    arguments: str = ""  # after the command, which a suite's defaults may give
+    rule: tuple[dict[str, Any], ...] = ()
+    adapters: tuple[str, ...] | None = None
+    not_adapters: tuple[str, ...] = ()
+    devices: Name = "any"
+    not_with: dict[str, str] = field(default_factory=dict)
+    optional: bool = False
+    oneapi: bool = False
+    listed: str | None = None
+
+
+class _Rule(Struct, frozen=True, kw_only=True):
+    when: dict[str, str | int | list[str | int]]
+    omit: bool = False
+    adapters: tuple[str, ...] | None = None
+    devices: Name | None = None
+    core: bool | None = None
+    env: Variables = {}
+
+    def holds(self, values: Values) -> bool:
+        return all(
+            values[name] in map(as_text, wanted if isinstance(wanted, list) else [wanted])
+            for name, wanted in self.when.items()
+        )
+
+
+_CASE_KEYS = set(CaseEntry.__struct_fields__) & set(Case.__struct_fields__)
+
+
+def cases_of(table: Table, entry: CaseEntry, allowance: Allowance) -> list[tuple[Values, Case]]:
+    words = words_of(table, "command", entry.command)
+    words += words_of(table, "arguments", entry.arguments) if entry.arguments else ()
+    expanded = expand(table, replace(entry, command=list(words)), allowance)
+    rules = [_rule(part, expanded[0][0]) for part in table.each("rule")]
+    conditions = {key: getattr(entry, key) for key in _CASE_KEYS}
+    cases = []
+    for values, benchmark in expanded:
+        holding = [rule for rule in rules if rule.holds(values)]
+        if any(rule.omit for rule in holding):
+            continue
+        case = Case(benchmark=benchmark, **conditions)
+        for rule in holding:
+            case = _ruled(case, rule)
+        cases.append((values, case))
+    return cases
+
+
+def _rule(table: Table, values: Values) -> _Rule:
+    rule = table.read(_Rule)
+    for name in rule.when.keys() - values.keys():
+        raise table.error(f"when: the matrix has no {name!r}", "when")
+    return replace(rule, env=variables_of(table, rule.env))
+
+
+def _ruled(case: Case, rule: _Rule) -> Case:
+    changes = {key: getattr(rule, key) for key in ("adapters", "devices", "core")}
+    benchmark = replace(case.benchmark, env=case.benchmark.env | rule.env)
+    return replace(case, benchmark=benchmark, **{k: v for k, v in changes.items() if v is not None})

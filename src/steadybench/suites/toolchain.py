@@ -1,0 +1,112 @@
+"""The variables and search paths that put a variant's toolchain and driver under a benchmark."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Variant
+from steadybench.suites.targets import SELECTOR, steering
+
+FORCE_LOAD = "UR_ADAPTERS_FORCE_LOAD"
+LIBRARY_PATH = "LD_LIBRARY_PATH"
+_LIBRARY_FOLDERS = ("lib", "lib64")
+_DRIVER_FOLDERS = ("bin", *_LIBRARY_FOLDERS, "lib/*-linux-gnu")
+# The loaders of Level Zero and OpenCL do not find a driver on the library path alone.
+_DRIVER_VARIABLES = {
+    "ZE_ENABLE_ALT_DRIVERS": ("libze_intel_gpu.so*",),
+    "OCL_ICD_FILENAMES": ("libigdrcl.so*", "intel-opencl/libigdrcl.so*", "libintelocl.so*"),
+}
+
+
+class Toolchain(Struct, frozen=True, kw_only=True):
+    """What a variant adds to the environment of its benchmarks."""
+
+    env: dict[str, str]  # the variant's own, and the driver's
+    adapter_env: dict[str, str]
+    programs: tuple[str, ...]
+    libraries: tuple[str, ...]
+    driver_libraries: tuple[str, ...]
+
+    def under(
+        self, benchmark: Benchmark, *, sycl: bool = True, libraries: Sequence[str] = ()
+    ) -> Benchmark:
+        """`libraries` are the suite's own. Without `sycl`, only the driver and variables apply."""
+        found = (*(self.libraries if sycl else ()), *libraries, *self.driver_libraries)
+        prepend = {LIBRARY_PATH: found, "PATH": self.programs if sycl else ()}
+        return replace(
+            benchmark,
+            env=benchmark.env | self.env | (self.adapter_env if sycl else {}),
+            prepend={name: folders for name, folders in prepend.items() if folders},
+        )
+
+
+def toolchain_of(variant: Variant, *, check: bool = True) -> Toolchain:
+    """Without `check` its folders may be absent, as those of a source that is not built yet."""
+    sycl = variant.sycl
+    for flag, folder in (("--sycl", sycl), ("--driver", variant.driver)):
+        if check and folder and not folder.is_dir():
+            raise InputError(f"{flag}: {folder} is not a folder")
+    driver_env, driver_libraries = _driver(variant.driver) if check and variant.driver else ({}, ())
+    libraries = [sycl / name for name in _LIBRARY_FOLDERS] if sycl else []
+    return Toolchain(
+        env=driver_env | variant.env,
+        adapter_env=_adapter_env(variant),
+        programs=(str(sycl / "bin"),) if sycl else (),
+        libraries=tuple(str(folder) for folder in libraries if folder.is_dir()),
+        driver_libraries=driver_libraries,
+    )
+
+
+def library_in(sycl: Path | None, name: str) -> Path | None:
+    candidates = [sycl / folder / name for folder in _LIBRARY_FOLDERS] if sycl else []
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def adapter_file(adapter: str) -> str:
+    return f"libur_adapter_{adapter}.so"
+
+
+def compiler_in(sycl: Path | None) -> Path | None:
+    candidates = [sycl / "bin" / name for name in ("clang++", "icpx")] if sycl else []
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def offload_libraries(prefix: Path) -> str:
+    library = min(prefix.glob("lib*/**/libLLVMOffload.so"), default=None)
+    if library is None:
+        raise InputError(f"--offload-prefix: no libLLVMOffload.so under {prefix}/lib*")
+    return str(library.parent.absolute())
+
+
+def _adapter_env(variant: Variant) -> dict[str, str]:
+    adapter = variant.adapter
+    if adapter is None:
+        return {}
+    if not re.fullmatch(r"\w+", adapter):
+        raise InputError(f"an adapter is a name such as level_zero_v2 or opencl, not {adapter!r}")
+    if library := library_in(variant.sycl, adapter_file(adapter)):
+        return {FORCE_LOAD: str(library)}
+    # Newer loaders hold their adapters inside. Steer to it; the proof says whether that worked.
+    wanted = steering(adapter, f"{adapter}:*")
+    if SELECTOR in os.environ:
+        del wanted[SELECTOR]
+    return {name: value for name, value in wanted.items() if name not in variant.env}
+
+
+def _driver(root: Path) -> tuple[dict[str, str], tuple[str, ...]]:
+    folders = [root, *(found for name in _DRIVER_FOLDERS for found in sorted(root.glob(name)))]
+    folders = [folder for folder in folders if any(folder.glob("*.so*"))]
+    if not folders:
+        raise InputError(f"--driver: {root} and its bin and lib folders hold no shared library")
+    env = {}
+    for variable, names in _DRIVER_VARIABLES.items():
+        found = [path for folder in folders for name in names for path in sorted(folder.glob(name))]
+        if found:
+            env[variable] = str(found[0])
+    return env, tuple(map(str, folders))

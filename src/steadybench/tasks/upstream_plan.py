@@ -1,0 +1,61 @@
+"""Which of upstream's suites and cases a request takes in, and whose absence is a failure."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.plan import Plan
+from steadybench.model.progress import Progress
+from steadybench.model.run import Selection
+from steadybench.suites.entries import prints_labels
+from steadybench.tasks.suite_planner import Site, SuitePlan, SuitePlanner
+
+
+def upstream_plan(names: list[str], site: Site) -> Plan:
+    request, pattern = site.request, site.request.filter or ""
+    planners = {name: SuitePlanner(name, site) for name in names}
+    plans = _planned(planners, pattern, build=not request.listing)
+    asked = {n for n in names if request.suites or len(names) == 1 or planners[n].located}
+    present = {name for name, plan in plans.items() if not plan.absence}
+    wanted = present | asked | set(request.expected_suites)
+    if request.listing and not present:
+        wanted = {name for name in names if name in asked or not planners[name].open_ended}
+    offered = [b for name, plan in plans.items() if name in wanted for b in plan.benchmarks]
+    chosen = _filtered(offered, pattern, site.progress)
+    launched = {benchmark.key for benchmark in chosen}
+    # No filter can tell that it has no use for a suite whose cases are unknown.
+    chosen += [b for b in offered if not b.command and b.suite in asked and b.key not in launched]
+    if not request.listing:
+        for folder in {benchmark.cwd for benchmark in chosen if not benchmark.error}:
+            Path(folder or ".").mkdir(parents=True, exist_ok=True)
+    left_out = [(name, label) for name, plan in plans.items() for label in plan.left_out]
+    # Their labels may match the filter, yet they were not launched to find out.
+    left_out += [b.key for b in offered if prints_labels(b) and b.key not in launched]
+    notes = [note for plan in plans.values() for note in (plan.absence, *plan.notes) if note]
+    return Plan(
+        benchmarks=tuple(chosen), selection=Selection(left_out=tuple(left_out)), notes=tuple(notes)
+    )
+
+
+def _planned(planners: dict[str, SuitePlanner], pattern: str, build: bool) -> dict[str, SuitePlan]:
+    """A suite that the filter has no use for is not built."""
+    named = [name for name, planner in planners.items() if planner.has_name(pattern)]
+    return {
+        name: planner.plan(build=build and (name in named or planner.open_ended or not named))
+        for name, planner in planners.items()
+    }
+
+
+def _filtered(benchmarks: list[Benchmark], pattern: str, progress: Progress) -> list[Benchmark]:
+    """By name. These suites take hours, so labels are tried only when no name matches."""
+    if named := [benchmark for benchmark in benchmarks if re.search(pattern, benchmark.name)]:
+        return named
+    by_label = [replace(b, keep=pattern) for b in benchmarks if prints_labels(b)]
+    if by_label:
+        progress.warn(
+            f"no name matches {pattern!r}, so it is tried on the labels that "
+            f"{len(by_label)} of the benchmarks print, which means running them"
+        )
+    return by_label
