@@ -9,7 +9,9 @@ from typing import Any
 
 def expanded(command: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(command).parameters
-    groups = {name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
     flat = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
         for name in own

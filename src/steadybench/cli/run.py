@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from typing import Annotated
@@ -15,6 +15,7 @@ from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.judging import History
 from steadybench.cli.measuring import Choice, Launching, Subject
+from steadybench.cli.naming import Naming
 from steadybench.cli.reporting import Report
 from steadybench.cli.run_files import check_files, write_files
 from steadybench.cli.storage import open_store
@@ -35,8 +36,6 @@ from steadybench.report.render import render_table
 from steadybench.runner.lock import machine_lock
 from steadybench.store.baseline import Baseline, baseline_for
 from steadybench.store.folder import Store
-from steadybench.store.names import check_name
-from steadybench.suites.targets import target_of
 from steadybench.tasks.compare import compare_with
 from steadybench.tasks.plan import plan_for
 from steadybench.tasks.run import Job, plan_job, run_job, sharded
@@ -44,54 +43,10 @@ from steadybench.tasks.shards import parse_shard
 
 __all__ = ["command", "with_bare_values"]
 
-_THIS_RUN = "This PR"  # upstream's name for it
-
 
 class Counter(StrEnum):
     HARDWARE = "hardware"
     VALGRIND = "valgrind"
-
-
-@dataclass(frozen=True)
-class Naming:
-    save: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The run's name. Default: local; experiment with --env, --variant."
-        ),
-    ] = None
-    no_save: Annotated[bool, typer.Option("--no-save", help="Store nothing.")] = False
-    compare: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A baseline; repeatable. Default: the run's own name."),
-    ] = None
-    relative_perf: Annotated[
-        str, typer.Option(metavar="NAME", help="Judge this stored run, in place of the new one.")
-    ] = _THIS_RUN
-
-    def names(
-        self, store: Store, target: str | None, *, trial: bool
-    ) -> tuple[str, tuple[str, ...]]:
-        """The run's name and those of its baselines."""
-        suffix = f"_{target_of(target).suffix}" if target else ""
-
-        def suffixed(name: str) -> str:
-            return name.removesuffix(suffix) + suffix
-
-        default = "experiment" if trial else "local"
-        name = check_name(suffixed(default if self.save is None else self.save))
-        if not self.compare:
-            return name, (name if self.save else suffixed("local"),)
-        chosen = [
-            suffixed(n) if store.has(suffixed(n)) or suffixed(n) == name else n
-            for n in self.compare
-        ]
-        for baseline in chosen:
-            if "@" in baseline or store.is_file(baseline):
-                store.find(baseline)
-            elif baseline != name:  # its own name may well be new
-                store.require(baseline)
-        return name, tuple(dict.fromkeys(chosen))
 
 
 @expanded
@@ -185,32 +140,39 @@ def command(
             render_table("benchmarks", _listing(job, store, console, report), report.style)
         )
         return
-    other = None if naming.relative_perf in (_THIS_RUN, name) else store.find(naming.relative_perf)
+    judged = naming.judged(store, name)
     check_files(files)
     if dry_run:
-        shown = _stored_comparison(job, other, None, store)
+        stored = judged or (store.find(name) if store.has(name) else None)
+        shown = stored and _against(stored, job.baselines, [], job, store)
         write_files(files, shown, store, console)
         if shown:
             report.write(shown, with_results=True)
         return
-    if job.save:
-        store.check_writable()
     with console:
-        comparison = _measured(
-            job, flamegraph, store, console, verbose or log_level is LogLevel.DEBUG
-        )
-    if comparison is None:
-        return
-    shown = _stored_comparison(job, other, comparison.run, store) if other else comparison
-    report.write(shown or comparison, with_results=True)
-    write_files(files, shown, store, console)
-    raise typer.Exit(report.policy.code(comparison))
+        comparison = _measured(job, flamegraph, store, console, verbose or log_level == "debug")
+    if shown := comparison:
+        if judged:
+            others = [other for other in baselines if other not in (name, judged.name)]
+            shown = _against(judged, others, [Baseline([comparison.run])], job, store)
+        report.write(shown, with_results=True)
+        write_files(files, shown, store, console)
+        raise typer.Exit(report.policy.code(comparison))
+
+
+def _against(
+    run: Run, names: Sequence[str], more: list[Baseline], job: Job, store: Store
+) -> Comparison:
+    baselines = [baseline_for(store, name, run, job.rules.window) for name in names]
+    return compare_with([*baselines, *more], run, job.rules)
 
 
 def _measured(
     job: Job, flamegraph: FlamegraphMode | None, store: Store, console: Console, verbose: bool
 ) -> Comparison | None:
     """None where only flame graphs were asked for."""
+    if job.save:
+        store.check_writable()
     if flamegraph:
         from steadybench.tasks.profile import flamegraphs
 
@@ -250,23 +212,3 @@ def _listing(job: Job, store: Store, console: Console, report: Report) -> list[d
         }
         for one in plan.benchmarks
     ]
-
-
-def _stored_comparison(
-    job: Job, judged: Run | None, new: Run | None, store: Store
-) -> Comparison | None:
-    """A stored run against the other baselines, and against the new run if there is one."""
-    if judged is None and not store.has(job.name):
-        return None
-    judged = judged or store.find(job.name)
-    names = [
-        name
-        for name in job.baselines
-        if name != judged.name or (len(job.baselines) == 1 and not new)
-    ]
-    baselines = [
-        baseline_for(store, name, judged, job.rules.window)
-        for name in names
-        if not new or name != new.name
-    ]
-    return compare_with([*baselines, *([Baseline([new])] if new else [])], judged, job.rules)

@@ -25,13 +25,14 @@ def render_calibration(found: Mapping[str, Any], style: str) -> str:
         }
         for entry in found["benchmarks"]
     ]
+    alarms = counted(found["false_alarms"], "false alarm")
+    rate = wording.percent(found["false_alarm_rate"], "")
     parts = [
-        f"{counted(found['false_alarms'], 'false alarm')} in {counted(found['verdicts'], 'verdict')} "
-        f"({wording.percent(found['false_alarm_rate'], '')}); "
+        f"{alarms} in {counted(found['verdicts'], 'verdict')} ({rate}); "
         f"{found['tries_with_alarm']} of {counted(found['tries'], 'comparison')} had one.\n",
         render_table("benchmarks", rows, style),
-        f"resolves: the smallest change that {counted(found['max_pairs'], 'pair')} find four times in five. "
-        "noise: of one pair.\n",
+        f"Noise is that of one pair. With {counted(found['max_pairs'], 'pair')}, a benchmark "
+        "finds the change that it resolves four times in five.\n",
     ]
     if found["failures"]:
         parts += ["Failed:\n", render_table("failures", found["failures"], style)]

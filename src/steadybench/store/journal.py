@@ -3,7 +3,7 @@
 import fcntl
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -137,7 +137,7 @@ def _claim(file: BinaryIO, path: Path) -> Run | None:
 
 def _difference(old: Run, new: Run) -> str | None:
     """What keeps the results of two tries from standing in one run."""
-    facts = {
+    facts: dict[str, Callable[[Run], object]] = {
         "commit": lambda run: run.commit and run.commit.hash,
         "set of variables": lambda run: run.env,
         "CPU set": lambda run: run.cpus,

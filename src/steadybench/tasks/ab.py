@@ -115,7 +115,7 @@ class _Schedule:
         for pair in range(2, most + 1):
             for couple in waiting:
                 if time.monotonic() > deadline:
-                    return f"--budget {self._options.budget:g} ran out after {counted(pair - 1, 'pair')}"
+                    return f"--budget ran out after {counted(pair - 1, 'pair')}"
                 couple.take_pair(self._undecided(couple).__contains__, meter, health)
             if not waiting:
                 break

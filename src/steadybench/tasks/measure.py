@@ -94,12 +94,11 @@ def measure_into(
             stop = str(error)
     if stop:
         progress.warn(stop)
-    unmeasured = {"status": "failed", "reason": f"not measured: {stop}"}
-    found = (done.get(one.key, None) for one in plan.benchmarks)
+    unmeasured = f"not measured: {stop}"
     results = [
         result
-        for one, own in zip(plan.benchmarks, found, strict=True)
-        for result in ([result_of(one, **unmeasured)] if own is None else own)
+        for one in plan.benchmarks
+        for result in done.get(one.key, [result_of(one, status="failed", reason=unmeasured)])
     ]
     notes = (*run.notes, stop) if stop else run.notes
     return structs.replace(run, results=without_clashes(results), notes=notes)
