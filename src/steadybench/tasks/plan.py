@@ -22,6 +22,7 @@ from steadybench.tasks.suite_planner import Site
 from steadybench.tasks.upstream_plan import upstream_plan
 
 _BUILTIN_PRESETS = ("Quick", "Full")
+PRESET_NAMES = tuple(dict.fromkeys([*_BUILTIN_PRESETS, *PRESETS]))
 _UPSTREAM_ADAPTER = "level_zero"  # upstream's default, which its histories assume
 
 
@@ -60,11 +61,10 @@ def plan_for(
 
 def _spelled_right(request: Request, config: Config) -> Request:
     suites = [BUILTIN_SUITE, *(benchmark.suite for benchmark in config.benchmarks), *SUITES]
-    presets = [*_BUILTIN_PRESETS, *PRESETS]
     return replace(
         request,
         suites=tuple(dict.fromkeys(_one_of("suite", name, suites) for name in request.suites)),
-        preset=request.preset and _one_of("preset", request.preset, presets),
+        preset=request.preset and _one_of("preset", request.preset, PRESET_NAMES),
     )
 
 
