@@ -10,11 +10,11 @@ from msgspec import structs
 
 from steadybench.judge.drift import Pin
 from steadybench.judge.events import (
-    End,
     Found,
     Group,
     by_rank,
     coinciding,
+    end_of,
     event_id,
     event_of,
     found_between,
@@ -24,7 +24,7 @@ from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.result import Key
 from steadybench.model.run import Run
-from steadybench.stats.segments import Segment
+from steadybench.stats.segments import Segment, levels_beside
 
 # As history grows, the best place for a step may move by this many runs. It stays accepted.
 _NEARBY = (0, -1, 1, -2, 2)
@@ -117,9 +117,10 @@ def _steps(series: Series, parts: list[Segment], notes: _Notes) -> Iterator[Foun
         if not (size := new.level - old.level):
             continue
         undone = ((lowest if size > 0 else highest) - old.level) / size < _UNDONE
+        levels = levels_beside(series.values, old, new)
         before, after = (
-            End(series.runs[at], series.results[at], part.level)
-            for at, part in ((new.start - 1, old), (new.start, new))
+            end_of(series, new.start - 1, levels[0]),
+            end_of(series, new.start, levels[1]),
         )
         found = found_between(series, before, after, "step")
         accepted = _accepted(series, new.start, notes)

@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from steadybench.judge.events import End, Found, found_between
+from steadybench.judge.events import End, Found, end_of, found_between
 from steadybench.judge.series import Series, threshold_of
 from steadybench.model.errors import InputError
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
-from steadybench.stats.segments import DRIFT_RUNS, Segment, drift_of
+from steadybench.stats.segments import END_RUNS, Segment, drift_of
 
 _Start = tuple[Run, Result, Sequence[float]]
 
@@ -58,21 +58,21 @@ class Pin:
             return None
         run, result, old = start
         latest = parts[-1]
-        new = series.values[max(latest.start, after, latest.stop - DRIFT_RUNS) :]
+        new = series.values[max(latest.start, after, latest.stop - END_RUNS) :]
         drift = drift_of(old, new, latest.noise)
         size = drift.after - drift.before
         least = max(drift.doubt, threshold_of(series.results[-1], threshold) * abs(drift.before))
         steps = [b.level - a.level for a, b in pairwise(parts) if b.start >= after]
         if any(abs(size - explained) <= least for explained in (0, *steps)):
             return None
-        today = End(series.runs[-1], series.results[-1], drift.after)
-        return found_between(series, End(run, result, drift.before), today, "drift")
+        today = end_of(series, -1, drift.after)
+        return found_between(series, End(run, result, old[-1], drift.before), today, "drift")
 
     def _within(self, series: Series, parts: list[Segment], at: int) -> _Start | None:
         """The runs just before the pin steady its level, as long as no step is between."""
         if at < 0:
             return None
-        start = max(at + 1 - DRIFT_RUNS, *(part.start for part in parts if part.start <= at))
+        start = max(at + 1 - END_RUNS, *(part.start for part in parts if part.start <= at))
         return series.runs[at], series.results[at], series.values[start : at + 1]
 
     def _beside(self, series: Series) -> _Start | None:

@@ -24,6 +24,7 @@ class End(NamedTuple):
 
     run: Run
     result: Result
+    value: float  # in the unit of the series
     level: float
 
 
@@ -45,6 +46,10 @@ class Group(NamedTuple):
     members: list[Found]
 
 
+def end_of(series: Series, at: int, level: float) -> End:
+    return End(series.runs[at], series.results[at], series.values[at], level)
+
+
 def found_between(series: Series, old: End, new: End, kind: Kind) -> Found:
     causes = run_differences(old.run, new.run) + result_differences(old.result, new.result)
     causes = list(dict.fromkeys(causes))
@@ -54,8 +59,8 @@ def found_between(series: Series, old: End, new: End, kind: Kind) -> Found:
         suite=series.suite,
         label=series.label,
         unit=series.unit,
-        before=_point(old.run, old.level),
-        after=_point(new.run, new.level),
+        before=_point(old.run, old.level, old.value),
+        after=_point(new.run, new.level, new.value),
         change=change_of(old.level, new.level),
         verdict=direction(new.level > old.level, series.lower_is_better),
         cause="; ".join(causes),
@@ -64,9 +69,9 @@ def found_between(series: Series, old: End, new: End, kind: Kind) -> Found:
     return Found(change, old.run, new.run, causes)
 
 
-def _point(run: Run, level: float) -> Point:
+def _point(run: Run, level: float, value: float | None = None) -> Point:
     commit = run.commit.hash if run.commit else None
-    return Point(commit=commit, date=run.date, level=level, run_id=run.id)
+    return Point(commit=commit, date=run.date, level=level, run_id=run.id, value=value)
 
 
 def coinciding(steps: Sequence[Found], order: Mapping[int, int]) -> list[Group]:

@@ -17,6 +17,7 @@ class Point(Struct, frozen=True, kw_only=True):
     date: Instant
     level: float
     run_id: str = ""
+    value: float | None = None  # of this run alone; `level` is that of the runs around it
 
     def to_json(self) -> dict[str, Any]:
         return structs.asdict(self) | {"date": self.date.isoformat()}

@@ -16,8 +16,8 @@ from steadybench.stats.table import relative, table_of
 _WINDOW, _MARGIN = 96, 16
 # Series that are fitted together. More would only take more memory.
 _BATCH = 512
-# A level at one end of a drift is the median of this many runs.
-DRIFT_RUNS = 5
+# The level at one end of a step or a drift is the median of this many runs.
+END_RUNS = 5
 # Of the difference of two such levels. Noise alone passes it about once in 500 series.
 _DRIFT_ERRORS = 4.0
 
@@ -84,6 +84,17 @@ def _steps(series: Sequence[Sequence[float]], thresholds: Sequence[float]) -> li
 def _median(values: Sequence[float]) -> float:
     ordered = sorted(values)
     return ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2
+
+
+def levels_beside(values: Sequence[float], old: Segment, new: Segment) -> tuple[float, float]:
+    """The levels next to a step, which leave out any drift along its two stretches.
+
+    Where so few runs show under half of the step, noise has hidden it, and all runs are used.
+    """
+    before = _median(values[max(old.start, old.stop - END_RUNS) : old.stop])
+    after = _median(values[new.start : min(new.stop, new.start + END_RUNS)])
+    shown = (after - before) / (new.level - old.level)
+    return (before, after) if shown > 0.5 else (old.level, new.level)
 
 
 def drift_of(old: Sequence[float], new: Sequence[float], noise: float) -> Drift:

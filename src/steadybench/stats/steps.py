@@ -12,8 +12,11 @@ from steadybench.stats.noise import LEAST_NOISE, noise_of
 from steadybench.stats.table import Flags, Floats, Integers
 
 # In the fit a point costs its squared distance from the level, in deviations, up to this. So no
-# outlier is worth a step, however wild: that takes three points at an end, or five between.
+# outlier is worth a step, however wild.
 _POINT_COST, _STEP_COST = 3.0, 6.5
+# A point this many deviations away costs a little more, so that three at an end of a row, or five
+# within it, pay for a large step.
+_FAR, _FAR_COST = 10.0, 4.0
 # A step must be this many standard errors. The best of all places in pure noise reaches about
 # 3.5; real series also wander.
 _STEP_ERRORS = 5.5
@@ -88,7 +91,8 @@ def _proposals(scaled: Floats) -> Flags:
         fresh = cost.min(axis=1, keepdims=True) + _STEP_COST
         began[cost > fresh] = column
         distance = (scaled - scaled[:, column, None]) ** 2
-        cost = np.minimum(cost, fresh) + np.fmin(distance, _POINT_COST)
+        point = np.where(distance < _FAR**2, np.minimum(distance, _POINT_COST), _FAR_COST)
+        cost = np.minimum(cost, fresh) + point
         last_step[:, column] = began[rows, cost.argmin(axis=1)]
     steps, at = np.zeros(scaled.shape, np.bool_), last_step[:, -1]
     while at.any():
