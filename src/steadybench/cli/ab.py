@@ -70,7 +70,8 @@ def command(
                 if profile:
                     from steadybench.tasks.profile import profile_comparison
 
-                    comparison = profile_comparison(base, new, comparison, settings, store, console)
+                    kept = None if no_save else store
+                    comparison = profile_comparison(base, new, comparison, settings, kept, console)
     try:
         if not no_save:
             comparison = store.save_comparison(comparison)

@@ -144,20 +144,29 @@ def command(
     check_files(files)
     if dry_run:
         stored = judged or (store.find(name) if store.has(name) else None)
-        shown = stored and _against(stored, job.baselines, [], job, store)
-        write_files(files, shown, store, console)
-        if shown:
-            report.write(shown, with_results=True)
+        earlier = stored and _against(stored, job.baselines, [], job, store)
+        write_files(files, earlier, store, console)
+        if earlier:
+            report.write(earlier, with_results=True)
         return
+    if count and not nodes:
+        from steadybench.runner.counts import require_counter
+
+        require_counter(count.value)
+    if job.save:
+        store.check_writable()
     with console:
-        comparison = _measured(job, flamegraph, store, console, verbose or log_level == "debug")
-    if shown := comparison:
-        if judged:
-            others = [other for other in baselines if other not in (name, judged.name)]
-            shown = _against(judged, others, [Baseline([comparison.run])], job, store)
-        report.write(shown, with_results=True)
-        write_files(files, shown, store, console)
-        raise typer.Exit(report.policy.code(comparison))
+        if flamegraph:
+            failures = _flamegraphs(job, flamegraph, store, console)
+            if flamegraph is not FlamegraphMode.INCLUSIVE:
+                raise typer.Exit(report.policy.code_for("failed" for _ in failures))
+        shown = comparison = _measured(job, store, console, verbose or log_level == "debug")
+    if judged:
+        others = [other for other in baselines if other not in (name, judged.name)]
+        shown = _against(judged, others, [Baseline([comparison.run])], job, store)
+    report.write(shown, with_results=True)
+    write_files(files, shown, store, console)
+    raise typer.Exit(report.policy.code(comparison))
 
 
 def _against(
@@ -167,21 +176,16 @@ def _against(
     return compare_with([*baselines, *more], run, job.rules)
 
 
-def _measured(
-    job: Job, flamegraph: FlamegraphMode | None, store: Store, console: Console, verbose: bool
-) -> Comparison | None:
-    """None where only flame graphs were asked for."""
-    if job.save:
-        store.check_writable()
-    if flamegraph:
-        from steadybench.tasks.profile import flamegraphs
+def _flamegraphs(job: Job, mode: FlamegraphMode, store: Store, console: Console) -> list[str]:
+    """Returns what failed."""
+    from steadybench.tasks.profile import flamegraphs
 
-        with machine_lock(console):
-            plan, force = plan_job(job, store, console), flamegraph is FlamegraphMode.FORCE
-            for path in flamegraphs(plan, job.settings, store, job.name, console, force=force):
-                console.say(f"wrote {path}")
-        if flamegraph is not FlamegraphMode.INCLUSIVE:
-            return None
+    with machine_lock(console):
+        plan, force = plan_job(job, store, console), mode is FlamegraphMode.FORCE
+        return flamegraphs(plan, job.settings, store, job.name, console, force=force).failures
+
+
+def _measured(job: Job, store: Store, console: Console, verbose: bool) -> Comparison:
     comparison = run_job(job, store, console, partial(_say_commands, console, verbose))
     if job.save:
         console.say(f"stored as {store.path_of(comparison.run)}")

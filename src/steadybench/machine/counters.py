@@ -1,10 +1,12 @@
-"""Whether the kernel lets this user count and sample, found by asking it to."""
+"""The kernel's event counters, and whether this user may have them."""
 
 import ctypes
 import errno
 import os
 import platform
 import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +14,10 @@ from steadybench.machine.system import ROOT, number_in
 
 _PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241, "riscv64": 241, "ppc64le": 319, "s390x": 331}
 _DISABLED, _EXCLUDE_KERNEL, _EXCLUDE_HYPERVISOR = 1 << 0, 1 << 5, 1 << 6
-_ATTRIBUTES = struct.Struct("=IIQ24xQ16x")  # perf_event_attr, first version: type, size, id, flags
+_INHERIT, _ENABLE_ON_EXEC = 1 << 1, 1 << 12
+_ATTRIBUTES = struct.Struct("=IIQ16xQQ16x")  # perf_event_attr: type, size, id, read format, flags
+_WITH_TIMES, _READING = 0b11, struct.Struct("=QQQ")  # the count, time enabled and time running
+_LEAST_RUNNING = 0.999
 _USER_SPACE_LEVEL = 2  # the highest perf_event_paranoid that lets users measure their own programs
 
 
@@ -38,10 +43,13 @@ def hardware_counters_problem() -> str | None:
     return str(obstacle) if obstacle else None
 
 
-def obstacle_to(event: Event) -> Obstacle | None:
-    """What keeps this user from measuring the event in user space, if anything does."""
-    error = _try_to_open(event)
-    return explain(error) if error else None
+def obstacle_to(event: Event, *, in_kernel: bool = False) -> Obstacle | None:
+    """What keeps this user from measuring the event, if anything does."""
+    try:
+        os.close(_open(event, 0 if in_kernel else _EXCLUDE_KERNEL))
+    except OSError as error:
+        return explain(error.errno or 0)
+    return None
 
 
 def explain(error: int, root: Path = ROOT) -> Obstacle:
@@ -50,7 +58,7 @@ def explain(error: int, root: Path = ROOT) -> Obstacle:
     if error not in (errno.EACCES, errno.EPERM):
         return Obstacle(
             "this machine has no hardware counters, as is usual in a virtual one",
-            "give it a virtual PMU, or count with `--count valgrind`",
+            "count with `--count valgrind`, or give the machine a virtual PMU",
         )
     level = number_in(root / "proc/sys/kernel/perf_event_paranoid")
     if level is not None and level > _USER_SPACE_LEVEL:
@@ -64,23 +72,40 @@ def explain(error: int, root: Path = ROOT) -> Obstacle:
     )
 
 
-def _try_to_open(event: Event) -> int:
-    """The error number of perf_event_open for this process, or 0."""
+@contextmanager
+def counting_children(event: Event) -> Iterator[Callable[[], int | None]]:
+    """Counts in the programs that this thread starts from now on, and in all that they start.
+
+    The function gives the total so far, or None if the counter was off for part of the time.
+    """
+    descriptor = _open(event, _INHERIT | _ENABLE_ON_EXEC | _EXCLUDE_KERNEL)
+
+    def total() -> int | None:
+        count, enabled, running = _READING.unpack(os.read(descriptor, _READING.size))
+        return int(count) if running >= enabled * _LEAST_RUNNING else None
+
+    try:
+        yield total
+    finally:
+        os.close(descriptor)
+
+
+def _open(event: Event, flags: int) -> int:
+    """perf_event_open for this thread, switched off."""
     call = _PERF_EVENT_OPEN.get(platform.machine())
     if call is None or platform.system() != "Linux":
-        return errno.ENOSYS
-    flags = _DISABLED | _EXCLUDE_KERNEL | _EXCLUDE_HYPERVISOR
-    attributes = _ATTRIBUTES.pack(event.kind, _ATTRIBUTES.size, event.number, flags)
-    this_process, any_cpu, no_group, no_flags = map(ctypes.c_long, (0, -1, -1, 0))
-    descriptor = ctypes.CDLL(None, use_errno=True).syscall(
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+    flags |= _DISABLED | _EXCLUDE_HYPERVISOR
+    attributes = _ATTRIBUTES.pack(event.kind, _ATTRIBUTES.size, event.number, _WITH_TIMES, flags)
+    this_thread, any_cpu, no_group, close_on_exec = map(ctypes.c_long, (0, -1, -1, 8))
+    descriptor: int = ctypes.CDLL(None, use_errno=True).syscall(
         ctypes.c_long(call),
         ctypes.create_string_buffer(attributes),
-        this_process,
+        this_thread,
         any_cpu,
         no_group,
-        no_flags,
+        close_on_exec,
     )
     if descriptor < 0:
-        return ctypes.get_errno()
-    os.close(descriptor)
-    return 0
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor

@@ -14,7 +14,7 @@ from steadybench.machine.system import ROOT
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.hardware import Device, GpuState
 
-GPU_TAG = "gpu"  # how a config file says that a benchmark uses the machine's GPU
+_GPU_TAGS = {"gpu", "l0"}  # how a config file says that a benchmark uses a GPU; Level Zero
 _MAKERS = ("nvidia", "intel")
 
 
@@ -79,7 +79,7 @@ def _uses_gpu(benchmark: Benchmark) -> bool:
     return (
         adapter.startswith(("level_zero", "cuda"))
         or benchmark.env.get("ONEAPI_DEVICE_SELECTOR", "").lower().endswith(":gpu")
-        or GPU_TAG in map(str.lower, benchmark.info.tags)
+        or not _GPU_TAGS.isdisjoint(map(str.lower, benchmark.info.tags))
     )
 
 

@@ -1,5 +1,7 @@
 """Facts about devices that are stored with a run."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 
@@ -29,3 +31,13 @@ class GpuState(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.other_processes:
             return f"the GPU was shared with {self.other_processes} other process(es)"
         return None
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """One thing that `doctor` looked at."""
+
+    check: str
+    # "absent" is no fault: few machines have every back end. "unknown": the system does not tell.
+    status: Literal["ok", "absent", "unknown", "noisy", "unusable"]
+    detail: str
+    remedy: str = ""

@@ -45,7 +45,7 @@ def profile_text(profile: Profile, screen: Screen, results_dir: Path | None = No
         *screen.paragraph(summary(profile)),
         *screen.table(columns, lines, ">" * len(header[3:])),
         *(line for note in profile.notes for line in screen.paragraph(note, "dim")),
-        *screen.paragraph(f"Flame graph: {graph}"),
+        *(screen.paragraph(f"Flame graph: {graph}") if profile.graph else ()),
     ]
 
 

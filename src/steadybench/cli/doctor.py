@@ -1,0 +1,23 @@
+"""`steadybench doctor`."""
+
+import sys
+
+from steadybench.cli import options
+from steadybench.cli.groups import expanded
+from steadybench.cli.measuring import Subject
+from steadybench.machine.cpus import choose_cpus
+from steadybench.machine.host import machine_id
+from steadybench.report.doctor import render_findings
+from steadybench.tasks.doctor import examine
+
+
+@expanded
+def command(
+    subject: Subject,
+    cpus: options.Cpus = None,
+    machine: options.Machine = None,
+    style: options.OutputFormat = options.Format.TEXT,
+) -> None:
+    """Show devices, drivers and sources of noise, each with its remedy. It changes nothing."""
+    sections = examine(subject.variant(), choose_cpus(cpus), machine_id(machine))
+    sys.stdout.write(render_findings(sections, style))

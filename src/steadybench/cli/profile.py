@@ -1,0 +1,68 @@
+"""`steadybench profile`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from steadybench.cli import measuring, options
+from steadybench.cli.console import Console
+from steadybench.cli.groups import expanded
+from steadybench.cli.measuring import Choice, Launching, Sides, Subject
+from steadybench.cli.storage import open_store
+from steadybench.model.errors import ExitCode, InputError
+from steadybench.report.profile import render_profiles
+from steadybench.runner.lock import machine_lock
+from steadybench.stats.paired import FEWEST_PAIRS
+from steadybench.store.names import check_name
+from steadybench.tasks.profile import ProfileOptions, profile_plans, require_perf, stored_in
+from steadybench.tasks.sides import plan_sides
+
+
+@expanded
+def command(
+    sides: Sides,
+    choice: Choice,
+    subject: Subject,
+    launching: Launching,
+    workdir: measuring.Workdir = None,
+    variant: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Profile this [variant] alone.")
+    ] = None,
+    ref: Annotated[
+        str | None, typer.Option("--ref", metavar="REF", help="Profile this commit alone.")
+    ] = None,
+    max_pairs: Annotated[
+        int,
+        typer.Option(metavar="N", min=FEWEST_PAIRS, max=1000, help="The most pairs of launches."),
+    ] = 20,
+    budget: Annotated[
+        float,
+        typer.Option(metavar="S", callback=options.positive, help="Seconds for each benchmark."),
+    ] = 60.0,
+    results_dir: measuring.ResultsDir = None,
+    save: Annotated[str, typer.Option(metavar="NAME", help="The profiles' name.")] = "profile",
+    style: options.OutputFormat = options.Format.TEXT,
+) -> None:
+    """Find the functions that cost most or, given two sides as in `ab`, that gained most."""
+    config, common = choice.config(), subject.variant(workdir)
+    if sides == Sides():
+        variants = list(Sides(new=variant, new_ref=ref).variants(config, common)[1:])
+    elif variant is None and ref is None:
+        variants = list(sides.variants(config, common))
+    else:
+        raise InputError("--variant and --ref name one side; for two, use --base... and --new...")
+    how = ProfileOptions(name=check_name(save), max_pairs=max_pairs, budget=budget)
+    settings = launching.settings()
+    require_perf()
+    with Console() as console, machine_lock(console):
+        store = open_store(measuring.results_folder(results_dir, workdir), console)
+        store.check_writable()
+        plans = plan_sides(
+            config, choice.request(launching.iterations), variants, settings, console
+        )
+        profiles, failures = profile_plans(plans, settings, how, stored_in(store), console)
+    if not profiles and not failures:
+        raise InputError("nothing that was selected could be profiled")
+    sys.stdout.write(render_profiles(profiles, style, store.root))
+    raise typer.Exit(ExitCode.FAILURE if failures else ExitCode.OK)

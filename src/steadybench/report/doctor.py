@@ -1,0 +1,33 @@
+"""`doctor`'s findings."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec import structs
+
+from steadybench.model.hardware import Finding
+from steadybench.model.text import counted
+from steadybench.report.render import render_table
+from steadybench.report.terminal import Line, Screen
+
+_STYLES = {"noisy": "yellow", "unusable": "red", "absent": "dim", "unknown": "dim"}
+
+
+def render_findings(sections: Mapping[str, Sequence[Finding]], style: str) -> str:
+    if style != "text":
+        entries = [{"section": s} | structs.asdict(f) for s in sections for f in sections[s]]
+        return render_table("findings", entries, style)
+    lines = []
+    for section, findings in sections.items():
+        lines += [Line([section.capitalize()]), *map(_line, findings)]
+    screen = Screen.of_standard_output()
+    _, *table = screen.table(["", "", ""], lines, "<<")
+    statuses = [finding.status for findings in sections.values() for finding in findings]
+    noisy, unusable = statuses.count("noisy"), statuses.count("unusable")
+    answer = f"{counted(noisy, 'source')} of noise; {unusable or 'nothing'} unusable."
+    return "\n".join([*screen.paragraph(answer, "bold"), *table]) + "\n"
+
+
+def _line(finding: Finding) -> Line:
+    remedy = [f"→ {finding.remedy}"] if finding.remedy else []
+    cells = [f"  {finding.status}", finding.check, finding.detail]
+    return Line(cells, _STYLES.get(finding.status, ""), remedy)

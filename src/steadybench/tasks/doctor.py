@@ -1,0 +1,115 @@
+"""What this machine can measure, and what would make it measure better."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+
+from steadybench.machine.counters import INSTRUCTIONS, Obstacle, obstacle_to
+from steadybench.machine.cpus import format_cpus
+from steadybench.machine.gpu_checks import gpu_findings
+from steadybench.machine.host import platform_facts
+from steadybench.machine.noise import noise_findings
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.hardware import Device, Finding
+from steadybench.model.plan import Variant
+from steadybench.runner.counts import VALGRIND_REMEDY
+from steadybench.runner.perf import Perf, perf_obstacle
+from steadybench.runner.process import Launcher
+from steadybench.suites.toolchain import toolchain_of
+from steadybench.tasks.backends import survey
+from steadybench.tasks.inspection import Inspector
+
+_FACTS = {"os": "system", "cpu_info": "processor", "gpu_driver_version": "GPU driver"}
+
+
+def examine(variant: Variant, cpus: Sequence[int], machine: str) -> dict[str, list[Finding]]:
+    """By section."""
+    # Before any child is started, which would pass for load, or for sharing a GPU.
+    noise, gpus = noise_findings(cpus), gpu_findings()
+    with Launcher() as launcher:
+        return {
+            "machine": [*_machine(machine, cpus), *gpus],
+            "devices": [*_backends(variant), *_sycl(variant, launcher)],
+            "noise": noise,
+            "tools": _tools(launcher),
+        }
+
+
+def _machine(machine: str, cpus: Sequence[int]) -> list[Finding]:
+    facts = platform_facts()
+    named = {title: facts[name] for name, title in _FACTS.items() if name in facts}
+    pinned = f"benchmarks are pinned to {format_cpus(cpus)}, of {facts.get('cpu_count')}"
+    details = {"name": machine} | named | {"CPUs": pinned}
+    return [Finding(check=check, status="ok", detail=detail) for check, detail in details.items()]
+
+
+def _backends(variant: Variant) -> Iterator[Finding]:
+    for backend in survey(variant):
+        if backend.problem:
+            asked_for = backend.name == "ur" and (variant.sycl or variant.adapter)
+            yield Finding(
+                check=backend.name,
+                status="unusable" if asked_for or backend.crashed else "absent",
+                detail=backend.problem,
+                remedy=backend.remedy,
+            )
+        for number, device in enumerate(backend.devices):
+            place = f"--device {number}: " if len(backend.devices) > 1 else ""
+            yield Finding(check=backend.name, status="ok", detail=place + _described(device))
+
+
+def _sycl(variant: Variant, launcher: Launcher) -> Iterator[Finding]:
+    """What a SYCL benchmark would be served by, in the environment that it would get."""
+    benchmark = toolchain_of(variant).under(Benchmark(suite="", name="", command=()))
+    sighting = Inspector(launcher, variant.sycl).sighting(benchmark)
+    if sighting is None:
+        yield Finding(
+            check="SYCL",
+            status="unusable" if variant.sycl else "absent",
+            detail=f"no sycl-ls in {variant.sycl / 'bin' if variant.sycl else 'PATH'}",
+            remedy="name the root of a toolchain with `--sycl DIR`",
+        )
+        return
+    listing, served = sighting.listing, sighting.listing.served
+    for device in listing.devices:
+        default = ", the default" if served and device == served.device else ""
+        detail = f"{device.backend}{default}: {_described(device)}"
+        yield Finding(check="SYCL", status="ok", detail=detail)
+    backends = {device.backend for device in listing.devices}
+    for adapter in listing.loaded:
+        if adapter.removesuffix("_v2") not in backends:
+            yield Finding(check="SYCL", status="absent", detail=f"{adapter} loads, with no device")
+    if served is None or variant.adapter not in (None, served.adapter):
+        seen = f"{served.adapter} serves, not {variant.adapter}" if served else "no device"
+        yield Finding(
+            check="SYCL",
+            status="unusable",
+            detail="; ".join(
+                [seen, *([sighting.problem] if sighting.problem else listing.trouble)]
+            ),
+            remedy="install the device's driver, and check --adapter and ONEAPI_DEVICE_SELECTOR",
+        )
+
+
+def _described(device: Device) -> str:
+    details = [device.platform, device.driver and f"driver {device.driver}", device.address]
+    return f"{device.name} ({', '.join(filter(None, details))})".removesuffix(" ()")
+
+
+def _tools(launcher: Launcher) -> list[Finding]:
+    def tool(check: str, obstacle: Obstacle | None, use: str) -> Finding:
+        if obstacle is None:
+            return Finding(check=check, status="ok", detail=use)
+        return Finding(
+            check=check, status="absent", detail=obstacle.problem, remedy=obstacle.remedy
+        )
+
+    perf = Perf(launcher)
+    sampling = f"`profile` samples {perf.event}"
+    if not perf.sees_kernel:
+        sampling += ", in user space only (`sudo sysctl kernel.perf_event_paranoid=1` for all)"
+    valgrind = None if shutil.which("valgrind") else Obstacle("not installed", VALGRIND_REMEDY)
+    return [
+        tool("counters", obstacle_to(INSTRUCTIONS), "`--count hardware` and CPU count cases work"),
+        tool("valgrind", valgrind, "`--count valgrind` works"),
+        tool("perf", perf_obstacle(launcher), sampling),
+    ]
