@@ -79,14 +79,36 @@ def too_shallow(folder: Path, problem: str) -> InputError:
     )
 
 
-def parents_between(folder: Path, good: str, bad: str) -> dict[str, tuple[str, ...]]:
-    """The commits that `bad` has and `good` lacks, parents first, each with its parents."""
-    listing = git(folder, "rev-list", "--topo-order", "--reverse", "--parents", bad, f"^{good}")
-    return {line[0]: tuple(line[1:]) for line in map(str.split, listing.splitlines())}
+def line_between(folder: Path, good: str, bad: str) -> list[str]:
+    """Commits from `good` to `bad`, each a parent of the next, and the first where it can be."""
+    listing = git(folder, "rev-list", "--ancestry-path", "--parents", bad, f"^{good}", "--")
+    parents = {entry[0]: entry[1:] for entry in map(str.split, listing.splitlines())}
+    if bad not in parents:
+        raise _not_in_line(folder, good, bad)
+    line = [bad]
+    while line[-1] != good:
+        line.append(next(one for one in parents[line[-1]] if one in parents or one == good))
+    return line[::-1]
 
 
-def is_ancestor(folder: Path, older: str, newer: str) -> bool:
-    return answer(folder, "merge-base", "--is-ancestor", older, newer) is not None
+def _not_in_line(folder: Path, good: str, bad: str) -> InputError:
+    if good == bad:
+        return InputError(f"GOOD and BAD are the same commit, {good[:12]}")
+    fork = fork_point(folder, good, bad)
+    if fork == bad:
+        return InputError(f"{good[:12]} comes after {bad[:12]}; give the older commit first")
+    if is_shallow(folder):
+        return too_shallow(folder, f"{folder} has no history from {good[:12]} to {bad[:12]}")
+    advice = f"; start from {fork[:12]}, where they part" if fork else ""
+    return InputError(f"{good[:12]} is not an ancestor of {bad[:12]}{advice}")
+
+
+def fork_point(folder: Path, one: str, other: str) -> str | None:
+    return answer(folder, "merge-base", one, other)
+
+
+def parents_of(folder: Path, commit: str) -> list[str]:
+    return git(folder, "rev-parse", f"{commit}^@").split()
 
 
 def subject_of(folder: Path, commit: str) -> str:

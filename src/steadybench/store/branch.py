@@ -14,19 +14,21 @@ from steadybench.git.remote import Blob, RemoteBranch, remote_branch
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted
-from steadybench.store.files import read_comparison, read_run, write_new
-from steadybench.store.folder import Store
+from steadybench.store.entries import stamp
+from steadybench.store.files import read_acceptance, read_comparison, read_run, write_replacing
+from steadybench.store.folder import ACCEPTED, COMPARISONS, RUNS, SHARDS, Store
 
 T = TypeVar("T")
 
 _READERS: dict[str, Callable[[Path], object]] = {
-    "runs": read_run,
-    "shards": read_run,
-    "ab": read_comparison,
-    "accepted": Path.stat,
+    RUNS: read_run,
+    SHARDS: read_run,
+    COMPARISONS: read_comparison,
+    ACCEPTED: read_acceptance,
     "profiles": Path.stat,
 }
 _PULL_REQUEST = re.compile(r"PR[-_]?\d+([-_.].*)?", re.IGNORECASE)
+_DATED = re.compile(r"\d{8}T\d{6}")
 LARGEST_FILE = 100 * 2**20  # GitHub refuses a push with a larger one
 _BATCH_BYTES = 32 * 2**20
 # A push that lost a race means that another one won, so this many machines can push at once.
@@ -60,7 +62,7 @@ def fetch(store: Store, remote: str, branch: str, progress: Progress | None = No
         }
         for batch in _batches(wanted):
             for path, data in zip(batch, source.read(list(batch.values())), strict=True):
-                write_new(store.root / path, data)
+                write_replacing(store.root / path, data)
         return len(wanted)
 
 
@@ -163,12 +165,7 @@ def _has_expired(path: str, cutoff: datetime | None) -> bool:
     if cutoff is None or not _belongs(path):
         return False
     _, name, entry, *_ = path.split("/")
-    stamp = re.sub(r"\D", "", entry)[:14]
-    return (
-        bool(_PULL_REQUEST.fullmatch(name))
-        and len(stamp) == 14
-        and stamp < f"{cutoff:%Y%m%d%H%M%S}"
-    )
+    return bool(_PULL_REQUEST.fullmatch(name) and _DATED.match(entry)) and entry < stamp(cutoff)
 
 
 def _batches(blobs: Mapping[str, Blob]) -> Iterator[dict[str, Blob]]:

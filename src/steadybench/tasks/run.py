@@ -101,7 +101,10 @@ def sharded(plan: Plan, job: Job, store: Store) -> Plan:
         return plan
     from steadybench.tasks.shards import shard_of
 
-    return shard_of(plan, job.shard, store.runs(job.name, last=WINDOW))
+    # The baselines come last, so that a pull request's shards are those of its baseline.
+    names = dict.fromkeys([job.name, *(name.partition("@")[0] for name in job.baselines)])
+    history = [run for name in names for run in store.runs(name, last=WINDOW)]
+    return shard_of(plan, job.shard, history)
 
 
 class _NothingMatched(InputError):  # noqa: N818

@@ -35,7 +35,10 @@ def shard_of(plan: Plan, shard: Shard, history: Sequence[Run]) -> Plan:
     places = split((benchmark.key for benchmark in plan.benchmarks), shard.count, history)
     elsewhere = tuple(key for key, index in places.items() if index != shard.index)
     selection = structs.replace(
-        plan.selection, left_out=plan.selection.left_out + elsewhere, elsewhere=elsewhere
+        plan.selection,
+        left_out=plan.selection.left_out + elsewhere,
+        elsewhere=elsewhere,
+        assigned=tuple(key for key, index in places.items() if index == shard.index),
     )
     own = tuple(benchmark for benchmark in plan.benchmarks if places[benchmark.key] == shard.index)
     return structs.replace(plan, benchmarks=own, selection=selection)
@@ -113,7 +116,7 @@ def merge(shards: Sequence[Run]) -> Run:
     if absent:
         reason = f"missing shard {', '.join(absent)} of {len(merged)}"
         notes.append(reason)
-    measured = {result.benchmark_key for result in results}
+    measured = set(_union(run.selection.assigned for run in shards))
     expected = _union(run.selection.elsewhere for run in shards)
     results += [
         Result(suite=suite, label=name, status="failed", reason=reason)
@@ -130,7 +133,9 @@ def merge(shards: Sequence[Run]) -> Run:
         date=min(run.date for run in shards),
         machine="+".join(sorted({run.machine for run in shards})),
         results=tuple(results),
-        selection=structs.replace(shards[0].selection, left_out=tuple(left_out), elsewhere=()),
+        selection=structs.replace(
+            shards[0].selection, left_out=tuple(left_out), elsewhere=(), assigned=()
+        ),
         driver=", ".join(_union([run.driver] for run in shards if run.driver)),
         devices=_union(run.devices for run in shards),
         platform=_joined([run.platform for run in shards]),

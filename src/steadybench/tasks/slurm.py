@@ -14,13 +14,12 @@ from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
 from steadybench.model.run import Run, Shard
-from steadybench.runner.process import Launcher
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.ab import AbOptions, measure_ab
 from steadybench.tasks.measure import measure_plan
 from steadybench.tasks.shards import merge, split
-from steadybench.tasks.sides import plan_side
+from steadybench.tasks.sides import plan_sides
 from steadybench.tasks.slurm_jobs import Ending, SlurmOptions, run_jobs
 
 __all__ = ["SlurmOptions", "ab_on_slurm", "plans_on_slurm", "run_on_slurm"]
@@ -114,8 +113,9 @@ def _parts(sides: Sequence[Plan], jobs: int, history: Sequence[Run]) -> list[lis
 def _plan(
     config: Config, request: Request, variants: Sequence[Variant], options: SlurmOptions
 ) -> list[Plan]:
-    with Launcher(choose_cpus(options.cpus)) as launcher:
-        return [plan_side(config, request, variant, launcher, _JobLog()) for variant in variants]
+    return plan_sides(
+        config, request, variants, Settings(cpus=choose_cpus(options.cpus)), _JobLog()
+    )
 
 
 def _measure(plan: Plan, settings: Settings, options: SlurmOptions, name: str, machine: str) -> Run:

@@ -1,0 +1,85 @@
+"""`steadybench bisect`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from steadybench.cli import measuring, options
+from steadybench.cli.console import Console
+from steadybench.cli.groups import expanded
+from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
+from steadybench.cli.storage import open_store
+from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.errors import InputError
+from steadybench.model.outcome import FailPolicy
+from steadybench.model.plan import Variant
+from steadybench.report.bisection import render_bisection
+from steadybench.tasks.ab import AbOptions
+from steadybench.tasks.bisect import Setup
+from steadybench.tasks.bisect_history import bisect_commits, bisect_event
+
+
+@expanded
+def command(
+    choice: Choice,
+    subject: Subject,
+    pairing: Pairing,
+    launching: Launching,
+    good: Annotated[
+        str | None, typer.Argument(metavar="GOOD", help="A commit from before the change.")
+    ] = None,
+    bad: Annotated[str, typer.Argument(metavar="BAD", help="A commit that has it.")] = "HEAD",
+    workdir: measuring.Workdir = None,
+    event: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Take commits and benchmarks from an event of `changes`."),
+    ] = None,
+    variant: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Measure each commit as this [variant].")
+    ] = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Do not resume an interrupted search.")
+    ] = False,
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    results_dir: measuring.ResultsDir = None,
+    remote: options.Remote = None,
+    branch: options.Branch = options.DEFAULT_BRANCH,
+    style: options.OutputFormat = options.Format.TEXT,
+    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+) -> None:
+    """Find the commit of the config file's [source] that is behind a change.
+
+    The exit code is that of `ab` between the two ends. The same command resumes a search.
+    """
+    if (good is None) == (event is None):
+        raise InputError("bisect takes either GOOD and BAD or --event ID")
+    policy, config = FailPolicy(fail_on), choice.config()
+    named = Variant() if variant is None else config.variant(variant)
+    setup = Setup(
+        config=config,
+        request=choice.request(launching.iterations),
+        variant=measuring.overlaid(named, subject.variant(workdir)),
+        settings=launching.settings(),
+        options=AbOptions(
+            threshold=threshold,
+            max_pairs=pairing.max_pairs,
+            budget=pairing.budget,
+            method=pairing.method.value,
+            machine=launching.machine_id,
+        ),
+        restart=restart,
+    )
+    console = Console()
+    store = open_store(measuring.results_folder(results_dir, workdir), console, remote, branch)
+    store.check_writable()
+    try:
+        if good is None:
+            found = bisect_event(event or "", setup, store, console)
+        else:
+            found = bisect_commits(good, bad, setup, store, console)
+    except KeyboardInterrupt:
+        console.warn("interrupted; the same command resumes the search")
+        raise
+    sys.stdout.write(render_bisection(found, style))
+    raise typer.Exit(policy.code_for(row.verdict for row in found.ends))

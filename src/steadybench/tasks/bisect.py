@@ -1,0 +1,205 @@
+"""The commit behind a change, found by building commits and measuring them in pairs."""
+
+import hashlib
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from steadybench.git import commits
+from steadybench.model.bisection import Bisection, Step
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Plan, Request, Source, Variant
+from steadybench.model.progress import Progress
+from steadybench.model.result import Key
+from steadybench.model.text import counted
+from steadybench.report.bisection import step_line
+from steadybench.runner.process import Launcher
+from steadybench.runner.settings import Settings
+from steadybench.store import files
+from steadybench.suites.config import Config
+from steadybench.tasks.ab import SAME_SIDES, AbOptions, measure_ab
+from steadybench.tasks.bisect_search import Question, Search
+from steadybench.tasks.sides import plan_side
+from steadybench.tasks.sources import source_of
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    """How each commit is built and measured."""
+
+    config: Config
+    request: Request
+    variant: Variant = Variant()
+    settings: Settings = Settings()
+    options: AbOptions = AbOptions()
+    restart: bool = False
+
+
+class _Answer(Struct, frozen=True):
+    question: Question
+    step: Step
+    owners: tuple[tuple[Key, Key], ...] = ()  # each result, with the benchmark that gives it
+
+
+class _Journal(Struct, frozen=True):
+    answers: list[_Answer]
+
+
+def bisect(
+    good: str,
+    bad: str,
+    setup: Setup,
+    folder: Path,
+    progress: Progress,
+    only: tuple[Key, ...] = (),
+) -> Bisection:
+    """Answers are kept in `folder` until the end, so that the same call resumes the search."""
+    source, good, bad = _resolve_ends(setup.config, good, bad)
+    line = commits.line_between(source.git, good, bad)
+    progress.say(f"{counted(len(line) - 1, 'commit')} from {good[:10]} to {bad[:10]}")
+    journal = folder / f"{_identity(good, bad, setup)}.json"
+    if setup.restart:
+        journal.unlink(missing_ok=True)
+    with Launcher(setup.settings.cpus) as launcher:
+        bench = _Bench(source, setup, launcher, journal, progress)
+        search = Search(bench.answer, setup.options.threshold)
+        found = _into_merges(search.along(line, only), search, source.git)
+    journal.unlink(missing_ok=True)
+    subjects = {commit: commits.subject_of(source.git, commit) for commit in found.suspects}
+    return structs.replace(found, steps=tuple(search.steps), subjects=subjects)
+
+
+def _resolve_ends(config: Config, good: str, bad: str) -> tuple[Source, str, str]:
+    """Either end may say which source is meant."""
+    (first, good_ref), (second, bad_ref) = source_of(config, good), source_of(config, bad)
+    if first is not second and good != good_ref and bad != bad_ref:
+        raise InputError(f"{good} and {bad} are in different sources")
+    source = first if good != good_ref else second
+    good, bad = (commits.resolve(source.git, ref or "") for ref in (good_ref, bad_ref))
+    return source, good, bad
+
+
+def _into_merges(found: Bisection, search: Search, repository: Path) -> Bisection:
+    """Where the culprit is a merge, look for the same change on the branch that it brought in."""
+    if found.culprit is None or found.followed is None:
+        return found
+    verdict = found.followed.verdict
+    moved = tuple(row.key for row in found.rows if row.verdict == verdict)
+    before = search.steps[-1].base
+    for parent in commits.parents_of(repository, found.culprit):
+        fork = commits.fork_point(repository, before, parent)
+        if fork is None or fork == parent:
+            continue
+        inner = search.along(commits.line_between(repository, fork, parent), moved)
+        if inner.outcome in {"found", "ambiguous"} and any(
+            r.verdict == verdict for r in inner.rows
+        ):
+            inner = _into_merges(inner, search, repository)
+            return structs.replace(
+                found,
+                outcome=inner.outcome,
+                suspects=inner.suspects,
+                rows=inner.rows,
+                notes=(*inner.notes, f"it came in with the merge {found.culprit[:10]}"),
+            )
+    return found
+
+
+class _Bench:
+    """Answers the search's questions: from the journal while it has them, then by measuring."""
+
+    def __init__(
+        self, source: Source, setup: Setup, launcher: Launcher, journal: Path, progress: Progress
+    ) -> None:
+        self._source, self._setup, self._launcher = source, setup, launcher
+        self._journal, self._progress = journal, progress
+        self._warnings = _Warnings(progress)
+        self._plans: dict[str, Plan] = {}
+        self._answers: list[_Answer] = []
+        self._owners: dict[Key, Key] = {}
+        self._recorded = _read(journal, progress)[::-1]
+
+    def _plan(self, commit: str) -> Plan:
+        if commit not in self._plans:
+            config, request = self._setup.config, self._setup.request
+            ref = f"{self._source.name}:{commit}"
+            variant = structs.replace(self._setup.variant, name=commit[:10], ref=ref)
+            self._plans[commit] = plan_side(
+                config, request, variant, self._launcher, self._progress
+            )
+        return self._plans[commit]
+
+    def answer(self, question: Question) -> Step:
+        if self._recorded and self._recorded[-1].question == question:
+            self._answers.append(self._recorded.pop())
+        else:
+            self._recorded.clear()
+            self._answers.append(self._measure(question))
+            files.write_replacing(self._journal, files.encode(_Journal(self._answers)))
+        answer = self._answers[-1]
+        self._owners.update(answer.owners)
+        self._progress.say(step_line(answer.step))
+        return answer.step
+
+    def _measure(self, question: Question) -> _Answer:
+        step = Step(purpose=question.purpose, base=question.base, commit=question.commit)
+        usual = self._setup.options
+        options = structs.replace(
+            usual,
+            threshold=usual.threshold if question.threshold is None else question.threshold,
+            max_pairs=usual.max_pairs * question.effort,
+        )
+        try:
+            base, new = (self._side(commit, question) for commit in (step.base, step.commit))
+            comparison = measure_ab(base, new, self._setup.settings, options, self._warnings)
+        except InputError as error:
+            if not self._answers:  # at the user's own two ends there is nothing to step over to
+                raise
+            return _Answer(question, structs.replace(step, problem=str(error)))
+        owners = {result.key: result.benchmark_key for result in comparison.run.results}
+        wanted = set(question.benchmarks)
+        # A benchmark that fails as a whole gives a row under its own name, not its results'.
+        wanted |= {self._owners.get(key, key) for key in wanted}
+        rows = [row for row in comparison.rows if row.key in wanted or not wanted]
+        return _Answer(question, structs.replace(step, rows=tuple(rows)), tuple(owners.items()))
+
+    def _side(self, commit: str, question: Question) -> Plan:
+        plan = self._plan(commit)
+        chosen = plan.benchmarks
+        if question.benchmarks and self._owners:
+            owners = {self._owners.get(key, key) for key in question.benchmarks}
+            chosen = tuple(one for one in chosen if one.key in owners)
+        if question.threshold is not None:
+            chosen = tuple(structs.replace(one, threshold=None) for one in chosen)
+        return structs.replace(plan, benchmarks=chosen)
+
+
+class _Warnings(Progress):
+    """Passes on only what is wrong, since the search says one line for each measurement."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._said = {SAME_SIDES}  # a probe may well build the same program as its base
+
+    def warn(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._progress.warn(text)
+
+
+def _read(journal: Path, progress: Progress) -> list[_Answer]:
+    try:
+        answers = files.decode(journal.read_bytes(), _Journal, journal).answers
+    except FileNotFoundError:
+        return []
+    except InputError as error:
+        progress.warn(f"starting anew: {error}")
+        return []
+    progress.say(f"Resuming after {counted(len(answers), 'measurement')}; --restart starts anew.")
+    return answers
+
+
+def _identity(good: str, bad: str, setup: Setup) -> str:
+    """Answers hold only for the same ends, config, flags and machine."""
+    config = setup.config.path.read_bytes() if setup.config.path else b""
+    facts = (good, bad, setup.request, setup.variant, setup.settings, setup.options)
+    return hashlib.sha256(config + ascii(facts).encode()).hexdigest()[:16]

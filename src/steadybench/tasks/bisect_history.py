@@ -1,0 +1,120 @@
+"""What stored runs add to a bisection: its ends, and what else changed between them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import structs
+
+from steadybench.judge.causes import result_differences, run_differences
+from steadybench.model.bisection import Bisection
+from steadybench.model.change import Event, Point
+from steadybench.model.errors import InputError, nearest
+from steadybench.model.progress import Progress
+from steadybench.model.result import Key
+from steadybench.model.run import Run
+from steadybench.store.folder import Store, same_commit
+from steadybench.tasks.bisect import Setup, bisect
+from steadybench.tasks.changes import stored_changes
+
+_JOURNALS = "bisect"
+# An event may move hundreds of benchmarks. Its largest changes are enough to find the commit.
+_MOST_FOLLOWED = 10
+_MOST_CAUSES = 5
+
+
+def bisect_commits(
+    good: str, bad: str, setup: Setup, store: Store, progress: Progress
+) -> Bisection:
+    found = bisect(good, bad, setup, store.root / _JOURNALS, progress)
+    if found.outcome != "same":
+        return found
+    keys = {row.key for row in found.ends}
+    causes = (c for ends in _stored_ends(store, found) for c in _causes(*ends, keys))
+    return structs.replace(found, causes=tuple(dict.fromkeys(causes)))
+
+
+def bisect_event(event_id: str, setup: Setup, store: Store, progress: Progress) -> Bisection:
+    event = _event(store, event_id, setup.options.threshold)
+    good, bad = event.before.commit, event.after.commit
+    if not good or not bad:
+        raise InputError(f"the runs of event {event.id} do not record their commits")
+    before, after = (_run_at(store, event.name, point) for point in (event.before, event.after))
+    keys = _followed(event, setup.request.filter)
+    causes = tuple(_causes(before, after, set(keys)))
+    notes = tuple(_doubts(before, after, setup))
+    for note in notes:
+        progress.warn(note)
+    if same_commit(good, bad):
+        return Bisection(outcome="same", good=good, bad=bad, causes=causes, notes=notes)
+    owners = {result.key: result.benchmark_key for result in after.results}
+    names = sorted({name for key in keys for _, name in (key, owners.get(key, key))})
+    request = structs.replace(
+        setup.request,
+        filter=f"^(?:{'|'.join(map(re.escape, names))})$",
+        preset=setup.request.preset or after.selection.preset,
+        suites=setup.request.suites or after.selection.suites,
+    )
+    setup = structs.replace(setup, request=request)
+    found = bisect(good, bad, setup, store.root / _JOURNALS, progress, keys)
+    return structs.replace(found, causes=causes, notes=(*found.notes, *notes))
+
+
+def _event(store: Store, event_id: str, threshold: float) -> Event:
+    events = {event.id: event for event in stored_changes(store, threshold=threshold).events}
+    if event := events.get(event_id.strip().lower()):
+        return event
+    advice = nearest(event_id, events) or "; `steadybench changes` lists them"
+    raise InputError(f"there is no event {event_id!r} in {store.root}{advice}")
+
+
+def _run_at(store: Store, name: str, point: Point) -> Run:
+    nearest_first = sorted(
+        store.entries(name), key=lambda entry: abs((entry.date or point.date) - point.date)
+    )
+    runs = store.each(name, nearest_first)
+    return next(run for run in runs if (run.id, run.date) == (point.run_id, point.date))
+
+
+def _followed(event: Event, pattern: str | None) -> tuple[Key, ...]:
+    changes = [change for change in event.changes if re.search(pattern or "", change.label)]
+    if not changes:
+        raise InputError(f"no change of event {event.id} matches --filter {pattern!r}")
+    regressed = [change for change in changes if change.verdict == "regressed"]
+    return tuple((one.suite, one.label) for one in (regressed or changes)[:_MOST_FOLLOWED])
+
+
+def _doubts(before: Run, after: Run, setup: Setup) -> Iterator[str]:
+    """Why a change that the stored runs show might not be seen here, though it is in the code."""
+    if setup.options.machine not in after.machine.split("+"):
+        yield f"the event was measured on {after.machine}, and this is {setup.options.machine}"
+    if unset := sorted((before.env.keys() & after.env.keys()) - setup.variant.env.keys()):
+        yield f"the event was measured with {', '.join(unset)}, which --env or --variant would set"
+    if any(run.commit and run.commit.dirty for run in (before, after)):
+        yield "a run of the event had uncommitted changes, which cannot be built again"
+
+
+def _stored_ends(store: Store, found: Bisection) -> Iterator[tuple[Run, Run]]:
+    """For each name that has runs of both commits, the latest of each."""
+    for name in store.names():
+        with suppress(InputError):
+            yield store.find(f"{name}@{found.good}"), store.find(f"{name}@{found.bad}")
+
+
+def _causes(before: Run, after: Run, keys: set[Key]) -> list[str]:
+    """What differs between two runs besides the commit."""
+    old = {result.key: result for result in before.results if result.key in keys}
+    counts = Counter(
+        cause
+        for result in after.results
+        if result.key in old
+        for cause in result_differences(old[result.key], result)
+    )
+    facts = [
+        f"{name} {value} → {after.platform[name]}"
+        for name, value in before.platform.items()
+        if after.platform.get(name, value) != value
+    ]
+    own = [cause for cause, _ in counts.most_common(_MOST_CAUSES)]
+    return list(dict.fromkeys([*run_differences(before, after), *facts, *own]))
