@@ -1,4 +1,4 @@
-"""python -m steadybench.probe BACKEND: serves that back end's cases on standard input and output."""
+"""python -m steadybench.probe BACKEND: serves a back end's cases on standard input and output."""
 
 import json
 import os

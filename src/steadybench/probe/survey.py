@@ -1,13 +1,11 @@
 """What a back end finds in this process's environment, for the parent to plan with."""
 
-import ctypes
-import os
-import re
 from importlib.util import find_spec
 from typing import Any
 
 from steadybench.probe.backends import devices_of
 from steadybench.probe.backends.bundled import use_cpu_runtime
+from steadybench.probe.backends.host import preloads
 from steadybench.probe.device import Found
 from steadybench.probe.errors import AbsentError, CallError, NoDeviceError, UnsupportedError
 
@@ -30,8 +28,7 @@ def usable_devices(backend: str, cpu_runtime: bool) -> list[Found]:
 
 
 def survey(backend: str, cpu_runtime: bool) -> dict[str, Any]:
-    preloads = re.findall(r"[^ :]+", os.environ.get("LD_PRELOAD", ""))
-    report: dict[str, Any] = {"preloads": {name: _loaded_file(name) for name in preloads}}
+    report: dict[str, Any] = {"preloads": preloads()}
     try:
         found = usable_devices(backend, cpu_runtime)
     except AbsentError as error:
@@ -39,13 +36,3 @@ def survey(backend: str, cpu_runtime: bool) -> dict[str, Any]:
         return report | {"problem": str(error), "remedy": error.remedy, "no_device": no_device}
     facts = [{k: v for k, v in device._asdict().items() if k != "open"} for device in found]
     return report | {"devices": facts}
-
-
-def _loaded_file(name: str) -> str:
-    """Empty if the dynamic linker passed over this library, which it does with only a warning."""
-    try:
-        library = ctypes.CDLL(name, os.RTLD_NOLOAD)
-    except OSError:
-        return ""
-    link_map = ctypes.cast(library._handle, ctypes.POINTER(ctypes.c_char_p))  # address, then path
-    return os.path.realpath(os.fsdecode(link_map[1]))

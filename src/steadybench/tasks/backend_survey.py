@@ -59,10 +59,10 @@ class Backend(Struct, frozen=True):
         )
 
 
-def look_at(names: Sequence[str], variant: Variant) -> list[Backend]:
-    toolchain = toolchain_of(variant)
+def look_at(names: Sequence[str], variant: Variant, *, check: bool = True) -> list[Backend]:
+    toolchain = toolchain_of(variant, check=check)
     backends = []
-    with Launcher(()) as launcher:
+    with Launcher() as launcher:
         for name in names:
             # -P: a file in the current folder must not be taken for a module.
             command = (sys.executable, "-P", "-m", "steadybench.probe", name)

@@ -25,6 +25,7 @@ class BackendStatus(Struct, frozen=True, kw_only=True):
     devices: tuple[Device, ...] = ()
     problem: str | None = None
     remedy: str = ""
+    crashed: bool = False
 
 
 class _AbsentError(Exception):
@@ -38,6 +39,7 @@ def survey(variant: Variant) -> list[BackendStatus]:
             devices=tuple(map(backend.device, backend.survey.devices)),
             problem=backend.survey.problem,
             remedy=backend.survey.remedy,
+            crashed=backend.survey.crashed,
         )
         for backend in look_at(tuple(BACKENDS), variant)
     ]
@@ -48,7 +50,7 @@ def builtin_plan(request: Request, variant: Variant, progress: Progress) -> Plan
     full = (request.preset or "").casefold() == "full"
     uncounted = hardware_counters_problem() if full else None
     wanted, selection = _select(request, full, counted=full and not uncounted)
-    backends = look_at(list(wanted), variant)
+    backends = look_at(list(wanted), variant, check=not request.listing)
     _check_device(request.device, backends)
     benchmarks, devices, notes, evidence = [], [], [], {}
     for backend in backends:
@@ -57,6 +59,8 @@ def builtin_plan(request: Request, variant: Variant, progress: Progress) -> Plan
         except _AbsentError as absence:
             if not _is_needed(backend, selection, variant):
                 notes.append(f"{backend.name} is not measured: {absence}")
+                kept = (key for key in selection.left_out if key[1].split()[0] != backend.name)
+                selection = replace(selection, left_out=tuple(kept))  # it is stored with each run
                 continue
             launch = replace(backend.launch, error=f"{backend.name} is not usable: {absence}")
         else:
@@ -176,11 +180,11 @@ def _launch(backend: Backend, index: int, found: Found) -> Benchmark:
         "preload": ":".join(filter(None, preloads.values())),
     }
     error = None
+    swapped = backend.name == "host" and preloads and "LD_PRELOAD" in launch.env
     if passed_over := [name for name, file in preloads.items() if not file]:
         error = f"LD_PRELOAD had no effect: {', '.join(passed_over)} could not be loaded"
-    elif backend.name == "host" and launch.env.get("LD_PRELOAD", "").strip(" :"):
-        if found.library not in preloads.values():
-            error = f"LD_PRELOAD had no effect: malloc still comes from {found.library}"
+    elif swapped and found.library not in preloads.values():
+        error = f"LD_PRELOAD had no effect: malloc still comes from {found.library}"
     return replace(
         launch,
         command=(*launch.command, *(("--device", str(index)) if index else ())),

@@ -127,7 +127,7 @@ class UnifiedRuntime(Device):
         ur = self.ur
         now(ur.urKernelCreate(program, text(name), kernel.handle.cell))
         self.at_end(ur.urKernelRelease(kernel.handle))
-        if ur.launches_take_arguments:
+        if not ur.kernels_hold_arguments:
             return
         for index, argument in enumerate(kernel.arguments):
             if isinstance(argument, Buffer):
@@ -136,16 +136,9 @@ class UnifiedRuntime(Device):
                 size = ctypes.sizeof(argument)
                 now(ur.urKernelSetArgValue(kernel.handle, index, size, None, argument))
 
-    def _kernel(self, kernel: Kernel) -> tuple[object, ...]:
-        """How both a launch and a recorded launch begin, after the queue or the buffer."""
-        start = kernel.handle, 1, words(0), words(kernel.items), words(kernel.group)
-        if self.ur.launches_take_arguments:
-            return *start, len(kernel.arguments), kernel_arguments(kernel)
-        return start
-
     def launch(self, queue: Queue, kernel: Kernel, event: Slot | None = None) -> Calls:
-        ur, start = self.ur, (queue.handle, *self._kernel(kernel))
-        events = 0, None, event and event.cell
+        ur, events = self.ur, (0, None, event and event.cell)
+        start = queue.handle, *_range(kernel, ur.launches_take_arguments)
         if ur.launches_take_arguments:
             return [ur.urEnqueueKernelLaunchWithArgsExp(*start, None, *events)]
         return [ur.urEnqueueKernelLaunch(*start, 0, None, *events)]
@@ -156,14 +149,14 @@ class UnifiedRuntime(Device):
         ur, buffer = self.ur, graph.recording
         # The last word holds three bools: updatable, in order, profiled.
         description = words(COMMAND_BUFFER_TYPE, 0, graph.queue.in_order << 8)
-        if ur.launches_take_arguments:
+        if with_arguments := not ur.kernels_hold_arguments:
             append = ur.urCommandBufferAppendKernelLaunchWithArgsExp
         else:
             append = ur.urCommandBufferAppendKernelLaunchExp
         unused = [None] * 9  # alternatives, sync points, events and the command's handle
         return [
             ur.urCommandBufferCreateExp(self.context, self.device, description, buffer.cell),
-            *(append(buffer, *self._kernel(kernel), *unused) for kernel in kernels),
+            *(append(buffer, *_range(kernel, with_arguments), *unused) for kernel in kernels),
         ]
 
     def finalize(self, graph: Graph) -> Calls:
@@ -175,3 +168,9 @@ class UnifiedRuntime(Device):
 
     def release_graph(self, graph: Graph) -> Calls:
         return [self.ur.urCommandBufferReleaseExp(graph.recording)]
+
+
+def _range(kernel: Kernel, with_arguments: bool) -> tuple[object, ...]:
+    """How both a launch and a recorded launch go on, after the queue or the buffer."""
+    start = kernel.handle, 1, words(0), words(kernel.items), words(kernel.group)
+    return (*start, len(kernel.arguments), kernel_arguments(kernel)) if with_arguments else start

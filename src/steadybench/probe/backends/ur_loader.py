@@ -1,8 +1,8 @@
 """Finding Unified Runtime's loader, and telling which of its binary interfaces it has.
 
 Releases with one version number differ in their functions' arguments, and a wrong guess would
-corrupt memory or time something else. So an interface is known by its version and by the launch
-functions that it exports, and any other is refused.
+corrupt memory or time something else. So an interface is known by its version and by the functions
+that came and went with those changes, and any other is refused.
 """
 
 import ctypes
@@ -17,8 +17,13 @@ from steadybench.probe.native import Library, file_of, words
 
 LOADER = "libur_loader.so.0"
 _PLAIN, _WITH_ARGUMENTS = "urEnqueueKernelLaunch", "urEnqueueKernelLaunchWithArgsExp"
-_LAUNCHES = (_PLAIN, _WITH_ARGUMENTS, "urEnqueueKernelLaunchCustomExp")
-_KNOWN = {("0.12", (_PLAIN,)): "oneAPI 2025.3", ("0.12", (_WITH_ARGUMENTS,)): "oneAPI 2026"}
+_CHAINED = "urPrintKernelLaunchExtProperties"  # launch properties are one argument, not two
+_TELLING = (_PLAIN, _WITH_ARGUMENTS, _CHAINED, "urEnqueueKernelLaunchCustomExp")
+_KNOWN = {
+    ("0.12", (_PLAIN,)): "2025.3",
+    ("0.12", (_PLAIN, _WITH_ARGUMENTS, _CHAINED)): "2026.0, 2026.1",
+    ("0.12", (_WITH_ARGUMENTS, _CHAINED)): "2026.2",
+}
 _ARGUMENT_TYPE, _VALUE, _POINTER = 0x5000, 0, 1
 
 
@@ -31,14 +36,16 @@ class Loader(Library):
         except OSError as error:
             self._load_bundled(error)
         self.path = file_of(self.urLoaderInit.address)
-        version, launches = _version(self.path), tuple(filter(self.has, _LAUNCHES))
-        if (version, launches) not in _KNOWN:
+        version, exports = _version(self.path), tuple(filter(self.has, _TELLING))
+        if (version, exports) not in _KNOWN:
             raise AbsentError(
                 f"{self.path} has an unknown interface: version {version},"
-                f" with {' and '.join(launches) or 'no known launch function'}",
-                f"use the loader of {' or '.join(_KNOWN.values())}",
+                f" with {' and '.join(exports) or 'no known launch function'}",
+                f"use the loader of oneAPI {', '.join(_KNOWN.values())}",
             )
-        self.launches_take_arguments = _WITH_ARGUMENTS in launches
+        # Arguments moved from the kernel object into each call: first for launches, then graphs.
+        self.launches_take_arguments = _WITH_ARGUMENTS in exports
+        self.kernels_hold_arguments = _PLAIN in exports
 
     def _load_bundled(self, error: OSError) -> None:
         # Not if there is one that will not load: that is the one that the user means to measure.

@@ -49,6 +49,6 @@ def cases() -> Iterator[Case]:
         "KernelCompile",
         compile_kernels,
         group="KernelCompile",
-        timed="Creating and building a program of the suite's seven kernels that no cache has seen.",
+        timed="Creating and building a program of seven kernels that no cache has seen.",
         tags=("compile", "latency"),
     )

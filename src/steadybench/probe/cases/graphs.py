@@ -16,7 +16,7 @@ from steadybench.probe.tape import Tape, now
 
 BATCH_ITEMS = 512 * LARGEST_GROUP
 SINE_FLOATS = 1024
-# A GPU's fast sine is off by under 1e-6 a step. One kernel more or fewer moves a value by over 6e-4.
+# A GPU's fast sine is off by under 1e-6 a step. A kernel more or fewer moves values by 6e-4.
 SINE_TOLERANCE = 2e-4
 _SIZES = {"small": 10, "medium": 32, "large": 64}
 

@@ -1,0 +1,143 @@
+"""The built-in suite against its floors: the same driver calls from plain C, and rated bandwidth.
+
+    python benchmarks/floors.py --baselines ../shared/baselines [--backend opencl] [--backend cuda]
+
+DIR holds opencl_submit.c and cuda_submit.c, which speak the serve protocol. Each is compiled and
+measured in lockstep with the built-in suite, on the same cores. Exits 1 if a target is missed.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pynvml
+from msgspec.structs import replace
+
+from steadybench.machine.cpus import choose_cpus
+from steadybench.model.plan import Plan, Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.runner.settings import Settings
+from steadybench.tasks.ab import AbOptions, measure_ab
+from steadybench.tasks.backends import builtin_plan, survey
+from steadybench.tasks.measure import measure_plan
+
+WITHIN_SHARE, WITHIN_US, LEAST_OF_RATED = 0.05, 0.2, 0.8
+TRIAD = "cuda StreamMemory, placement Device, type Triad, size beyond cache"
+GRAPH = "SubmitGraph native recording numKernels:10 ioq 1 MeasureCompletionTime"
+KERNELS = {
+    "SubmitKernel in order not using events": "submit kernels",
+    "SubmitKernel in order with measure completion not using events": (
+        "submit kernels with completion"
+    ),
+}
+FLOOR_CASES = {
+    "opencl": KERNELS,
+    "cuda": KERNELS
+    | {
+        f"{GRAPH} 0": "submit graph",
+        f"{GRAPH} 1": "submit graph with completion",
+        "QueueMemcpy from Device to Device, size 1024": (
+            "copy 1024 bytes device to device with completion"
+        ),
+    },
+}
+CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+LINK = {
+    "opencl": ["-lOpenCL"],
+    "cuda": [f"-I{CUDA}/include", f"-L{CUDA}/lib64/stubs", "-lcuda"],
+}
+
+
+def only(plan: Plan, labels: list[str]) -> Plan:
+    return replace(plan, benchmarks=tuple(b for b in plan.benchmarks if b.name in labels))
+
+
+def floor_plan(builtin: Plan, names: dict[str, str], program: Path) -> Plan:
+    """The C program in the built-in suite's place, on the runtime that the suite found."""
+    benchmarks = []
+    for benchmark in builtin.benchmarks:
+        floor = replace(benchmark, command=(str(program), "serve"), case=names[benchmark.name])
+        if "--cpu-runtime" in benchmark.command:
+            runtime = Path(benchmark.evidence["library"])
+            env = {"OCL_ICD_FILENAMES": str(runtime), "LD_LIBRARY_PATH": str(runtime.parent)}
+            floor = replace(floor, env=env)
+        benchmarks.append(floor)
+    return replace(builtin, benchmarks=tuple(benchmarks))
+
+
+def submission_met(backend: str, plan: Plan, baselines: Path, settings: Settings) -> bool:
+    names = {f"{backend} {label}": name for label, name in FLOOR_CASES[backend].items()}
+    builtin = only(plan, list(names))
+    with tempfile.TemporaryDirectory() as folder:
+        program, source = Path(folder, "floor"), baselines / f"{backend}_submit.c"
+        subprocess.run(["cc", "-O2", source, *LINK[backend], "-o", program], check=True)
+        floor, options = (
+            floor_plan(builtin, names, program),
+            AbOptions(max_pairs=settings.iterations),
+        )
+        rows = measure_ab(floor, builtin, settings, options, Progress()).rows
+    met = True
+    for row in rows:
+        if row.change is None or row.interval is None:
+            print(f"  {names[row.label]}: {row.verdict}: {'; '.join(row.notes)}")
+            met = False
+            continue
+        close = abs(row.change) <= WITHIN_SHARE or abs(row.change * row.base) <= WITHIN_US
+        print(
+            f"  {names[row.label]:50} C {row.base:6.2f} us, built-in {row.new:6.2f} us:"
+            f" {row.change:+.1%} ({row.interval[0]:+.1%} to {row.interval[1]:+.1%},"
+            f" {row.pairs} pairs) {'met' if close else 'MISSED'}"
+        )
+        met &= close
+    return met
+
+
+def triad_met(plan: Plan, settings: Settings) -> bool:
+    pynvml.nvmlInit()
+    card = pynvml.nvmlDeviceGetHandleByPciBusId(plan.devices[0].address)
+    megahertz = pynvml.nvmlDeviceGetMaxClockInfo(card, pynvml.NVML_CLOCK_MEM)
+    rated = 2 * megahertz * pynvml.nvmlDeviceGetMemoryBusWidth(card) / 8 / 1000  # double data rate
+    settings = replace(settings, iterations=None)
+    run = measure_plan(only(plan, [TRIAD]), settings, Progress(), name="triad", machine="")
+    (result,) = run.results
+    if result.value is None:
+        print(f"  triad: {result.reason}")
+        return False
+    met = result.value >= LEAST_OF_RATED * rated
+    print(
+        f"  triad beyond the cache: {result.value:.0f} GB/s, {result.value / rated:.1%} of the"
+        f" rated {rated:.0f} GB/s: {'met' if met else 'MISSED'}"
+    )
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--baselines", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--backend", action="append", choices=FLOOR_CASES)
+    parser.add_argument("--cpus", metavar="LIST")
+    parser.add_argument("--pairs", type=int, default=20)
+    options = parser.parse_args()
+    if not options.baselines.is_dir():
+        print(f"skipped: needs the plain-C floors, and {options.baselines} is not a folder")
+        return 0
+    settings = Settings(cpus=choose_cpus(options.cpus), iterations=options.pairs)
+    present = [s.name for s in survey(Variant()) if s.devices and s.name in FLOOR_CASES]
+    met = True
+    for backend in options.backend or present:
+        plan = builtin_plan(Request(backends=(backend,), preset="Full"), Variant(), Progress())
+        if not plan.devices:
+            sys.exit(plan.benchmarks[0].error)
+        device = plan.devices[0]
+        print(f"{backend}: {device.name}, driver {device.driver}, CPUs {list(settings.cpus)}")
+        met &= submission_met(backend, plan, options.baselines, settings)
+        if backend == "cuda":
+            met &= triad_met(plan, settings)
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
