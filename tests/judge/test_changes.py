@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from steadybench import InputError, find_changes, from_upstream
-from steadybench.judge.series import bands, series_of
+from steadybench.judge.changes import fit_of
+from steadybench.judge.series import band_of
 from steadybench.model.change import Acceptance
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -117,8 +118,9 @@ def test_the_pin_may_have_a_name_of_its_own_but_not_a_machine():
 
 
 def test_bands_follow_the_steps():
-    (found,) = bands(series_of(history(a=[v + 0.1 * (-1) ** d for d, v in enumerate(STEP)])))
-    assert [band.level for band in found] == pytest.approx(STEP)
+    (parts,) = fit_of(history(a=[v + 0.1 * (-1) ** d for d, v in enumerate(STEP)])).parts
+    found = [band_of(part) for part in parts]
+    assert [band.level for band in found] == pytest.approx([10, 12])
     assert all(band.low < band.level - 0.1 < band.level + 0.1 < band.high for band in found)
 
 

@@ -185,12 +185,18 @@ def test_undoing_an_improvement_counts_once_that_is_established(since, verdict):
     assert judged(history(noisy(20) + [50] * since), 100).verdict == verdict
 
 
+def test_bad_nights_at_the_end_of_the_baseline_do_not_hide_how_far_a_run_is_from_them():
+    values = noisy(30, 0.003)
+    values[3] = values[9] = values[15] = 110
+    assert judged(history([*values, 1000, 1000]), 100).verdict == "inconclusive"
+
+
 def test_a_spike_casts_doubt_only_on_values_like_it():
     values = noisy(30)
     values[12] = 200
     again = judged(history(values), 198)
     assert again.verdict == "inconclusive"
-    assert "went there in 1 run" in again.notes[0]
+    assert "went about as far in 1 run" in again.notes[0]
     assert {judged(history(values), new).verdict for new in (120, 400)} == {"regressed"}
     values[4] = values[20] = 200
     assert judged(history(values), 198).verdict == "unchanged"

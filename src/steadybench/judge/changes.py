@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -34,6 +35,20 @@ _UNDONE = 0.25
 _Notes = dict[tuple[str, Key, datetime], str]
 
 
+class Fit(NamedTuple):
+    """Every series of a history, and the stretches of each."""
+
+    lines: dict[tuple[str, str], str]
+    series: list[Series]
+    parts: list[list[Segment]]
+
+
+def fit_of(runs: Sequence[Run], threshold: float = DEFAULT_THRESHOLD) -> Fit:
+    lines = _lines(runs)
+    series = series_of(runs, lines)
+    return Fit(lines, series, segments(series, threshold))
+
+
 def find_changes(
     runs: Sequence[Run],
     *,
@@ -41,18 +56,20 @@ def find_changes(
     acceptances: Iterable[Acceptance] = (),
     since: Run | None = None,
     pattern: str | None = None,
+    fit: Fit | None = None,
 ) -> Changes:
     """The steps in `runs`, which are oldest first within each name, grouped into events.
 
     With `since`, only the steps after that run, and each series' drift from it. `pattern` keeps
-    the labels in which it is found, and leaves the events' ids as they are.
+    the labels in which it is found, and leaves the events' ids as they are. `fit` saves the work
+    if `fit_of` has been called on the same runs.
     """
     check_threshold(threshold)
-    lines, notes, pin = _lines(runs), _notes(acceptances), since and Pin(since, runs)
-    all_series = series_of(runs, lines)
+    notes, pin = _notes(acceptances), since and Pin(since, runs)
+    lines, all_series, all_parts = fit or fit_of(runs, threshold)
     steps: dict[tuple[str, str], list[Found]] = defaultdict(list)
     drifts: dict[tuple[str, str], list[Found]] = defaultdict(list)
-    for series, parts in zip(all_series, segments(all_series, threshold), strict=True):
+    for series, parts in zip(all_series, all_parts, strict=True):
         line = series.name, lines[series.name, series.machine]
         steps[line] += _steps(series, parts, notes)
         if pin and (drift := pin.drift(series, parts, threshold)):

@@ -103,7 +103,7 @@ def _doubt(past: Past, found: Shift, name: str) -> str:
         )
     why = "noise could explain it"
     if found.spikes:
-        why = f"{name} itself went there in {counted(int(found.spikes), 'run')}"
+        why = f"{name} itself went about as far in {counted(int(found.spikes), 'run')}"
     return f"unusual, but {why}; another run, or `steadybench ab`, would settle it"
 
 

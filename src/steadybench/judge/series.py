@@ -33,7 +33,7 @@ class Series(Struct, frozen=True, kw_only=True):
 
 
 class Band(NamedTuple):
-    """The level at one point, and the range that holds about 95% of the values around it."""
+    """A level, and the range that holds about 95% of the values around it."""
 
     level: float
     low: float
@@ -96,14 +96,6 @@ def segments(series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD) -> 
     return segments_of([one.values for one in series], thresholds)
 
 
-def bands(series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD) -> list[list[Band]]:
-    """For each series, a band at each of its points."""
-    return [
-        [band for part in parts for band in [_band(part)] * (part.stop - part.start)]
-        for parts in segments(series, threshold)
-    ]
-
-
-def _band(segment: Segment) -> Band:
+def band_of(segment: Segment) -> Band:
     reach = _BAND_DEVIATIONS * segment.noise
     return Band(segment.level, segment.level - reach, segment.level + reach)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steadybench.stats.noise import LEAST_NOISE, ROUNDING, noise_of
-from steadybench.stats.steps import SETTLED_RUNS, Fit, fit_steps
+from steadybench.stats.steps import SETTLED_RUNS, StepFit, fit_steps
 from steadybench.stats.table import Flags, Floats, Integers, count, last, median, relative, rescaled
 from steadybench.stats.tails import bound, tail
 
@@ -26,8 +26,9 @@ _SUSPICION_RATE = 0.01
 _INTERVAL_RATE = 0.05
 # In deviations: a run this far from the level stands apart from it, and two this close agree.
 _APART = 4.0
-# A spike "was here before" if it is within this share of the shift. This many make it a habit.
-_NEAR, _HABIT = 0.25, 3
+# A spike is this many deviations from its level. It went where the new run is if it is within
+# this share of the shift, and this many such make a habit.
+_SPIKE, _NEAR, _HABIT = 3.0, 0.25, 3
 # Scatter within the new run counts as error where it passes the usual by half, up to a limit
 # that a large change still clears.
 _UNUSUAL_SCATTER, _MOST_SCATTER = 1.5, 0.05
@@ -90,7 +91,7 @@ def shifts_of(histories: Histories) -> Shifts:
         return edge, latest + np.where(short, 0, _APART * noise) * (histories.level is None)
 
     size, (edge, clear) = np.abs(shift), ends(np.sign(shift))
-    spikes, beyond_spikes = _spikes(past - centre[:, None], past, fit, noise, shift)
+    spikes, beyond_spikes = _spikes(past, centre, fit, noise, np.where(size > edge, shift, 0))
     gap = np.abs(histories.table[:, -1] / 2 - levels.base / 2)
     matters = gap > np.maximum(histories.threshold - ROUNDING, ROUNDING) * np.abs(levels.base) / 2
     score = np.where(matters & (size > clear) & (spikes == 0), (size - edge) / widened, 0)
@@ -130,7 +131,7 @@ def _noise(past: Floats, histories: Histories, short: Flags) -> Floats:
     return np.where(short, assumed, measured)
 
 
-def _levels(histories: Histories, divisor: Floats, fit: Fit, noise: Floats) -> _Levels:
+def _levels(histories: Histories, divisor: Floats, fit: StepFit, noise: Floats) -> _Levels:
     past, zeros = histories.table[:, :-1], np.zeros(len(noise))
     if histories.level is not None:
         return _Levels(histories.level, zeros + np.nan, histories.own, zeros, zeros)
@@ -157,11 +158,13 @@ def _levels(histories: Histories, divisor: Floats, fit: Fit, noise: Floats) -> _
 
 
 def _spikes(
-    offsets: Floats, past: Floats, fit: Fit, noise: Floats, shift: Floats
+    past: Floats, centre: Floats, fit: StepFit, noise: Floats, shift: Floats
 ) -> tuple[Integers, Floats]:
     """How many runs came near the new one without staying, and the shift that is past them all."""
-    away = np.abs(past - fit.level) > (_APART - 1) * noise[:, None]
-    near = np.abs(offsets - shift[:, None]) < _NEAR * np.abs(shift[:, None])
+    offsets, size = past - centre[:, None], np.abs(shift[:, None])
+    # Ordinary noise about an older level is no spike, or undoing a step could never be a change.
+    away = np.abs(past - fit.level) > np.maximum(_SPIKE * noise[:, None], size / 2)
+    near = np.abs(offsets - shift[:, None]) < _NEAR * size
     spikes = (away | (fit.length < SETTLED_RUNS)) & near
     return spikes.sum(axis=1), np.where(spikes, np.abs(offsets), 0).max(axis=1) / (1 - _NEAR)
 

@@ -33,7 +33,7 @@ _TAILS = 4
 _NEARNESS = (1.0, 1.05, 1.1, 1.05, 1.0)
 
 
-class Fit(NamedTuple):
+class StepFit(NamedTuple):
     """A value for each cell of a table."""
 
     begins: Flags  # the first point of a new level
@@ -49,7 +49,7 @@ class _Stretches(NamedTuple):
     scatter: Floats  # of its whole row, about the levels
 
 
-def fit_steps(table: Floats, least: Floats) -> Fit:
+def fit_steps(table: Floats, least: Floats) -> StepFit:
     """The steps of each row that may be as large as its `least`. No row may be empty.
 
     Assumes that noise is alike along a row and that successive runs are about independent; a
@@ -74,7 +74,9 @@ def fit_steps(table: Floats, least: Floats) -> Fit:
         around = values[edges[at - 1] : edges[at + 1]]
         place = _place(around, stretches.level[at - 1 : at + 1], stretches.scatter[at])
         edges[at] = edges[at - 1] + place
-    fit = Fit(np.zeros_like(present), np.full_like(table, np.nan), np.zeros(table.shape, np.intp))
+    fit = StepFit(
+        np.zeros_like(present), np.full_like(table, np.nan), np.zeros(table.shape, np.intp)
+    )
     fit.begins[present] = np.isin(np.arange(len(values)), edges) & ~first
     fit.level[present] = np.repeat(stretches.level, np.diff(edges))
     fit.length[present] = np.repeat(np.diff(edges), np.diff(edges))
