@@ -1,6 +1,6 @@
 """The data of benchmarks: their catalogue, and a file with the whole history of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -8,6 +8,7 @@ from steadybench.dashboard.history import History, Line, Subject, file_of
 from steadybench.judge.causes import result_differences
 from steadybench.judge.wording import notes_of
 from steadybench.model.result import Result
+from steadybench.model.run import Run
 
 
 def catalogue_entry(subject: Subject, history: History) -> dict[str, Any]:
@@ -91,9 +92,10 @@ def _line(line: Line, setups: _Setups) -> dict[str, Any]:
         numbers.append(setups.number_of(new))
         if differences := result_differences(old, new):
             markers.append((line.numbers[point], differences))
+    machines = map(Run.machine_of, series.runs, results)
     return {
         "name": series.name,
-        "machine": series.machine,
+        "machines": [(machine, len(list(points))) for machine, points in groupby(machines)],
         "unit": series.unit,
         "lower_is_better": series.lower_is_better,
         "runs": line.numbers,
@@ -105,15 +107,6 @@ def _line(line: Line, setups: _Setups) -> dict[str, Any]:
             for point, r in enumerate(results)
             if len(r.samples) > 1 or r.notes or r.gpu or r.host or not r.settled
         },
-        "bands": list(_stretches(line)),
+        "bands": [(at[0], at[-1], *band) for at, band in line.stretches if band],
         "markers": markers,
     }
-
-
-def _stretches(line: Line) -> Iterator[tuple[float, ...]]:
-    """The first and last point, the level, and the low and high ends of each band."""
-    start = 0
-    for band, points in groupby(line.bands):
-        stop = start + len(list(points))
-        yield start, stop - 1, *band
-        start = stop

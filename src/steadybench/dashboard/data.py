@@ -1,7 +1,7 @@
 """Everything that the pages show, split into files that are loaded only when needed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from steadybench.dashboard import benchmarks, events, runs
 from steadybench.dashboard.history import History, file_of
 from steadybench.dashboard.latest import latest_data
 from steadybench.dashboard.profiles import profile_data, profile_entry
-from steadybench.judge.changes import find_changes
+from steadybench.judge.changes import find_changes, fit_of
 from steadybench.model.benchmark import Info
 from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import Comparison
@@ -25,7 +25,8 @@ _MOST_NAMES, _MOST_COMPARISONS, _MOST_WARNINGS = 500, 5, 50
 class Contents(Struct, frozen=True, kw_only=True):
     runs: Sequence[Run]  # name by name, each oldest first
     tracked: Sequence[str]
-    judged: Mapping[tuple[str, str], runs.Judged]  # by the run's name and id
+    # By the run's name and id. It is called as late as can be, since it may still be at work.
+    verdicts: Callable[[], Mapping[tuple[str, str], runs.Judged]]
     comparisons: Sequence[Comparison]  # from `ab`, oldest first
     profiles: Sequence[Profile]  # oldest first
     acceptances: Sequence[Acceptance]
@@ -36,21 +37,25 @@ class Contents(Struct, frozen=True, kw_only=True):
 
 def data_files(contents: Contents) -> Iterator[tuple[str, Any]]:
     """The name and the value of each file."""
-    history = History(contents.runs, contents.threshold, contents.descriptions)
+    fit = fit_of(contents.runs, contents.threshold)
+    history = History(contents.runs, fit, contents.descriptions)
     changes = find_changes(
-        contents.runs, threshold=contents.threshold, acceptances=contents.acceptances
+        contents.runs, threshold=contents.threshold, acceptances=contents.acceptances, fit=fit
     )
-    summaries = []
-    for run, values in zip(contents.runs, runs.values_by_run(history), strict=True):
-        judged = contents.judged.get((run.name, run.id))
-        summaries.append(runs.run_summary(run, judged.comparison if judged else None))
-        yield file_of("run", run.name, run.id), runs.run_data(run, values, judged)
-
     by_key = defaultdict(list)
     for change in changes.changes:
         by_key[change.suite, change.label].append(events.change_data(change, history))
     for key, subject in history.subjects.items():
         yield file_of("benchmark", *key), benchmarks.benchmark_data(subject, by_key[key])
+    yield "latest", latest_data(history)
+    yield "events", [events.event_data(event, event.changes, history) for event in changes.events]
+
+    summaries, values, verdicts = [], runs.values_by_run(history), contents.verdicts()
+    for run, own in zip(contents.runs, values, strict=True):
+        rows, notes, guessed = verdicts.get((run.name, run.id), runs.Judged())
+        comparison = Comparison(run=run, rows=rows, notes=notes, threshold=contents.threshold)
+        summaries.append(runs.run_summary(comparison))
+        yield file_of("run", run.name, run.id), runs.run_data(comparison, own, guessed)
 
     comparisons = [runs.ab_entry(comparison) for comparison in contents.comparisons]
     for entry, comparison in zip(comparisons, contents.comparisons, strict=True):
@@ -68,8 +73,6 @@ def data_files(contents: Contents) -> Iterator[tuple[str, Any]]:
         "profiles": profiles,
     }
     yield "catalogue", catalogue
-    yield "latest", latest_data(history)
-    yield "events", [events.event_data(event, event.changes, history) for event in changes.events]
     yield "overview", _overview(contents, history, changes, summaries, comparisons)
 
 

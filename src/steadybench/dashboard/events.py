@@ -1,12 +1,16 @@
-"""Steps and drifts as the pages draw them, each with the values around it."""
+"""Steps as the pages draw them, each with the values around it."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import structs
+
 from steadybench.dashboard.history import History, Line
 from steadybench.dashboard.runs import run_entry
+from steadybench.judge.events import by_rank
 from steadybench.model.change import Change, Event
+from steadybench.model.units import conversion
 from steadybench.report import wording
 
 _SPARK_REACH = 20  # points on each side of a change
@@ -15,20 +19,21 @@ _LEADING_EVENTS, _LEADING_CHANGES = 8, 3
 
 
 def change_data(change: Change, history: History) -> dict[str, Any]:
-    before = history.number_of(change.name, change.before.run_id)
-    after = history.number_of(change.name, change.after.run_id)
+    line, at = _place(change, history)
+    unit, values = line.series.unit, line.series.values
+    factor = conversion(change.unit, unit) or 1.0
     return {
         "suite": change.suite,
         "label": change.label,
-        "unit": change.unit,
-        "runs": (before, after),
-        "levels": (change.before.level, change.after.level),
+        "unit": unit,
+        "runs": line.numbers[at - 1 : at + 1],
+        "levels": (change.before.level * factor, change.after.level * factor),
         "change": change.change,
         "verdict": change.verdict,
         "cause": change.cause,
         "open": change.open,
         "state": wording.change_state(change),
-        "kind": change.kind,
+        "spark": (values[max(at - _SPARK_REACH, 0) : at], values[at : at + _SPARK_REACH]),
     }
 
 
@@ -42,40 +47,28 @@ def event_data(event: Event, changes: Sequence[Change], history: History) -> dic
         "before": run_entry(before),
         "after": run_entry(after),
         "cause": event.cause,
-        "changes": [change_data(c, history) | {"spark": _spark(c, history)} for c in changes],
+        "changes": [change_data(change, history) for change in changes],
     }
 
 
 def leading_events(events: Sequence[Event], verdict: str, history: History) -> dict[str, Any]:
     """The greatest events among the open changes of one verdict, and how many there are."""
-    chosen = [(e, [c for c in e.changes if c.open and c.verdict == verdict]) for e in events]
-    chosen = sorted((pair for pair in chosen if pair[1]), key=lambda pair: -_weight(pair[1]))
+    kept = ((e, tuple(c for c in e.changes if c.open and c.verdict == verdict)) for e in events)
+    chosen = by_rank(structs.replace(event, changes=changes) for event, changes in kept if changes)
     return {
         "events": len(chosen),
-        "changes": sum(len(changes) for _, changes in chosen),
+        "changes": sum(len(event.changes) for event in chosen),
         "leading": [
-            event_data(event, changes[:_LEADING_CHANGES], history) | {"count": len(changes)}
-            for event, changes in chosen[:_LEADING_EVENTS]
+            event_data(event, event.changes[:_LEADING_CHANGES], history)
+            | {"count": len(event.changes)}
+            for event in chosen[:_LEADING_EVENTS]
         ],
     }
 
 
-def _weight(changes: Sequence[Change]) -> float:
-    """Each change counts by the share of the higher level that it spans, so for at most 1."""
-    levels = ((change.before.level, change.after.level) for change in changes)
-    return sum(abs(new - old) / (max(abs(old), abs(new)) or 1) for old, new in levels)
-
-
-def _spark(change: Change, history: History) -> list[Sequence[float]]:
-    """The values up to the change, and those after it. Another machine may have measured those."""
+def _place(change: Change, history: History) -> tuple[Line, int]:
+    """The line that stepped, and its first point at the new level."""
+    run = history.number_of(change.name, change.after.run_id)
     lines = history.subjects[change.suite, change.label].lines
-    old, last = _place(lines, history.number_of(change.name, change.before.run_id))
-    new, first = _place(lines, history.number_of(change.name, change.after.run_id))
-    after = new.series.values[last + 1 if new is old else first : first + _SPARK_REACH]
-    before = old.series.values[max(last + 1 - _SPARK_REACH, 0) : last + 1]
-    return [before, after[:: max(len(after) // _SPARK_REACH, 1)]]
-
-
-def _place(lines: Sequence[Line], run: int) -> tuple[Line, int]:
     places = ((line, bisect_left(line.numbers, run)) for line in lines)
     return next((line, at) for line, at in places if line.numbers[at : at + 1] == [run])

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from steadybench.judge.changes import Fit
 from steadybench.judge.identity import current_keys
-from steadybench.judge.series import Band, Series, bands, series_of
+from steadybench.judge.series import Band, Series, band_of
 from steadybench.model.benchmark import Info
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
@@ -18,17 +19,25 @@ from steadybench.model.units import conversion
 _FEWEST_FOR_NOISE = 5
 
 
+class Stretch(NamedTuple):
+    """The points of a line between two steps."""
+
+    points: range
+    band: Band | None
+
+    @property
+    def noise(self) -> float | None:
+        """Half the band's height, as a share of its level."""
+        band = self.band
+        return round((band.high - band.level) / abs(band.level), 5) if band and band.level else None
+
+
 class Line(NamedTuple):
-    """One benchmark under one run name on one machine."""
+    """One benchmark under one run name, on one machine and those that took its place."""
 
     series: Series
     numbers: list[int]  # of its runs, rising
-    bands: list[Band]  # one per point, or none
-
-    def noise_at(self, point: int) -> float | None:
-        """Half the band's height, as a share of its level."""
-        band = self.bands[point] if self.bands else None
-        return round((band.high - band.level) / abs(band.level), 5) if band and band.level else None
+    stretches: list[Stretch]
 
 
 @dataclass
@@ -46,9 +55,7 @@ class Subject:
 class History:
     """`runs` are oldest first within each name. A run's number is its place among them."""
 
-    def __init__(
-        self, runs: Sequence[Run], threshold: float, descriptions: Mapping[Key, Info]
-    ) -> None:
+    def __init__(self, runs: Sequence[Run], fit: Fit, descriptions: Mapping[Key, Info]) -> None:
         self.runs = runs
         self._numbers = {(run.name, run.id): number for number, run in enumerate(runs)}
         keys = current_keys(runs)
@@ -58,11 +65,16 @@ class History:
                 self.subjects[key].former_keys.append(former)
 
         numbers = {id(run): number for number, run in enumerate(runs)}
-        all_series = _in_one_unit(series_of(runs))
-        long = [series for series in all_series if len(series.values) >= _FEWEST_FOR_NOISE]
-        banded = dict(zip(map(id, long), bands(long, threshold) if long else (), strict=True))
-        for series in all_series:
-            line = Line(series, [numbers[id(r)] for r in series.runs], banded.get(id(series), []))
+        by_date = sorted(fit.series, key=lambda series: series.runs[-1].date)
+        units = {(series.suite, series.label): series.unit for series in by_date}
+        for series, parts in zip(fit.series, fit.parts, strict=True):
+            banded = len(series.values) >= _FEWEST_FOR_NOISE
+            line = Line(
+                series,
+                [numbers[id(run)] for run in series.runs],
+                [Stretch(range(p.start, p.stop), band_of(p) if banded else None) for p in parts],
+            )
+            line = _in_unit(line, units[series.suite, series.label])
             self.subjects[series.suite, series.label].lines.append(line)
         for number, run in enumerate(runs):
             for result in run.results:
@@ -97,15 +109,13 @@ def _description(key: Key, descriptions: Mapping[Key, Info]) -> Info:
     return next(filter(None, map(descriptions.get, starts)), Info())
 
 
-def _in_one_unit(all_series: list[Series]) -> list[Series]:
-    """Each series in its benchmark's latest unit, where it converts, so that charts share one."""
-    by_date = sorted(all_series, key=lambda series: series.runs[-1].date)
-    units = {(series.suite, series.label): series.unit for series in by_date}
-
-    def converted(series: Series) -> Series:
-        unit = units[series.suite, series.label]
-        if unit == series.unit or (factor := conversion(series.unit, unit)) is None:
-            return series
-        return structs.replace(series, unit=unit, values=tuple(v * factor for v in series.values))
-
-    return list(map(converted, all_series))
+def _in_unit(line: Line, unit: str) -> Line:
+    """A benchmark's lines share an axis, and so its latest unit, if theirs converts."""
+    series = line.series
+    if unit == series.unit or (factor := conversion(series.unit, unit)) is None:
+        return line
+    return Line(
+        structs.replace(series, unit=unit, values=tuple(v * factor for v in series.values)),
+        line.numbers,
+        [Stretch(at, band and Band(*(v * factor for v in band))) for at, band in line.stretches],
+    )

@@ -6,14 +6,16 @@ from typing import Any
 from msgspec import structs
 
 from steadybench.dashboard.history import History, Line, Subject
-from steadybench.report.layers import layer_overheads
+from steadybench.report.layers import layer_columns, layer_overheads
 
 
 def latest_data(history: History) -> dict[str, Any]:
     grouped = [subject for subject in history.subjects.values() if subject.info.group]
+    layers = _layers(grouped, history)
     return {
         "values": [_newest(subject, line) for subject in grouped for line in subject.lines],
-        "layers": _layers(grouped, history),
+        "layers": layers,
+        "layer_names": layer_columns(entry["case"] for entry in layers),
     }
 
 
@@ -25,7 +27,7 @@ def _newest(subject: Subject, line: Line) -> dict[str, Any]:
         "value": line.series.values[-1],
         "unit": line.series.unit,
         "lower_is_better": line.series.lower_is_better,
-        "noise": line.noise_at(-1),
+        "noise": line.stretches[-1].noise,
     }
 
 
@@ -37,7 +39,7 @@ def _layers(subjects: list[Subject], history: History) -> list[dict[str, Any]]:
             place = line.series.name, line.series.machine, subject.key[0], subject.info.group
             groups[place].append((subject, line))
     found = []
-    for members in groups.values():
+    for (_, machine, *_), members in groups.items():
         last = max(line.numbers[-1] for _, line in members)
         results = [
             structs.replace(line.series.results[-1], suite=s.key[0], label=s.key[1], info=s.info)
@@ -46,5 +48,5 @@ def _layers(subjects: list[Subject], history: History) -> list[dict[str, Any]]:
         ]
         for case in layer_overheads(results):
             numbers = [history.subjects[case.suite, entry.label].number for entry in case.values]
-            found.append({"run": last, "case": case, "benchmarks": numbers})
+            found.append({"run": last, "machine": machine, "case": case, "benchmarks": numbers})
     return found

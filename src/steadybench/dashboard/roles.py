@@ -25,7 +25,7 @@ class Pairing(NamedTuple):
 
 def tracked_names(histories: Histories) -> list[str]:
     referred_to = {
-        baseline
+        baseline.partition("@")[0]
         for runs in histories.values()
         for run in runs
         for baseline in run.baselines
@@ -53,13 +53,13 @@ def pairings(histories: Histories, tracked: Sequence[str]) -> list[Pairing]:
     watched = {name: histories[name] for name in tracked}
     for name, runs in histories.items():
         if name not in watched:
-            found += (_pairing(run, histories, watched) for run in runs)
+            found += (_pairing(run, watched) for run in runs)
     return found
 
 
-def _pairing(run: Run, histories: Histories, watched: Histories) -> Pairing:
-    if recorded := tuple(name for name in run.baselines if name.partition("@")[0] in histories):
-        return Pairing(run, recorded)
+def _pairing(run: Run, watched: Histories) -> Pairing:
+    if run.baselines:
+        return Pairing(run, run.baselines)
     endings = {name: _shared_ending(run.name, name) for name in watched}
     alike = [name for name, words in endings.items() if words == max(endings.values())]
     if len(alike) == 1 and endings[alike[0]]:

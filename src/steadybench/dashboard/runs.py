@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from steadybench.dashboard.benchmarks import outcome, setup
 from steadybench.dashboard.history import History, file_of
 from steadybench.judge.causes import run_differences
-from steadybench.model.comparison import Comparison
+from steadybench.model.comparison import Comparison, Row
 from steadybench.model.run import Run
 from steadybench.report import wording
 from steadybench.report.facts import facts
@@ -19,8 +19,11 @@ _WEB_ADDRESS = re.compile(r"https?://[^\s@?#]+")
 
 
 class Judged(NamedTuple):
-    comparison: Comparison
-    guessed: bool  # the run did not record its baseline
+    """A comparison without its run."""
+
+    rows: tuple[Row, ...] = ()
+    notes: tuple[str, ...] = ()
+    guessed: bool = False  # the run did not record its baseline
 
 
 def run_entry(run: Run) -> dict[str, Any]:
@@ -35,9 +38,9 @@ def run_entry(run: Run) -> dict[str, Any]:
     }
 
 
-def run_summary(run: Run, comparison: Comparison | None) -> dict[str, Any]:
+def run_summary(comparison: Comparison) -> dict[str, Any]:
     """The entry, with how many results had each status and verdict."""
-    rows = comparison.rows if comparison else ()
+    run, rows = comparison.run, comparison.rows
     verdicts = Counter[str](verdict for verdict, _ in {(row.verdict, row.key) for row in rows})
     statuses = Counter[str](result.status for result in run.results)
     return run_entry(run) | {
@@ -78,26 +81,20 @@ def values_by_run(history: History) -> list[list[tuple[Any, ...]]]:
     found: list[list[tuple[Any, ...]]] = [[] for _ in history.runs]
     for subject in history.subjects.values():
         for line in subject.lines:
-            series, band, noise = line.series, None, None
-            for point, number in enumerate(line.numbers):
-                if line.bands and line.bands[point] is not band:
-                    band, noise = line.bands[point], line.noise_at(point)
-                found[number].append(
-                    (
-                        subject.number,
-                        series.values[point],
-                        series.unit,
-                        series.lower_is_better,
-                        noise,
-                    )
-                )
+            series = line.series
+            for stretch in line.stretches:
+                alike = series.unit, series.lower_is_better, stretch.noise
+                for at in stretch.points:
+                    found[line.numbers[at]].append((subject.number, series.values[at], *alike))
     return found
 
 
-def run_data(run: Run, values: list[tuple[Any, ...]], judged: Judged | None) -> dict[str, Any]:
-    stopped = (result for result in run.results if result.status != "ok")
-    return _told(judged.comparison if judged else Comparison(run=run)) | {
-        "guessed": bool(judged and judged.guessed),
+def run_data(
+    comparison: Comparison, values: list[tuple[Any, ...]], guessed: bool
+) -> dict[str, Any]:
+    stopped = (result for result in comparison.run.results if result.status != "ok")
+    return _told(comparison) | {
+        "guessed": guessed,
         "values": values,
         "stops": [(r.suite, r.label, r.status, r.reason or "") for r in stopped],
     }
@@ -105,7 +102,7 @@ def run_data(run: Run, values: list[tuple[Any, ...]], judged: Judged | None) -> 
 
 def ab_entry(comparison: Comparison) -> dict[str, Any]:
     run = comparison.run
-    return run_summary(run, comparison) | {"file": file_of("ab", run.name, run.id)}
+    return run_summary(comparison) | {"file": file_of("ab", run.name, run.id)}
 
 
 def ab_data(comparison: Comparison) -> dict[str, Any]:

@@ -1,10 +1,9 @@
 // The newest values of a group's members, a bar for each run name.
 
-const LONGEST_TICK = 34;
 const BAR_PATTERNS = ["", "/", ".", "\\", "x", "-", "|", "+"];
 
 function barsHeight(entries) {
-  return 90 + 16 * distinct(entries.map((entry) => entry.benchmark)).length + 17 * entries.length;
+  return 100 + 16 * distinct(entries.map((entry) => entry.benchmark)).length + 17 * entries.length;
 }
 
 /** `entries` share a unit. Each is {benchmark, run, machine, value, unit, lower_is_better, noise}. */
@@ -51,6 +50,7 @@ function shortLabels(benchmarks) {
 }
 
 function wrapped(text) {
-  const lines = text.match(new RegExp(`.{1,${LONGEST_TICK}}(?:[ ,]|$)|.{1,${LONGEST_TICK}}`, "gs")) ?? [];
+  const most = innerWidth < 680 ? 18 : 34;
+  const lines = text.match(new RegExp(`.{1,${most}}(?:[ ,_-]|$)|.{1,${most}}`, "gs")) ?? [];
   return lines.map(plain).join("<br>");
 }

@@ -22,15 +22,17 @@ function sparkline({ spark: [before, after], levels, verdict }) {
 
 /** How far the drawings of a table's changes reach to each side of zero. */
 function reachOf(changes) {
-  return Math.min(0.5, Math.max(0.05, 1.15 * extent(changes.map((change) => Math.abs(change ?? 0)))[1]));
+  return Math.min(1, Math.max(0.05, 1.15 * extent(changes.map((change) => Math.abs(change ?? 0)))[1]));
 }
 
 /** A change with its interval, over a zone around zero within which nothing is to be seen. */
 function changeMark({ change, interval, verdict = "" }, zone, reach) {
   if (change == null) return null;
   const [width, height] = [140, 18];
-  const scale = scaleOf([-reach, reach], 5, width - 5);
-  const x = (value) => scale(Math.max(-reach, Math.min(value, reach)));
+  // Linear within a few percent and logarithmic beyond, so that 3% and 80% can both be read.
+  const bent = (value) => Math.asinh(Math.max(-reach, Math.min(value, reach)) / 0.08);
+  const scale = scaleOf([bent(-reach), bent(reach)], 5, width - 5);
+  const x = (value) => scale(bent(value));
   const beyond = Math.sign(change) * 7;
   return svg(`svg.mark.${verdict}`, { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
     svg("line.track", { x1: 0, x2: width, y1: 9, y2: 9 }),

@@ -11,21 +11,21 @@ async function loadHistory(catalogue, benchmark, names) {
   const withRun = (item) => ({ ...item, benchmark, run: catalogue.runs[item.run] });
   const lines = names.flatMap((name) => data.lines.filter((line) => line.name === name));
   return {
-    lines: lines.map((line) => ({
-      ...line,
-      benchmark,
-      markers: line.markers.map(([run, differences]) => withRun({ run, differences })),
-      points: line.runs.map((run, at) => withRun({
+    lines: lines.map((line) => {
+      const machines = line.machines.flatMap(([machine, count]) => Array(count).fill(machine));
+      const points = line.runs.map((run, at) => withRun({
         ...line.outcomes[at],
         run,
         line,
+        machine: machines[at],
         status: "ok",
         value: line.values[at],
         stddev: line.stddevs[at],
         setup: data.setups[line.setups[at]],
         band: line.bands.find(([first, last]) => first <= at && at <= last)?.slice(2),
-      })),
-    })),
+      }));
+      return { ...line, benchmark, points, markers: line.markers.map(([run, differences]) => withRun({ run, differences })) };
+    }),
     stops: data.stops
       .map((stop) => withRun({ ...stop, setup: data.setups[stop.setup] }))
       .filter((stop) => names.includes(stop.run.name)),
@@ -35,20 +35,23 @@ async function loadHistory(catalogue, benchmark, names) {
   };
 }
 
-/** A name keeps its colour from chart to chart. Machines that ran side by side get one each. */
+/**
+ * Gives each line a hue, and a leg to draw for each machine. A name keeps its hue from chart to
+ * chart; machines that ran side by side get one each, and those that were replaced are dashed.
+ */
 function styledByName(lines, names) {
   let spare = names.length;
   return lines.map((line) => {
     const siblings = lines.filter((other) => other.name === line.name);
-    const rank = siblings.indexOf(line);
-    const overlaps = siblings.slice(0, rank).some((other) => other.runs.at(-1) > line.runs[0]);
-    const hue = overlaps ? spare++ : names.indexOf(line.name);
-    const title = siblings.length > 1 ? `${line.name} on ${line.machine}` : line.name;
-    return { ...line, title, hue, dash: (siblings.length - 1 - rank) * !overlaps };
+    const machines = [...groupBy(line.points, (point) => point.machine)];
+    const several = siblings.length > 1 || machines.length > 1;
+    const legs = machines.map(([machine, points], at) =>
+      ({ points, title: several ? `${line.name} on ${machine}` : line.name, dash: machines.length - 1 - at }));
+    return { ...line, legs, hue: siblings[0] === line ? names.indexOf(line.name) : spare++ };
   });
 }
 
-/** `lines` share a unit, and each has a title, a hue and a dash. `onPoint` is told of clicks. */
+/** `lines` share a unit, and each has a hue and legs. `onPoint` is told of clicks. */
 function timeline(catalogue, { lines, stops = [], changes = [] }, { onPoint, detailed = false }) {
   const [from, to] = dateRange();
   const inRange = (point) => from <= point.run.place && point.run.place <= to;
@@ -56,15 +59,21 @@ function timeline(catalogue, { lines, stops = [], changes = [] }, { onPoint, det
   const markers = markersOf(catalogue, lines);
   const data = [
     ...lines.map(bandTrace),
-    ...lines.map((line) => lineTrace(line, detailed)),
+    ...lines.flatMap((line) => line.legs.map((leg) => legTrace(line, leg, detailed))),
     stepTrace(changes, detailed),
     markerTrace(markers),
     failureTrace(stops.filter((stop) => stop.status === "failed")),
   ].filter((trace) => trace.x.length);
   const layout = layoutOf({
-    dragmode: detailed && "zoom",
-    xaxis: axis({ type: "date", range: timeRange(shown, from, to), fixedrange: !detailed, showgrid: false, ticks: "outside", tickcolor: colour("border"), linecolor: colour("border") }),
-    yaxis: axis({ range: valueRange(shown), title: lines[0] && axisTitle(lines[0].unit, lines[0].lower_is_better), visible: lines.length > 0 }),
+    dragmode: detailed && !matchMedia("(pointer: coarse)").matches && "zoom", // a finger scrolls
+    xaxis: axis({
+      type: "date", range: timeRange(shown, from, to), fixedrange: !detailed, showgrid: false,
+      ticks: "outside", tickcolor: colour("border"), linecolor: colour("border"),
+    }),
+    yaxis: axis({
+      range: valueRange(shown), visible: lines.length > 0,
+      title: lines[0] && axisTitle(lines[0].unit, lines[0].lower_is_better),
+    }),
     yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
     shapes: markers.map(({ run }) => ({
       type: "line", layer: "below", yref: "paper", y0: 0, y1: 0.97,
@@ -83,8 +92,8 @@ function timeline(catalogue, { lines, stops = [], changes = [] }, { onPoint, det
   return { data, layout, ready, rows: [CSV_HEADER, ...shown.map(csvRow)] };
 }
 
-function csvRow({ benchmark, run, line, status, value, stddev }) {
-  return [benchmark.suite, benchmark.label, run.name, line?.machine ?? run.machine,
+function csvRow({ benchmark, run, machine, line, status, value, stddev }) {
+  return [benchmark.suite, benchmark.label, run.name, machine ?? run.machine,
     `${isoTime(run.date)}Z`, run.commit, status, value, line?.unit, stddev || null];
 }
 
@@ -137,25 +146,25 @@ function bandTrace(line) {
   return {
     x: corners.map(([x]) => x), y: corners.map(([, y]) => y),
     mode: "none", fill: "toself", fillcolor: `${seriesColour(line.hue)}26`,
-    hoverinfo: "skip", showlegend: false, legendgroup: line.title,
+    hoverinfo: "skip", showlegend: false, legendgroup: line.legs.at(-1).title,
   };
 }
 
-function lineTrace(line, detailed) {
+function legTrace(line, { points, title, dash }, detailed) {
   const color = seriesColour(line.hue);
-  const size = line.points.length < 6 ? 8 : detailed ? 5 : 3;
-  const describe = ({ run, value, stddev, setup }) => hoverText(
+  const size = points.length < 6 ? 8 : detailed ? 5 : 3;
+  const describe = ({ run, machine, value, stddev, setup }) => hoverText(
     `${formatValue(value, line.unit)}${stddev ? ` ± ${formatValue(stddev)}` : ""}`,
-    line.title, formatTime(run.date),
+    `${run.name} on ${machine}`, formatTime(run.date),
     run.commit && `commit ${shortHash(run.commit)}`,
     run.driver && `driver ${run.driver}`,
     setup.suite_version && `suite ${shortHash(setup.suite_version)}`);
   return {
-    points: line.points, x: line.points.map((point) => isoTime(point.run.place)), y: line.values,
-    name: plain(line.title), legendgroup: line.title, mode: "lines+markers",
-    line: { color, width: 1.25, dash: DASHES[line.dash % DASHES.length] },
+    points, x: points.map((point) => isoTime(point.run.place)), y: points.map((point) => point.value),
+    name: plain(title), legendgroup: title, mode: "lines+markers",
+    line: { color, width: 1.25, dash: DASHES[dash % DASHES.length] },
     marker: { color, size, symbol: SYMBOLS[line.hue % SYMBOLS.length] },
-    hoverinfo: "text", hovertext: line.points.map(describe),
+    hoverinfo: "text", hovertext: points.map(describe),
   };
 }
 
@@ -191,6 +200,6 @@ function failureTrace(failures) {
     points: failures, x: failures.map(({ run }) => isoTime(run.place)), y: failures.map(() => 0.035),
     yaxis: "y2", name: "failed", mode: "markers",
     marker: { symbol: "x", size: 9, color: colour("failed") }, hoverinfo: "text",
-    hovertext: failures.map(({ run, notes }) => hoverText("failed", run.name, formatTime(run.date), notes?.[0].slice(0, 100))),
+    hovertext: failures.map(({ run, notes }) => hoverText("failed", run.name, formatTime(run.date), notes?.[0]?.slice(0, 100))),
   };
 }

@@ -1,7 +1,7 @@
 // Naming runs, commits and benchmarks, and finding the run that an address means.
 
 const ALARMS = ["failed", "missing", "regressed"];
-const VERDICTS = [...ALARMS, "inconclusive", "improved", "incomparable", "new", "skipped", "unchanged"];
+const VERDICTS = ["failed", "regressed", "inconclusive", "improved", "missing", "incomparable", "new", "skipped", "unchanged"];
 
 function shortHash(hash) {
   return /^[0-9a-f]+$/.test(hash) ? hash.slice(0, 10) : hash;

@@ -1,6 +1,8 @@
 // One benchmark: its history, its changes, and all that is known of one point.
 
 const USUAL_NAMES_AT_MOST = 8;
+const CHART_LEGEND = "Bands show the usual noise, ▲ and ▼ steps, and ◇ a new driver, host, suite version "
+  + "or command. Drag to zoom; choose a point for its details.";
 
 async function benchmarkView() {
   const catalogue = await loadCatalogue();
@@ -35,7 +37,7 @@ async function benchmarkView() {
       };
       return { ...figure, ready };
     };
-    return chartCard("History", "Drag to zoom, and click a point for its details. Bands show the usual noise; ◇ marks a new driver, host, suite version or command.", chart(label, figureOf, 400));
+    return chartCard("History", null, chart(label, figureOf, 400), h("p.note", CHART_LEGEND));
   });
   return {
     title: label,
@@ -73,7 +75,7 @@ function pointDetails(point, siblings, choose) {
       h("div",
         status === "ok" ? h("strong.value", formatValue(point.value, line.unit)) : pill(status),
         point.stddev > 0 && h("span.muted", ` ± ${formatValue(point.stddev)}`),
-        h("div.muted", dotted(runLink(run), formatTime(run.date), line?.machine ?? run.machine))),
+        h("div.muted", dotted(runLink(run), formatTime(run.date), point.machine ?? run.machine))),
       h("div.chips", step("earlier", "← Earlier", previous), step("later", "Later →", next))),
     factList([
       ["Usual range", band && `${formatValue(band[1])} to ${formatValue(band[2], line.unit)}`],

@@ -1,4 +1,4 @@
-// Every step and drift, as events.
+// Every step, as events.
 
 const EVENTS_PER_PAGE = 30;
 const CHANGES_PER_EVENT = 5;

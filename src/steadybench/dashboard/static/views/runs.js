@@ -16,7 +16,8 @@ async function runsView() {
 }
 
 function runTable(runs, view, lastColumn) {
-  const against = ({ baselines }) => baselines.length > 0 && h("div.muted", `against ${baselines.join(", ")}`);
+  const against = ({ name, baselines }) => baselines.length > 0
+    && h("div.muted", `against ${baselines.map((base) => (base === name ? "its earlier runs" : base)).join(", ")}`);
   return paged(runs, ROWS_PER_PAGE, (page) => table([
     ["Name", (run) => [runLink(run, run.name, view), against(run)], "name"],
     ["Date", (run) => [formatTime(run.date), h("div.muted", run.machine)], "unbroken"],
