@@ -1,0 +1,285 @@
+"""`steadybench github`: the workflows, and the steps that they run."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from steadybench.cli import options
+from steadybench.cli.console import Console
+from steadybench.cli.groups import expanded
+from steadybench.cli.measuring import Choice, Launching, Pairing, Subject, overlaid
+from steadybench.github.client import Client
+from steadybench.github.command import DEFAULT_VARIABLES
+from steadybench.github.order import Order, decode
+from steadybench.github.repository import ACTIONS_LOGIN, Repository
+from steadybench.github.workflow_run import WorkflowRun
+from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.errors import InputError
+from steadybench.model.outcome import FailPolicy
+from steadybench.model.plan import Variant
+from steadybench.report.render import render_comparison
+
+app = typer.Typer(
+    help="The pull request bot. `init` writes workflows, whose steps are the other commands.",
+    no_args_is_help=True,
+)
+
+Runners = Annotated[
+    list[str],
+    typer.Option("--runner", metavar="LABEL", help="A label of measuring runners; repeatable."),
+]
+Targets = Annotated[
+    list[str] | None,
+    typer.Option("--target", metavar="TARGET", help="Such as level_zero_v2:gpu; repeatable."),
+]
+AllowEnv = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PATTERN",
+        help=f"Variables that a comment may set. Default: {' '.join(DEFAULT_VARIABLES)}.",
+    ),
+]
+Login = Annotated[str, typer.Option(metavar="LOGIN", help="The account that the token posts as.")]
+ArtifactDir = Annotated[Path, typer.Option(metavar="DIR", help="The measuring job's results.")]
+Remote = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Where the results branch is. Default: this repository."),
+]
+DashboardUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="Default: the repository's GitHub Pages.")
+]
+
+
+@contextmanager
+def _session(login: str, console: Console) -> Iterator[tuple[WorkflowRun, Repository]]:
+    workflow = WorkflowRun(os.environ)
+    address, token = workflow.variable("GITHUB_API_URL"), workflow.variable("GITHUB_TOKEN")
+    with Client(address, token, console) as client:
+        yield workflow, Repository(client, workflow.variable("GITHUB_REPOSITORY"), login)
+
+
+@app.command()
+def init(
+    install: Annotated[
+        str,
+        typer.Option(metavar="SOURCE", help="What pip installs steadybench from: git+URL@COMMIT."),
+    ],
+    runners: Runners,
+    targets: Targets = None,
+    allow_env: AllowEnv = None,
+    measure_flags: Annotated[
+        str, typer.Option(metavar="TEXT", help="More flags for `github measure`.")
+    ] = "",
+    schedule: Annotated[str, typer.Option(metavar="CRON", help="In UTC.")] = "17 5 * * *",
+    token_runner: Annotated[
+        str, typer.Option(metavar="LABEL", help="The runner of the jobs that hold a token.")
+    ] = "ubuntu-latest",
+    branch: options.Branch = options.DEFAULT_BRANCH,
+    output_dir: Annotated[Path, typer.Option(metavar="DIR")] = Path(".github/workflows"),
+    force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+) -> None:
+    """Write the workflows: the comment command, the nightly run and a manual run."""
+    from steadybench.github.workflows import Setup, workflow_files
+    from steadybench.store.files import write_replacing
+    from steadybench.tasks.bot_authorize import rigs_of
+    from steadybench.tasks.plan import PRESET_NAMES
+
+    rigs_of(runners, targets or ())
+    setup = Setup(
+        install=install,
+        runners=runners,
+        targets=targets or (),
+        variables=allow_env or DEFAULT_VARIABLES,
+        presets=PRESET_NAMES,
+        branch=branch,
+        schedule=schedule,
+        hosted=token_runner,
+        measure_flags=_measure_flags(measure_flags),
+    )
+    files = {output_dir / name: text.encode() for name, text in workflow_files(setup).items()}
+    for path, data in files.items():
+        if not force and path.exists() and path.read_bytes() != data:
+            raise InputError(f"{path} exists and differs; --force replaces it")
+    for path, data in files.items():
+        write_replacing(path, data)
+        print(path)
+
+
+def _measure_flags(text: str) -> list[str]:
+    """Parsed now, so that a slip does not first show on a runner."""
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"--measure-flags: {error}") from None
+    command = typer.main.get_group(app).commands["measure"]
+    command.make_context("--measure-flags", [*words, "--artifact-dir", "."])
+    return words
+
+
+@app.command()
+def authorize(
+    runners: Runners,
+    targets: Targets = None,
+    allow_env: AllowEnv = None,
+    nightly: Annotated[
+        bool, typer.Option("--nightly", help="Order the baselines of every runner and target.")
+    ] = False,
+    login: Login = ACTIONS_LOGIN,
+) -> None:
+    """Step 1: check the event, and give the output `orders`, a JSON list of measuring jobs."""
+    from steadybench.tasks import bot_authorize
+
+    rigs, console = bot_authorize.rigs_of(runners, targets or ()), Console()
+    rules = bot_authorize.Rules(rigs, allow_env or DEFAULT_VARIABLES, nightly)
+    with _session(login, console) as (workflow, repository):
+        orders = bot_authorize.authorize(workflow, repository, rules, console)
+    workflow.set_output("orders", msgspec.json.encode(orders).decode())
+    for order in orders:
+        print(f"{order.name} at {order.commit}")
+
+
+@app.command()
+@expanded
+def measure(
+    artifact_dir: ArtifactDir,
+    choice: Choice,
+    subject: Subject,
+    launching: Launching,
+    pairing: Pairing,
+    workdir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder of upstream's built suites.")
+    ] = None,
+    variant: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Measure a [variant] of the config file.")
+    ] = None,
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
+    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+) -> None:
+    """Step 2: measure STEADYBENCH_ORDER in this checkout, with no token, and write its artifact."""
+    from steadybench.github.artifact import artifact_path
+    from steadybench.store import files
+    from steadybench.store.folder import Store
+    from steadybench.tasks import bot_measure
+    from steadybench.tasks.ab import AbOptions
+    from steadybench.tasks.compare import Rules
+    from steadybench.tasks.run import Job
+
+    text = WorkflowRun(os.environ).variable("STEADYBENCH_ORDER")
+    order, policy = decode(text, Order, "STEADYBENCH_ORDER"), FailPolicy(fail_on)
+    path = artifact_path(artifact_dir, order)
+    try:
+        bot_measure.check_checkout(order, os.environ)
+        config = choice.config()
+        named = Variant() if variant is None else config.variant(variant)
+        job = Job(
+            config=config,
+            request=choice.request(),
+            variant=overlaid(named, subject.variant(workdir)),
+            settings=launching.settings(),
+            rules=Rules(threshold=threshold),
+            name=order.name,
+            machine=launching.machine_id,
+            baselines=(),
+        )
+        how = AbOptions(
+            threshold=threshold,
+            max_pairs=pairing.max_pairs,
+            budget=pairing.budget,
+            method=pairing.method.value,
+            name=job.name,
+            machine=job.machine,
+        )
+        with Console() as console:
+            store = Store(results_dir, console.warn)
+            artifact = bot_measure.measure_order(order, job, how, store, console)
+    except (InputError, OSError) as error:
+        files.write_replacing(path, files.encode(bot_measure.failure_of(error)))
+        raise
+    files.write_replacing(path, files.encode(artifact))
+    for comparison in artifact.comparisons:
+        print(render_comparison(comparison, "text"))
+    raise typer.Exit(max(map(policy.code, artifact.comparisons)))
+
+
+@app.command()
+def report(
+    artifact_dir: ArtifactDir,
+    job_result: Annotated[
+        str, typer.Option(metavar="WORD", help="How measuring ended: success, failure, cancelled.")
+    ] = "success",
+    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
+    remote: Remote = None,
+    branch: options.Branch = options.DEFAULT_BRANCH,
+    prune_after: Annotated[
+        int | None,
+        typer.Option(metavar="DAYS", min=1, max=36500, help="Drop older runs of pull requests."),
+    ] = None,
+    dashboard_url: DashboardUrl = None,
+    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+    login: Login = ACTIONS_LOGIN,
+) -> None:
+    """Step 3: store the results of STEADYBENCH_ORDERS; write comment, status and summary."""
+    from steadybench.store.folder import Store
+    from steadybench.tasks import bot_report
+
+    console, policy = Console(), FailPolicy(fail_on)
+    with _session(login, console) as (workflow, repository):
+        orders = decode(workflow.variable("STEADYBENCH_ORDERS"), list[Order], "STEADYBENCH_ORDERS")
+        destination = bot_report.Destination(
+            Store(results_dir, console.warn),
+            remote or workflow.repository_address,
+            branch,
+            timedelta(days=prune_after) if prune_after else None,
+            dashboard_url,
+        )
+        states = bot_report.report(
+            orders,
+            artifact_dir,
+            destination,
+            workflow,
+            repository,
+            console,
+            job_result=job_result,
+            policy=policy,
+        )
+    for name, state in states.items():
+        print(f"{name}: {state}")
+
+
+@app.command()
+def issues(
+    days: Annotated[
+        int, typer.Option(metavar="N", min=1, max=36500, help="Pass over older regressions.")
+    ] = 14,
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
+    remote: Remote = None,
+    branch: options.Branch = options.DEFAULT_BRANCH,
+    dashboard_url: DashboardUrl = None,
+    login: Login = ACTIONS_LOGIN,
+) -> None:
+    """File an issue for each new regression event in the baselines, once."""
+    from steadybench.cli.storage import open_store
+    from steadybench.tasks.bot_issues import file_issues
+    from steadybench.tasks.bot_report import dashboard_address
+
+    console = Console()
+    with _session(login, console) as (workflow, repository):
+        titles = file_issues(
+            open_store(results_dir, console, remote or workflow.repository_address, branch),
+            repository,
+            console,
+            address=workflow.repository_address,
+            dashboard=dashboard_address(repository, dashboard_url, console),
+            within=timedelta(days=days),
+            threshold=threshold,
+        )
+    print("\n".join(f"filed: {title}" for title in titles) or "No new regression.")

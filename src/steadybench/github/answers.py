@@ -1,0 +1,88 @@
+"""What the bot says: that a job runs, how it ended, or why there is none."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import quote
+
+from steadybench.github.artifact import Artifact
+from steadybench.github.command import USAGE
+from steadybench.github.order import Order
+from steadybench.github.repository import State
+from steadybench.model.comparison import Comparison
+from steadybench.model.outcome import FailPolicy
+from steadybench.model.text import printable
+from steadybench.report import wording
+from steadybench.report.markdown import comparison_markdown
+from steadybench.report.markup import block, code, prose
+
+_LONGEST_LOG = 6000
+_FAILURES = {
+    "build": "The build failed, so nothing was measured.",
+    "setup": "The job could not start measuring.",
+}
+
+
+class Outcome(NamedTuple):
+    state: State
+    sentence: str  # plain text
+    comparisons: Sequence[Comparison] = ()
+    log: str = ""
+
+
+RUNNING = Outcome("pending", "Running.")
+
+
+def outcome_of(artifact: Artifact | None, order: Order, job: str, policy: FailPolicy) -> Outcome:
+    """`job` is how GitHub says that measuring ended. Success needs something to show for it."""
+    if artifact is None:
+        how = "was cancelled" if job == "cancelled" else "failed"
+        return Outcome("error", f"The job {how} before it had results.")
+    if failure := artifact.failure:
+        return Outcome("error", _FAILURES[failure.stage], log=failure.message[-_LONGEST_LOG:])
+    first, *others = artifact.comparisons
+    shown = [first, *(comparison for comparison in others if comparison.rows)]
+    sentence = " ".join(wording.answer(comparison) for comparison in shown)
+    if any(policy.code(comparison) for comparison in artifact.comparisons):
+        return Outcome("failure", sentence, shown)
+    judged = any(row.verdict in wording.JUDGED for each in shown for row in each.rows)
+    if judged or (order.is_nightly and first.run.results):
+        return Outcome("success", sentence, shown)
+    return Outcome("error", f"No verdict. {sentence}", shown)
+
+
+def unreadable(problem: str) -> Outcome:
+    return Outcome("error", "The job's results were refused.", log=problem)
+
+
+def dashboard_link(site: str, view: str, name: str) -> str:
+    return f"{site.rstrip('/')}/?view={view}&run={quote(name)}"
+
+
+def summary(outcome: Outcome) -> str:
+    """One short line. A status refuses characters that take four bytes."""
+    return re.sub(r"[^\x00-\uffff]", "?", printable(outcome.sentence[:200]))[:200]
+
+
+def title(order: Order, outcome: Outcome) -> str:
+    return f"{wording.short_hash(order.commit)}: {summary(outcome)}"
+
+
+def answer_text(
+    order: Order, outcome: Outcome, links: dict[str, str], notes: Sequence[str], limit: int
+) -> str:
+    """Within `limit` characters. Its first two paragraphs say what was measured, and where."""
+    where = ", ".join(filter(None, [order.runner, order.target]))
+    asked = code(order.command.line or order.name, in_table=False)
+    trail = "".join(f" · [{name}]({address})" for name, address in links.items())
+    head = f"## Benchmarks on {prose(where)}\n\n{asked} at {order.commit}{trail}\n\n"
+    head += "".join(f"> {prose(f'{note:.500}')}\n\n" for note in (*order.notes, *notes))
+    if not outcome.comparisons:
+        log = printable(outcome.log, keep_lines=True)[-_LONGEST_LOG:]
+        return f"{head}**{prose(outcome.sentence)}**\n\n{block(log) if log else ''}"
+    share = (limit - len(head)) // len(outcome.comparisons) - 10
+    return head + "\n---\n\n".join(comparison_markdown(c, share) for c in outcome.comparisons)
+
+
+def refusal(reason: str, *, usage: bool) -> str:
+    return f"**Nothing was run:** {prose(reason)}\n\n{block(USAGE) if usage else ''}"

@@ -1,0 +1,144 @@
+"""HTTP for GitHub's REST API: pages, rate limits and retries. No message holds the token."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Self, TypeVar
+
+import httpx
+import msgspec
+from msgspec import Struct
+
+from steadybench.model.errors import InputError
+from steadybench.model.progress import Progress
+
+T = TypeVar("T")
+
+ATTEMPTS = 5
+LONGEST_WAIT = 900.0  # seconds; a limit that lasts longer fails the job instead of holding it
+_UNTOLD_WAIT = 60.0  # what GitHub asks for when a limited answer names no time
+_TIMEOUT = 30.0
+_MOST_PAGES = 1000
+
+
+class GitHubError(InputError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class _Complaint(Struct):
+    message: str = ""
+
+
+class Client:
+    """`address` may have a path, as an Enterprise Server's `https://HOST/api/v3` does."""
+
+    def __init__(self, address: str, token: str, progress: Progress) -> None:
+        self._token = token.strip()
+        if not re.fullmatch(r"[!-~]+", self._token):
+            raise InputError("GITHUB_TOKEN does not hold a token")
+        if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", address, re.ASCII):
+            raise InputError("GITHUB_API_URL must be an address such as https://HOST/api/v3")
+        self._root = address.rstrip("/")
+        self._progress = progress
+        headers = {
+            "Accept": "application/vnd.github+json",
+            "Authorization": f"Bearer {self._token}",
+            "User-Agent": "steadybench",
+            "X-GitHub-Api-Version": "2022-11-28",
+        }
+        self._http = httpx.Client(headers=headers, timeout=_TIMEOUT)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._http.close()
+
+    def get(self, path: str, kind: type[T]) -> T:
+        return _decoded(self._get(self._root + path), kind)
+
+    def pages(self, path: str, kind: type[T], **query: str) -> Iterator[T]:
+        """Each item of a list. Later pages are asked for only when they are reached."""
+        url = f"{self._root}{path}?{httpx.QueryParams(query | {'per_page': '100'})}"
+        for _ in range(_MOST_PAGES):
+            response = self._get(url)
+            yield from _decoded(response, list[kind])  # type: ignore[valid-type]
+            if not (url := response.links.get("next", {}).get("url", "")):
+                return
+            if not url.lower().startswith(f"{self._root.lower()}/"):
+                raise GitHubError(f"the next page of {path} is outside {self._root}")
+        raise GitHubError(f"{path} has more than {_MOST_PAGES} pages")
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, object],
+        arrived: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """A request whose answer was lost is sent again only if `arrived` says that it did not."""
+        self._request(method, self._root + path, body, arrived)
+
+    def _get(self, url: str) -> httpx.Response:
+        response = self._request("GET", url, None, lambda: False)
+        assert response is not None
+        return response
+
+    def _request(
+        self, method: str, url: str, body: object, arrived: Callable[[], bool]
+    ) -> httpx.Response | None:
+        what = f"{method} {url.removeprefix(self._root).partition('?')[0]}"
+        for attempt in range(ATTEMPTS):
+            status, wait = None, None
+            try:
+                response = self._http.request(method, url, json=body)
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                problem = str(error) or type(error).__name__
+            else:
+                if response.is_success:
+                    return response
+                status, problem = response.status_code, _complaint(response)
+                wait = _wait_for_limit(response, problem, attempt)
+            problem = f"{what}: {problem}".replace(self._token, "***")[:500]
+            unsure = status is None or status >= 500
+            if wait is None and not unsure:
+                raise GitHubError(f"GitHub refused {problem}", status)
+            wait = 2.0**attempt if wait is None else wait
+            if wait > LONGEST_WAIT:
+                raise GitHubError(f"GitHub's rate limit lasts {wait / 60:.0f} minutes: {problem}")
+            self._progress.warn(f"{problem}; waiting {wait:.0f} s")
+            time.sleep(wait)
+            if unsure and arrived():
+                return None
+        raise GitHubError(f"gave up on GitHub after {ATTEMPTS} tries: {problem}", status)
+
+
+def _complaint(response: httpx.Response) -> str:
+    try:
+        message = _decoded(response, _Complaint).message
+    except GitHubError:
+        message = response.reason_phrase
+    return f"{response.status_code} {message}"
+
+
+def _wait_for_limit(response: httpx.Response, complaint: str, attempt: int) -> float | None:
+    """Seconds to wait; None if this is no rate limit. A 403 may also mean too few rights."""
+    if response.status_code not in (403, 429):
+        return None
+    after, reset = (response.headers.get(name, "") for name in ("retry-after", "x-ratelimit-reset"))
+    if after.isdecimal():
+        return float(after)
+    if response.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(float(reset) - time.time(), 0) + 1
+    if response.status_code == 429 or "rate limit" in complaint.lower():
+        return _UNTOLD_WAIT * 2.0**attempt
+    return None
+
+
+def _decoded(response: httpx.Response, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(response.content, type=kind)
+    except (ValueError, RecursionError) as error:
+        raise GitHubError(f"cannot read the answer to {response.url.path}: {error}") from None

@@ -1,0 +1,87 @@
+"""An issue for each new regression in a baseline's history, filed once."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from steadybench.model.change import Event
+from steadybench.model.text import counted, printable
+from steadybench.report import wording
+from steadybench.report.events import events_markdown
+from steadybench.report.markup import COMMENT_LIMIT, block
+
+# As history grows, the best place for a step may move by this many runs, and its event's id too.
+_SAME_WITHIN = 2
+_MOST_REMEMBERED = 200
+_MARKER = re.compile(r"<!-- steadybench event (\S+) (\d+) (\S+) -->")
+
+
+class Filed(NamedTuple):
+    """Enough of an event to know it again."""
+
+    name: str
+    second: int  # when its first run at the new level was made
+    benchmarks: frozenset[str]
+
+    @property
+    def marker(self) -> str:
+        listed = ",".join(sorted(self.benchmarks))
+        return f"<!-- steadybench event {self.name} {self.second} {listed} -->"
+
+
+def filed_in(bodies: Iterable[str]) -> list[Filed]:
+    markers = filter(None, map(_MARKER.match, bodies))
+    return [Filed(m[1], int(m[2]), frozenset(m[3].split(","))) for m in markers]
+
+
+def open_regressions(event: Event) -> Event | None:
+    """The event with only the regressions that were neither accepted nor undone, if any."""
+    changes = tuple(c for c in event.changes if c.open and c.verdict == "regressed")
+    return replace(event, changes=changes) if changes else None
+
+
+def record_of(event: Event) -> Filed:
+    keys = (repr((change.suite, change.label)) for change in event.changes[:_MOST_REMEMBERED])
+    digests = frozenset(hashlib.sha256(key.encode()).hexdigest()[:8] for key in keys)
+    return Filed(quote(event.name), int(event.after.date.timestamp()), digests)
+
+
+def is_filed(event: Event, filed: Iterable[Filed], dates: Sequence[datetime]) -> bool:
+    """`dates` are those of the runs of the event's name, in history order."""
+    record = record_of(event)
+    place = {int(date.timestamp()): index for index, date in enumerate(dates)}
+
+    def is_same(old: Filed) -> bool:
+        if old.name != record.name or old.second not in place:
+            return False
+        distance = abs(place[old.second] - place[record.second])
+        return not distance or (
+            distance <= _SAME_WITHIN and bool(old.benchmarks & record.benchmarks)
+        )
+
+    return any(map(is_same, filed))
+
+
+def issue_title(event: Event) -> str:
+    largest = event.changes[0]
+    size = wording.change(largest.change, largest.before.level, largest.after.level)
+    rest = len(event.changes) - 1
+    others = f" and {counted(rest, 'other')}" if rest else ""
+    label = printable(largest.label).replace("@", "@\u2060")
+    return f"Regression in {event.name:.60}: {label:.120} ({size}){others}"
+
+
+def issue_text(event: Event, repository: str, dashboard: str | None) -> str:
+    text = events_markdown([event], COMMENT_LIMIT - 5000)
+    links = [f"[dashboard]({dashboard})"] if dashboard else []
+    before, after = event.before.commit or "", event.after.commit or ""
+    if before == after or not all(re.fullmatch(r"[0-9a-f]{7,40}", c) for c in (before, after)):
+        return f"{text}\n{' · '.join(links)}"
+    links.append(f"[commits]({repository}/compare/{before}...{after})")
+    advice = block(f"steadybench bisect {before[:12]} {after[:12]} --filter REGEX", "sh")
+    return f"{text}\n{' · '.join(links)}\n\nTo find the commit:\n\n{advice}"

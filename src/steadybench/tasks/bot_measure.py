@@ -1,0 +1,142 @@
+"""The bot's second step, and the only one that runs the code under test."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from steadybench.git import commits
+from steadybench.git.command import answer
+from steadybench.github.artifact import BASE, Artifact, Failure
+from steadybench.github.order import Order
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import InputError, nearest
+from steadybench.model.plan import Plan, Variant
+from steadybench.model.progress import Progress
+from steadybench.model.text import printable
+from steadybench.runner.lock import machine_lock
+from steadybench.store.folder import Store
+from steadybench.suites.config import Config
+from steadybench.suites.targets import target_of
+from steadybench.tasks.ab import AbOptions, measure_ab
+from steadybench.tasks.run import Job, run_job
+from steadybench.tasks.sides import plan_sides
+from steadybench.tasks.sources import BuildFailed
+
+_HERE = Path()
+_NO_SOURCE = "no [source] in the config builds this repository, so the base could not be built"
+
+
+def check_checkout(order: Order, environment: Mapping[str, str]) -> None:
+    """That this folder holds the authorised commit, and that its code would find no token."""
+    for name in ("GITHUB_TOKEN", "GH_TOKEN"):
+        if environment.get(name):
+            raise InputError(f"{name} is set, and the code under test could read it; unset it")
+    if answer(_HERE, "config", "--get-regexp", r"^http\..*extraheader$"):
+        raise InputError(
+            "the checkout keeps a token that the code under test could read; "
+            "give the checkout step `persist-credentials: false`"
+        )
+    if (head := commits.resolve(_HERE, "HEAD")) != order.commit:
+        raise InputError(f"{head} is checked out, but {order.commit} was authorised")
+
+
+def failure_of(error: InputError | OSError) -> Artifact:
+    message = printable(str(error), keep_lines=True)
+    return Artifact(
+        failure=Failure("build" if isinstance(error, BuildFailed) else "setup", message)
+    )
+
+
+def measure_order(
+    order: Order, usual: Job, pairing: AbOptions, store: Store, progress: Progress
+) -> Artifact:
+    """`usual` is what the workflow measures where the order says nothing else."""
+    command, source = order.command, _own_source(usual.config)
+    named = [_stored_name(order, typed, store) for typed in command.compare]
+    common = _as_ordered(usual, order, source)
+    job = replace(common, variant=_with(common.variant, command.env))
+    with machine_lock(progress):
+        ab, why_not = None, ""
+        if order.base:
+            ab, why_not = _against_base(order, job, common.variant, source, pairing, progress)
+        if ab and not why_not and not named and not command.save:
+            return Artifact(ab=ab)
+        baselines = named if ab and not why_not else [order.baseline, *named]
+        history = run_job(replace(job, baselines=tuple(dict.fromkeys(baselines))), store, progress)
+    notes = [f"compared with history, because {why_not}"] if why_not else []
+    if baselines and not history.rows:
+        notes.append(f"there is no earlier run of {' or '.join(baselines)} to compare with")
+    return Artifact(ab=ab, history=replace(history, notes=(*notes, *history.notes)))
+
+
+def _own_source(config: Config) -> str | None:
+    here = commits.common_folder(_HERE)
+    own = (name for name, s in config.sources.items() if commits.common_folder(s.git) == here)
+    return next(own, None)
+
+
+def _stored_name(order: Order, typed: str, store: Store) -> str:
+    names = order.names_for(typed)
+    if found := next(filter(store.has, names), None):
+        return found
+    hint = nearest(typed, store.names())
+    raise InputError(f"--compare {typed}: no run is stored as {' or '.join(names)}{hint}")
+
+
+def _as_ordered(usual: Job, order: Order, source: str | None) -> Job:
+    command, variant = order.command, usual.variant
+    if order.target:
+        target = target_of(order.target)
+        variant = replace(_with(variant, target.env), adapter=target.adapter)
+    if order.driver:
+        variant = replace(variant, driver=Path(order.driver))
+    if source:
+        variant = replace(variant, ref=f"{source}:{order.commit}")
+    iterations = command.iterations or usual.settings.iterations
+    request = replace(
+        usual.request,
+        filter=command.filter or usual.request.filter,
+        preset=command.preset or usual.request.preset,
+        iterations=iterations,
+        save_name=order.name,
+    )
+    settings = replace(usual.settings, iterations=iterations, exit_on_failure=order.exit_on_failure)
+    return replace(usual, request=request, variant=variant, settings=settings, save=False)
+
+
+def _with(variant: Variant, env: Mapping[str, str]) -> Variant:
+    return replace(variant, env=variant.env | dict(env))
+
+
+def _against_base(
+    order: Order,
+    job: Job,
+    common: Variant,
+    source: str | None,
+    pairing: AbOptions,
+    progress: Progress,
+) -> tuple[Comparison | None, str]:
+    """The comparison, and why its base side is not the pull request's base, if it is not."""
+
+    def planned(variant: Variant) -> Plan:
+        return plan_sides(job.config, job.request, [variant], job.settings, progress)[0]
+
+    other = replace(_with(common, order.command.base_env), name=BASE)
+    new, base, why_not = planned(job.variant) if source else None, None, _NO_SOURCE
+    # Not the branch's tip, whose newer commits would be put down to the pull request.
+    if source and (fork := commits.fork_point(_HERE, order.base or "", order.commit)):
+        try:
+            base, why_not = planned(replace(other, ref=f"{source}:{fork}")), ""
+        except BuildFailed as error:
+            progress.warn(str(error))
+            why_not = f"the base, {fork[:10]}, does not build"
+    elif source:
+        why_not = "the checkout lacks the commit that the pull request starts from"
+    if base is None and order.command.base_env:
+        base = planned(other)
+    if base is None:
+        return None, why_not
+    comparison = measure_ab(base, new or planned(job.variant), job.settings, pairing, progress)
+    notes = [f"both sides are the pull request's commit, because {why_not}"] if why_not else []
+    return replace(comparison, notes=(*notes, *comparison.notes)), why_not

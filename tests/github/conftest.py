@@ -1,0 +1,40 @@
+import pytest
+from github_actions import Hub
+from github_stand_in import StandIn
+
+CONFIG = """
+[source.runtime]
+git = "."
+build = [["sh", "build.sh"]]
+
+[[benchmark]]
+name = "submit"
+command = ["sh", "{runtime}/submit.sh"]
+format = "regex"
+pattern = 'time: (\\S+) (\\S+)'
+"""
+
+
+@pytest.fixture
+def api(monkeypatch):
+    for name in ("GITHUB_TOKEN", "GH_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.setenv(name, "127.0.0.1")
+    with StandIn() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def empty_hub(tmp_path, api, cli):
+    return Hub(tmp_path, api, cli)
+
+
+@pytest.fixture
+def hub(empty_hub):
+    """A repository with the bot, whose one benchmark prints a scripted time."""
+    empty_hub.init("--runner", "PVC", "--runner", "BMG", "--measure-flags", "--max-pairs 6")
+    script = 'echo "time: ${UR_TIME:-10} us"'
+    empty_hub.commit({"steadybench.toml": CONFIG, "build.sh": "", "submit.sh": script})
+    empty_hub.before["dashboard"] = lambda: "success"  # slow, and most tests do not look at it
+    return empty_hub

@@ -1,0 +1,104 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+INSTALL = "steadybench[cpu] @ git+https://git.example/org/steadybench@v0.1.0"
+FOLDER = Path(".github/workflows")
+SETUPS = {
+    "plain": ["--runner", "gpu"],
+    "matrix": [
+        *("--runner", "PVC", "--runner", "BMG", "--allow-env", "MY_*", "--branch", "history"),
+        *("--target", "level_zero_v2:gpu", "--target", "level_zero:gpu"),
+        *("--measure-flags", "--workdir '/data/bench work' --cpus 2-5"),
+    ],
+}
+
+
+@pytest.fixture
+def init(cli):
+    return lambda *flags: cli("github", "init", "--install", INSTALL, *flags)
+
+
+def workflows():
+    return {path.stem: yaml.safe_load(path.read_text()) for path in FOLDER.iterdir()}
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on PATH")
+@pytest.mark.parametrize("setup", SETUPS)
+def test_they_pass_actionlint(init, setup):
+    paths = init(*SETUPS[setup]).out.split()
+    assert len(paths) == 3
+    linted = subprocess.run(["actionlint", *paths], capture_output=True, text=True)
+    assert (linted.returncode, linted.stdout) == (0, "")
+
+
+def test_code_runs_only_where_nothing_can_be_written_and_no_text_reaches_a_shell(init):
+    init(*SETUPS["matrix"])
+    for workflow in workflows().values():
+        assert workflow["permissions"] == {}
+        assert workflow["env"] == {"STEADYBENCH_SOURCE": INSTALL}
+        jobs = workflow["jobs"]
+        assert jobs["measure"]["permissions"] == {"contents": "read"}
+        assert "token" not in yaml.dump(jobs["measure"]).lower()
+        for name, job in jobs.items():
+            for step in job["steps"]:
+                assert "${{" not in step.get("run", "")
+                if step.get("uses", "").startswith("actions/checkout"):
+                    assert step["with"]["persist-credentials"] is False
+                    assert name == "measure" or step["with"]["ref"] == "history"
+
+
+def test_git_gets_the_token_from_the_reporting_jobs_helper_for_its_own_server_only(init):
+    init(*SETUPS["plain"])
+    own = workflows()["steadybench-nightly"]["jobs"]["report"]["env"]
+    env = {k: v.replace("${{ github.server_url }}", "https://git.example") for k, v in own.items()}
+    env |= {"PATH": os.environ["PATH"], "GITHUB_TOKEN": "ghs_secret", "GIT_TERMINAL_PROMPT": "0"}
+
+    def asked(host):
+        question = f"protocol=https\nhost={host}\n"
+        command = ["git", "credential", "fill"]
+        return subprocess.run(command, input=question, env=env, capture_output=True, text=True)
+
+    assert "password=ghs_secret" in asked("git.example").stdout
+    assert "ghs_secret" not in asked("other.example").stdout
+
+
+def test_an_edited_file_is_replaced_only_by_force(init):
+    assert init("--runner", "gpu").code == init("--runner", "gpu").code == 0
+    edited = FOLDER / "steadybench-nightly.yml"
+    edited.write_text("mine")
+    refused = init("--runner", "gpu")
+    assert (refused.code, edited.read_text()) == (2, "mine")
+    assert "--force" in refused.err
+    assert init("--runner", "gpu", "--force").code == 0
+    assert edited.read_text() != "mine"
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--runner", "a b"], "runner's label"),
+        (["--target", "gpu"], "BACKEND:DEVICE"),
+        (["--target", "opencl:cpu", "--target", "opencl:gpu"], "stored as"),
+        (["--schedule", "daily"], "cron"),
+        (["--branch", "a\nb"], "one line"),
+        (["--allow-env", "${{ secrets.X }}"], "one line"),
+        (["--measure-flags", "--cpu 1"], "--cpu"),
+        (["--token-runner", "gpu"], "hold a token"),
+    ],
+)
+def test_bad_settings_write_nothing(init, flags, message):
+    outcome = init("--runner", "gpu", *flags)
+    assert (outcome.code, FOLDER.exists()) == (2, False)
+    assert message in outcome.err
+
+
+def test_a_step_outside_a_workflow_says_so(cli, monkeypatch):
+    monkeypatch.delenv("GITHUB_API_URL", raising=False)
+    outcome = cli("github", "authorize", "--runner", "gpu")
+    assert outcome.code == 2
+    assert "GITHUB_API_URL is not set" in outcome.err

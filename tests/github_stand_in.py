@@ -1,0 +1,148 @@
+"""A stand-in for GitHub's REST API on loopback, with an Enterprise path and small pages."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+NAME = "example/runtime"
+BOT = {"login": "github-actions[bot]", "type": "Bot"}
+PAGES = "https://pages.example/runtime/"
+PAGE_SIZE = 3
+EVERY_RIGHT = dict.fromkeys(["contents", "pull-requests", "statuses", "issues", "pages"], "write")
+
+
+class StandIn:
+    """`mishaps` are answers that come before the real ones: see `fail`."""
+
+    def __init__(self):
+        self.tokens = {"ghs_secret": EVERY_RIGHT}
+        self.permissions = {"maintainer": "write", "reader": "read"}
+        self.pulls, self.commits = {}, []
+        self.comments, self.issues, self.statuses, self.reactions = [], [], [], []
+        self.pages = PAGES
+        self.requests, self.mishaps = [], []
+        self._server = HTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.stand_in = self
+        self.address = f"http://127.0.0.1:{self._server.server_port}/api/v3"
+        self.next_root = self.address
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def fail(self, method, status, message="", headers=None, *, after_doing=False):
+        """The next request with `method` gets `status`; with 0, the connection just closes."""
+        self.mishaps.append((method, status, message, headers or {}, after_doing))
+
+    def add_comment(self, number, user, body):
+        comment = {"id": len(self.comments) + 1, "number": number, "user": user, "body": body}
+        self.comments.append(comment)
+        return comment
+
+    def bot_comments(self):
+        return [comment["body"] for comment in self.comments if comment["user"] == BOT]
+
+    def answer(self, method, target, headers, body):
+        self.requests.append((method, target))
+        mishap = next((one for one in self.mishaps if one[0] == method), None)
+        if not mishap:
+            return self._real_answer(method, target, headers, body)
+        self.mishaps.remove(mishap)
+        _, status, message, extra, after_doing = mishap
+        if after_doing:
+            self._real_answer(method, target, headers, body)
+        return status, {"message": message}, extra
+
+    def _real_answer(self, method, target, headers, body):
+        rights = self.tokens.get(headers.get("Authorization", "").removeprefix("Bearer "))
+        if rights is None:
+            return 401, {"message": "Bad credentials"}, {}
+        if not headers.get("User-Agent") or headers.get("X-GitHub-Api-Version") != "2022-11-28":
+            return 400, {"message": "a header is missing"}, {}
+        if len(body.get("body", "")) > 65_536 or len(body.get("description", "")) > 140:
+            return 422, {"message": "Validation Failed"}, {}
+        address = urlsplit(target)
+        path = re.sub(f"^/api/v3/(repos/{NAME}|repositories/1)", "", address.path)
+        for route, right, handle in self._routes(body, dict(parse_qsl(address.query))):
+            if match := re.fullmatch(route, f"{method} {path}"):
+                enough = ("read", "write") if method == "GET" else ("write",)
+                if right and rights.get(right) not in enough:
+                    return 403, {"message": "Resource not accessible by integration"}, {}
+                if isinstance(found := handle(*map(unquote, match.groups())), list):
+                    return self._page(found, path, dict(parse_qsl(address.query)))
+                if found:
+                    return (201 if method == "POST" else 200), found, {}
+        return 404, {"message": "Not Found"}, {}
+
+    def _routes(self, body, query):
+        def added(items, **fields):
+            items.append({"id": len(items) + 1, **body, **fields})
+            return items[-1]
+
+        def edited(number):
+            self.comments[int(number) - 1].update(body)
+            return self.comments[int(number) - 1]
+
+        def permission(login):
+            return login in self.permissions and {"permission": self.permissions[login]}
+
+        def commit(start):
+            return next(({"sha": sha} for sha in self.commits if sha.startswith(start)), None)
+
+        def comments(number):
+            return [comment for comment in self.comments if comment["number"] == int(number)]
+
+        def issues():
+            states = {"all": ("open", "closed")}.get(query.get("state"), ("open",))
+            return [issue for issue in reversed(self.issues) if issue["state"] in states]
+
+        pulls = "pull-requests"
+        return [
+            (r"GET /collaborators/([^/]+)/permission", None, permission),
+            (r"GET /pulls/(\d+)", pulls, lambda number: self.pulls.get(int(number))),
+            (r"GET /commits/(\w+)", "contents", commit),
+            (r"GET /pages", "pages", lambda: self.pages and {"html_url": self.pages}),
+            (r"GET /issues/(\d+)/comments", pulls, comments),
+            (
+                r"POST /issues/(\d+)/comments",
+                pulls,
+                lambda n: added(self.comments, number=int(n), user=BOT),
+            ),
+            (r"PATCH /issues/comments/(\d+)", pulls, edited),
+            (r"POST /issues/comments/(\d+)/reactions", pulls, lambda _: added(self.reactions)),
+            (r"POST /statuses/(\w{40})", "statuses", lambda sha: added(self.statuses, sha=sha)),
+            (r"GET /issues", "issues", issues),
+            (r"POST /issues", "issues", lambda: added(self.issues, user=BOT, state="open")),
+        ]
+
+    def _page(self, items, path, query):
+        page = int(query.get("page", 1))
+        following = f"{self.next_root}/repositories/1{path}?{urlencode(query | {'page': page + 1})}"
+        more = {"Link": f'<{following}>; rel="next"'} if len(items) > page * PAGE_SIZE else {}
+        return 200, items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], more
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def _serve(self):
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        status, document, headers = self.server.stand_in.answer(
+            self.command, self.path, self.headers, body
+        )
+        if status:
+            data = json.dumps(document).encode()
+            self.send_response(status)
+            for name, value in (headers | {"Content-Length": len(data)}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data)
+
+    do_GET = do_POST = do_PATCH = _serve  # noqa: N815
+
+    def log_message(self, *arguments):
+        pass
