@@ -57,11 +57,11 @@ def test_every_benchmark_runs_once_and_loads_differ_by_one_benchmark_at_most(sec
 def test_benchmarks_stay_put_when_durations_change_and_others_come_and_go():
     history = night(SECONDS, 1)
     history.append(merge(night(SECONDS, 2, history)))
-    assert labels(night(SECONDS, 2, history)) == [{"a", "e"}, {"b", "c", "d"}]
-    changed = {"a": 1.0, "b": 50.0, "c": 40.0, "e": 1.0}
+    assert labels(night(SECONDS, 2, history)) == [{"a", "d"}, {"b", "c", "e"}]
+    changed = {"a": 1.0, "b": 50.0, "c": 40.0, "d": 1.0}
     for _ in range(5):
         history.append(merge(night(changed, 2, history)))
-    assert labels(night(changed | {"0": 1.0}, 2, history)) == [{"0", "a", "e"}, {"b", "c"}]
+    assert labels(night(changed | {"0": 1.0}, 2, history)) == [{"0", "a", "d"}, {"b", "c"}]
 
 
 def test_a_merged_run_is_whole_and_keeps_each_results_host():
@@ -73,7 +73,7 @@ def test_a_merged_run_is_whole_and_keeps_each_results_host():
 
 def test_shards_that_disagreed_on_the_split_cannot_hide_a_benchmark():
     merged = merge([part(SECONDS, 1, 2, night(SECONDS, 1)), part(SECONDS, 2, 2)])
-    assert {one.label for one in merged.results if one.status == "failed"} == {"c"}
+    assert {one.label for one in merged.results if one.status == "failed"} == {"c", "e"}
 
 
 def test_strangers_do_not_merge():

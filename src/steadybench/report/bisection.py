@@ -61,10 +61,14 @@ def _sentences(found: Bisection) -> list[str]:
                 if found.causes
                 else "No stored runs of these commits show what else changed.",
             ]
+            if seen := max((row.resolution or 0 for row in found.ends), default=0):
+                lines.append(f"A change of {wording.percent(seen, '')} would have been seen.")
         case _:
             lines = [f"No culprit: it could not be told whether {ends} differ."]
     if row := found.followed:
-        lines.append(f"From end to end, {row.label} {row.verdict} by {wording.row_change(row)}.")
+        lines.append(f"From end to end, {row.label} {row.verdict}: {wording.row_change(row)}.")
+    if found.causes and found.outcome != "same":
+        lines.append(f"What else changed: {'; '.join(found.causes)}.")
     lines += [f"{note[:1].upper()}{note[1:]}." for note in found.notes]
     if found.steps:
         lines.append(f"{counted(len(found.steps), 'measurement')} of {found.builds} commits.")

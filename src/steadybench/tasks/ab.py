@@ -50,7 +50,7 @@ def measure_ab(
     if not differences:
         progress.warn(SAME_SIDES)
     measured = measure_pairs(base, new, settings, options, progress)
-    baseline = base.variant.name or base.variant.ref or "base"
+    baseline = baseline_name(base)
     new_results = without_clashes(pair.new for pair in measured.pairs if pair.new)
     base_results = without_clashes(pair.base for pair in measured.pairs if pair.base)
     runs = [
@@ -65,6 +65,10 @@ def measure_ab(
         differences=differences,
         notes=(*measured.notes, *(() if differences else (SAME_SIDES,))),
     )
+
+
+def baseline_name(base: Plan) -> str:
+    return base.variant.name or base.variant.ref or "base"
 
 
 def measure_pairs(

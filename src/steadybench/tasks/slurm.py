@@ -16,7 +16,7 @@ from steadybench.model.result import result_of
 from steadybench.model.run import Run, Shard
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
-from steadybench.tasks.ab import AbOptions, measure_ab
+from steadybench.tasks.ab import AbOptions, baseline_name, measure_ab
 from steadybench.tasks.measure import measure_plan
 from steadybench.tasks.shards import merge, split
 from steadybench.tasks.sides import plan_sides
@@ -145,9 +145,15 @@ def _lost(plan: Plan, reason: str | None, name: str, machine: str) -> Run:
 def _lost_comparison(
     sides: Sequence[Plan], ending: Ending[Comparison], options: AbOptions
 ) -> Comparison:
-    base, new = (_lost(side, ending.problem, options.name, options.machine) for side in sides)
+    names = baseline_name(sides[0]), options.name
+    base, new = (
+        _lost(side, ending.problem, name, options.machine)
+        for side, name in zip(sides, names, strict=True)
+    )
     results = {result.key: result for result in (*base.results, *new.results)}
-    rows = (judge_pairs(Paired(base=None, new=one), PairRule()) for one in results.values())
+    rows = (
+        judge_pairs(Paired(base=None, new=one), PairRule(), base.name) for one in results.values()
+    )
     return Comparison(run=new, base_run=base, rows=tuple(rows))
 
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 import uuid
 from collections.abc import Callable, Sequence
@@ -64,6 +65,8 @@ def run_jobs(
     """Make each call in a job of its own and wait for them all. If we stop, they are cancelled."""
     folder = options.folder / uuid.uuid4().hex[:12]
     executor, jobs = _executor(folder, options), []
+    # CI stops a command with SIGTERM, which would otherwise leave the jobs holding their nodes.
+    usual = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         for call in calls:
             jobs.append(_submit(executor, call))
@@ -74,6 +77,8 @@ def run_jobs(
         if jobs:
             subprocess.run(["scancel", *(job.job_id for job in jobs)], capture_output=True)
         raise
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     endings: list[Ending[T]] = [_ending(job, *states[job.job_id]) for job in jobs]
     if not any(ending.problem for ending in endings):
         shutil.rmtree(folder, ignore_errors=True)
