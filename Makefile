@@ -39,3 +39,12 @@ test-install:
 .venv/installed-lint: .venv/installed
 	$(INSTALL) --editable '.[lint]'
 	@touch $@
+
+# After a change to kernels.cl. Unified Runtime takes no source text, so the result is kept in git.
+CLANG ?= clang
+LLVM_SPIRV ?= llvm-spirv
+KERNELS := src/steadybench/probe/kernels/kernels
+.PHONY: kernels
+kernels:
+	$(CLANG) -c -target spir64 -cl-std=CL1.2 -O2 -emit-llvm $(KERNELS).cl -o - \
+		| $(LLVM_SPIRV) --spirv-max-version=1.1 - -o $(KERNELS).spv
