@@ -144,7 +144,7 @@ def command(
     check_files(files)
     if dry_run:
         stored = judged or (store.find(name) if store.has(name) else None)
-        earlier = stored and _against(stored, job.baselines, [], job, store)
+        earlier = _against(stored, job.baselines, [], job, store) if stored else None
         write_files(files, earlier, store, console)
         if earlier:
             report.write(earlier, with_results=True)
