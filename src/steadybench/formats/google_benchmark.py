@@ -8,7 +8,7 @@ from msgspec import structs
 
 from steadybench.formats.json_text import find_objects, objects_under
 from steadybench.formats.limits import check_results
-from steadybench.formats.numbers import is_not_finite, number_in, optional_number, quoted, text_of
+from steadybench.formats.numbers import as_text, is_not_finite, number_in, optional_number, quoted
 from steadybench.formats.reading import (
     Output,
     Reading,
@@ -55,7 +55,7 @@ def read_umf(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
     for name, case in _cases(output).items():
         pool, _, configuration = (name or "").partition("/")
         readings = {configuration: _reading(name, case, _TIMES[0])}
-        if any(text_of(row.cells.get(_UMF_OVERHEAD)) for row in case.rows):
+        if any(as_text(row.cells.get(_UMF_OVERHEAD)) for row in case.rows):
             overhead = structs.replace(_reading(name, case, _UMF_OVERHEAD), unit="%")
             readings[f"FRAGMENTATION_{configuration}"] = overhead
         for text, reading in readings.items():
@@ -64,7 +64,7 @@ def read_umf(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
 
 
 def _rows(output: Output) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     for document in find_objects(output.text, output.source, "benchmarks|real_time"):
         entries = objects_under(document, "benchmarks", output.source, [document])
         check_results(len(rows) + len(entries), output.source)
@@ -86,7 +86,7 @@ def _cases(output: Output) -> dict[str | None, _Case]:
         if aggregate in _COMPLEXITY:
             continue
         case = cases.setdefault(name, _Case())
-        place = name, text_of(row.cells.get("repetition_index"))
+        place = name, as_text(row.cells.get("repetition_index"))
         if aggregate:
             case.aggregates[aggregate] = row
             continue
@@ -147,15 +147,15 @@ def _reading(name: str | None, case: _Case, metric: str) -> Reading:
 
 def _repetition(row: Row, metric: str) -> Reading:
     cells = row.checked()
-    message = text_of(cells.get("error_message") or cells.get("skip_message"))
-    errored = text_of(cells.get("error_occurred")).lower()
+    message = as_text(cells.get("error_message") or cells.get("skip_message"))
+    errored = as_text(cells.get("error_occurred")).lower()
     if errored == "true":
         return failure(None, message or "the benchmark reported an error")
     # CSV has no column for a skip: it says that no error occurred, and gives a message.
-    if cells.get("skipped") is True or (errored == "false" and not text_of(cells.get(_TIMES[0]))):
+    if cells.get("skipped") is True or (errored == "false" and not as_text(cells.get(_TIMES[0]))):
         return skip(None, message or "the benchmark skipped itself")
     value = number_in(cells, metric if metric in cells else metric.lower())
-    unit = text_of(cells.get("time_unit"))
+    unit = as_text(cells.get("time_unit"))
     if conversion(unit, "s") is None:
         raise FormatError(f"time_unit: {quoted(unit)} is not a unit of time")
     counters = [key for key in cells if key not in _TEXTS and is_not_finite(cells[key])]

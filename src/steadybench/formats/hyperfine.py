@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from steadybench.formats.json_text import entries_in
-from steadybench.formats.numbers import number_in, optional_number, text_of
+from steadybench.formats.numbers import as_text, number_in, optional_number
 from steadybench.formats.reading import Output, Reading, attempt, failure, label_in, samples_of
 from steadybench.formats.tables import Row, rows_under
 from steadybench.model.benchmark import Benchmark
@@ -27,7 +27,7 @@ def _reading(row: Row, metric: str) -> Reading:
     # With --ignore-failure nothing else shows that the command failed. A signal leaves null.
     codes = entry.get("exit_codes")
     if isinstance(codes, list) and (bad := [code for code in codes if code != 0]):
-        how = "was killed" if bad[0] is None else f"exited with status {text_of(bad[0])}"
+        how = "was killed" if bad[0] is None else f"exited with status {as_text(bad[0])}"
         return failure(None, f"the command {how} in {len(bad)} of {len(codes)} runs")
     of_duration = metric not in {"user", "system"}
     return Reading(

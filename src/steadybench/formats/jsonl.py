@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from steadybench.formats.json_text import find_objects, load_json
-from steadybench.formats.numbers import number_in, optional_number, quoted, text_of
+from steadybench.formats.numbers import as_text, number_in, optional_number, quoted
 from steadybench.formats.reading import (
     Output,
     Reading,
@@ -60,17 +60,17 @@ def _result(record: Record, place: str, label_key: str = "label") -> Reading:
 
 def _reading(record: Record) -> Reading:
     if record.get("error"):
-        return failure(None, text_of(record["error"]))
+        return failure(None, as_text(record["error"]))
     if record.get("skip"):
-        return skip(None, text_of(record["skip"]))
-    direction = text_of(record.get("lower_is_better")).lower()
+        return skip(None, as_text(record["skip"]))
+    direction = as_text(record.get("lower_is_better")).lower()
     if direction not in _DIRECTIONS:
         raise FormatError(f"lower_is_better: {quoted(direction)} is neither true nor false")
     if not isinstance(record.get("unit") or "", str):
-        raise FormatError(f"unit: {quoted(text_of(record['unit']))} is not a text")
+        raise FormatError(f"unit: {quoted(as_text(record['unit']))} is not a text")
     return Reading(
         value=number_in(record, "value"),
-        unit=text_of(record.get("unit") or ""),
+        unit=as_text(record.get("unit") or ""),
         lower_is_better=_DIRECTIONS[direction],
         samples=samples_of(record.get("samples")),
         stddev=optional_number(record.get("stddev")),

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from steadybench.formats.json_text import find_objects
 from steadybench.formats.limits import check_results
-from steadybench.formats.numbers import number_in, optional_number, quoted, text_of
+from steadybench.formats.numbers import as_text, number_in, optional_number, quoted
 from steadybench.formats.reading import (
     Output,
     Reading,
@@ -64,7 +64,7 @@ def _markdown_rows(output: Output) -> Iterator[Row]:
 
 
 def _count(record: Record, key: str) -> str:
-    text = text_of(record.get(key))
+    text = as_text(record.get(key))
     return "" if text == "0" else text
 
 
@@ -73,16 +73,16 @@ def _label(record: Record) -> str | None:
         f"{n}{c}" for n, k in (("pp", "n_prompt"), ("tg", "n_gen")) if (c := _count(record, k))
     )
     depth = _count(record, "n_depth")
-    test = text_of(record.get("test")) or "+".join(parts) + (f" @ d{depth}" if depth else "")
+    test = as_text(record.get("test")) or "+".join(parts) + (f" @ d{depth}" if depth else "")
     # This kind of path takes either slash as a separator.
-    model = PureWindowsPath(text_of(record.get("model_filename"))).name
-    model = model or text_of(record.get("model") or record.get("model_type"))
+    model = PureWindowsPath(as_text(record.get("model_filename"))).name
+    model = model or as_text(record.get("model") or record.get("model_type"))
     return f"{model} {test}".strip() or None
 
 
 def _fields(row: Row) -> dict[str, str]:
     phase = "Prompt Processing" if _count(row.cells, "n_prompt") else "Text Generation"
-    return {key: text_of(value) for key, value in row.cells.items()} | {"phase": phase}
+    return {key: as_text(value) for key, value in row.cells.items()} | {"phase": phase}
 
 
 def _reading(row: Row) -> Reading:

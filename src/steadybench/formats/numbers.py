@@ -34,7 +34,7 @@ def number_in(record: dict[str, object], key: str) -> float:
 def number_of(value: object) -> float:
     if isinstance(value, float) and math.isfinite(value):
         return value
-    return parse_number(text_of(value))
+    return parse_number(as_text(value))
 
 
 def optional_number(value: object) -> float | None:
@@ -46,10 +46,10 @@ def optional_number(value: object) -> float | None:
 
 
 def is_not_finite(value: object) -> bool:
-    return bool(_NOT_FINITE.fullmatch(text_of(value)))
+    return bool(_NOT_FINITE.fullmatch(as_text(value)))
 
 
-def text_of(value: object) -> str:
+def as_text(value: object) -> str:
     """A JSON value or a cell as one word, the same for both."""
     match value:
         case None:

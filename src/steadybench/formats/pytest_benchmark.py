@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from steadybench.formats.json_text import entries_in
-from steadybench.formats.numbers import number_in, optional_number, text_of
+from steadybench.formats.numbers import as_text, number_in, optional_number
 from steadybench.formats.reading import (
     Output,
     Reading,
@@ -50,7 +50,7 @@ def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
 
 def _reading(entry: Record, metric: str) -> Reading:
     stats = entry.get("stats")
-    if not isinstance(stats, dict) or not text_of(entry.get("name")):
+    if not isinstance(stats, dict) or not as_text(entry.get("name")):
         raise FormatError("a benchmark needs a 'name' and 'stats'")
     return Reading(
         value=number_in(stats, metric),

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
@@ -23,7 +24,7 @@ from steadybench.formats import (
     upstream,
 )
 from steadybench.formats.complaints import complaint_in
-from steadybench.formats.limits import MAX_RESULTS, check_results, check_size
+from steadybench.formats.limits import MAX_RESULTS, check_results, check_size, read_limited
 from steadybench.formats.numbers import quoted
 from steadybench.formats.reading import Output, Reading, failure
 from steadybench.model import units
@@ -74,6 +75,7 @@ READERS = {
     "upstream": Reader(_read_upstream, "a run with results", separate=False),
 }
 _FIELD = re.compile(r"\{([\w-]+)\}")
+_UNDECODED = "\ufffd"
 _LONGEST_LABEL = 1000
 _LONGEST_REASON = 1000
 
@@ -89,6 +91,10 @@ def reader_for(name: str, metric: str | None = None) -> Reader:
     return READERS[name]
 
 
+def text_of(path: Path) -> str:
+    return read_limited(path).decode("utf-8-sig", errors="replace")
+
+
 def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> list[Result]:
     """The outcomes of one launch. `log` is the end of both its streams.
 
@@ -97,6 +103,8 @@ def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> 
     """
     reader = reader_for(benchmark.format, benchmark.metric)
     check_size(len(text), source)
+    if text.startswith(_UNDECODED * 2) and "\0" in text:
+        raise FormatError(f"{source}: not UTF-8 text; save it as UTF-8")
     output = Output(_plain(text), source, _plain(log))
     readings = list(islice(reader.read(output, benchmark), MAX_RESULTS + 1))
     check_results(len(readings), source)
@@ -157,6 +165,8 @@ def _result(benchmark: Benchmark, reading: Reading) -> Result:
     label = benchmark.name if whole else filled(benchmark.label or "{label}")
     if len(label) > _LONGEST_LABEL:
         raise FormatError(f"the label {quoted(label)} is over {_LONGEST_LABEL} characters long")
+    if _UNDECODED in label + reading.unit:
+        reading = failure(label, f"{quoted(f'{label} {reading.unit}')} is not UTF-8 text")
     reading = _in_unit(reading, benchmark)
     directions = reading.lower_is_better, benchmark.lower_is_better
     said = [d for d in (*directions, units.lower_is_better(reading.unit)) if d is not None]

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from steadybench.formats.numbers import number_of, text_of
+from steadybench.formats.numbers import as_text, number_of
 from steadybench.model.errors import FormatError
 from steadybench.model.result import Status
 
@@ -72,7 +72,7 @@ def attempt(
 
 def label_in(record: Record, key: str) -> str | None:
     value = record.get(key)
-    return (text_of(value) or None) if isinstance(value, str | float) else None
+    return (as_text(value) or None) if isinstance(value, str | float) else None
 
 
 def samples_of(values: object) -> tuple[float, ...]:

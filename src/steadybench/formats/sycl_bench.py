@@ -3,7 +3,7 @@
 import re
 
 from steadybench.formats.limits import check_results
-from steadybench.formats.numbers import number_in, optional_number, text_of
+from steadybench.formats.numbers import as_text, number_in, optional_number
 from steadybench.formats.reading import (
     Output,
     Reading,
@@ -39,7 +39,7 @@ def read(output: Output, benchmark: Benchmark) -> list[Reading]:
             _reading,
             row,
             benchmark.metric or METRICS[0],
-            fields={} if row.problem else {n: text_of(row.cells.get(n)) for n in _SETTINGS},
+            fields={} if row.problem else {n: as_text(row.cells.get(n)) for n in _SETTINGS},
         )
         for row in rows
     ]
@@ -60,14 +60,14 @@ def _printed(output: Output) -> list[Row]:
 
 def _reading(row: Row, metric: str) -> Reading:
     cells = row.checked()
-    verification = text_of(cells.get("verification")).upper()
+    verification = as_text(cells.get("verification")).upper()
     if verification not in {"PASS", "N/A"}:
         return failure(None, f"verification: {verification or 'the output ends before it'}")
     timer = metric.rpartition("-")[0]
     return Reading(
         value=number_in(cells, metric),
         unit="s",
-        samples=samples_of(text_of(cells.get(f"{timer}-samples")).split()),
+        samples=samples_of(as_text(cells.get(f"{timer}-samples")).split()),
         stddev=optional_number(cells.get(f"{timer}-stddev")),
         notes=() if verification == "PASS" else ("its result was not verified",),
     )

@@ -1,0 +1,213 @@
+"""Feed damaged input to one of the parsers, and report tracebacks and hangs.
+
+    python benchmarks/fuzz.py readers|config|comment [--seconds 600] [--seed 0] [--keep DIR]
+
+Inputs are mutations of small valid ones, and of earlier mutants that gave a new kind of answer.
+A parser may accept an input or raise InputError. Anything else is a finding, and so is taking
+over two seconds of CPU time. Exits 1 if there are findings.
+"""
+
+import argparse
+import json
+import random
+import re
+import signal
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from steadybench.model.errors import InputError
+
+ROOT = Path(__file__).parents[1]
+HANG_SECONDS = 2
+LONGEST = 200_000  # bytes: enough for quadratic work to show
+MOST_SEEDS = 3000
+TOKENS = [
+    *(bytes([byte]) for byte in b"\0\t\n\r \"'(),-.:;=[\\]{|}#%*`<>/$\xff"),
+    *b"nan -nan NaN inf -Infinity 1e999 1e308 -1e308 1e-999 -0 0 -1 1,5 1_0 0x10 null true".split(),
+    *b'[] {} "" [[]] [{}] {"a":1} \\ud800 \\u0000 \\n \x1b[31m \x1b] \xef\xbb\xbf ../ ~x'.split(),
+    *b"{0} {x} {{ (?P<x> (a*)* a{99999999999} 0001-01-01T00:00:00+23:59 -- ```".split(),
+    b"9" * 5000,
+    *(character.encode() for character in "٣²İß\u2028\u202e"),
+]
+WORD = re.compile(rb'"[^"\n]*"|[\w.+-]+|\[[^\[\]]*\]|\{[^{}]*\}')
+
+
+class Seed(NamedTuple):
+    kind: str
+    data: bytes
+
+
+class Target(NamedTuple):
+    seeds: list[Seed]
+    parse: Callable[[Seed], object]  # returns a summary of its answer
+
+
+class HangError(BaseException):
+    pass
+
+
+def readers_target(scratch: Path) -> Target:
+    from steadybench.formats import readers, upstream, upstream_export
+    from steadybench.model.run import Run
+    from steadybench.store import files
+
+    sys.path.append(str(ROOT / "tests"))
+    import outputs
+
+    blank = upstream.from_upstream({"results": []})
+
+    def parse(seed: Seed) -> object:
+        text = seed.data.decode(errors="replace")
+        benchmark = outputs.benchmark(seed.kind, unit="ms" if len(text) % 2 else None)
+        readers.failure_in(benchmark, text)
+        if seed.kind == "upstream":
+            run = upstream.decode(seed.data, "input")
+        else:
+            results = tuple(readers.read_output(benchmark, text, "input", text[-4000:]))
+            run = Run(name="fuzz", date=blank.date, machine="rig", results=results)
+        # Whatever is accepted must be fit to store, print and export.
+        json.dumps([run.to_json(), upstream_export.to_upstream(run)], allow_nan=False)
+        try:
+            files.decode(files.encode(run), Run, scratch)
+        except InputError as error:
+            raise AssertionError(f"stored, but cannot be read back: {error}") from None
+        return sorted({(r.status, kind_of(r.reason or ""), len(r.notes)) for r in run.results})
+
+    seeds = [Seed(sample.format, sample.text.encode()) for sample in outputs.SAMPLES.values()]
+    for file in sorted((ROOT.parent / "shared" / "samples").glob("*/*")):
+        if file.parent.name in readers.READERS and 200 < file.stat().st_size < 5000:
+            seeds.append(Seed(file.parent.name, file.read_bytes()))
+    return Target(seeds, parse)
+
+
+def config_target(scratch: Path) -> Target:
+    from steadybench.suites.config import load_config
+
+    def parse(seed: Seed) -> object:
+        (file := scratch / "steadybench.toml").write_bytes(seed.data)
+        config = load_config(file)
+        return len(config.benchmarks), len(config.variants), len(config.suites)
+
+    texts = [file.read_bytes() for file in sorted(ROOT.glob("examples/*/*.toml"))]
+    for page in sorted(ROOT.glob("docs/*.md")):
+        texts += re.findall(rb"```toml\n(.*?)```", page.read_bytes(), re.DOTALL)
+    return Target([Seed("config", text) for text in texts], parse)
+
+
+def comment_target(scratch: Path) -> Target:
+    from steadybench.github.command import USAGE, parse_command
+
+    def parse(seed: Seed) -> object:
+        command = parse_command(seed.data.decode(errors="replace"))
+        return command and re.findall(r"\w+=(?:None|False|\(\)|\{\})", repr(command))
+
+    texts = [
+        USAGE,
+        "/benchmark",
+        "Looks good.\r\n/benchmark --filter 'Submit.*(in|out)' --iterations=5\r\nThanks",
+        '/benchmark ab --env UR_L0_DEBUG="1 2" --save mine --compare Baseline --preset Minimal',
+        "> /benchmark\n```\n/benchmark\n```\n<!-- /benchmark -->\n/benchmark --help",
+        *(f"/benchmark {flag} x" for flag in re.findall(r"--[\w-]+", USAGE)),
+    ]
+    return Target([Seed("comment", text.encode()) for text in texts], parse)
+
+
+TARGETS = {"readers": readers_target, "config": config_target, "comment": comment_target}
+
+
+def mutated(data: bytes, other: bytes, chance: random.Random) -> bytes:
+    start = chance.randint(0, len(data))
+    end = start + chance.choice((0, 1, 1, 3, 10, 60))
+    if chance.random() < 0.5 and (word := WORD.search(data, start)):
+        start, end = word.span()
+    elif chance.random() < 0.2:
+        start, end = data.rfind(b"\n", 0, start) + 1, data.find(b"\n", start) + 1 or len(data)
+    borrowed = chance.randint(0, len(other))
+    word = WORD.search(other, borrowed)
+    piece = chance.choice(
+        (
+            b"",
+            data[start:end] * 2,
+            data[start:end].swapcase(),
+            chance.choice(TOKENS),
+            chance.choice(TOKENS),
+            b'"' + chance.choice(TOKENS) + b'"',
+            word[0] if word else b"",
+            other[borrowed : borrowed + 80],
+        )
+    )
+    if chance.random() < 0.01:
+        piece *= LONGEST // (len(piece) + 1)
+    return data[:start] if chance.random() < 0.03 else (data[:start] + piece + data[end:])
+
+
+def kind_of(message: str) -> str:
+    """A message without the parts that quote the input."""
+    return re.sub(r"""\d+|['"].*""", "", message[:80], flags=re.DOTALL)[:50]
+
+
+def interrupt(number: int, frame: object) -> None:
+    raise HangError
+
+
+def answer_to(target: Target, seed: Seed) -> str:
+    signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)
+    try:
+        return str(target.parse(seed))
+    except InputError as error:
+        return kind_of(str(error).rpartition("steadybench.toml")[2])
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def fuzz(target: Target, seconds: float, chance: random.Random, keep: Path) -> int:
+    signal.signal(signal.SIGPROF, interrupt)
+    seeds, answers, findings, count = list(target.seeds), set(), set(), 0
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        kind, data = chance.choice(target.seeds if chance.random() < 0.5 else seeds)
+        for _ in range(chance.choice((1, 1, 2, 4))):
+            data = mutated(data, chance.choice(seeds).data, chance)[: 2 * LONGEST]
+        seed, count = Seed(kind, data), count + 1
+        try:
+            answer = kind, answer_to(target, seed)
+        except (Exception, HangError) as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            last = [f for f in frames if "steadybench" in f.filename][-1:] or frames[-1:]
+            finding = f"{type(error).__name__} at {last[0].filename}:{last[0].lineno}"
+            if finding not in findings:
+                findings.add(finding)
+                keep.mkdir(parents=True, exist_ok=True)
+                (file := keep / f"{len(findings)}.{kind}").write_bytes(data)
+                print(f"{finding}: {error!s:.200}\n  input: {file}", flush=True)
+            continue
+        if answer not in answers and len(data) < 10_000 and len(seeds) < MOST_SEEDS:
+            seeds.append(seed)
+        answers.add(answer)
+    print(
+        f"{count:,} inputs in {seconds:g} s ({time.process_time():.0f} s of CPU): "
+        f"{len(answers):,} kinds of answer, {len(findings)} findings"
+    )
+    return len(findings)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, default=Path(".steadybench/fuzz"), metavar="DIR")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        target = TARGETS[arguments.target](Path(scratch))
+        chance = random.Random(arguments.seed)
+        sys.exit(bool(fuzz(target, arguments.seconds, chance, arguments.keep)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""`steadybench import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadybench.cli import options
+from steadybench.cli.console import Console
+from steadybench.cli.storage import open_store
+from steadybench.cli.times import instant
+from steadybench.formats.readers import READERS
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import InputError
+from steadybench.model.outcome import FailPolicy
+from steadybench.report.render import render_run
+from steadybench.store.names import check_name
+from steadybench.tasks.importing import Origin, import_run
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=False)],
+    source: Annotated[
+        str, typer.Option("--from", metavar="FORMAT", help=f"One of {', '.join(READERS)}.")
+    ],
+    save: Annotated[str, typer.Option(metavar="NAME", help="The name to store the run under.")],
+    suite: Annotated[
+        str, typer.Option(metavar="NAME", help="The results' suite. Default: the format's name.")
+    ] = "",
+    metric: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Another of the format's figures, such as median."),
+    ] = None,
+    pattern: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REGEX",
+            callback=options.regex,
+            help="For regex: groups for the value, then the unit; or named value, unit, label.",
+        ),
+    ] = None,
+    last_match: Annotated[
+        bool, typer.Option("--last-match", help="For regex: of several matches, take the last.")
+    ] = False,
+    label: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="{label} stands for the printed label or, if there is none, the file's name.",
+        ),
+    ] = None,
+    unit: Annotated[
+        str | None,
+        typer.Option("--unit", metavar="UNIT", help="The unit to store the values in."),
+    ] = None,
+    lower_is_better: Annotated[
+        bool | None,
+        typer.Option("--lower-is-better/--higher-is-better", help="Default: from the unit."),
+    ] = None,
+    git_commit: Annotated[
+        str | None,
+        typer.Option(
+            "--git-commit",
+            "--commit",
+            metavar="COMMIT",
+            help="What was measured: a hash, or a ref of the repository here.",
+        ),
+    ] = None,
+    github_repo: Annotated[
+        str | None, typer.Option(metavar="OWNER/REPO", help="The commit's repository.")
+    ] = None,
+    date: Annotated[
+        str | None,
+        typer.Option(
+            "--date",
+            "--timestamp-override",
+            metavar="TIME",
+            help="When it was measured: ISO 8601, in UTC unless it has a zone. Default: now.",
+        ),
+    ] = None,
+    machine: options.Machine = None,
+    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
+    style: options.OutputFormat = options.Format.TEXT,
+    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+) -> None:
+    """Store other tools' output as one run.
+
+    A file that cannot be read stores nothing. A failure that a file reports is stored and shown.
+    """
+    policy, source = FailPolicy(fail_on), source.strip().lower()
+    if source == "regex" and not pattern:
+        raise InputError("--from regex needs --pattern")
+    if source != "regex" and (pattern or last_match):
+        raise InputError("--pattern and --last-match need --from regex")
+    if source == "upstream" and (label or unit or lower_is_better is not None):
+        raise InputError("--from upstream keeps each result's label, unit and direction")
+    how = Benchmark(
+        suite=suite,
+        name="",
+        command=(),
+        format=source,
+        metric=metric,
+        pattern=pattern,
+        last_match=last_match,
+        label=label,
+        unit=unit,
+        lower_is_better=lower_is_better,
+    )
+    origin = Origin(
+        name=check_name(save),
+        machine=machine,
+        date=None if date is None else instant("--date", date),
+        commit=git_commit,
+        repository=github_repo,
+    )
+    console = Console()
+    store = open_store(results_dir, console)
+    run = store.save(import_run(files, how, origin))
+    console.say(f"stored {store.path_of(run)}")
+    print(render_run(run, style), end="")
+    if code := policy.code_for(result.status for result in run.results):
+        raise typer.Exit(code)

@@ -1,0 +1,91 @@
+"""Other tools' output as a run."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from steadybench.formats import readers, upstream
+from steadybench.formats.limits import check_results, read_limited
+from steadybench.git.commits import describe, resolve
+from steadybench.machine.host import machine_id
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import InputError
+from steadybench.model.result import Key, Result
+from steadybench.model.run import Commit, Run
+
+_HASH = re.compile(r"[0-9a-fA-F]{4,64}")
+
+
+class Origin(Struct, frozen=True, kw_only=True):
+    """What the user says of a run. It comes before what a file of upstream's says."""
+
+    name: str
+    machine: str | None = None
+    date: datetime | None = None
+    commit: str | None = None
+    repository: str | None = None
+
+
+def import_run(files: Sequence[Path], how: Benchmark, origin: Origin) -> Run:
+    """`how` says how to read each file. Name and suite default to the file's and format's."""
+    readers.reader_for(how.format, how.metric)
+    now = datetime.now(UTC)
+    parts = [_read(file, how, now) for file in files]
+    first = parts[0]
+    commit = _commit(origin.commit) if origin.commit else first.commit
+    if origin.repository:
+        if commit is None:
+            raise InputError("--github-repo needs --git-commit")
+        commit = structs.replace(commit, repository=origin.repository)
+    recorded = first.machine if first.machine != upstream.UNKNOWN else None
+    return structs.replace(
+        first,
+        name=origin.name,
+        id="",
+        date=origin.date or first.date,
+        machine=machine_id(origin.machine or recorded),
+        commit=commit,
+        results=_joined(files, parts),
+        notes=tuple(note for part in parts for note in part.notes),
+    )
+
+
+def _read(file: Path, how: Benchmark, now: datetime) -> Run:
+    if how.format == "upstream":
+        run = upstream.decode(read_limited(file), str(file), date=now)
+        if not run.results:
+            raise InputError(f"{file}: the run has no results")
+        results = (structs.replace(r, suite=how.suite or r.suite) for r in run.results)
+        return structs.replace(run, results=tuple(results))
+    benchmark = structs.replace(how, name=how.name or file.stem, suite=how.suite or how.format)
+    found = readers.read_output(benchmark, readers.text_of(file), str(file))
+    # No benchmark gave these results, and a file's name says nothing of them.
+    results = (structs.replace(result, benchmark="") for result in found)
+    return Run(name="", date=now, machine=upstream.UNKNOWN, results=tuple(results))
+
+
+def _joined(files: Sequence[Path], parts: Sequence[Run]) -> tuple[Result, ...]:
+    sources: dict[Key, Path] = {}
+    for file, part in zip(files, parts, strict=True):
+        for result in part.results:
+            if result.key in sources:
+                raise InputError(
+                    f"{sources[result.key]} and {file} both have a result labelled "
+                    f"{result.label!r}; the files of one import make one run, so import them apart"
+                )
+            sources[result.key] = file
+        check_results(len(sources), str(file))
+    return tuple(result for part in parts for result in part.results)
+
+
+def _commit(name: str) -> Commit:
+    """The repository here can place a commit in history. Any other is known by its hash alone."""
+    try:
+        return describe(Path(), resolve(Path(), name))
+    except InputError as error:
+        if not _HASH.fullmatch(name):
+            raise InputError(f"--git-commit takes a hash, or a ref here: {error}") from None
+        return Commit(hash=name.lower())

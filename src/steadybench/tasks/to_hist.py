@@ -1,0 +1,71 @@
+"""The regression check of upstream's CI, with its paths and our verdicts."""
+
+import re
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+from msgspec import structs
+
+from steadybench.judge.history import compare
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.progress import Progress
+from steadybench.model.run import Run, runs_in_order
+from steadybench.store.baseline import WINDOW
+from steadybench.store.entries import upstream_entries
+from steadybench.store.folder import RUNS, UPSTREAM, Store
+
+_UPSTREAM_FILE = re.compile(r"(?P<name>.+)_(?P<time>\d{8}_\d{6})\.json")
+
+
+def judge_file(
+    folder: Path,
+    name: str,
+    file: str,
+    progress: Progress,
+    *,
+    cutoff: datetime,
+    threshold: float,
+    any_machine: bool,
+    any_arguments: bool,
+) -> Comparison:
+    """`folder` is upstream's `results/` itself, or a results folder of ours."""
+    is_inner = folder.resolve().name == UPSTREAM and not (folder / RUNS).is_dir()
+    store = Store(folder.resolve().parent if is_inner else folder, progress.warn)
+    if not store.root.is_dir():
+        raise InputError(f"--results-dir: there is no folder {folder}")
+    new = _candidate(store, file)
+    entries = store.entries(name) + ([] if is_inner else upstream_entries(folder).get(name, []))
+    if not entries and name != new.name:
+        store.require(name)
+    recent = [entry for entry in entries if not entry.date or entry.date > cutoff]
+    recent.sort(key=lambda entry: entry.date or cutoff, reverse=True)
+    earlier = (run for run in store.each(name, recent) if cutoff < run.date < new.date)
+    base = runs_in_order(islice(earlier, WINDOW))
+    comparison = compare(
+        base,
+        new,
+        threshold=threshold,
+        any_machine=any_machine,
+        any_arguments=any_arguments,
+    )
+    if base:
+        return comparison
+    note = f"nothing was judged: {name} has no earlier run since {cutoff:%Y-%m-%d %H:%M} UTC"
+    progress.warn(note)
+    return structs.replace(comparison, notes=(note,))
+
+
+def _candidate(store: Store, file: str) -> Run:
+    """CI names the file that upstream would have written. Our run of that time stands for it."""
+    match = _UPSTREAM_FILE.fullmatch(Path(file).name)
+    if match and not Path(file).exists():
+        entries = (
+            entry
+            for entry in reversed(store.entries(match["name"]))
+            if entry.date and f"{entry.date.astimezone(UTC):%Y%m%d_%H%M%S}" == match["time"]
+        )
+        if run := next(store.each(match["name"], entries), None):
+            return run
+    return store.find(file)
