@@ -59,25 +59,40 @@ Calls = list[Call]
 
 
 class Library:
-    """A shared library whose attributes are its functions. Raises OSError if it will not load."""
+    """A shared library whose attributes are its functions. Raises OSError if it will not load.
+
+    They are looked up as for a program that links to it, so those of a preloaded layer come first.
+    """
 
     def __init__(self, name: str | None, explain: Callable[[int], str] = str) -> None:
-        self.handle = ctypes.CDLL(name)
+        self.handle = ctypes.CDLL(name, os.RTLD_GLOBAL)
         self._explain = explain
 
     def has(self, name: str) -> bool:
         return hasattr(self.handle, name)
+
+    def file_with(self, name: str) -> str:
+        """The file of the library's own function, or of a dependency's, whatever is preloaded."""
+        self._require(name)
+        return file_of(_address(self.handle, name))
+
+    def _require(self, name: str) -> None:
+        if not self.has(name):
+            raise UnsupportedError(name)
 
     def at(self, name: str, address: int) -> Function:
         """A function that the library hands out instead of exporting it."""
         return Function(name, address, self._explain)
 
     def __getattr__(self, name: str) -> Function:
-        if not self.has(name):
-            raise UnsupportedError(name)
-        function = self.at(name, ctypes.cast(self.handle[name], ctypes.c_void_p).value or 0)
+        self._require(name)
+        function = self.at(name, _address(ctypes.CDLL(None), name))
         setattr(self, name, function)
         return function
+
+
+def _address(scope: ctypes.CDLL, name: str) -> int:
+    return ctypes.cast(scope[name], ctypes.c_void_p).value or 0
 
 
 def words(*values: int) -> "ctypes.Array[ctypes.c_uint64]":

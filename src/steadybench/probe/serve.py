@@ -21,7 +21,7 @@ class Running:
     def __init__(self, case: Case, backend: Backend, counter: int) -> None:
         self.case, self._counter, self._work = case, counter, case.set_up(backend)
         tapes = self._work.tapes
-        self._player = Player(tapes[0]) if len(tapes) == 1 else Team(tapes)
+        self._player = Team(tapes) if len(tapes) > 1 or self._work.new_thread else Player(tapes[0])
         self._readings(1)
         if self._work.check:
             self._work.check()

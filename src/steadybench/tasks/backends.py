@@ -66,7 +66,7 @@ def builtin_plan(request: Request, variant: Variant, progress: Progress) -> Plan
         else:
             launch = _launch(backend, index, found)
             if backend.name == "host":
-                evidence["allocator"] = Path(found.library).name
+                evidence["allocator"] = found.library
             else:
                 devices.append(backend.device(found))
         benchmarks += [_benchmark(launch, *item) for item in wanted[backend.name].items()]
@@ -184,7 +184,10 @@ def _launch(backend: Backend, index: int, found: Found) -> Benchmark:
     if passed_over := [name for name, file in preloads.items() if not file]:
         error = f"LD_PRELOAD had no effect: {', '.join(passed_over)} could not be loaded"
     elif swapped and found.library not in preloads.values():
-        error = f"LD_PRELOAD had no effect: malloc still comes from {found.library}"
+        error = (
+            f"LD_PRELOAD had no effect on host: malloc still comes from {found.library};"
+            " if it is meant for a runtime, choose that with --backend"
+        )
     return replace(
         launch,
         command=(*launch.command, *(("--device", str(index)) if index else ())),

@@ -6,7 +6,7 @@ from functools import partial
 
 from steadybench.probe.device import KERNELS, Buffer, Device, Found, Graph, Kernel, Queue
 from steadybench.probe.errors import CallError, NoDeviceError
-from steadybench.probe.native import Call, Calls, Library, Slot, file_of, text, words
+from steadybench.probe.native import Call, Calls, Library, Slot, text, words
 from steadybench.probe.tape import now
 
 L2_CACHE_SIZE = 38
@@ -46,7 +46,7 @@ def _found(cu: Driver, ordinal: int) -> Found:
         cu.cuDeviceGetPCIBusId(address, len(address), device),
         cu.cuDriverGetVersion(version),
     )
-    library = file_of(cu.cuInit.address)
+    library = cu.file_with("cuInit")
     return Found(
         partial(Cuda, cu, device),
         name=name.value.decode(),

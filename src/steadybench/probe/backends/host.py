@@ -27,7 +27,7 @@ def devices() -> list[Found]:
 
 def _malloc_of(name: str) -> str:
     library = Library(name)
-    return file_of(library.malloc.address) if library.has("malloc") else ""
+    return library.file_with("malloc") if library.has("malloc") else ""
 
 
 def preloads() -> dict[str, str]:

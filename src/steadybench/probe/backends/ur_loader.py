@@ -13,7 +13,7 @@ from pathlib import Path
 from steadybench.probe.backends.bundled import bundled
 from steadybench.probe.device import Buffer, Kernel
 from steadybench.probe.errors import AbsentError
-from steadybench.probe.native import Library, file_of, words
+from steadybench.probe.native import Library, words
 
 LOADER = "libur_loader.so.0"
 _PLAIN, _WITH_ARGUMENTS = "urEnqueueKernelLaunch", "urEnqueueKernelLaunchWithArgsExp"
@@ -35,7 +35,7 @@ class Loader(Library):
             super().__init__(LOADER, self._name)
         except OSError as error:
             self._load_bundled(error)
-        self.path = file_of(self.urLoaderInit.address)
+        self.path = self.file_with("urLoaderInit")
         version, exports = _version(self.path), tuple(filter(self.has, _TELLING))
         if (version, exports) not in _KNOWN:
             raise AbsentError(

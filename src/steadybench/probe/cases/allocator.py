@@ -1,4 +1,8 @@
-"""malloc and free, in the patterns that UMF's benchmark uses."""
+"""malloc and free, in the patterns that UMF's benchmark uses.
+
+Every case runs in new threads. The main thread's heap is Python's too, and glibc takes no locks
+until a second thread has existed, so there a time would depend on which cases had run before.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -30,7 +34,7 @@ def single(sizes: range, threads: int, host: Host) -> Work:
         for size in Random(seed).choices(sizes, k=PAIRS):
             calls += host.malloc.into(block, size), host.free.unchecked(block)
         tapes.append(Tape(calls, repeat=_REPEATS[threads]))
-    return Work(tapes, amount=PAIRS * _REPEATS[threads])
+    return Work(tapes, amount=PAIRS * _REPEATS[threads], new_thread=True)
 
 
 def multiple(sizes: range, threads: int, host: Host) -> Work:
@@ -50,7 +54,9 @@ def multiple(sizes: range, threads: int, host: Host) -> Work:
                 live |= burst
         host.at_end(*(host.free.unchecked(block) for block in blocks))
         tapes.append(Tape(calls, repeat=_REPEATS[threads]))
-    return Work(tapes, partial(_expect_apart, live), amount=PAIRS * _REPEATS[threads])
+    return Work(
+        tapes, partial(_expect_apart, live), amount=PAIRS * _REPEATS[threads], new_thread=True
+    )
 
 
 def _expect_apart(live: dict[Slot, int]) -> None:

@@ -15,6 +15,7 @@ class Work(NamedTuple):
     check: Callable[[], None] | None = None  # raises WrongResultError; None if nothing is computed
     amount: int = 1  # in one iteration: bytes for a bandwidth, else what a time is divided by
     renew: Callable[[], object] | None = None  # runs before every iteration
+    new_thread: bool = False  # even a single tape is played in a thread made for this case
 
 
 class Case(NamedTuple):
