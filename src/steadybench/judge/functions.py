@@ -1,4 +1,4 @@
-"""From sampled call stacks to the functions that cost most, or that gained most."""
+"""From samples to the functions that cost most, or that gained most."""
 
 import math
 from collections import defaultdict
@@ -11,15 +11,15 @@ from steadybench.stats.paired import Estimate, estimate
 
 Key = TypeVar("Key")
 _Names = tuple[str, ...]
+_Costs = dict[str, float]
 
 FUNCTIONS_KEPT = 30
 STACKS_KEPT = 3000  # far more than a graph has room to show
-_RARE = Frame("[rare stacks]", "")
+_RARE = "[rare stacks]"
 _ERROR_RATE = 0.02  # for all of a table's intervals together
-# A function is a witness of the machine's speed if it has this share, which is tens of samples.
-_WITNESS_SHARE = 0.02
+_MAJOR_SHARE = 0.02  # a function with this share has tens of samples in a launch
 _FEWEST_WITNESSES = 3  # so that a majority is left when one has changed
-_LEAST_NOISE = 0.001  # of the whole cost: a few samples
+_LEAST_NOISE = 0.002  # of the whole cost: the few samples that any small function may get or miss
 
 
 class Attribution(NamedTuple):
@@ -38,33 +38,36 @@ def attribute(
     Functions are matched by name alone, since the sides' files may be named differently.
     """
     if base and not in_lockstep:
-        new = list(map(_scaled, new, _speed_corrections(base, new)))
-    modules = {f.name: f.module for launch in (*base, *new) for stack in launch for f in stack}
-    before, after = _mean(base), _mean(new)
-    costs = {stack: (after.get(stack, 0.0), before.get(stack, 0.0)) for stack in before | after}
-    own_before, own_after, callers = _own(before), _own(after), _callers(costs)
-    gains = _gains(base, new) if base else {}
-    whole = sum(after.values())
-    tested = sum(cost >= _WITNESS_SHARE * whole for cost in own_after.values())
+        new = list(map(Sampled.scaled, new, _speed_corrections(base, new)))
+    modules = {
+        frame.name: frame.module
+        for launch in (*base, *new)
+        for frames in (*launch.stacks, launch.own)
+        for frame in frames
+    }
+    before, after = _own(base), _own(new)
+    old, now = _stacks(base), _stacks(new)
+    stacks = {stack: (now.get(stack, 0.0), old.get(stack, 0.0)) for stack in old | now}
+    callers, gains = _callers(stacks), _gains(base, new) if base else {}
+    rate = _ERROR_RATE / max(len(_major(after)), 1)
 
     def function(name: str) -> Function:
         gain = gains.get(name)
-        reach = gain.reach(_ERROR_RATE / max(tested, 1)) if gain else 0.0
         return Function(
             name=name,
             module=modules[name],
-            caller=callers[name],
-            new=own_after.get(name, 0.0),
-            base=own_before.get(name, 0.0) if base else None,
+            caller=callers.get(name, ""),
+            new=after.get(name, 0.0),
+            base=before.get(name, 0.0) if base else None,
             gain=gain.mean if gain else None,
-            interval=(gain.mean - reach, gain.mean + reach) if gain else None,
+            interval=(gain.mean - gain.reach(rate), gain.mean + gain.reach(rate)) if gain else None,
         )
 
-    size = {name: gain.mean for name, gain in gains.items()} or own_after
+    size = {name: gain.mean for name, gain in gains.items()} or after
     largest = sorted(size, key=lambda name: (-abs(size[name]), name))[:FUNCTIONS_KEPT]
     functions = tuple(map(function, sorted(largest, key=lambda name: -size[name])))
     whole_base = sum(before.values()) if base else None
-    return Attribution(whole, whole_base, functions, *_packed(costs, modules))
+    return Attribution(sum(after.values()), whole_base, functions, *_packed(stacks, modules))
 
 
 def leader_is_clear(functions: Sequence[Function]) -> bool:
@@ -81,15 +84,14 @@ def _speed_corrections(base: Sequence[Sampled], new: Sequence[Sampled]) -> list[
     A shift that stays from pair to pair is the variant's doing, as with other compiler flags, and
     is left in.
     """
-    before, after = _own(_mean(base)), _own(_mean(new))
-    least = _WITNESS_SHARE * sum(before.values())
-    moves = {n: math.log(after[n] / before[n]) for n in before if min(before[n], after[n]) >= least}
+    before, after = _own(base), _own(new)
+    moves = {name: math.log(after[name] / before[name]) for name in _major(before) & _major(after)}
     if len(moves) < _FEWEST_WITNESSES:
         return [1.0] * len(new)
     usual = median(moves.values())
-    witnesses = set(sorted(moves, key=lambda name: abs(moves[name] - usual))[: len(moves) // 2 + 1])
+    witnesses = sorted(moves, key=lambda n: (abs(moves[n] - usual), n))[: len(moves) // 2 + 1]
     old, now = (
-        [sum(cost for stack, cost in one.items() if stack[-1].name in witnesses) for one in side]
+        [sum(cost for f, cost in launch.own.items() if f.name in witnesses) for launch in side]
         for side in (base, new)
     )
     if not all(old + now):
@@ -101,50 +103,67 @@ def _speed_corrections(base: Sequence[Sampled], new: Sequence[Sampled]) -> list[
 
 
 def _gains(base: Sequence[Sampled], new: Sequence[Sampled]) -> dict[str, Estimate]:
-    pairs = list(zip(map(_own_by_name, base), map(_own_by_name, new), strict=True))
-    whole = fmean(sum(launch.values()) for launch in base)
+    pairs = [(_own([old]), _own([now])) for old, now in zip(base, new, strict=True)]
+    whole = fmean(sum(old.values()) for old, _ in pairs)
     names = {name for pair in pairs for side in pair for name in side}
     return {
-        name: estimate([(b[name] - a[name]) / whole for a, b in pairs], _LEAST_NOISE)
+        name: estimate([(now[name] - old[name]) / whole for old, now in pairs], _LEAST_NOISE)
         for name in names
     }
 
 
-def _scaled(launch: Sampled, factor: float) -> Sampled:
-    return {stack: cost * factor for stack, cost in launch.items()}
+def _own(launches: Sequence[Sampled]) -> _Costs:
+    """The mean over launches."""
+    costs = (item for launch in launches for item in launch.own.items())
+    return _summed((frame.name, cost / len(launches)) for frame, cost in costs)
 
 
-def _mean(launches: Sequence[Sampled]) -> dict[_Names, float]:
-    return _summed(
-        (tuple(frame.name for frame in stack), cost / len(launches))
+def _major(costs: _Costs) -> set[str]:
+    least = _MAJOR_SHARE * sum(costs.values())
+    return {name for name, cost in costs.items() if cost >= least}
+
+
+def _stacks(launches: Sequence[Sampled]) -> dict[_Names, float]:
+    """Scaled to agree with the functions' own costs, which are known better.
+
+    Each major function is scaled by itself. The others have too few stacks, and go together.
+    """
+    sampled = _summed(
+        (tuple(frame.name for frame in stack), cost)
         for launch in launches
-        for stack, cost in launch.items()
+        for stack, cost in launch.stacks.items()
     )
+    own = _own(launches)
+    major = _major(own) & {stack[-1] for stack in sampled}
+
+    def group(name: str) -> str | None:
+        return name if name in major else None
+
+    known = _summed((group(name), cost) for name, cost in own.items())
+    seen = _summed((group(stack[-1]), cost) for stack, cost in sampled.items())
+    scaled = {s: cost * known[group(s[-1])] / seen[group(s[-1])] for s, cost in sampled.items()}
+    return scaled if seen[None] else scaled | {(_RARE,): known[None]}
 
 
-def _own(costs: Mapping[_Names, float]) -> dict[str, float]:
-    return _summed((stack[-1], cost) for stack, cost in costs.items())
-
-
-def _own_by_name(launch: Sampled) -> dict[str, float]:
-    return _summed((stack[-1].name, cost) for stack, cost in launch.items())
-
-
-def _callers(costs: Mapping[_Names, tuple[float, float]]) -> dict[str, str]:
-    calls = _summed((("", *stack)[-2:], new - base) for stack, (new, base) in costs.items())
+def _callers(stacks: Mapping[_Names, tuple[float, float]]) -> dict[str, str]:
+    """For each function, the caller other than itself under which its cost changed most."""
+    calls = _summed(
+        ((next((name for name in reversed(stack) if name != stack[-1]), ""), stack[-1]), new - base)
+        for stack, (new, base) in stacks.items()
+    )
     return {name: caller for caller, name in sorted(calls, key=lambda call: abs(calls[call]))}
 
 
 def _packed(
-    costs: Mapping[_Names, tuple[float, float]], modules: Mapping[str, str]
+    stacks: Mapping[_Names, tuple[float, float]], modules: Mapping[str, str]
 ) -> tuple[tuple[Frame, ...], tuple[Stack, ...]]:
-    heaviest = sorted(costs, key=lambda stack: -max(costs[stack]))
-    kept = {stack: costs[stack] for stack in heaviest[:STACKS_KEPT]}
-    if rare := [costs[stack] for stack in heaviest[STACKS_KEPT:]]:
-        kept[_RARE.name,] = sum(new for new, _ in rare), sum(base for _, base in rare)
-    places = {name: at for at, name in enumerate(sorted({n for stack in kept for n in stack}))}
-    frames = tuple(Frame(name, modules.get(name, _RARE.module)) for name in places)
-    return frames, tuple(Stack(tuple(places[n] for n in stack), *kept[stack]) for stack in kept)
+    heaviest = sorted((s for s in stacks if any(stacks[s])), key=lambda s: -max(stacks[s]))
+    kept = [(stack, *stacks[stack]) for stack in heaviest[:STACKS_KEPT]]
+    if rare := [stacks[stack] for stack in heaviest[STACKS_KEPT:]]:
+        kept.append(((_RARE,), sum(new for new, _ in rare), sum(base for _, base in rare)))
+    places = {name: at for at, name in enumerate(sorted({n for row in kept for n in row[0]}))}
+    frames = tuple(Frame(name, modules.get(name, "")) for name in places)
+    return frames, tuple(Stack(tuple(map(places.__getitem__, s)), *costs) for s, *costs in kept)
 
 
 def _summed(items: Iterable[tuple[Key, float]]) -> dict[Key, float]:

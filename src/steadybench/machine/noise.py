@@ -108,8 +108,8 @@ def load(cpus: Sequence[int], before: str, after: str) -> Finding:
 def quota(cpus: Sequence[int], root: Path) -> Finding:
     """A control group that has used its share is stopped for the rest of each period."""
     top = root / "sys/fs/cgroup"
-    group = fields_in(root / "proc/self/cgroup").get("0", "").lstrip(":/")
-    limits = [text_in(top / folder / "cpu.max") for folder in (group, *Path(group).parents)]
+    group = Path(fields_in(root / "proc/self/cgroup").get("0", "").lstrip(":/"))
+    limits = [text_in(top / folder / "cpu.max") for folder in (group, *group.parents)]
     limits.append(" ".join(text_in(top / f"cpu/cpu.cfs_{n}_us") for n in ("quota", "period")))
     pairs = (limit.partition(" ") for limit in limits)
     shares = [int(a) / int(b) for a, _, b in pairs if a.isdigit() and b.isdigit()]

@@ -12,8 +12,17 @@ class Frame(NamedTuple):
     module: str  # the program or library, or "kernel"
 
 
-# One launch: the cost of each call stack, outermost frame first.
-Sampled = dict[tuple[Frame, ...], float]
+class Sampled(NamedTuple):
+    """One launch. Whole stacks are dear to sample, so `own` has many more samples behind it."""
+
+    own: dict[Frame, float]  # each function's cost without its callees
+    stacks: dict[tuple[Frame, ...], float]  # outermost frame first
+
+    def scaled(self, factor: float) -> "Sampled":
+        return Sampled(
+            {frame: cost * factor for frame, cost in self.own.items()},
+            {stack: cost * factor for stack, cost in self.stacks.items()},
+        )
 
 
 class Stack(NamedTuple):

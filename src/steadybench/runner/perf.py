@@ -27,12 +27,18 @@ _INSTALL = (
 _ENVIRONMENT = {"PERF_CONFIG": os.devnull, "DEBUGINFOD_URLS": ""}
 # Runtimes and drivers are built without frame pointers, so each sample copies this much stack.
 _STACK_BYTES = 16384
+_UNKNOWN = Frame("[unknown]", "unknown")
 _REPEATER = "steady-repeat"
 _REPEAT = (
     f"printf {_REPEATER} >/proc/self/comm; left=$1; shift; "
     'while [ $((left -= 1)) -ge 0 ]; do "$@" || exit; done'
 )
-_SAMPLE = re.compile(r"^(?!\t)(.*?) +(\d+\.\d+): +(\d+) *\n((?:\t.*\n)*)", re.MULTILINE)
+# Samples without a stack are small, and can be taken often without any being lost. The factor is
+# not whole, so that the two kinds do not keep step.
+_LEAVES_PER_STACK = 11.4
+_SAMPLE = re.compile(
+    r"^(?!\t)(.*?) +(\d+\.\d+): +(\d+) +(leaf|stack)[^\s:]*:\S*(.*\n(?:\t.*\n)*)", re.MULTILINE
+)
 _FRAME = re.compile(r"\s*[0-9a-f]+ (.*?) \(([/\[].*)\)")
 # What a compiler or linker adds to a name, and may add differently on the other side.
 _CLONE = re.compile(
@@ -63,19 +69,22 @@ class Perf:
     def recording(self, benchmark: Benchmark, data: Path, hertz: int, times: int = 1) -> Benchmark:
         """The benchmark with a command that runs its own so many times, sampled into `data`."""
         repeated = ["/bin/sh", "-c", _REPEAT, "sh", str(times)] if times > 1 else []
-        event = self.event if self.sees_kernel else f"{self.event}:u"
+        space = "" if self.sees_kernel else "u"
+        leaves = f"freq={round(hertz * _LEAVES_PER_STACK)},name=leaf,call-graph=no"
         command = (
             *(shutil.which("perf") or "perf", "record", "--output", str(data)),
-            *("--event", event, "--freq", str(hertz), "--clockid", "monotonic"),
-            *("--call-graph", f"dwarf,{_STACK_BYTES}", "--no-buildid", "--no-buildid-cache"),
-            *("--no-bpf-event", "--quiet", "--", *repeated, *benchmark.command),
+            *("--call-graph", f"dwarf,{_STACK_BYTES}", "--clockid", "monotonic"),
+            *("--event", f"{self.event}/freq={hertz},name=stack/{space}"),
+            *("--event", f"{self.event}/{leaves}/{space}"),
+            *("--no-buildid", "--no-buildid-cache", "--no-bpf-event", "--quiet"),
+            *("--", *repeated, *benchmark.command),
         )
         return structs.replace(benchmark, command=command, env=benchmark.env | _ENVIRONMENT)
 
-    def stacks(self, data: Path, timeout: float, windows: Sequence[Window] = ()) -> Sampled:
+    def samples(self, data: Path, timeout: float, windows: Sequence[Window] = ()) -> Sampled:
         """The samples in `data`. With `windows`, only those of these times."""
         command = ["perf", "script", "--input", str(data), "--no-inline", "--force"]
-        command += ["--fields", "comm,time,period,ip,sym,dso"]
+        command += ["--fields", "comm,time,period,event,ip,sym,dso"]
         if windows:
             # perf takes several ranges too, but not as many as there may be.
             command += ["--time", f"{windows[0][0]:.6f},{windows[-1][1]:.6f}"]
@@ -84,17 +93,22 @@ class Perf:
             problem = script.problem or "too many samples"
             raise TrialError(f"perf script: {problem}: {script.stderr.strip()[-300:]}")
         self.lost_samples |= " lost " in script.stderr
-        return read_stacks(script.stdout, windows)
+        return read_samples(script.stdout, windows)
 
 
-def read_stacks(script: str, windows: Sequence[Window] = ()) -> Sampled:
+def read_samples(script: str, windows: Sequence[Window] = ()) -> Sampled:
     """The output of `perf script`: for each sample a heading, then its frames, innermost first."""
-    costs: defaultdict[tuple[Frame, ...], float] = defaultdict(float)
+    sampled = Sampled(defaultdict(float), defaultdict(float))
     edges = [edge for window in windows for edge in window]
-    for program, time, period, lines in _SAMPLE.findall(script):
-        if program.strip() != _REPEATER and (not edges or bisect(edges, float(time)) % 2):
-            costs[tuple(_frames(lines)) or (Frame("[unknown]", "unknown"),)] += int(period)
-    return dict(costs)
+    for program, time, period, kind, lines in _SAMPLE.findall(script):
+        if program.strip() == _REPEATER or (edges and not bisect(edges, float(time)) % 2):
+            continue
+        stack = tuple(_frames(lines)) or (_UNKNOWN,)
+        if kind == "leaf":
+            sampled.own[stack[-1]] += int(period)
+        else:
+            sampled.stacks[stack] += int(period)
+    return sampled
 
 
 def _frames(lines: str) -> Iterator[Frame]:

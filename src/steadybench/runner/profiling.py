@@ -20,10 +20,10 @@ from steadybench.runner.service import Offer
 from steadybench.runner.slices import warm_up
 from steadybench.runner.trial import TrialError, ask, run_once, serving
 
-_SECONDS = 0.5  # of work in one launch, at least: about 2,000 samples
+_SECONDS = 1.0  # of work in one round, at least; the sides share it
 _MOST_REPEATS = 500
-# A long launch is sampled less often, so that its file stays near 130 MB.
-_MOST_SAMPLES, _MOST_HERTZ = 8000, 3989
+# A long launch is sampled less often, so that its file stays near 70 MB.
+_MOST_SAMPLES, _MOST_HERTZ = 4000, 701  # of whole stacks
 # In timed slices: long enough for the request around the iterations to vanish from the profile.
 _SLICE_LENGTH = 8
 
@@ -33,7 +33,7 @@ def launches(sides: Sequence[Benchmark], meter: Meter, perf: Perf) -> Iterator[l
     timeout = meter.settings.timeout_of(sides[-1])
     # A launch without perf fills the caches, shows that the benchmark works, and sets the pace.
     seconds = max(_seconds(partial(run_once, side, meter.launcher, timeout)) for side in sides)
-    times = min(max(round(_SECONDS / seconds), 1), _MOST_REPEATS)
+    times = min(max(round(_SECONDS / len(sides) / seconds), 1), _MOST_REPEATS)
     # Such a program may refuse, or add to, the file that its last run has left.
     times = 1 if sides[-1].output else times
 
@@ -44,7 +44,7 @@ def launches(sides: Sequence[Benchmark], meter: Meter, perf: Perf) -> Iterator[l
             # Several runs' output is not in the benchmark's format, so only the status counts.
             unread = structs.replace(recording, format="wall", unit=None)
             run_once(unread if times > 1 else recording, meter.launcher, timeout + _SECONDS * 10)
-            return _per(perf.stacks(data, timeout), times)
+            return _per(perf.samples(data, timeout), times)
 
     for number in count():
         step = -1 if number % 2 else 1
@@ -65,7 +65,7 @@ def served_launches(offers: Sequence[Offer], meter: Meter, perf: Perf) -> Iterat
 
     start_up = max(_seconds(partial(rehearse, offer)) for offer in offers)
     iterations = min(fitting) * (_SLICE_LENGTH if min(fitting) > 1 else 1)
-    seconds = max(_SECONDS, start_up)
+    seconds = max(_SECONDS / len(offers), start_up)
     hertz = _hertz(start_up + seconds)
     for number in count():
         step = -1 if number % 2 else 1
@@ -94,7 +94,7 @@ def _turns(
                     own.append((started, time.monotonic()))
         timeout = meter.settings.timeout_of(offers[-1].benchmark)
         return [
-            _per(perf.stacks(file, timeout, own), iterations * len(own))
+            _per(perf.samples(file, timeout, own), iterations * len(own))
             for file, own in zip(files, windows, strict=True)
         ]
 
@@ -116,6 +116,6 @@ def _hertz(seconds: float) -> int:
 
 
 def _per(sampled: Sampled, amount: int) -> Sampled:
-    if not sampled:
+    if not (sampled.own and sampled.stacks):
         raise TrialError("perf took no sample: it uses too little CPU time", status="skipped")
-    return {stack: cost / amount for stack, cost in sampled.items()}
+    return sampled.scaled(1 / amount)

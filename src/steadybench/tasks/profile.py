@@ -223,6 +223,6 @@ class _Profiler:
 def _sides_in_words(plans: Sequence[Plan]) -> str:
     if len(plans) == 1:
         [plan] = plans
-        words = [plan.variant.name, plan.commit and f"commit {plan.commit.hash[:12]}"]
+        words = [plan.variant.name, f"commit {plan.commit.hash[:12]}" if plan.commit else ""]
         return "; ".join(filter(None, words))
-    return "; ".join(differences_between(*plans)[:2]) or "nothing differs between the sides"
+    return "; ".join(differences_between(*plans)[:1]) or "nothing differs between the sides"
