@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pynvml
 import pytest
-
 from fake_system import add_card, write
+
 from steadybench.machine.gpu import GpuWatch
 from steadybench.machine.gpu_checks import gpu_findings
 from steadybench.model.benchmark import Benchmark, Info

@@ -2,8 +2,8 @@ import errno
 import os
 
 import pytest
-
 from fake_system import add_card, write
+
 from steadybench.machine import counters
 from steadybench.machine.cpus import choose_cpus, default_cpus, format_cpus, parse_cpus
 from steadybench.machine.host import machine_id, platform_facts

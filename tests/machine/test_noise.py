@@ -1,6 +1,6 @@
 import pytest
-
 from fake_system import write
+
 from steadybench.machine import noise
 
 CPU = "sys/devices/system/cpu"

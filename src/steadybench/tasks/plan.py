@@ -48,6 +48,8 @@ def plan_for(
             parts.append(upstream_plan(suites, site))
     by_default = not (request.suites or config.benchmarks or suites)
     builtin = by_default or request.backends or BUILTIN_SUITE in request.suites
+    if by_default and config.path and not request.backends:
+        progress.say(f"{config.path} has no [[benchmark]], so the built-in suite runs")
     if builtin:
         parts.append(_builtin_part(request, variant, progress))
     # A suite that was not chosen is not missing. One whose config or WORKDIR was lost is.

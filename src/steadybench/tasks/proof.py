@@ -12,12 +12,14 @@ from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.runner.process import Launcher
-from steadybench.suites.targets import SELECTOR, adapter_claimed_by
+from steadybench.suites.targets import SELECTOR, USE_V2, adapter_claimed_by
 from steadybench.suites.toolchain import FORCE_LOAD, adapter_file, library_in
 from steadybench.tasks.inspection import Inspector, Linkage, Sighting
 
 UNVERIFIED = "unverified"
 _GPU_FAMILIES = ("pvc", "bmg")  # those that upstream's save names carry
+_V2_SWITCHES = (USE_V2, "UR_LOADER_USE_LEVEL_ZERO_V2")
+_TRUE = ("1", "true", "t", "yes", "y")
 _ALLOCATOR = re.compile(r"malloc|umf_proxy")
 _RUNTIME = re.compile(r"lib(?:sycl(?:-preview)?|ur_loader)\.so")
 _DRIVERS = {
@@ -96,7 +98,11 @@ def _adapter(
     served = sighting.listing.served
     device = served.device
     evidence = {"adapter": served.adapter, "platform": device.platform, "device": device.name}
-    error = _false_name(request.save_name, served.adapter) or _false_gpu(request.save_name, served)
+    error = (
+        _false_name(request.save_name, served.adapter)
+        or _false_gpu(request.save_name, served)
+        or _ignored_switch(benchmark, served.adapter)
+    )
     if variant.adapter not in (None, served.adapter):
         seen = f"adapter {variant.adapter} was asked for, but {served.adapter} serves the benchmark"
         error = "; ".join(filter(None, [f"{seen} ({device.platform})", _absent_adapter(variant)]))
@@ -140,6 +146,17 @@ def _false_gpu(save_name: str, served: SyclDevice) -> str | None:
     if not named or not seen or named & seen:
         return None
     return f"the name {save_name} says another GPU than {served.architecture}"
+
+
+def _ignored_switch(benchmark: Benchmark, adapter: str) -> str | None:
+    """The loader pays no heed to these variables once an adapter is forced."""
+    env = benchmark.environment(os.environ)
+    switches = {name: env[name] for name in _V2_SWITCHES if env.get(name)}
+    wants_v2 = any(value.lower() in _TRUE for value in switches.values())
+    if not switches or adapter != ("level_zero" if wants_v2 else "level_zero_v2"):
+        return None
+    given = " ".join(f"{name}={value}" for name, value in switches.items())
+    return f"{given} has no effect: adapter {adapter} serves the benchmark; --target sets both"
 
 
 def _driver(folder: Path, served: SyclDevice, libraries: tuple[str, ...]) -> _Finding:

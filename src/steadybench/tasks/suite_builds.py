@@ -5,6 +5,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.progress import Progress
@@ -23,34 +24,47 @@ def toolchain_files(sycl: Path | None) -> list[Path]:
 def toolchain_id(sycl: Path | None) -> str:
     """It changes when the toolchain is another, or is built or installed again."""
     files = [(file.stat().st_size, file.stat().st_mtime_ns) for file in toolchain_files(sycl)]
-    return hashlib.sha256(repr((sycl, files)).encode(errors="replace")).hexdigest()[:12]
+    return _digest((sycl, files))
 
 
-def build_if_due(
-    commands: Sequence[Sequence[str]],
-    setting: Benchmark,
-    path: Path,
-    toolchain: str,
-    launcher: Launcher,
-    progress: Progress,
-) -> str | None:
-    """Why the build failed, if it did. `setting` gives the suite, environment and folder."""
-    stamp = path / _STAMP
-    recipe = f"{toolchain}\n{commands!a}\n"
-    if stamp.is_file() and stamp.read_text(errors="replace") == recipe:
-        return None
-    stamp.unlink(missing_ok=True)  # a build that is cut short leaves a mixture
-    for command in commands:
-        progress.say(f"Building {setting.suite}: {shlex.join(command)}")
+class Build(NamedTuple):
+    commands: Sequence[Sequence[str]]
+    path: Path
+    toolchain: str
+
+    @property
+    def _recipe(self) -> str:
+        return _digest((self.toolchain, self.commands))
+
+    def run_if_due(self, setting: Benchmark, launcher: Launcher, progress: Progress) -> str | None:
+        """Why it failed, if it did. `setting` gives the suite, the environment and the folder."""
+        stamp = self.path / _STAMP
+        if stamp.is_file() and stamp.read_text(errors="replace") == self._recipe:
+            return None
+        stamp.unlink(missing_ok=True)  # a build that is cut short leaves a mixture
         env = setting.environment(os.environ)
-        done = launcher.run(command, env=env, cwd=setting.cwd, timeout=_TIMEOUT)
-        if done.problem:
-            problem = f"the build of {setting.suite} failed: {shlex.join(command)}: {done.problem}"
-            progress.warn("\n".join([problem, *done.tail.splitlines()[-_LOG_LINES:]]))
-            return problem
-    if path.is_dir():
-        stamp.write_text(recipe)
-    return None
+        for command in self.commands:
+            line = shlex.join(command)
+            progress.say(f"Building {setting.suite}: {line}")
+            done = launcher.run(command, env=env, cwd=setting.cwd, timeout=_TIMEOUT)
+            if done.problem:
+                problem = f"the build of {setting.suite} failed: {line}: {done.problem}"
+                progress.warn("\n".join([problem, *done.tail.splitlines()[-_LOG_LINES:]]))
+                return problem
+        if self.path.is_dir():
+            stamp.write_text(self._recipe)
+        return None
+
+    @property
+    def check(self) -> tuple[str, ...]:
+        """A command that fails if the folder was built over since, as by an `ab`'s other side."""
+        problem = f"error: {self.path} holds another build; put {{toolchain}} in the suite's path"
+        test = 'read -r built < "$1"; [ "$built" = "$2" ] || { echo "$3" >&2; exit 1; }'
+        return "/bin/sh", "-c", test, "check", str(self.path / _STAMP), self._recipe, problem
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
 
 
 def staleness(suite: str, programs: set[Path], sycl: Path | None) -> str | None:

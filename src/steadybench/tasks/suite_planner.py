@@ -24,7 +24,7 @@ from steadybench.suites.perf_tests import features_of, perf_cases
 from steadybench.suites.settings import SuiteSettings
 from steadybench.suites.toolchain import Toolchain, compiler_in, offload_libraries
 from steadybench.tasks.inspection import TIMEOUT, Inspector
-from steadybench.tasks.suite_builds import build_if_due, staleness, toolchain_id
+from steadybench.tasks.suite_builds import Build, staleness, toolchain_id
 
 ARCHITECTURE = "STEADYBENCH_ARCHITECTURE"
 _OWN_WORKDIR = Path(".steadybench/work")
@@ -88,7 +88,7 @@ class SuitePlanner:
         return any(re.search(pattern, case.benchmark.name) for case in self._known)
 
     def plan(self, *, build: bool) -> SuitePlan:
-        problem = self._build() if build and self._settings.build else None
+        problem = self._build_problem() if build else None
         problem = problem or self._absence()
         cases, notes = self._overridden(self._cases(problem), complete=problem is None)
         site, adapter = self._site, self._site.variant.adapter or ""
@@ -99,7 +99,7 @@ class SuitePlanner:
         for case in cases:
             if not case.applies(adapter, architecture, offload=offload):
                 left_out.append(case.benchmark.name)
-            elif not (case.optional and self._missing(case)):
+            elif not (case.optional and self._missing(case)) or (problem and site.request.listing):
                 benchmarks.append(self._benchmark(case, problem))
             elif not problem:
                 notes.append(f"{case.benchmark.name} is not built: no {self._missing(case)}")
@@ -155,15 +155,21 @@ class SuitePlanner:
             found = any(program.is_file() for program in self._programs(self._values))
         return None if found else f"{self._name} is absent: looked in {place}"
 
-    def _build(self) -> str | None:
-        site, values = self._site, self._values
-        if "path" not in values:
+    @cached_property
+    def _build(self) -> Build | None:
+        values = self._values
+        if not self._settings.build or "path" not in values:
             return None
         commands = [[substitute(word, values) for word in line] for line in self._settings.build]
+        return Build(commands, Path(values["path"]), values["toolchain"])
+
+    def _build_problem(self) -> str | None:
+        site = self._site
         blank = Benchmark(suite=self._suite.name, name="", command=(), cwd=str(site.config.folder))
         setting = site.toolchain.under(replace(blank, env=self._env), sycl=self._suite.toolchain)
-        path, toolchain = Path(values["path"]), values["toolchain"]
-        return build_if_due(commands, setting, path, toolchain, site.launcher, site.progress)
+        return (
+            self._build.run_if_due(setting, site.launcher, site.progress) if self._build else None
+        )
 
     def _cases(self, problem: str | None) -> list[Case]:
         cases = [case for case in self._known if case.core or self._name != upstream.CORE]
@@ -225,6 +231,7 @@ class SuitePlanner:
             info=upstream.described(own.info, self._suite),
             env=benchmark.env | own.env,
             cwd=str(self._site.workdir / _SCRATCH / (own.cwd or ".")),
+            prepare=(self._build.check, *own.prepare) if self._build else own.prepare,
             former_labels=own.former_labels or former,
             through_adapter=self._suite.toolchain and not case.direct,
         )

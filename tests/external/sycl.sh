@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Builds examples/sycl with a real toolchain, and checks the proof of what ran.
+# SYCL=DIR names a toolchain that has an OpenCL device. Without it, conda-forge's is installed
+# under the user's cache folder with micromamba.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/../.." && pwd)
+steadybench=$root/.venv/bin/steadybench
+
+if [ -z "${SYCL:-}" ]; then
+    SYCL=${XDG_CACHE_HOME:-$HOME/.cache}/steadybench/test-sycl
+    if [ ! -x "$SYCL/bin/sycl-ls" ]; then
+        command -v micromamba > /dev/null || { echo "set SYCL=DIR, or install micromamba" >&2; exit 2; }
+        micromamba create --yes --quiet --prefix "$SYCL" --channel conda-forge \
+            dpcpp_linux-64=2025.3 intel-opencl-rt=2025.3
+    fi
+fi
+SYCL=$(cd "$SYCL" && pwd)
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+cp "$root"/examples/sycl/{submit.cpp,steadybench.toml} .
+compiler=$SYCL/bin/clang++
+[ -x "$compiler" ] || compiler=$SYCL/bin/icpx
+"$compiler" -fsycl -O2 submit.cpp -o submit
+
+# expect CODE TEXT ARGUMENTS...: a run with these arguments exits with CODE and reports TEXT.
+expect() {
+    local wanted=$1 text=$2 code=0
+    shift 2
+    "$steadybench" run --sycl "$SYCL" --no-save --format json "$@" > out.json 2> log || code=$?
+    if [ "$code" != "$wanted" ] || ! grep -qF -- "$text" out.json; then
+        cat out.json log
+        echo "FAILED: run $* gave exit $code; expected $wanted and '$text'" >&2
+        exit 1
+    fi
+    echo "ok: run $* -> exit $code, $(grep -m1 -F -- "$text" out.json | sed 's/^ *//')"
+}
+
+expect 0 '"adapter": "opencl"' --adapter opencl
+expect 0 "\"runtime\": \"$SYCL/lib" --adapter opencl --filter 'and wait'
+expect 3 'says adapter level_zero_v2' --adapter opencl --save Baseline_L0v2
+expect 3 'SYCL finds no device' --env ONEAPI_DEVICE_SELECTOR=level_zero_v2:gpu
+if "$SYCL/bin/sycl-ls" 2>&1 | grep -q '^\[level_zero'; then
+    expect 0 '"adapter": "level_zero_v2"' --adapter level_zero_v2
+else
+    expect 3 'adapter level_zero_v2 finds no device' --adapter level_zero_v2
+fi
+if [ -d "$SYCL/lib/intel-ocl-cpu" ]; then
+    mkdir driver
+    find -L "$SYCL/lib/intel-ocl-cpu" -maxdepth 1 -type f -exec cp --target-directory driver {} +
+    expect 0 "\"driver file\": \"$(pwd -P)/driver/" --adapter opencl --driver driver --filter 'and wait'
+fi
