@@ -149,4 +149,4 @@ def _event(event: Event, screen: Screen, *, full: bool) -> Iterator[str]:
     header = ["  verdict", "before", "after", "unit", "change", "benchmark"]
     yield from screen.table(header, map(line, shown), "<>><>")
     if rest := len(event.changes) - len(shown):
-        yield f"  and {counted(rest, 'smaller change')} (--format csv lists all)"
+        yield f"  and {counted(rest, 'smaller change')} (--full lists all)"

@@ -21,7 +21,7 @@ class Effort(NamedTuple):
     seconds: float
 
 
-ALONE = Effort(least=2, most=10, seconds=0.1)
+ALONE = Effort(least=2, most=6, seconds=0.05)
 IN_LOCKSTEP = Effort(least=3, most=30, seconds=0.4)
 
 

@@ -11,7 +11,7 @@ from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.text import counted
-from steadybench.model.units import conversion, format_value
+from steadybench.model.units import conversion
 from steadybench.store.baseline import Baseline
 from steadybench.tasks.compare import Rules, compare_with
 
@@ -39,7 +39,8 @@ def judged_and_confirmed(
     again = structs.replace(again, rows=tuple(row for row in again.rows if row.key in second))
     final = confirmed(first, again)
     cleared = suspects - _suspects(final)
-    kept = (_merged(one, second.get(one.key), cleared=one.key in cleared) for one in run.results)
+    why = {row.key: row.notes[-1] for row in final.rows if row.key in cleared and row.notes}
+    kept = (_merged(one, second.get(one.key), why.get(one.key)) for one in run.results)
     return structs.replace(final, run=structs.replace(run, results=tuple(kept)))
 
 
@@ -49,7 +50,7 @@ def _suspects(comparison: Comparison) -> set[Key]:
     }
 
 
-def _merged(first: Result, second: Result | None, *, cleared: bool) -> Result:
+def _merged(first: Result, second: Result | None, why_cleared: str | None) -> Result:
     """With every sample of both. A first value that did not repeat must not enter history."""
     if second is None or first.value is None:
         return first
@@ -62,14 +63,13 @@ def _merged(first: Result, second: Result | None, *, cleared: bool) -> Result:
         samples=(*first.samples, *(sample * factor for sample in second.samples)),
         seconds=first.seconds + second.seconds,
     )
-    if not cleared:
+    if why_cleared is None:
         return both
-    note = f"a first measurement of {format_value(first.value, first.unit)} did not repeat"
     return structs.replace(
         both,
         value=second.value * factor,
         mean=second.mean and second.mean * factor,
         settled=second.settled,
         gpu=second.gpu,
-        notes=(*second.notes, note),
+        notes=(*second.notes, why_cleared),
     )

@@ -16,6 +16,7 @@ from steadybench.model.result import Key, Result, result_of
 from steadybench.model.run import Run
 from steadybench.model.text import counted
 from steadybench.model.units import format_value
+from steadybench.runner.crowding import Crowding
 from steadybench.runner.health import DeviceUnhealthyError, Health
 from steadybench.runner.lock import machine_lock
 from steadybench.runner.meter import Meter, Reading, grouped
@@ -81,6 +82,7 @@ def measure_into(
     stop = ""
     with meter_for(plan, settings, progress) as meter:
         progress.advance(0, len(left), "")
+        crowding = Crowding(settings.cpus)
         try:
             for number, (benchmark, results) in enumerate(_readings(left, meter, progress), 1):
                 done[benchmark.key] = results
@@ -100,7 +102,7 @@ def measure_into(
         for one in plan.benchmarks
         for result in done.get(one.key, [result_of(one, status="failed", reason=unmeasured)])
     ]
-    notes = (*run.notes, stop) if stop else run.notes
+    notes = tuple(filter(None, (*run.notes, stop, crowding.note())))
     return structs.replace(run, results=without_clashes(results), notes=notes)
 
 
