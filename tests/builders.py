@@ -22,7 +22,7 @@ def run(*results, day=0, name="main", **fields):
         "date": START + timedelta(days=day),
         "machine": "rig",
         "id": f"day{day}",
-        "commit": Commit(hash=f"{day:07d}"),
+        "commit": Commit(hash=f"{day:07.0f}"),
     }
     return Run(name=name, results=results, **(defaults | fields))
 

@@ -21,7 +21,8 @@ if "EXCLUSIVE" in os.environ:
     except OSError:
         sys.exit("out of device memory")
 print("[info] starting {id 0}")
-print(json.dumps([{"label": label, "unit": os.environ.get("UNIT", "us")} for label in cases]), flush=True)
+unit = os.environ.get("UNIT", "us")
+print(json.dumps([{"label": label, "unit": unit} for label in cases]), flush=True)
 for line in sys.stdin:
     index, iterations = map(int, line.split())
     answer = list(cases.values())[index]

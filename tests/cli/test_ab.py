@@ -105,7 +105,8 @@ def test_a_side_that_cannot_start_fails_each_case(cli, side):
 
 def test_a_crash_in_a_later_pair_is_a_failure(cli):
     script = """echo >> $SIDE; [ $SIDE = new ] && [ $(wc -l < new) = 2 ] && exit 5
-    echo '[{"label": "a", "unit": "us"}, {"label": "b", "unit": "us"}]'; while read x; do echo 5; done"""
+    echo '[{"label": "a", "unit": "us"}, {"label": "b", "unit": "us"}]'
+    while read x; do echo 5; done"""
     configure({"name": "s", "command": ["sh", "-c", script], "format": "serve"})
     code, rows = ab(cli, "--base-env", "SIDE=base", "--new-env", "SIDE=new")
     assert (code, {label: row["verdict"] for label, row in rows.items()}) == (

@@ -59,7 +59,8 @@ def test_output_without_results_is_an_error_that_names_its_source(form, text):
         read(form, text)
 
 
-@pytest.mark.parametrize("name", [name for name in SAMPLES if name != "regex.txt"])
+# A value that ends its line, cut short, looks like a whole file without its last line end.
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name not in {"regex.txt", "umf.csv"}])
 def test_output_that_is_cut_anywhere_never_gives_another_value(name):
     form, text, expected = SAMPLES[name]
     for length in range(len(text)):

@@ -16,7 +16,7 @@ SLOWER = {"submit.sh": 'echo "time: 20 us"'}
 NO_SOURCE = """
 [[benchmark]]
 name = "submit"
-command = ["sh", "submit.sh"]
+command = ["sh", "./submit.sh"]
 format = "regex"
 pattern = 'time: (\\S+) (\\S+)'
 """
@@ -156,7 +156,7 @@ def test_a_regression_in_the_nightlies_is_filed_once(hub, tmp_path):
     publish(store, str(hub.bare), BRANCH)
     hub.nightly()
     [issue] = hub.api.issues
-    assert issue["title"] == "Regression in Baseline_PVC: submit (+100%)"
+    assert issue["title"] == "Regression in Baseline_PVC: submit (+100.0%)"
     assert "steadybench bisect 0000039 0000040" in issue["body"]
     issue["state"] = "closed"
     assert hub.nightly()["report"] == "success"

@@ -10,6 +10,7 @@ from steadybench.dashboard import benchmarks, events, runs
 from steadybench.dashboard.history import History, file_of
 from steadybench.dashboard.latest import latest_data
 from steadybench.dashboard.profiles import profile_data, profile_entry
+from steadybench.dashboard.runs import Judged
 from steadybench.judge.changes import find_changes, fit_of
 from steadybench.model.benchmark import Info
 from steadybench.model.change import Acceptance, Changes
@@ -26,7 +27,7 @@ class Contents(Struct, frozen=True, kw_only=True):
     runs: Sequence[Run]  # name by name, each oldest first
     tracked: Sequence[str]
     # By the run's name and id. It is called as late as can be, since it may still be at work.
-    verdicts: Callable[[], Mapping[tuple[str, str], runs.Judged]]
+    verdicts: Callable[[], Mapping[tuple[str, str], Judged]]
     comparisons: Sequence[Comparison]  # from `ab`, oldest first
     profiles: Sequence[Profile]  # oldest first
     acceptances: Sequence[Acceptance]
@@ -52,7 +53,7 @@ def data_files(contents: Contents) -> Iterator[tuple[str, Any]]:
 
     summaries, values, verdicts = [], runs.values_by_run(history), contents.verdicts()
     for run, own in zip(contents.runs, values, strict=True):
-        rows, notes, guessed = verdicts.get((run.name, run.id), runs.Judged())
+        rows, notes, guessed = verdicts.get((run.name, run.id), Judged())
         comparison = Comparison(run=run, rows=rows, notes=notes, threshold=contents.threshold)
         summaries.append(runs.run_summary(comparison))
         yield file_of("run", run.name, run.id), runs.run_data(comparison, own, guessed)

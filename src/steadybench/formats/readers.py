@@ -113,7 +113,7 @@ def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> 
         found = f"it says: {cause}" if cause else f"expected {reader.expects}"
         empty = "" if cause or text.strip() else ", it is empty"
         raise FormatError(f"{source}: no results{empty}; {found}")
-    results = _distinct((_result(benchmark, reading) for reading in readings), source)
+    results = _distinct((_result(benchmark, reading, source) for reading in readings), source)
     if benchmark.keep is None:
         return results
     keep = re.compile(benchmark.keep)
@@ -155,7 +155,7 @@ def _distinct(results: Iterable[Result], source: str) -> list[Result]:
     return list(seen.values())
 
 
-def _result(benchmark: Benchmark, reading: Reading) -> Result:
+def _result(benchmark: Benchmark, reading: Reading, source: str) -> Result:
     fields = reading.fields | {"label": reading.label or benchmark.name}
 
     def filled(template: str) -> str:
@@ -164,7 +164,9 @@ def _result(benchmark: Benchmark, reading: Reading) -> Result:
     whole = reading.label is None and reading.status != "ok" and "{" in (benchmark.label or "")
     label = benchmark.name if whole else filled(benchmark.label or "{label}")
     if len(label) > _LONGEST_LABEL:
-        raise FormatError(f"the label {quoted(label)} is over {_LONGEST_LABEL} characters long")
+        raise FormatError(
+            f"{source}: the label {quoted(label)} is over {_LONGEST_LABEL} characters long"
+        )
     if _UNDECODED in label + reading.unit:
         reading = failure(label, f"{quoted(f'{label} {reading.unit}')} is not UTF-8 text")
     reading = _in_unit(reading, benchmark)

@@ -48,14 +48,17 @@ def rows_under(
         return
     check_values(output.text, output.source, SEPARATORS)
     header: list[str] = []
-    separator, count = ",", 0
+    separator, spaced, count = ",", False, 0
     for number, line in output.lines():
         place = f"{output.source}:{number}"
         if found := _header(line, columns, place):
             header, separator = found
+            spaced = f"{separator} " in line
             continue
         cells = split(line, separator, place) if header else []
         if not any(cells) or not _is_row(line, separator, len(cells), len(header)):
+            continue
+        if len(cells) < len(header) and not spaced and _is_prose(line, separator):
             continue
         problem = None
         # Stripping the line took away its empty cells at the end, if tabs divide them.
@@ -75,6 +78,10 @@ def _header(line: str, columns: Sequence[str], place: str) -> tuple[list[str], s
                 raise FormatError(f"{place}: two columns are named {twice[0]!r}")
             return names, separator
     return None
+
+
+def _is_prose(line: str, separator: str) -> bool:
+    return separator in line and line.count(separator) == line.count(f"{separator} ")
 
 
 def _is_row(line: str, separator: str, cells: int, columns: int) -> bool:

@@ -87,7 +87,7 @@ def check_threshold(threshold: float) -> None:
 
 
 def threshold_of(result: Result, default: float) -> float:
-    return default if result.threshold is None else result.threshold
+    return default if result.threshold is None else max(result.threshold, 0)
 
 
 def segments(series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD) -> list[list[Segment]]:

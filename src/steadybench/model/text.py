@@ -17,5 +17,14 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
     return _UNPRINTABLE.sub(lambda m: m[0] if m[0] in kept else ascii(m[0])[1:-1], text)
 
 
+def encodable(value: object) -> object:
+    """Plain data with its bytes that are not UTF-8 as escapes, since JSON cannot hold them."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {encodable(key): encodable(item) for key, item in value.items()}
+    return list(map(encodable, value)) if isinstance(value, list | tuple) else value
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"

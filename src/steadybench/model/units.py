@@ -24,7 +24,7 @@ _PREFIXES |= {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
 # Letter case matters here: "Mb" is bits, "MB" is bytes.
 _PREFIXED = re.compile(
     r"(?P<prefix>[KMGT]i|[kKMGT]|thousand|million|billion|) ?"
-    r"(?P<base>B|Hz|(?i:byte|flop|op|key|token|item)s?)"
+    r"(?P<base>B|Hz|(?i:(?:byte|flop|op|key|token|item)s?))"
 )
 _SYNONYMS = {"t": "token", "tok": "token", "instr": "instruction"}
 _COSTS = {"time", "byte", "instruction", "cycle", "alloc", "allocation"}
@@ -65,7 +65,9 @@ def conversion(source: str, target: str) -> float | None:
     if source == target:
         return 1.0
     old, new = _quantity(source), _quantity(target)
-    return old.size / new.size if old.kind == new.kind else None
+    if old.kind != new.kind or lower_is_better(source) != lower_is_better(target):
+        return None
+    return float(f"{old.size / new.size:.15g}")  # so that 1 ms is 1000 us to the last digit
 
 
 def lower_is_better(unit: str) -> bool | None:

@@ -13,7 +13,7 @@ import msgspec
 from steadybench.model.change import Changes
 from steadybench.model.comparison import Comparison
 from steadybench.model.run import Run
-from steadybench.model.text import printable
+from steadybench.model.text import encodable, printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _RESULT_COLUMNS = "suite label status value unit lower_is_better settled samples reason notes"
@@ -29,7 +29,7 @@ _CHANGE_COLUMNS = (
 
 def strict_json(document: Mapping[str, object]) -> str:
     """ASCII only, so that it is safe on a terminal. A number that is not finite becomes null."""
-    text = json.dumps(document, default=plain_text)
+    text = json.dumps(encodable(document), default=plain_text)
     if "NaN" in text or "Infinity" in text:
         text = json.dumps(json.loads(text, parse_constant=lambda _: None))
     return msgspec.json.format(text) + "\n"

@@ -11,6 +11,7 @@ import sys
 import time
 
 _KILL = 9  # importing `signal` or `contextlib` would double this program's start-up
+_BIRTH_FIELD = 19  # of /proc/PID/stat, counted after the program's name
 
 
 def _kill(target: int) -> None:
@@ -20,8 +21,16 @@ def _kill(target: int) -> None:
         pass
 
 
-def _is_marked(pid: str, mark: bytes) -> bool:
+def _birth(pid: str) -> int:
+    with open(f"/proc/{pid}/stat", "rb") as file:  # noqa: PTH123
+        return int(file.read().rpartition(b")")[2].split()[_BIRTH_FIELD])
+
+
+def _is_marked(pid: str, mark: bytes, since: int) -> bool:
+    """An older process cannot be ours, and reading one that is stuck in a driver may block."""
     try:
+        if _birth(pid) < since:
+            return False
         with open(f"/proc/{pid}/environ", "rb") as file:  # noqa: PTH123
             return mark in file.read()
     except OSError:
@@ -30,7 +39,7 @@ def _is_marked(pid: str, mark: bytes) -> bool:
 
 def _guard(mark: bytes) -> None:
     groups: set[int] = set()
-    orderly = False
+    orderly, since = False, _birth("self")
     os.write(1, b"\n")
     for line in sys.stdin:
         orderly = line == "end\n"
@@ -42,7 +51,7 @@ def _guard(mark: bytes) -> None:
     for pause in (0,) if orderly else (0, 0.05, 0.5):
         time.sleep(pause)
         for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
-            if _is_marked(pid, mark):
+            if _is_marked(pid, mark, since):
                 _kill(int(pid))
 
 

@@ -38,8 +38,8 @@ def launch(benchmark: Benchmark, launcher: Launcher, timeout: float) -> list[Res
 
 def failure(benchmark: Benchmark, reason: str, finished: Finished | None = None) -> Result:
     """The failure of a benchmark as a whole. Its own name stands in for its labels."""
-    details = {"exit_code": finished.exit_code, "output": finished.tail} if finished else {}
-    return result_of(benchmark, status="failed", reason=reason, **details)
+    code, tail = (finished.exit_code, finished.tail) if finished else (None, "")
+    return result_of(benchmark, status="failed", reason=reason, exit_code=code, output=tail)
 
 
 def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:

@@ -33,7 +33,7 @@ class PairTally:
             self._add(pair)
 
     def paired(self) -> Paired:
-        base, new = (tally and tally.result() for tally in self._sides)
+        base, new = (tally.result() if tally else None for tally in self._sides)
         whole = new is not None and len(self._log_ratios) == len(new.samples)
         ratios = tuple(self._log_ratios) if whole else ()
         return Paired(base=base, new=new, log_ratios=ratios, method=self._method, notes=self.notes)

@@ -27,7 +27,7 @@ IN_LOCKSTEP = Effort(least=3, most=30, seconds=0.4)
 
 class Seat(NamedTuple):
     server: Server
-    index: int  # of the case, in this program's list
+    case: int  # its index in this program's list
 
 
 class Refusal(Exception):  # noqa: N818
@@ -112,7 +112,7 @@ def _ask(seats: Sequence[Seat], seat: Seat, iterations: int) -> tuple[float, flo
     """With a partner, a program runs only during its own slices, so its threads cannot spin."""
     server = seat.server
     server.child.thaw()
-    answer = server.ask(seat.index, iterations)
+    answer = server.ask(seat.case, iterations)
     if len(seats) > 1:
         server.child.freeze()
     if answer.value is None or answer.error is not None or answer.skip is not None:

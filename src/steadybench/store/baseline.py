@@ -54,9 +54,9 @@ def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
 
     likely = runs([entry for entry in entries if entry.machine in (machine, None)])
     chosen = list(islice(likely, window))
-    lacking = _FEWEST_OWN - sum(run.machine == new.machine for run in chosen)
+    lacking = min(_FEWEST_OWN, window) - sum(run.machine == new.machine for run in chosen)
     further = (run for run in islice(likely, _FURTHER * window) if run.machine == new.machine)
-    chosen += islice(further, max(min(lacking, window), 0))
+    chosen += islice(further, max(lacking, 0))
     elsewhere = runs([entry for entry in entries if entry.machine not in (machine, None)])
     chosen += islice(elsewhere, max(window - len(chosen), 0))
     return runs_in_order(reversed(chosen))

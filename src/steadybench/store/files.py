@@ -15,6 +15,7 @@ from steadybench.model.comparison import Comparison
 from steadybench.model.errors import FormatError
 from steadybench.model.profile import Profile
 from steadybench.model.run import Run
+from steadybench.model.text import encodable
 
 FORMAT = 1
 LARGEST_FILE = 128 * 2**20  # a run of 6,700 benchmarks takes about a tenth of this
@@ -34,16 +35,7 @@ class _Sides(Struct):
 def encode(value: Struct) -> bytes:
     """One line of JSON: the format version, then the fields of `value`."""
     fields = {"format": FORMAT} | msgspec.to_builtins(value)
-    # Arguments and paths may hold bytes that are not UTF-8, which JSON cannot.
-    return msgspec.json.encode(_encodable(fields)) + b"\n"
-
-
-def _encodable(value: object) -> object:
-    if isinstance(value, str):
-        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
-    if isinstance(value, dict):
-        return {_encodable(key): _encodable(item) for key, item in value.items()}
-    return list(map(_encodable, value)) if isinstance(value, list | tuple) else value
+    return msgspec.json.encode(encodable(fields)) + b"\n"
 
 
 def decode(data: bytes, kind: type[Stored], source: Path) -> Stored:

@@ -32,7 +32,8 @@ def stored_changes(
     names = [name] if name else [pin.name] if pin else store.names()
     if not names:
         raise InputError(f"{store.root} holds no runs; `steadybench run` or `import` stores one")
-    acceptances, events, selected = store.acceptances(), [], not pattern
+    acceptances, selected = store.acceptances(), not pattern
+    events: list[Event] = []
     for each in names:
         runs = store.runs(each)
         labels = {result.label for run in runs for result in run.results}

@@ -37,9 +37,9 @@ def _facts(plan: Plan) -> dict[str, str | None]:
     changed = {name: text for name, text in variant.env.items() if os.environ.get(name) != text}
     return {
         **{name: text or "(empty)" for name, text in changed.items()},
-        **{name: folder and str(folder) for name, folder in folders.items()},
+        **{name: str(folder) if folder else None for name, folder in folders.items()},
         "adapter": variant.adapter,
-        "commit": plan.commit and plan.commit.hash[:12],
+        "commit": plan.commit.hash[:12] if plan.commit else None,
         "driver": plan.driver,
     }
 

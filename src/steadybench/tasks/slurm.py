@@ -82,7 +82,7 @@ def ab_on_slurm(
     """Both sides of each benchmark are measured by one job, and so on one node."""
     parts = _parts([base, new], options.jobs, ())
     ab_options = structs.replace(ab_options, parts=len(parts))
-    calls = [partial(_compare, *sides, settings, ab_options, options) for sides in parts]
+    calls = [partial(_compare, one, other, settings, ab_options, options) for one, other in parts]
     endings = run_jobs(calls, options, progress)
     found = [
         ending.value or _lost_comparison(sides, ending, ab_options)

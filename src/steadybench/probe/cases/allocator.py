@@ -30,7 +30,8 @@ _SIZES = {
 def single(sizes: range, threads: int, host: Host) -> Work:
     tapes = []
     for seed in range(threads):
-        block, calls = Slot(), []
+        block = Slot()
+        calls: Calls = []
         for size in Random(seed).choices(sizes, k=PAIRS):
             calls += host.malloc.into(block, size), host.free.unchecked(block)
         tapes.append(Tape(calls, repeat=_REPEATS[threads]))
@@ -39,7 +40,8 @@ def single(sizes: range, threads: int, host: Host) -> Work:
 
 def multiple(sizes: range, threads: int, host: Host) -> Work:
     """Blocks start as null, which free accepts, so the untimed first iteration fills the heap."""
-    tapes, live = [], {}
+    tapes = []
+    live: dict[Slot, int] = {}
     for seed in range(threads):
         random, blocks = Random(seed), [Slot() for _ in range(BLOCKS)]
         calls: Calls = []

@@ -60,7 +60,7 @@ def _order(in_order: bool) -> str:
 
 def _kernel_cases() -> Iterator[Case]:
     for length, in_order, events, completion in product(
-        (1, 20, 200), (True, False), *[_NO_YES] * 2
+        (1, 20, 200), (True, False), _NO_YES, _NO_YES
     ):
         long = length > 1
         case = Case(
