@@ -17,6 +17,7 @@ import pynvml
 from msgspec.structs import replace
 
 from steadybench.machine.cpus import choose_cpus
+from steadybench.model.benchmark import Benchmark
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.runner.settings import Settings
@@ -55,16 +56,28 @@ def only(plan: Plan, labels: list[str]) -> Plan:
     return replace(plan, benchmarks=tuple(b for b in plan.benchmarks if b.name in labels))
 
 
+def compiled(backend: str, baselines: Path, folder: Path) -> Path:
+    program, source = folder / "floor", baselines / f"{backend}_submit.c"
+    subprocess.run(["cc", "-O2", source, *LINK[backend], "-o", program], check=True)
+    return program
+
+
+def runtime_variables(benchmark: Benchmark) -> dict[str, str]:
+    """What lets another program find the runtime that a built-in benchmark uses."""
+    if "--cpu-runtime" not in benchmark.command:
+        return {}
+    runtime = Path(benchmark.evidence["library"])
+    return {"OCL_ICD_FILENAMES": str(runtime), "LD_LIBRARY_PATH": str(runtime.parent)}
+
+
 def floor_plan(builtin: Plan, names: dict[str, str], program: Path) -> Plan:
     """The C program in the built-in suite's place, on the runtime that the suite found."""
-    benchmarks = []
-    for benchmark in builtin.benchmarks:
-        floor = replace(benchmark, command=(str(program), "serve"), case=names[benchmark.name])
-        if "--cpu-runtime" in benchmark.command:
-            runtime = Path(benchmark.evidence["library"])
-            env = {"OCL_ICD_FILENAMES": str(runtime), "LD_LIBRARY_PATH": str(runtime.parent)}
-            floor = replace(floor, env=env)
-        benchmarks.append(floor)
+    benchmarks = (
+        replace(
+            one, command=(str(program), "serve"), case=names[one.name], env=runtime_variables(one)
+        )
+        for one in builtin.benchmarks
+    )
     return replace(builtin, benchmarks=tuple(benchmarks))
 
 
@@ -72,12 +85,8 @@ def submission_met(backend: str, plan: Plan, baselines: Path, settings: Settings
     names = {f"{backend} {label}": name for label, name in FLOOR_CASES[backend].items()}
     builtin = only(plan, list(names))
     with tempfile.TemporaryDirectory() as folder:
-        program, source = Path(folder, "floor"), baselines / f"{backend}_submit.c"
-        subprocess.run(["cc", "-O2", source, *LINK[backend], "-o", program], check=True)
-        floor, options = (
-            floor_plan(builtin, names, program),
-            AbOptions(max_pairs=settings.iterations),
-        )
+        floor = floor_plan(builtin, names, compiled(backend, baselines, Path(folder)))
+        options = AbOptions(max_pairs=settings.iterations)
         rows = measure_ab(floor, builtin, settings, options, Progress()).rows
     met = True
     for row in rows:

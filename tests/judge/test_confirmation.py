@@ -22,6 +22,7 @@ def twice(first, second, days=10):
         (10, 120, 80, "inconclusive", "it is erratic"),
         (1, 114, 130, "regressed", "measured again"),
         (1, 108, 108, "inconclusive", "measured again: +8."),
+        (1, 104, 144, "inconclusive", "measured again: +44."),
         (1, 108, 100, "unchanged", "did not repeat"),
     ],
 )

@@ -154,6 +154,15 @@ def test_a_short_history_is_given_three_percent_of_noise(days, new, verdict):
     assert any("5 runs of main" in note for note in row.notes) == (verdict == "inconclusive")
 
 
+def test_launches_that_agree_by_luck_in_a_noisy_suite_accuse_nobody():
+    def day(number, lucky, spread):
+        others = (result(n, 100, samples=(100 - spread, 100, 100 + spread)) for n in "bc")
+        return run(result("a", lucky, samples=(lucky,) * 3), *others, day=number)
+
+    for spread, verdict in (12, "inconclusive"), (0, "regressed"):
+        assert verdicts(compare([day(0, 100, spread)], day(1, 130, spread)))["a"] == verdict
+
+
 def test_a_short_history_heeds_launches_that_disagree():
     base = history([100], samples=(60, 75, 100, 125, 140))
     assert (judged(base, 130).verdict, judged(base, 400).verdict) == ("inconclusive", "regressed")

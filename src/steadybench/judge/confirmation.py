@@ -28,7 +28,9 @@ def _settled(first: Row, second: Row | None) -> Row:
     moved, again = (sign * (value - first.base) for value in (first.new, second.new))
     bar = abs(first.base) * (first.resolution or 0) * (1 - ROUNDING) or moved / 2
     said = _said(second)
-    if again >= bar and (first.verdict != "inconclusive" or (moved + again) / 2 >= bar > 0):
+    # One wild second value must not make a change of a first that had hardly moved.
+    together = (moved + again) / 2 >= bar > 0 and moved >= bar / 2
+    if again >= bar and (first.verdict != "inconclusive" or together):
         verdict = direction(sign > 0, first.lower_is_better)
         notes = first.notes[1:] if first.verdict == "inconclusive" else first.notes
         return _noted(structs.replace(first, notes=notes), verdict, f"measured again: {said}")

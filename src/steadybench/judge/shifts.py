@@ -1,6 +1,7 @@
 """Results and their histories, put to the statistics all at once."""
 
 import statistics
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
@@ -58,7 +59,7 @@ def shifts(judged: Sequence[tuple[Result, Past]], threshold: float, level: Level
         table=table_of([[*(p.borrowed + p.values)[-_WINDOW:], r.value or 0.0] for r, p in judged]),
         own=np.array([1 if level == "latest" else len(past.values) for past in pasts]),
         family=np.array([families.setdefault(_family(r), len(families)) for r in results]),
-        launch_noise=np.array([_launch_noise(result, past) for result, past in judged]),
+        launch_noise=np.array(_launch_noises(judged)),
         scatter=np.array([_scatter(result) for result in results]),
         usual_scatter=quantile(table_of(scatters), _USUAL_SHARE),
         threshold=np.array([threshold_of(result, threshold) for result in results]),
@@ -77,11 +78,22 @@ def _family(result: Result) -> tuple[str, ...]:
     return result.suite, *result.label.split()[:2]
 
 
-def _launch_noise(new: Result, past: Past) -> float:
-    """The median of a handful of launches moves about half as much as one launch."""
-    if not is_short(past):
-        return 0.0
-    return max(map(_sample_scatter, [new, *(old for _, old in past.points)])) / 2
+def _launch_noises(judged: Sequence[tuple[Result, Past]]) -> list[float]:
+    """The median of a handful of launches moves about half as much as one launch.
+
+    A few launches may agree by luck, so no benchmark counts as quieter than its suite's median.
+    """
+    own: dict[int, float] = {}
+    suites = defaultdict(list)
+    for index, (new, past) in enumerate(judged):
+        if is_short(past):
+            own[index] = max(map(_sample_scatter, [new, *(old for _, old in past.points)])) / 2
+            suites[new.suite].append(own[index])
+    typical = {suite: statistics.median_low(noises) for suite, noises in suites.items()}
+    return [
+        max(own[index], typical[new.suite]) if index in own else 0.0
+        for index, (new, _) in enumerate(judged)
+    ]
 
 
 def _scatter(result: Result) -> float:

@@ -62,5 +62,5 @@ def relative(table: Floats) -> tuple[Floats, Floats]:
 def rescaled(values: Floats, divisors: Floats) -> Floats:
     """A value for each row, on the scale that `relative` chose for that row."""
     linear = divisors > 0
-    logarithms = np.log(np.where(linear, 1, values))
+    logarithms = np.log(np.where(linear, 1, np.maximum(values, np.finfo(float).smallest_subnormal)))
     return np.where(linear, values / np.where(linear, divisors, 1), logarithms)
