@@ -1,6 +1,7 @@
 import os
 import time
 
+import psutil
 import pytest
 from scripted import by_label, configure, is_gone, pids_in, shell, wait_for
 
@@ -97,6 +98,16 @@ def test_frozen_time_does_not_count_and_a_frozen_child_dies_with_the_launcher():
         time.sleep(0.02)
         assert sleeper.seconds == before
     assert is_gone(sleeper.pid)
+
+
+def test_a_child_that_is_woken_after_its_partner_keeps_its_cpus():
+    allowed = os.sched_getaffinity(0)
+    with Launcher() as launcher:
+        one, other = (launcher.start(["sleep", "300"], env=os.environ) for _ in range(2))
+        one.freeze()
+        one.thaw_after(other)
+        assert os.sched_getaffinity(one.pid) == allowed
+        wait_for(lambda: psutil.Process(one.pid).status() == psutil.STATUS_SLEEPING, 5)
 
 
 @pytest.mark.parametrize(("ticks", "noted"), [(600, "other processes took 50%"), (150, None)])

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from steadybench.runner.capture import TAIL_BYTES, Capture, tail_text
@@ -20,6 +21,7 @@ _STOP_PATIENCE = 0.05
 # One that is stuck in a driver may outlive SIGKILL, and must not take the run with it.
 _KILL_PATIENCE = 10.0
 _LONGEST_POLL = 3600.0
+_CPU_FIELD = 36  # of /proc/PID/stat, counted after the program's name
 
 
 class Finished(NamedTuple):
@@ -122,6 +124,23 @@ class Child:
         if self._thawed_at is None:
             self._thawed_at = time.perf_counter()
             self._signal(signal.SIGCONT)
+
+    def thaw_after(self, partner: "Child") -> None:
+        """Wake its main thread on the CPU that the partner's has just left.
+
+        Left alone, each keeps to a core of its own, and the cores' difference reads as a change.
+        """
+        allowed: set[int] = set()
+        with suppress(OSError):
+            own, stat = os.sched_getaffinity(self.pid), Path(f"/proc/{partner.pid}/stat")
+            cpu = int(stat.read_bytes().rpartition(b")")[2].split()[_CPU_FIELD])
+            if cpu in own:
+                os.sched_setaffinity(self.pid, {cpu})
+                allowed = own
+        self.thaw()
+        if allowed:
+            with suppress(OSError):
+                os.sched_setaffinity(self.pid, allowed)
 
     def finish(self, timeout: float | None = None) -> Finished:
         """End its whole group. `timeout` is the limit that it has passed if it is still alive."""

@@ -22,7 +22,7 @@ class Effort(NamedTuple):
 
 
 ALONE = Effort(least=2, most=6, seconds=0.05)
-IN_LOCKSTEP = Effort(least=3, most=30, seconds=0.4)
+IN_LOCKSTEP = Effort(least=3, most=12, seconds=0.2)
 
 
 class Seat(NamedTuple):
@@ -80,11 +80,13 @@ def take_slices(seats: Sequence[Seat], iterations: int, effort: Effort) -> list[
 
 
 def log_ratio(base: Slices, new: Slices) -> float | None:
-    """The median over blocks of ln(new / base). None if a value is not above zero."""
+    """The mean of the middle half of the slices' ln(new / base). None if a value is not above zero."""
     if min(*base.values, *new.values) <= 0:
         return None
-    ratios = [math.log(b) - math.log(a) for a, b in zip(base.values, new.values, strict=True)]
-    return statistics.median((a + b) / 2 for a, b in zip(ratios[::2], ratios[1::2], strict=True))
+    pairs = zip(base.values, new.values, strict=True)
+    ratios = sorted(math.log(b) - math.log(a) for a, b in pairs)
+    quarter = len(ratios) // 4
+    return statistics.fmean(ratios[quarter : len(ratios) - quarter])
 
 
 def _fitting_iterations(seats: Sequence[Seat], seat: Seat) -> int:
@@ -111,9 +113,13 @@ def _fitting_iterations(seats: Sequence[Seat], seat: Seat) -> int:
 def _ask(seats: Sequence[Seat], seat: Seat, iterations: int) -> tuple[float, float | None]:
     """With a partner, a program runs only during its own slices, so its threads cannot spin."""
     server = seat.server
-    server.child.thaw()
+    partner = next((other.server for other in seats if other is not seat), None)
+    if partner:
+        server.child.thaw_after(partner.child)
+    else:
+        server.child.thaw()
     answer = server.ask(seat.case, iterations)
-    if len(seats) > 1:
+    if partner:
         server.child.freeze()
     if answer.value is None or answer.error is not None or answer.skip is not None:
         raise Refusal(server, answer)
