@@ -80,7 +80,7 @@ def take_slices(seats: Sequence[Seat], iterations: int, effort: Effort) -> list[
 
 
 def log_ratio(base: Slices, new: Slices) -> float | None:
-    """The mean of the middle half of the slices' ln(new / base). None if a value is not above zero."""
+    """The mean of the middle half of the slices' ln(new / base). None without a logarithm."""
     if min(*base.values, *new.values) <= 0:
         return None
     pairs = zip(base.values, new.values, strict=True)

@@ -15,9 +15,10 @@ _FIRST_LOOK = 5
 _GROWTH = 1.4
 # Large changes stop early at any rate, so most of it is kept for the last look.
 _LAST_SHARE = 0.7
-# One pair in this many is set aside at each end if that shrinks the error this many times. A wild
-# launch then cannot hide a change, and tame data keeps the full power of the mean.
-_TRIM_ONE_IN, _WILD = 7, 2.5
+# One pair in this many is set aside at each end if that narrows the interval this many times. Wild
+# launches then cannot hide a change, and tame data keeps the full power of the mean.
+_TRIM_ONE_IN, _WILD = (7, 4, 3), 2.5
+_FEWEST_KEPT, _WIDTH_RATE = 4, 0.01
 
 
 class Estimate(NamedTuple):
@@ -65,9 +66,13 @@ def estimate(differences: Sequence[float], least_noise: float) -> Estimate:
     """
     ordered = sorted(differences)
     least_error = least_noise / math.sqrt(len(ordered))
-    plain = _trimmed(ordered, 0, least_error)
-    trimmed = _trimmed(ordered, len(ordered) // _TRIM_ONE_IN, least_error)
-    return trimmed if plain.error > _WILD * trimmed.error else plain
+    best = _trimmed(ordered, 0, least_error)
+    for trim in (len(ordered) // one_in for one_in in _TRIM_ONE_IN):
+        if len(ordered) - 2 * trim >= _FEWEST_KEPT:
+            trimmed = _trimmed(ordered, trim, least_error)
+            if best.reach(_WIDTH_RATE) > _WILD * trimmed.reach(_WIDTH_RATE):
+                best = trimmed
+    return best
 
 
 def _trimmed(ordered: list[float], trim: int, least_error: float) -> Estimate:
