@@ -8,94 +8,31 @@ It exits with 1 if a target is missed. Sizes are bytes as served, without compre
 
 import argparse
 import functools
-import json
-import re
-import resource
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Sequence
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import NamedTuple
 
 import histories
+from asv_project import write_asv_project
+from costs import STEADYBENCH, Cost, all_within, cost_of, median
 from playwright.sync_api import sync_playwright
-
-from steadybench.model.run import Run
 
 SHARE_OF_ASV, FIRST_SCREEN, LARGE_FIRST_SCREEN = 0.25, 500_000, 1_000_000
 FACTOR = 10
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-
-
-def cost_of(command: Sequence[str | Path], output: Path, cwd: Path | None = None) -> Cost:
+def afresh(command: Sequence[str | Path], output: Path, cwd: Path | None = None) -> Cost:
     shutil.rmtree(output, ignore_errors=True)
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run(command, cwd=cwd, check=True, capture_output=True)
-    seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Cost(seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+    return cost_of(command, cwd)
 
 
 def build(results: Path, site: Path) -> Cost:
-    command = ["dashboard", "--results-dir", results, "--output-dir", site]
-    return cost_of([sys.executable, "-m", "steadybench", *command], site)
-
-
-def write_asv_project(runs: Sequence[Run], folder: Path) -> None:
-    """asv keeps one result per commit, so each run gets a commit. Its name is a parameter."""
-
-    def save(path: str, document: object) -> None:
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(json.dumps(document))
-
-    results = {result.key: result for run in runs for result in run.results}
-    names = {
-        key: re.sub(r"\W", "_", f"b{n} {key[1]}", flags=re.ASCII) for n, key in enumerate(results)
-    }
-    described = {
-        name: {"name": name, "params": [], "param_names": [], "type": "track", "version": "1"}
-        | {"unit": results[key].unit}
-        for key, name in names.items()
-    }
-    save("asv.conf.json", {"version": 1, "project": "history", "repo": ".", "branches": ["main"]})
-    save("results/benchmarks.json", described | {"version": 2})
-    for run, commit in zip(runs, _commits(runs, folder), strict=True):
-        save(f"results/{run.machine}/machine.json", {"machine": run.machine, "version": 1})
-        document = {
-            "version": 2,
-            "commit_hash": commit,
-            "env_name": run.name,
-            "date": round(run.date.timestamp() * 1000),
-            "params": {"machine": run.machine, "run": run.name},
-            "python": "3",
-            "requirements": {},
-            "env_vars": {},
-            "durations": {},
-            "result_columns": ["result", "params", "version"],
-            "results": {names[r.key]: [[r.value], [], "1"] for r in run.results},
-        }
-        save(f"results/{run.machine}/{commit[:8]}-{run.name}.json", document)
-
-
-def _commits(runs: Sequence[Run], folder: Path) -> list[str]:
-    git = functools.partial(subprocess.check_output, cwd=folder, text=True)
-    stream = "".join(
-        f"commit refs/heads/main\ncommitter run <> {run.date.timestamp():.0f} +0000\ndata 0\n\n"
-        for run in runs
-    )
-    git(["git", "init", "--quiet", "--initial-branch=main"])
-    git(["git", "fast-import", "--quiet"], input=stream)
-    return git(["git", "rev-list", "--reverse", "main"]).split()
+    return afresh([*STEADYBENCH, "dashboard", "--results-dir", results, "--output-dir", site], site)
 
 
 def first_screen_bytes(site: Path) -> int:
@@ -120,10 +57,6 @@ def first_screen_bytes(site: Path) -> int:
     return sum(served)
 
 
-def median(costs: Sequence[Cost]) -> Cost:
-    return Cost(*map(statistics.median, zip(*costs, strict=True)))
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--asv", type=Path, required=True, help="the asv program")
@@ -140,7 +73,7 @@ def main() -> int:
             histories.write(histories.lengthened(runs, factor * len(runs)), scratch / name)
         publish = [arguments.asv.absolute(), "publish", "--no-pull"]
         jobs = {
-            "asv publish": lambda: cost_of(publish, scratch / "asv/html", scratch / "asv"),
+            "asv publish": lambda: afresh(publish, scratch / "asv/html", scratch / "asv"),
             "dashboard": lambda: build(real, scratch / "site"),
             "dashboard, own format": lambda: build(scratch / "once", scratch / "once-site"),
             f"dashboard, {FACTOR} times": lambda: build(scratch / "large", scratch / "large-site"),
@@ -159,9 +92,7 @@ def main() -> int:
         ("first screen, bytes", small, FIRST_SCREEN),
         (f"the same at {FACTOR} times", large, LARGE_FIRST_SCREEN),
     ]
-    for name, figure, most in targets:
-        print(f"{name:28}{figure:>9} (at most {most}){'' if figure <= most else '  MISSED'}")
-    return int(any(figure > most for _, figure, most in targets))
+    return 0 if all_within(targets) else 1
 
 
 if __name__ == "__main__":
