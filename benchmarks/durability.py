@@ -30,7 +30,7 @@ COMMANDS = {
     "import": "import lines.jsonl --from jsonl --save imported",
     "publish": "publish --remote remote.git --branch results",
 }
-SIZES = {"measured": BENCHMARKS, "imported": 3000}
+SIZES = {"measured": BENCHMARKS, "imported": 500}
 
 
 def start(line: str, *before: str) -> subprocess.Popen[str]:

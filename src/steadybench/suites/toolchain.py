@@ -17,10 +17,14 @@ FORCE_LOAD = "UR_ADAPTERS_FORCE_LOAD"
 LIBRARY_PATH = "LD_LIBRARY_PATH"
 _LIBRARY_FOLDERS = ("lib", "lib64")
 _DRIVER_FOLDERS = ("bin", *_LIBRARY_FOLDERS, "lib/*-linux-gnu")
-# The loaders of Level Zero and OpenCL do not find a driver on the library path alone.
+_OPENCL_DRIVERS = ("libigdrcl.so*", "intel-opencl/libigdrcl.so*", "libintelocl.so*")
+# The loaders of Level Zero and OpenCL do not find a driver on the library path alone. Of OpenCL's,
+# Khronos's reads the first variable. ocl-icd takes a library in the second, which also keeps both
+# from loading the system's drivers.
 _DRIVER_VARIABLES = {
     "ZE_ENABLE_ALT_DRIVERS": ("libze_intel_gpu.so*",),
-    "OCL_ICD_FILENAMES": ("libigdrcl.so*", "intel-opencl/libigdrcl.so*", "libintelocl.so*"),
+    "OCL_ICD_FILENAMES": _OPENCL_DRIVERS,
+    "OCL_ICD_VENDORS": _OPENCL_DRIVERS,
 }
 
 
