@@ -1,6 +1,6 @@
 """Which stored runs a new one is judged against."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -48,16 +48,16 @@ def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
     if len(entries) > window:
         entries = [entry for entry in entries if _may_precede(entry, new)]
 
-    def runs(chosen: list[Entry]) -> Iterator[Run]:
+    def runs(chosen: Iterable[Entry]) -> Iterator[Run]:
         found = store.each(name, chosen)
         return (r for r in found if _precedes(r.date, r.position, new) and not _same(r, new))
 
-    likely = runs([entry for entry in entries if entry.machine in (machine, None)])
+    likely = runs(entry for entry in entries if entry.machine in (machine, None))
     chosen = list(islice(likely, window))
     lacking = min(_FEWEST_OWN, window) - sum(run.machine == new.machine for run in chosen)
     further = (run for run in islice(likely, _FURTHER * window) if run.machine == new.machine)
     chosen += islice(further, max(lacking, 0))
-    elsewhere = runs([entry for entry in entries if entry.machine not in (machine, None)])
+    elsewhere = runs(entry for entry in entries if entry.machine not in (machine, None))
     chosen += islice(elsewhere, max(window - len(chosen), 0))
     return runs_in_order(reversed(chosen))
 

@@ -92,6 +92,9 @@ class _ReadOnce(Store):
         self._entries: dict[str, list[Entry]] = {}
         self._runs: dict[Path, list[Run]] = {}
 
+    def has(self, name: str) -> bool:
+        return bool(self._entries.get(name)) or super().has(name)
+
     def entries(self, name: str) -> list[Entry]:
         if name not in self._entries:
             self._entries[name] = super().entries(name)
