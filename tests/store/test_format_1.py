@@ -1,4 +1,4 @@
-"""A results folder that a release wrote. Its files stay as they are; a new format gets a new one."""
+"""A results folder that a release wrote. Its files never change; a new format gets a new folder."""
 
 import json
 import shutil

@@ -16,6 +16,8 @@ from steadybench.model.errors import InputError
 _INHERITED = r"^(https?\..*|credential\..*|url\..*|core\.sshcommand|user\.(name|email))$"
 _IDENTITY = {"user.name": "steadybench", "user.email": "steadybench@invalid"}
 _GIVE_UP_WHEN_STALLED = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "300"}
+# Git's search for deltas among large runs takes most of a push, and grows faster than they do.
+_NO_DELTAS = {"pack.window": "0"}
 _NETWORK = re.compile(r"(?!file://)[^/]+:")
 _PLAIN_FILES = {"100644", "100755"}
 _HERE = Path()
@@ -149,7 +151,7 @@ def _remote_settings(url: str, push_url: str) -> list[tuple[str, str]]:
 
 
 def _settings() -> list[tuple[str, str]]:
-    defaults = _IDENTITY | _GIVE_UP_WHEN_STALLED
+    defaults = _IDENTITY | _GIVE_UP_WHEN_STALLED | _NO_DELTAS
     settings = [pair for pair in defaults.items() if not answer(_HERE, "config", "--get", pair[0])]
     listing = answer(_HERE, "config", "--local", "--includes", "-z", "--get-regexp", _INHERITED)
     for entry in filter(None, (listing or "").split("\0")):

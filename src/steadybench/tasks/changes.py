@@ -13,10 +13,12 @@ from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.run import Run
 from steadybench.store.folder import Store
+from steadybench.tasks.collector import without_collection
 
 _HASH = re.compile(r"[0-9a-fA-F]+")
 
 
+@without_collection()
 def stored_changes(
     store: Store,
     name: str | None = None,

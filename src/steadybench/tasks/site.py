@@ -1,8 +1,7 @@
 """From a results folder to the static site."""
 
-import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from steadybench.dashboard.data import Contents
@@ -21,6 +20,7 @@ from steadybench.store.entries import Entry
 from steadybench.store.files import write_replacing
 from steadybench.store.folder import UPSTREAM, Store
 from steadybench.store.profiles import stored_profiles
+from steadybench.tasks.collector import without_collection
 from steadybench.tasks.compare import Rules, compare_with
 from steadybench.tasks.meanwhile import meanwhile
 
@@ -34,7 +34,7 @@ def build_site(
         raise InputError(
             f"{index} was not written by steadybench; move it away or choose another folder"
         )
-    with _without_collection():
+    with without_collection():
         _build(store.root, output_dir, progress, threshold)
     return index
 
@@ -134,13 +134,3 @@ def _judged(store: Store, pairing: Pairing, threshold: float) -> Judged:
 
     whole = compare_with(list(map(baseline, pairing.baselines)), pairing.run, Rules(threshold))
     return Judged(whole.rows, whole.notes, pairing.guessed)
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A history is millions of objects without a cycle, which the collector would walk in vain."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()

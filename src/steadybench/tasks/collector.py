@@ -1,0 +1,15 @@
+"""Python's garbage collector, kept out of work on a whole history."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """A history is millions of objects without a cycle, which the collector would walk in vain."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
