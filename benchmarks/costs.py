@@ -33,6 +33,8 @@ def cost_of(command: Sequence[str | Path], cwd: Path | None = None) -> Cost:
         done = subprocess.run(
             [sys.executable, "-S", "-c", _STARTER, figures.name, *map(os.fspath, command)],
             cwd=cwd,
+            # An installed package has its bytecode, as the peers do; an editable one must write it.
+            env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
