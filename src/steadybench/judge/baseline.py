@@ -31,24 +31,28 @@ class Past(NamedTuple):
     borrowed: list[float]  # the scatter of other points, moved to the level of `values`
 
 
-def points_by_key(runs: Sequence[Run], keys: dict[Key, Key]) -> dict[Key, list[Point]]:
-    points = defaultdict(list)
+def earlier_points(runs: Sequence[Run], new: Run, keys: dict[Key, Key]) -> dict[Key, list[Point]]:
+    """The points in `runs` of each benchmark of `new`, by its current key."""
+    points: dict[Key, list[Point]] = {keys[result.key]: [] for result in new.results}
+    wanted = {key: points[current] for key, current in keys.items() if current in points}
     for run in runs:
         for result in run.results:
-            points[keys[result.suite, result.label]].append((run, result))
+            if (found := wanted.get((result.suite, result.label))) is not None:
+                found.append((run, result))
     return points
 
 
 def past_of(new: Result, points: Sequence[Point], likeness: Likeness) -> Past:
     machine, check_arguments = likeness
     own, values, others = [], [], defaultdict(list)
+    unit, command = new.unit, new.command
     for point in points:
         run, old = point
-        factor = 1.0 if old.unit == new.unit else conversion(old.unit, new.unit)
+        factor = 1.0 if old.unit == unit else conversion(old.unit, unit)
         if old.value is None or factor is None:
             continue
         if (machine is None or run.machine_of(old) == machine) and (
-            not check_arguments or same_arguments(old.command, new.command)
+            not check_arguments or old.command == command or same_arguments(old.command, command)
         ):
             own.append(point)
             values.append(old.value * factor)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
-from steadybench.judge.baseline import Likeness, Past, Point, past_of, points_by_key
+from steadybench.judge.baseline import Likeness, Past, Point, earlier_points, past_of
 from steadybench.judge.causes import argument_difference, result_differences, run_differences
 from steadybench.judge.confirmation import confirmed
 from steadybench.judge.identity import current_keys
@@ -43,11 +43,11 @@ def compare(
     if not base:
         return Comparison(run=new, threshold=threshold)
     name, keys = base[-1].name, current_keys([*base, new])
-    points = points_by_key(base, keys)
+    points = earlier_points(base, new, keys)
     rows, comparable = {}, []
     for result in new.results:
         likeness = Likeness(None if any_machine else new.machine_of(result), not any_arguments)
-        earlier = points.get(keys[result.key], [])
+        earlier = points[keys[result.key]]
         past = past_of(result, earlier, likeness)
         if result.status == "ok" and past.values:
             comparable.append((result, past))

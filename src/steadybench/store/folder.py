@@ -27,6 +27,7 @@ from steadybench.store.entries import (
     visible_in,
 )
 from steadybench.store.names import check_name, is_name
+from steadybench.store.sharing import sharing_texts
 
 T = TypeVar("T")
 
@@ -74,7 +75,7 @@ class Store:
 
     def runs(self, name: str, *, last: int | None = None) -> list[Run]:
         """In history order, oldest first."""
-        newest_first = self.each(name, reversed(self.entries(name)))
+        newest_first = sharing_texts(self.each(name, reversed(self.entries(name))))
         return runs_in_order(reversed(list(islice(newest_first, last))))
 
     def find(self, spec: str) -> Run:
