@@ -264,3 +264,17 @@ def test_every_view_fits_a_phone_and_the_theme_follows_the_system_or_the_address
     page.get_by_role("link", name="Overview").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 249)")
     assert tab.state == {"view": "overview", "theme": "light"}
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_legend_stands_above_its_chart_and_takes_none_of_its_width(visit, site, width):
+    tab = visit(site, viewport={"width": width, "height": 900})
+    tab.open()
+    for state in [{"view": "charts"}, {"view": "layers"}, {"view": "groups"}, SYCL]:
+        plot = tab.switch(**state).locator(".plot[data-drawn]").first
+        whole, area, legend = (
+            part.bounding_box()
+            for part in (plot, plot.locator(".nsewdrag"), plot.locator(".legend"))
+        )
+        assert area["width"] > 0.4 * whole["width"], state
+        assert legend["y"] + legend["height"] <= area["y"] + 1, state

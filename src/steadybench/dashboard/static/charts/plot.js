@@ -86,7 +86,8 @@ function layoutOf(settings) {
     font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: colour("muted") },
     margin: { l: 8, r: 8, t: 8, b: 8 },
     showlegend: true,
-    legend: { orientation: "h", xref: "container", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
+    // From the right, so that one which is wider than the plot reaches over the axis labels.
+    legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", traceorder: "normal" },
     hovermode: "closest",
     hoverlabel: {
       align: "left",

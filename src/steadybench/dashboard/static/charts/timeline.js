@@ -175,7 +175,7 @@ function stepTrace(changes, detailed) {
   return {
     x: changes.map((change) => isoTime(change.after.place)),
     y: changes.map((change) => change.levels[1]),
-    mode: detailed ? "markers+text" : "markers", showlegend: false,
+    mode: detailed ? "markers+text" : "markers", showlegend: false, cliponaxis: false,
     marker: {
       color: colours, size: detailed ? 13 : 10, line: { color: colour("surface"), width: 1 },
       symbol: changes.map((change) => (rose(change) ? "triangle-up" : "triangle-down")),
