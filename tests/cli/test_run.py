@@ -183,6 +183,8 @@ def test_list_only_lists(cli):
         (["--save", ""], "cannot name a run"),
         (["--env", "NOVALUE"], "NAME=VALUE"),
         (["--filter", "("], "not a regular expression"),
+        (["--filter", "(?a)(?u)"], "not a regular expression"),
+        (["--filter", "size [[:digit:]]"], r"as \d"),
         (["--fail-on", "regresion"], "did you mean 'regression'"),
         (["--cpus", "8000"], "CPU 8000"),
         (["--timeout", "nan"], "above 0"),

@@ -46,6 +46,7 @@ def test_as_people_type_it(body):
         "    /benchmark",
         f"```text\n{USAGE}\n```",
         "<!--\n/benchmark\n-->",
+        pytest.param("`" * 60_000 + " `", id="a long row of backticks"),
     ],
 )
 def test_talk_about_the_command_is_not_a_command(body):

@@ -1,13 +1,13 @@
 """Flags that several commands share."""
 
 import math
-import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from steadybench.model import patterns
 from steadybench.model.errors import InputError
 
 DEFAULT_RESULTS_DIR = Path(".steadybench")
@@ -24,8 +24,8 @@ class Format(StrEnum):
 
 def regex(pattern: str | None) -> str | None:
     try:
-        re.compile(pattern or "")
-    except (re.error, OverflowError, RecursionError) as error:
+        patterns.compiled(pattern or "")
+    except ValueError as error:
         raise typer.BadParameter(f"{pattern!r} is not a regular expression: {error}") from None
     return pattern
 

@@ -8,6 +8,7 @@ from itertools import islice
 from steadybench.formats.limits import MAX_RESULTS, check_results
 from steadybench.formats.numbers import parse_number
 from steadybench.formats.reading import Output, Reading, attempt, samples_of
+from steadybench.model import patterns
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import FormatError
 
@@ -33,8 +34,8 @@ def _compiled(pattern: str | None) -> re.Pattern[str]:
     if not pattern:
         raise FormatError("the format 'regex' needs a pattern")
     try:
-        return re.compile(pattern, re.MULTILINE)
-    except (re.error, OverflowError, RecursionError) as error:
+        return patterns.compiled(pattern, re.MULTILINE)
+    except ValueError as error:
         raise FormatError(f"'{pattern}' is not a regular expression: {error}") from None
 
 

@@ -6,12 +6,12 @@ everything else is refused. No part of a comment ever reaches a shell.
 
 import re
 import shlex
-import warnings
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from steadybench.model import patterns
 from steadybench.model.errors import InputError, nearest
 
 COMMAND = "/benchmark"
@@ -24,7 +24,7 @@ _NEVER = re.compile(
     r"(?i)(LD|DYLD|PYTHON|PERL|BASH|GIT|GH|ACTIONS|RUNNER|STEADYBENCH|OCL_ICD|NODE)(_.*)?"
     r"|(PYTHON|PERL|GITHUB).*|ENV|HOME|SHELL|.*(PATH|PRELOAD|FORCE_LOAD|INJECTION|ALT_DRIVERS).*"
 )
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _SHELL = re.compile(r"[;&`]|\$[({A-Za-z_]|[<>]\(")
 _NAME = r"[A-Za-z][A-Za-z0-9_-]{0,63}", "a name of letters, digits, _ and -"
@@ -182,8 +182,7 @@ def _iterations(text: str | None) -> int | None:
 
 def _regex(pattern: str | None) -> str | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            re.compile(pattern or "")
-    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        patterns.compiled(pattern or "")
+    except ValueError as error:
         raise InputError(f"--filter {pattern!r} is not a regular expression: {error}") from None
     return pattern

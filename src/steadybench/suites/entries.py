@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from steadybench.model import units
+from steadybench.model import patterns, units
 from steadybench.model.benchmark import Benchmark, Info
 from steadybench.model.errors import nearest
 from steadybench.suites.matrix import Allowance, Values, combinations, substitute
@@ -152,8 +152,8 @@ def variables_of(table: Table, env: Mapping[str, str | int]) -> dict[str, str]:
 
 def regex_of(table: Table, key: str, pattern: str) -> re.Pattern[str]:
     try:
-        return re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
+        return patterns.compiled(pattern)
+    except ValueError as error:
         raise table.error(f"{key} is not a regular expression: {error}", key) from None
 
 
