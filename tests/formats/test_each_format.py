@@ -163,6 +163,12 @@ def test_llama_bench_labels():
     }
 
 
+def test_llama_bench_from_a_spreadsheet():
+    text = "model_filename,n_prompt,n_gen,avg_ts\ntiny.gguf,8.0,0.0,5\n,8,0,5\n"
+    test, total = read("llama-bench", text).values()
+    assert (test.label, test.value, total.status) == ("tiny.gguf pp8", 5, "failed")
+
+
 def test_llama_bench_that_stopped_early_keeps_its_results_and_fails():
     found = read("llama-bench", "[" + json.dumps(llama_test(8, 0, 5)))
     assert [(r.label, r.status) for r in found.values()] == [

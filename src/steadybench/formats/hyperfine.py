@@ -26,7 +26,7 @@ def _reading(row: Row, metric: str) -> Reading:
         raise FormatError("a result has no 'command'")
     # With --ignore-failure nothing else shows that the command failed. A signal leaves null.
     codes = entry.get("exit_codes")
-    if isinstance(codes, list) and (bad := [code for code in codes if code != 0]):
+    if isinstance(codes, list) and (bad := [code for code in codes if as_text(code) != "0"]):
         how = "was killed" if bad[0] is None else f"exited with status {as_text(bad[0])}"
         return failure(None, f"the command {how} in {len(bad)} of {len(codes)} runs")
     of_duration = metric not in {"user", "system"}

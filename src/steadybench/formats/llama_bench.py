@@ -64,7 +64,7 @@ def _markdown_rows(output: Output) -> Iterator[Row]:
 
 
 def _count(record: Record, key: str) -> str:
-    text = as_text(record.get(key))
+    text = as_text(record.get(key)).removesuffix(".0")  # as pandas writes whole numbers
     return "" if text == "0" else text
 
 
@@ -87,6 +87,8 @@ def _fields(row: Row) -> dict[str, str]:
 
 def _reading(row: Row) -> Reading:
     record = row.checked()
+    if record.get("model_filename") == "":  # such as a total that a spreadsheet added
+        raise FormatError("the row names no model")
     return Reading(
         value=number_in(record, _VALUE),
         unit="t/s",
