@@ -1,7 +1,7 @@
 """Everything that the pages show, split into files that are loaded only when needed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -26,7 +26,8 @@ _MOST_NAMES, _MOST_COMPARISONS, _MOST_WARNINGS = 500, 5, 50
 class Contents(Struct, frozen=True, kw_only=True):
     runs: Sequence[Run]  # name by name, each oldest first
     tracked: Sequence[str]
-    # By the run's name and id. It is called as late as can be, since it may still be at work.
+    judged: Container[tuple[str, str]]  # the name and id of each run that gets verdicts
+    # Of those runs. It is called as late as can be, since it may still be at work.
     verdicts: Callable[[], Mapping[tuple[str, str], Judged]]
     comparisons: Sequence[Comparison]  # from `ab`, oldest first
     profiles: Sequence[Profile]  # oldest first
@@ -51,12 +52,15 @@ def data_files(contents: Contents) -> Iterator[tuple[str, Any]]:
     yield "latest", latest_data(history)
     yield "events", [events.event_data(event, event.changes, history) for event in changes.events]
 
-    summaries, values, verdicts = [], runs.values_by_run(history), contents.verdicts()
-    for run, own in zip(contents.runs, values, strict=True):
-        rows, notes, guessed = verdicts.get((run.name, run.id), Judged())
+    values, by_number = runs.values_by_run(history), {}
+    judged = [(run.name, run.id) in contents.judged for run in contents.runs]
+    for number in sorted(range(len(judged)), key=judged.__getitem__):
+        run = contents.runs[number]
+        rows, notes, guessed = contents.verdicts()[run.name, run.id] if judged[number] else Judged()
         comparison = Comparison(run=run, rows=rows, notes=notes, threshold=contents.threshold)
-        summaries.append(runs.run_summary(comparison))
-        yield file_of("run", run.name, run.id), runs.run_data(comparison, own, guessed)
+        by_number[number] = runs.run_summary(comparison)
+        yield file_of("run", run.name, run.id), runs.run_data(comparison, values[number], guessed)
+    summaries = [by_number[number] for number in sorted(by_number)]
 
     comparisons = [runs.ab_entry(comparison) for comparison in contents.comparisons]
     for entry, comparison in zip(comparisons, contents.comparisons, strict=True):

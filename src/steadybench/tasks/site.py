@@ -1,11 +1,12 @@
 """From a results folder to the static site."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from steadybench.dashboard.data import Contents
-from steadybench.dashboard.roles import Histories, Pairing, pairings, tracked_names
+from steadybench.dashboard.roles import Pairing, pairings, tracked_names
 from steadybench.dashboard.runs import Judged
 from steadybench.dashboard.site import DATA_FILE, FOLDER, INDEX, SIGNATURE, site_files
 from steadybench.model.benchmark import Info
@@ -53,11 +54,15 @@ def _build(root: Path, output_dir: Path, progress: Progress, threshold: float) -
     if not (histories or comparisons or profiles):
         raise InputError(f"{root} holds no runs to show; --results-dir names another folder")
     tracked = tracked_names(histories)
-    with meanwhile(lambda: _verdicts(store, histories, tracked, threshold)) as verdicts:
+    to_judge = {(p.run.name, p.run.id): p for p in pairings(histories, tracked)}
+    with meanwhile(
+        lambda: {key: _judged(store, pairing, threshold) for key, pairing in to_judge.items()}
+    ) as verdicts:
         contents = Contents(
             runs=[run for runs in histories.values() for run in runs],
             tracked=tracked,
-            verdicts=verdicts,
+            judged=to_judge.keys(),
+            verdicts=cache(verdicts),
             comparisons=comparisons,
             profiles=profiles,
             acceptances=store.acceptances(),
@@ -114,15 +119,6 @@ def _descriptions(store: Store) -> dict[Key, Info]:
     from steadybench.suites.upstream import descriptions
 
     return descriptions()
-
-
-def _verdicts(
-    store: Store, histories: Histories, tracked: Sequence[str], threshold: float
-) -> dict[tuple[str, str], Judged]:
-    return {
-        (pairing.run.name, pairing.run.id): _judged(store, pairing, threshold)
-        for pairing in pairings(histories, tracked)
-    }
 
 
 def _judged(store: Store, pairing: Pairing, threshold: float) -> Judged:
