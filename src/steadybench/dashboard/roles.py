@@ -3,14 +3,17 @@
 import math
 import re
 import statistics
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from steadybench.model.run import Run
 
 # A name with this many runs is a history, unless its runs say what they were compared with.
 _RUNS_OF_A_HISTORY = 10
+_date = attrgetter("date")
 
 Histories = Mapping[str, Sequence[Run]]  # by name, each oldest first and not empty
 
@@ -50,7 +53,9 @@ def tracked_names(histories: Histories) -> list[str]:
 def pairings(histories: Histories, tracked: Sequence[str]) -> list[Pairing]:
     """The latest run of each history, and every run of an experiment."""
     found = [Pairing(histories[name][-1], (name,)) for name in tracked]
-    watched = {name: histories[name] for name in tracked}
+    watched = {
+        name: sorted((run for run in histories[name] if run.results), key=_date) for name in tracked
+    }
     for name, runs in histories.items():
         if name not in watched:
             found += (_pairing(run, watched) for run in runs)
@@ -79,8 +84,8 @@ def _shared_ending(one: str, other: str) -> int:
 
 def _distance(run: Run, history: Sequence[Run]) -> float:
     """How far the values of `run` lie from the history's at that time; infinite if none match."""
-    earlier = (old for old in reversed(history) if old.results and old.date <= run.date)
-    known = {result.key: result.value for result in next(earlier, history[0]).results}
+    at = max(bisect_right(history, run.date, key=_date) - 1, 0)
+    known = {result.key: result.value for old in history[at : at + 1] for result in old.results}
     pairs = ((result.value, known.get(result.key)) for result in run.results)
     gaps = [abs(new - old) / max(abs(new), abs(old)) for new, old in pairs if new and old]
     return statistics.fmean(gaps) if gaps else math.inf
