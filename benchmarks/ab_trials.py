@@ -19,7 +19,7 @@ import floors
 
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
-from steadybench.tasks.backends import builtin_plan
+from steadybench.plan.builtin import builtin_plan
 
 LEAST_FOUND, MOST_ALARMS, MOST_SECONDS = 0.95, 0.05, 20
 

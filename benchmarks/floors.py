@@ -20,9 +20,9 @@ from steadybench.machine.cpus import choose_cpus
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
+from steadybench.plan.builtin import builtin_plan, survey
 from steadybench.runner.settings import Settings
 from steadybench.tasks.ab import AbOptions, measure_ab
-from steadybench.tasks.backends import builtin_plan, survey
 from steadybench.tasks.measure import measure_plan
 
 WITHIN_SHARE, WITHIN_US, LEAST_OF_RATED = 0.05, 0.2, 0.8

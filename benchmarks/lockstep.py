@@ -14,9 +14,9 @@ import time
 from steadybench.machine.cpus import choose_cpus
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
+from steadybench.plan.builtin import builtin_plan
 from steadybench.runner.settings import Settings
 from steadybench.tasks.ab import AbOptions, measure_ab
-from steadybench.tasks.backends import builtin_plan
 
 MOST_SHARE = 0.5
 ENDLESS = 10_000

@@ -11,8 +11,8 @@ from functools import cache
 import pytest
 
 from steadybench.model.plan import Variant
+from steadybench.plan.survey import look_at
 from steadybench.probe.cases import cases_of
-from steadybench.tasks.backend_survey import look_at
 
 PROBE = (sys.executable, "-m", "steadybench.probe")
 

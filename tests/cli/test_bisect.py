@@ -9,7 +9,7 @@ from repositories import commit, git, repository, snapshot
 
 from steadybench.model.run import Commit
 from steadybench.store.folder import Store
-from steadybench.tasks import bisect
+from steadybench.tasks.bisect import measuring as bisect
 
 CONFIG = """
 [source.runtime]

@@ -10,7 +10,7 @@ from report_scenes import Page
 from steadybench.model.errors import InputError
 from steadybench.store.branch import publish
 from steadybench.store.folder import Store
-from steadybench.tasks import bot_report
+from steadybench.tasks.bot import report as bot_report
 
 SLOWER = {"submit.sh": 'echo "time: 20 us"'}
 NO_SOURCE = """

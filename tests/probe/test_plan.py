@@ -9,10 +9,10 @@ from steadybench.model.errors import InputError
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
+from steadybench.plan import builtin as backends
+from steadybench.plan.builtin import builtin_plan, survey
 from steadybench.probe.cases import cases_of
 from steadybench.report.layers import layer_overheads
-from steadybench.tasks import backends
-from steadybench.tasks.backends import builtin_plan, survey
 
 FIRST = "SubmitKernel in order not using events"
 NO_GPU = """

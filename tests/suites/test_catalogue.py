@@ -7,11 +7,11 @@ from scripted_suites import script
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
+from steadybench.plan.planning import plan_for
 from steadybench.suites.config import Config
 from steadybench.suites.perf_tests import features_of, perf_cases
 from steadybench.suites.targets import adapter_claimed_by, target_of
 from steadybench.suites.upstream import COMPUTE, CORE, PRESETS, SUITES, descriptions
-from steadybench.tasks.plan import plan_for
 
 PVC, BMG, OTHER = "intel_gpu_pvc", "intel_gpu_bmg_g21", "nvidia_gpu_sm_90"
 

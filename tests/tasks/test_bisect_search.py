@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from steadybench.model.bisection import Step
 from steadybench.model.comparison import Row
-from steadybench.tasks.bisect_search import Search
+from steadybench.tasks.bisect.search import Search
 
 
 def search(levels, lies=None, lower_is_better=True):

@@ -10,7 +10,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan
 from steadybench.model.run import Commit, Selection, Shard
 from steadybench.store.folder import Store
-from steadybench.tasks.shards import merge, parse_shard, shard_of
+from steadybench.tasks.cluster.shards import merge, parse_shard, shard_of
 
 SECONDS = {"a": 9.0, "b": 5.0, "c": 4.0, "d": 1.0, "e": 1.0}
 

@@ -12,10 +12,10 @@ from steadybench.cli.reporting import Report
 from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
+from steadybench.plan.sides import plan_sides
 from steadybench.runner.lock import machine_lock
 from steadybench.store.names import check_name
 from steadybench.tasks.ab import AbOptions, measure_ab
-from steadybench.tasks.sides import plan_sides
 
 
 @expanded
@@ -59,7 +59,7 @@ def command(
         if not no_save:
             store.check_writable()
         if nodes:
-            from steadybench.tasks.slurm import ab_on_slurm, plans_on_slurm
+            from steadybench.tasks.cluster.slurm import ab_on_slurm, plans_on_slurm
 
             base, new = plans_on_slurm(config, request, variants, nodes, console)
             comparison = ab_on_slurm(base, new, settings, how, nodes, console)

@@ -16,8 +16,8 @@ from steadybench.model.outcome import FailPolicy
 from steadybench.model.plan import Variant
 from steadybench.report.bisection import render_bisection
 from steadybench.tasks.ab import AbOptions
-from steadybench.tasks.bisect import Setup
-from steadybench.tasks.bisect_history import bisect_commits, bisect_event
+from steadybench.tasks.bisect.history import bisect_commits, bisect_event
+from steadybench.tasks.bisect.measuring import Setup
 
 
 @expanded

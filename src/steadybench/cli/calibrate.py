@@ -11,11 +11,11 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Choice, Launching, Pairing, Sides, Subject
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.outcome import FailPolicy
+from steadybench.plan.sides import plan_sides
 from steadybench.report.calibration import render_calibration
 from steadybench.runner.lock import machine_lock
 from steadybench.tasks.ab import AbOptions
 from steadybench.tasks.calibrate import calibrate
-from steadybench.tasks.sides import plan_sides
 
 
 @expanded

@@ -10,7 +10,7 @@ from steadybench.cli.options import variables
 from steadybench.model.errors import InputError
 
 if TYPE_CHECKING:
-    from steadybench.tasks.slurm_jobs import SlurmOptions
+    from steadybench.tasks.cluster.slurm_jobs import SlurmOptions
 
 
 class Place(StrEnum):
@@ -49,7 +49,7 @@ def slurm_options(
         if jobs or flags:
             raise InputError("--slurm and --slurm-jobs need --executor slurm")
         return None
-    from steadybench.tasks.slurm_jobs import SlurmOptions
+    from steadybench.tasks.cluster.slurm_jobs import SlurmOptions
 
     assignments = [flag if "=" in flag else f"{flag}=" for flag in flags or ()]
     return SlurmOptions(

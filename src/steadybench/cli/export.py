@@ -10,7 +10,7 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.storage import open_store
 from steadybench.model.errors import InputError
-from steadybench.tasks import export
+from steadybench.tasks.compat import export
 
 
 class Data(StrEnum):

@@ -87,9 +87,9 @@ def init(
 ) -> None:
     """Write the workflows: the comment command, the nightly run and a manual run."""
     from steadybench.github.workflows import Setup, workflow_files
+    from steadybench.plan.planning import PRESET_NAMES
     from steadybench.store.files import write_replacing
-    from steadybench.tasks.bot_authorize import rigs_of
-    from steadybench.tasks.plan import PRESET_NAMES
+    from steadybench.tasks.bot.authorize import rigs_of
 
     rigs_of(runners, targets or ())
     setup = Setup(
@@ -134,7 +134,7 @@ def authorize(
     login: Login = ACTIONS_LOGIN,
 ) -> None:
     """Step 1: check the event, and give the output `orders`, a JSON list of measuring jobs."""
-    from steadybench.tasks import bot_authorize
+    from steadybench.tasks.bot import authorize as bot_authorize
 
     rigs, console = bot_authorize.rigs_of(runners, targets or ()), Console()
     rules = bot_authorize.Rules(rigs, allow_env or DEFAULT_VARIABLES, nightly)
@@ -167,8 +167,8 @@ def measure(
     from steadybench.github.artifact import artifact_path
     from steadybench.store import files
     from steadybench.store.folder import Store
-    from steadybench.tasks import bot_measure
     from steadybench.tasks.ab import AbOptions
+    from steadybench.tasks.bot import measure as bot_measure
     from steadybench.tasks.compare import Rules
     from steadybench.tasks.run import Job
 
@@ -228,7 +228,7 @@ def report(
 ) -> None:
     """Step 3: store the results of STEADYBENCH_ORDERS; write comment, status and summary."""
     from steadybench.store.folder import Store
-    from steadybench.tasks import bot_report
+    from steadybench.tasks.bot import report as bot_report
 
     console, policy = Console(), FailPolicy(fail_on)
     with _session(login, console) as (workflow, repository):
@@ -268,8 +268,8 @@ def issues(
 ) -> None:
     """File an issue for each new regression event in the baselines, once."""
     from steadybench.cli.storage import open_store
-    from steadybench.tasks.bot_issues import file_issues
-    from steadybench.tasks.bot_report import dashboard_address
+    from steadybench.tasks.bot.issues import file_issues
+    from steadybench.tasks.bot.report import dashboard_address
 
     console = Console()
     with _session(login, console) as (workflow, repository):

@@ -19,8 +19,8 @@ from steadybench.store.baseline import WINDOW, baseline_for
 from steadybench.store.files import read_run
 from steadybench.store.folder import Store
 from steadybench.store.names import check_name
+from steadybench.tasks.cluster.shards import latest_shards, merge, missing_shards
 from steadybench.tasks.compare import compare_with
-from steadybench.tasks.shards import latest_shards, merge, missing_shards
 
 
 @expanded

@@ -11,12 +11,12 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Choice, Launching, Sides, Subject
 from steadybench.cli.storage import open_store
 from steadybench.model.errors import ExitCode, InputError
+from steadybench.plan.sides import plan_sides
 from steadybench.report.profile import render_profiles
 from steadybench.runner.lock import machine_lock
 from steadybench.stats.paired import FEWEST_PAIRS
 from steadybench.store.names import check_name
 from steadybench.tasks.profile import ProfileOptions, profile_plans, require_perf, stored_in
-from steadybench.tasks.sides import plan_sides
 
 
 @expanded

@@ -32,14 +32,14 @@ from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.run import Run
+from steadybench.plan.planning import plan_for
 from steadybench.report.render import render_table
 from steadybench.runner.lock import machine_lock
 from steadybench.store.baseline import Baseline, baseline_for
 from steadybench.store.folder import Store
+from steadybench.tasks.cluster.shards import parse_shard
 from steadybench.tasks.compare import compare_with
-from steadybench.tasks.plan import plan_for
 from steadybench.tasks.run import Job, plan_job, run_job, sharded
-from steadybench.tasks.shards import parse_shard
 
 __all__ = ["command", "with_bare_values"]
 

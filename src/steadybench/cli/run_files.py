@@ -33,7 +33,7 @@ def write_files(
         write_replacing(path, text.encode(errors="backslashreplace"))
         progress.say(f"wrote {path}")
     if files.output_html:
-        from steadybench.tasks.export import write_dashboard_data
+        from steadybench.tasks.compat.export import write_dashboard_data
         from steadybench.tasks.site import build_site
 
         folder = files.output_dir or store.root / "html"

@@ -16,7 +16,7 @@ from steadybench.model.units import format_value
 from steadybench.report.render import render_comparison
 from steadybench.report.summaries import regression_summary
 from steadybench.store.files import write_replacing
-from steadybench.tasks.to_hist import judge_file
+from steadybench.tasks.compat.to_hist import judge_file
 
 SUMMARY_FILE = Path("github_summary_reg.md")
 

@@ -13,12 +13,12 @@ from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, result_of
 from steadybench.model.text import counted
+from steadybench.plan.differences import differences_between
 from steadybench.runner.health import DeviceUnhealthyError, Health
 from steadybench.runner.meter import Meter, verdict_in_advance
 from steadybench.runner.pairs import Couple, PairTally, couples_of, method_for
 from steadybench.runner.settings import Settings
 from steadybench.stats.paired import FEWEST_PAIRS, estimate
-from steadybench.tasks.differences import differences_between
 from steadybench.tasks.measure import empty_run, meter_for, without_clashes
 
 DEFAULT_MAX_PAIRS = 20

@@ -11,12 +11,12 @@ from steadybench.machine.noise import noise_findings
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.hardware import Device, Finding
 from steadybench.model.plan import Variant
+from steadybench.plan.builtin import survey
+from steadybench.plan.inspection import Inspector
 from steadybench.runner.counts import VALGRIND_REMEDY
 from steadybench.runner.perf import Perf, perf_obstacle
 from steadybench.runner.process import Launcher
 from steadybench.suites.toolchain import toolchain_of
-from steadybench.tasks.backends import survey
-from steadybench.tasks.inspection import Inspector
 
 _FACTS = {"os": "system", "cpu_info": "processor", "gpu_driver_version": "GPU driver"}
 

@@ -17,6 +17,7 @@ from steadybench.model.profile import Profile, Sampled
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.text import counted
+from steadybench.plan.differences import differences_between
 from steadybench.report.flamegraph import flame_graph
 from steadybench.runner.meter import Meter
 from steadybench.runner.perf import Perf, perf_obstacle
@@ -28,7 +29,6 @@ from steadybench.runner.trial import TrialError, serving
 from steadybench.stats.paired import FEWEST_PAIRS, looks
 from steadybench.store.folder import Store
 from steadybench.store.profiles import save_profile, save_upstream_graph
-from steadybench.tasks.differences import differences_between
 from steadybench.tasks.measure import meter_for
 
 UNTRACEABLE = "untraceable"  # a tag: `--flamegraph` passes over it unless forced

@@ -12,6 +12,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Commit, Run, Shard
+from steadybench.plan.sides import plan_sides
 from steadybench.runner.lock import machine_lock
 from steadybench.runner.settings import Settings
 from steadybench.store.baseline import WINDOW, baseline_for
@@ -21,10 +22,9 @@ from steadybench.suites.config import Config
 from steadybench.tasks.compare import Rules
 from steadybench.tasks.confirm import judged_and_confirmed
 from steadybench.tasks.measure import empty_run, measure_into, measure_plan
-from steadybench.tasks.sides import plan_sides
 
 if TYPE_CHECKING:
-    from steadybench.tasks.slurm_jobs import SlurmOptions
+    from steadybench.tasks.cluster.slurm_jobs import SlurmOptions
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -78,13 +78,13 @@ def run_job(
 def plan_job(job: Job, store: Store, progress: Progress) -> Plan:
     request = structs.replace(job.request, expected_suites=_expected_suites(job, store))
     if job.slurm:
-        from steadybench.tasks.slurm import plans_on_slurm
+        from steadybench.tasks.cluster.slurm import plans_on_slurm
 
         [plan] = plans_on_slurm(job.config, request, [job.variant], job.slurm, progress)
     else:
         [plan] = plan_sides(job.config, request, [job.variant], job.settings, progress)
     if job.versions:
-        from steadybench.tasks.versions import detect_versions
+        from steadybench.plan.versions import detect_versions
 
         plan = detect_versions(job.versions, plan)
     # The checkout's own commit also knows its place in history.
@@ -99,7 +99,7 @@ def plan_job(job: Job, store: Store, progress: Progress) -> Plan:
 def sharded(plan: Plan, job: Job, store: Store) -> Plan:
     if job.shard is None:
         return plan
-    from steadybench.tasks.shards import shard_of
+    from steadybench.tasks.cluster.shards import shard_of
 
     # The baselines come last, so that a pull request's shards are those of its baseline.
     names = dict.fromkeys([job.name, *(name.partition("@")[0] for name in job.baselines)])
@@ -136,7 +136,7 @@ def _journal(job: Job, header: Run, store: Store, progress: Progress) -> Journal
 def _measure(job: Job, plan: Plan, store: Store, progress: Progress) -> Run:
     if job.slurm is None:
         return measure_plan(plan, job.settings, progress, name=job.name, machine=job.machine)
-    from steadybench.tasks.slurm import run_on_slurm
+    from steadybench.tasks.cluster.slurm import run_on_slurm
 
     history = store.runs(job.name, last=WINDOW)
     return run_on_slurm(

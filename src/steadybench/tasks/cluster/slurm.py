@@ -14,13 +14,13 @@ from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
 from steadybench.model.run import Run, Shard
+from steadybench.plan.sides import plan_sides
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.ab import AbOptions, baseline_name, measure_ab
+from steadybench.tasks.cluster.shards import merge, split
+from steadybench.tasks.cluster.slurm_jobs import Ending, SlurmOptions, run_jobs
 from steadybench.tasks.measure import measure_plan
-from steadybench.tasks.shards import merge, split
-from steadybench.tasks.sides import plan_sides
-from steadybench.tasks.slurm_jobs import Ending, SlurmOptions, run_jobs
 
 __all__ = ["SlurmOptions", "ab_on_slurm", "plans_on_slurm", "run_on_slurm"]
 

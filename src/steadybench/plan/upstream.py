@@ -9,8 +9,8 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.run import Selection
+from steadybench.plan.suite_planner import Site, SuitePlan, SuitePlanner
 from steadybench.suites.entries import prints_labels
-from steadybench.tasks.suite_planner import Site, SuitePlan, SuitePlanner
 
 
 def upstream_plan(names: list[str], site: Site) -> Plan:

@@ -11,6 +11,8 @@ from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Checkout, Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Selection
+from steadybench.plan.suite_planner import Site
+from steadybench.plan.upstream import upstream_plan
 from steadybench.runner.process import Launcher
 from steadybench.suites.config import Config
 from steadybench.suites.entries import filled, prints_labels
@@ -18,8 +20,6 @@ from steadybench.suites.matrix import substitute
 from steadybench.suites.targets import adapter_claimed_by
 from steadybench.suites.toolchain import Toolchain, toolchain_of
 from steadybench.suites.upstream import PRESETS, SUITES
-from steadybench.tasks.suite_planner import Site
-from steadybench.tasks.upstream_plan import upstream_plan
 
 _BUILTIN_PRESETS = ("Quick", "Full")
 PRESET_NAMES = tuple(dict.fromkeys([*_BUILTIN_PRESETS, *PRESETS]))
@@ -129,7 +129,7 @@ def _config_part(
 
 
 def _builtin_part(request: Request, variant: Variant, progress: Progress) -> Plan:
-    from steadybench.tasks.backends import builtin_plan
+    from steadybench.plan.builtin import builtin_plan
 
     preset = request.preset if request.preset in _BUILTIN_PRESETS else None
     return builtin_plan(replace(request, preset=preset), variant, progress)

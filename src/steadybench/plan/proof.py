@@ -11,10 +11,10 @@ from steadybench.machine.sycl import Listing, SyclDevice, driver_at_least
 from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
+from steadybench.plan.inspection import Inspector, Linkage, Sighting
 from steadybench.runner.process import Launcher
 from steadybench.suites.targets import SELECTOR, USE_V2, adapter_claimed_by
 from steadybench.suites.toolchain import FORCE_LOAD, adapter_file, library_in
-from steadybench.tasks.inspection import Inspector, Linkage, Sighting
 
 UNVERIFIED = "unverified"
 _GPU_FAMILIES = ("pvc", "bmg")  # those that upstream's save names carry

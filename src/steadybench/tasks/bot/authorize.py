@@ -14,10 +14,10 @@ from steadybench.github.repository import Repository
 from steadybench.github.workflow_run import Event, WorkflowRun
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
+from steadybench.plan.planning import PRESET_NAMES
 from steadybench.store.names import check_name
 from steadybench.suites.targets import target_of
-from steadybench.tasks.bot_report import announce
-from steadybench.tasks.plan import PRESET_NAMES
+from steadybench.tasks.bot.report import announce
 
 _INPUT_OPTIONS = {
     "preset": "--preset",

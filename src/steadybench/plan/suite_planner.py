@@ -14,6 +14,8 @@ from steadybench.formats.upstream_errata import corrected
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
+from steadybench.plan.inspection import TIMEOUT, Inspector
+from steadybench.plan.suite_builds import Build, staleness, toolchain_id
 from steadybench.runner.process import Launcher
 from steadybench.suites import upstream
 from steadybench.suites.cases import Case
@@ -23,8 +25,6 @@ from steadybench.suites.matrix import substitute
 from steadybench.suites.perf_tests import features_of, perf_cases
 from steadybench.suites.settings import SuiteSettings
 from steadybench.suites.toolchain import Toolchain, compiler_in, offload_libraries
-from steadybench.tasks.inspection import TIMEOUT, Inspector
-from steadybench.tasks.suite_builds import Build, staleness, toolchain_id
 
 ARCHITECTURE = "STEADYBENCH_ARCHITECTURE"
 _OWN_WORKDIR = Path(".steadybench/work")

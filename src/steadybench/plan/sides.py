@@ -8,11 +8,11 @@ from msgspec import structs
 from steadybench.git.commits import commit_at
 from steadybench.model.plan import Checkout, Plan, Request, Variant
 from steadybench.model.progress import Progress
+from steadybench.plan.planning import plan_for
+from steadybench.plan.proof import prove
 from steadybench.runner.process import Launcher
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
-from steadybench.tasks.plan import plan_for
-from steadybench.tasks.proof import prove
 
 
 def plan_side(
@@ -41,6 +41,6 @@ def plan_sides(
 def built_sources(config: Config, variant: Variant, progress: Progress) -> dict[str, Checkout]:
     if not config.sources and variant.ref is None:
         return {}
-    from steadybench.tasks.sources import checkouts_for
+    from steadybench.plan.sources import checkouts_for
 
     return checkouts_for(config, variant, progress)

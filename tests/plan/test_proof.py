@@ -8,11 +8,11 @@ from scripted_suites import V1, script, toolchain
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
+from steadybench.plan.planning import plan_for
+from steadybench.plan.proof import prove
+from steadybench.plan.versions import detect_versions
 from steadybench.runner.process import Launcher
 from steadybench.suites.config import load_config
-from steadybench.tasks.plan import plan_for
-from steadybench.tasks.proof import prove
-from steadybench.tasks.versions import detect_versions
 
 MALLOC = (
     "void *__libc_malloc(unsigned long); void *malloc(unsigned long n) {return __libc_malloc(n);}"

@@ -12,9 +12,9 @@ from repositories import commit, git, repository, snapshot
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Source, Variant
 from steadybench.model.progress import Progress
+from steadybench.plan import sources
+from steadybench.plan.sources import BuildFailed, checkouts_for
 from steadybench.suites.config import Config
-from steadybench.tasks import sources
-from steadybench.tasks.sources import BuildFailed, checkouts_for
 
 
 class Heard(Progress):

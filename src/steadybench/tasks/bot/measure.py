@@ -14,14 +14,14 @@ from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.text import printable
+from steadybench.plan.sides import plan_sides
+from steadybench.plan.sources import BuildFailed
 from steadybench.runner.lock import machine_lock
 from steadybench.store.folder import Store
 from steadybench.suites.config import Config
 from steadybench.suites.targets import target_of
 from steadybench.tasks.ab import AbOptions, measure_ab
 from steadybench.tasks.run import Job, run_job
-from steadybench.tasks.sides import plan_sides
-from steadybench.tasks.sources import BuildFailed
 
 _HERE = Path()
 _NO_SOURCE = "no [source] in the config builds this repository, so the base could not be built"

@@ -14,10 +14,10 @@ from steadybench.model.hardware import Device
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Selection
+from steadybench.plan.survey import ICD_FILES, Backend, Found, look_at
 from steadybench.probe.backends import BACKENDS
 from steadybench.probe.cases import cases_of
 from steadybench.probe.cases.case import Case
-from steadybench.tasks.backend_survey import ICD_FILES, Backend, Found, look_at
 
 
 class BackendStatus(Struct, frozen=True, kw_only=True):

@@ -12,15 +12,15 @@ from steadybench.model.plan import Plan, Request, Source, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.text import counted
+from steadybench.plan.sides import plan_side
+from steadybench.plan.sources import source_of
 from steadybench.report.bisection import step_line
 from steadybench.runner.process import Launcher
 from steadybench.runner.settings import Settings
 from steadybench.store import files
 from steadybench.suites.config import Config
 from steadybench.tasks.ab import SAME_SIDES, AbOptions, measure_ab
-from steadybench.tasks.bisect_search import Question, Search
-from steadybench.tasks.sides import plan_side
-from steadybench.tasks.sources import source_of
+from steadybench.tasks.bisect.search import Question, Search
 
 
 class Setup(Struct, frozen=True, kw_only=True):

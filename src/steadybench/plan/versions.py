@@ -11,10 +11,10 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Plan
 from steadybench.model.run import Commit
+from steadybench.plan.inspection import TIMEOUT, Inspector
 from steadybench.runner.process import Launcher
 from steadybench.suites.targets import SELECTOR
 from steadybench.suites.toolchain import FORCE_LOAD, compiler_in, toolchain_of
-from steadybench.tasks.inspection import TIMEOUT, Inspector
 
 KINDS = ("sycl", "compute_runtime")
 _ORIGIN = re.compile(r"\((\S+) ([0-9a-f]{7,40})\)")

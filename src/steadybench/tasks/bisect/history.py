@@ -15,7 +15,7 @@ from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.run import Run
 from steadybench.store.folder import Store, same_commit
-from steadybench.tasks.bisect import Setup, bisect
+from steadybench.tasks.bisect.measuring import Setup, bisect
 from steadybench.tasks.changes import stored_changes
 
 _JOURNALS = "bisect"

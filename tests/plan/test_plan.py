@@ -7,8 +7,8 @@ from steadybench.model.errors import InputError
 from steadybench.model.plan import Checkout, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Commit
+from steadybench.plan.planning import plan_for
 from steadybench.suites.config import load_config
-from steadybench.tasks.plan import plan_for
 
 CONFIG = """
 [[benchmark]]

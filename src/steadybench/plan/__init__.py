@@ -1,0 +1,1 @@
+"""Settings to a `Plan`: what will be launched, built and proved."""

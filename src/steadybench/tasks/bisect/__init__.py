@@ -1,0 +1,1 @@
+"""The commit behind a change."""

@@ -1,0 +1,1 @@
+"""Upstream's habits: its files, its checks and its names."""
