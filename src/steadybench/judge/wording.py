@@ -16,6 +16,8 @@ def row_for(result: Result, baseline: str, verdict: Verdict, **fields: Any) -> R
         "unit": result.unit,
         "lower_is_better": result.lower_is_better,
         "group": result.info.group,
+        "parameters": result.parameters,
+        "sweep": result.sweep,
         "new": result.value,
     }
     return Row(

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 BUILTIN_SUITE = "builtin"
 
+Parameters = dict[str, str | int | float | bool]
+
 
 class Info(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What reports and charts say about a benchmark. It is stored with each result."""

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from steadybench.model.benchmark import Parameters
 from steadybench.model.profile import Profile
 from steadybench.model.result import Key, Result
-from steadybench.model.run import Run
+from steadybench.model.run import Instant, Run
 
 DEFAULT_THRESHOLD = 0.02
 
@@ -22,6 +23,13 @@ Verdict = Literal[
     "incomparable",
 ]
 Method = Literal["lockstep", "sliced", "alternate"]
+
+
+class OpenSince(Struct, frozen=True):
+    """The first bad run of a regression that is neither fixed nor accepted."""
+
+    commit: str | None
+    date: Instant
 
 
 class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -41,6 +49,12 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     group: str = ""
     pairs: int | None = None
     method: Method | None = None
+    variant: str | None = None  # from `ab`: the side that `new` is of
+    parameters: Parameters = {}
+    sweep: str = ""
+    open_since: OpenSince | None = None
+    open_change: float | None = None  # the open regression's size: the level now over that before
+    machine_change: float | None = None  # how far the reference itself moved
 
     @property
     def key(self) -> Key:
@@ -48,6 +62,8 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def to_json(self) -> dict[str, Any]:
         fields = structs.asdict(self)
+        if since := self.open_since:
+            fields["open_since"] = {"commit": since.commit, "date": since.date.isoformat()}
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}
 
 
@@ -59,8 +75,14 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
     threshold: float = DEFAULT_THRESHOLD
     notes: tuple[str, ...] = ()
     base_run: Run | None = None  # from `ab`: the other side
+    further_runs: tuple[Run, ...] = ()  # from `ab` with several new sides: those after `run`
     differences: tuple[str, ...] = ()  # from `ab`: what differs between the sides
     profiles: tuple[Profile, ...] = ()  # from `ab --profile`; their stacks are stored apart
+
+    @property
+    def new_runs(self) -> tuple[Run, ...]:
+        """Each side that is judged. A row's `variant` is that of its run."""
+        return self.run, *self.further_runs
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, to_builtins
 
-from steadybench.model.benchmark import Benchmark, Info
+from steadybench.model.benchmark import Benchmark, Info, Parameters
 from steadybench.model.hardware import GpuState
 
 Status = Literal["ok", "failed", "skipped"]
@@ -29,7 +29,18 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     benchmark: str = ""  # the name of the benchmark that gave it, where that is not the label
     info: Info = Info()
     threshold: float | None = None
+    limit: float | None = None  # in `unit`: a value on the worse side of it has regressed
     former_labels: tuple[str, ...] = ()
+    parameters: Parameters = {}  # what tells it from the others of its sweep
+    sweep: str = ""  # the same for the results of a suite that differ only in `parameters`
+    settings: dict[str, str] = {}  # what else the program said that it ran with
+    device: str = ""  # what the program said that it ran on
+
+    # A pinned build that was measured beside it. `value / reference_value * reference_scale` is
+    # free of what the machine did, and comparable among results of one `reference_line`.
+    reference_value: float | None = None
+    reference_scale: float = 1.0  # this pin's level over that of the line's first pin
+    reference_line: str = ""  # names the first pin
 
     command: tuple[str, ...] = ()
     env: dict[str, str] = {}
@@ -54,7 +65,16 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.suite, self.benchmark or self.label
 
     def to_json(self) -> dict[str, Any]:
-        always = ("suite", "label", "status", "value", "unit", "lower_is_better", "reason")
+        always: tuple[str, ...] = (
+            "suite",
+            "label",
+            "status",
+            "value",
+            "unit",
+            "lower_is_better",
+            "reason",
+        )
+        always += ("parameters", "reference_value")
         fields = {name: getattr(self, name) for name in always} | to_builtins(self)
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()} | {
             "samples": list(self.samples)

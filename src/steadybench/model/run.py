@@ -69,6 +69,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     machine: str
     results: tuple[Result, ...]
     id: str = ""  # unique among the runs of one name
+    variant: str | None = None  # in an A/B comparison, the name of its side
     commit: Commit | None = None
     selection: Selection = Selection()
     shard: Shard | None = None
