@@ -18,6 +18,7 @@ from steadybench.model.text import printable
 COMMANDS = {
     "run": "Measure, store, and compare with earlier runs.",
     "ab": "Measure two variants against each other, now.",
+    "time": "Time commands against the first, with no config file.",
     "compare": "Judge a stored run against a history.",
     "changes": "Show where history stepped, and what changed there.",
     "show": "Print a stored run or A/B comparison.",
@@ -28,6 +29,7 @@ COMMANDS = {
     "doctor": "Show devices, drivers and sources of noise.",
     "bisect": "Find the commit behind a change.",
     "profile": "Find the functions behind a change.",
+    "include": "Print the folder of the C and C++ headers.",
     "github": "The pull request bot and its workflows.",
     "publish": "Add finished runs to a results branch.",
     "merge": "Join the shards of a run.",

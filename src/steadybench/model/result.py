@@ -10,6 +10,10 @@ from steadybench.model.hardware import GpuState
 
 Status = Literal["ok", "failed", "skipped"]
 Key = tuple[str, str]  # suite and label
+_ALWAYS_SHOWN = (
+    *("suite", "label", "status", "value", "unit", "lower_is_better", "reason"),
+    *("parameters", "reference_value"),
+)
 
 
 class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -65,17 +69,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.suite, self.benchmark or self.label
 
     def to_json(self) -> dict[str, Any]:
-        always: tuple[str, ...] = (
-            "suite",
-            "label",
-            "status",
-            "value",
-            "unit",
-            "lower_is_better",
-            "reason",
-        )
-        always += ("parameters", "reference_value")
-        fields = {name: getattr(self, name) for name in always} | to_builtins(self)
+        fields = {name: getattr(self, name) for name in _ALWAYS_SHOWN} | to_builtins(self)
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()} | {
             "samples": list(self.samples)
         }
