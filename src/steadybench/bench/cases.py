@@ -1,0 +1,118 @@
+"""What a file of cases declares."""
+
+from __future__ import annotations
+
+from itertools import product
+
+TYPE_CHECKING = False  # importing `typing` would slow every launch
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, Literal, NoReturn, TypeVar, overload
+
+    SetUp = TypeVar("SetUp", bound=Callable[..., object])
+    Shown = str | int | float | bool
+
+_LONGEST_SHOWN = 60  # characters of an object's text that still make a label
+
+
+class Case:
+    def __init__(self, function: Callable[..., object], chosen: dict[str, tuple[Shown, object]]):
+        self.function = function
+        self.name = function.__name__
+        self.parameters = {name: shown for name, (shown, _) in chosen.items()}
+        self.arguments = {name: value for name, (_, value) in chosen.items()}
+        self.label = " ".join([self.name, *(f"{k}={v}" for k, v in self.parameters.items())])
+
+
+DECLARED: list[Case] = []
+
+if TYPE_CHECKING:
+
+    @overload
+    def case(*function: SetUp) -> SetUp: ...
+    @overload
+    def case(**parameters: object) -> Callable[[SetUp], SetUp]: ...
+
+
+def case(*function: Any, **parameters: Any) -> Any:
+    """Declares a case for each combination of the parameters' values.
+
+    The function sets up, and returns the callable to time; or it yields that, and then cleans up.
+    A parameter is a list of values, or a dict that gives each value its name in the label.
+    """
+    if len(function) > 1 or not all(map(callable, function)):
+        raise TypeError("each parameter needs a name, as in @bench.case(n=[10, 1000])")
+    axes = [_axis(name, values) for name, values in parameters.items()]
+
+    def declare(set_up: SetUp) -> SetUp:
+        for chosen in product(*axes):
+            DECLARED.append(Case(set_up, dict(zip(parameters, chosen))))  # noqa: B905
+        return set_up
+
+    return declare(*function) if function else declare
+
+
+def _axis(name: str, values: Any) -> list[tuple[Shown, object]]:
+    if isinstance(values, dict):
+        named = list(values.items())
+    elif isinstance(values, (str, bytes, type)) or not hasattr(values, "__iter__"):
+        named = [(values, values)]
+    else:
+        named = [(value, value) for value in values]
+    if not named:
+        raise ValueError(f"the parameter {name} has no values")
+    return [(_shown(key, place), value) for place, (key, value) in enumerate(named, 1)]
+
+
+def _shown(value: Any, place: int) -> Shown:
+    """The same in every process, since labels match the two sides: so never an address."""
+    if getattr(value, "shape", None) == () and hasattr(value, "item"):  # NumPy's numbers
+        value = value.item()
+    if type(value) in (str, int, bool) or (type(value) is float and abs(value) < float("inf")):
+        return value  # type: ignore[no-any-return]
+    text = str(getattr(value, "__name__", value))
+    fit = len(text) <= _LONGEST_SHOWN and text.isprintable()
+    return text if fit and " at 0x" not in text and text != "<lambda>" else f"#{place}"
+
+
+class Timed:
+    """A callable to time, and how. Return it from a case in place of the bare callable.
+
+    `clock="device"` reads the GPU's events, which leave out the time of launching.
+    `cold_l2` overwrites the GPU's cache before each call.
+    `wait` is called after each call, within the time. By default it waits for PyTorch, CuPy and
+    JAX, where they are in use; `False` waits for nothing.
+    """
+
+    def __init__(
+        self,
+        call: Callable[[], object],
+        *,
+        clock: Literal["host", "device"] = "host",
+        cold_l2: bool = False,
+        wait: Callable[[], object] | bool = True,
+    ) -> None:
+        if not callable(call):
+            raise TypeError(
+                f"a case must return the callable to time, as in `return lambda: work()`, "
+                f"not {type(call).__name__}"
+            )
+        if clock not in ("host", "device"):
+            raise ValueError(f"clock is 'host' or 'device', not {clock!r}")
+        if not (callable(wait) or isinstance(wait, bool)):
+            raise TypeError(f"wait is a callable or False, not {wait!r}")
+        if clock == "device" and wait is not True:
+            raise ValueError("wait applies only to the host's clock")
+        self.call, self.clock, self.cold_l2, self.wait = call, clock, cold_l2, wait
+
+
+timed = Timed
+
+
+class Skipped(BaseException):
+    """Not an Exception, so that a case's own handlers let it pass."""
+
+
+def skip(reason: str) -> NoReturn:
+    """Ends a case's set-up, and has the case recorded as skipped."""
+    raise Skipped(reason)

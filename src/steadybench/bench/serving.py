@@ -1,0 +1,151 @@
+"""The serve protocol, for the cases of one file."""
+
+# Importing pathlib would slow every launch.
+# ruff: noqa: PTH100, PTH119, PTH120, PTH122, PTH123
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections import Counter
+from types import GeneratorType, ModuleType
+
+from steadybench.bench.cases import DECLARED, Case, Skipped, Timed
+from steadybench.bench.timing import MOST_VALUES, Timer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Generator, Sequence
+    from typing import Any, TextIO
+
+_TAKES = ("renew", "values")
+_MOST_ITERATIONS = 2**24
+
+
+class Server:
+    """Keeps one case set up at a time, so that the memory of the others is free."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._running: tuple[Case, Timer] | None = None
+        self._clean_up: Generator[object, None, None] | None = None
+
+    def answer(self, line: str) -> dict[str, object]:
+        try:
+            case, iterations, words = _request(line)
+        except ValueError:
+            return {"error": f"{line.strip()!r:.80} is not a request"}
+        try:
+            taken = self._timer(case, renew="renew" in words).measure(iterations)
+        except Skipped as reason:
+            return {"skip": str(reason)}
+        except (Exception, SystemExit) as error:
+            self.end_case()
+            return {"error": _reported(error, self._file, case)}
+        answer: dict[str, object] = {"value": taken.median, "mean": taken.mean}
+        if "values" in words:
+            answer["values"] = taken.values[:MOST_VALUES]
+        return answer
+
+    def _timer(self, case: Case, renew: bool) -> Timer:
+        if renew or not self._running or self._running[0] is not case:
+            self.end_case()
+            made: Any = case.function(**case.arguments)
+            if isinstance(made, GeneratorType):
+                self._clean_up, made = made, next(made, None)
+            timed = made if isinstance(made, Timed) else Timed(made)
+            self._running = case, Timer(timed, warming_up=not renew)
+        return self._running[1]
+
+    def end_case(self) -> None:
+        """A failure to clean up is only logged, since its case has had its answers."""
+        clean_up, self._clean_up, self._running = self._clean_up, None, None
+        try:
+            if clean_up:
+                next(clean_up, None)
+        except Exception as error:
+            _reported(error, self._file)
+
+
+def _request(line: str) -> tuple[Case, int, list[str]]:
+    index, iterations, *words = line.split()
+    known = 0 <= int(index) < len(DECLARED) and set(words) <= set(_TAKES)
+    if not known or not 1 <= int(iterations) <= _MOST_ITERATIONS:
+        raise ValueError(line)
+    return DECLARED[int(index)], int(iterations), words
+
+
+def _reported(error: BaseException, file: str, case: Case | None = None) -> str:
+    """Logs the traceback, and returns one line that names the last place in the user's file."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [one for one in frames if os.path.dirname(one.filename) != os.path.dirname(__file__)]
+    sys.stderr.writelines(traceback.format_list(theirs))
+    places = [(frame.filename, frame.lineno) for frame in theirs]
+    code = getattr(case and case.function, "__code__", None)
+    if code:
+        places.insert(0, (code.co_filename, code.co_firstlineno))
+    text = str(error)
+    if isinstance(error, SyntaxError) and error.filename == file:
+        places, text = [(file, error.lineno)], error.msg
+    path, line = ([place for place in places if place[0] == file] or places or [(file, 1)])[-1]
+    report = f"{os.path.basename(path)}:{line}: {type(error).__name__}{text and ': '}{text}"
+    print(report, file=sys.stderr)
+    return report
+
+
+def _take_streams() -> tuple[TextIO, TextIO]:
+    """The protocol's alone: what the user's code prints, from C too, goes to standard error."""
+    requests, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return requests, answers
+
+
+def _load(file: str) -> None:
+    """As `python FILE` would, but not as `__main__`, and with no cached bytecode to go stale."""
+    name = os.path.splitext(os.path.basename(file))[0]
+    module = ModuleType(f"{name}_cases" if name in sys.modules else name)
+    module.__file__ = file
+    sys.modules[module.__name__] = module
+    sys.argv = [file]
+    sys.path.insert(0, os.path.dirname(os.path.realpath(file)))
+    with open(file, "rb") as source:
+        code = compile(source.read(), file, "exec", dont_inherit=True)
+    exec(code, vars(module))
+
+
+def _problem_of(cases: Sequence[Case]) -> str | None:
+    if not cases:
+        return "it has no function marked with @bench.case"
+    label, times = Counter(case.label for case in cases).most_common(1)[0]
+    return f"{times} of its cases are labelled {label!r}" if times > 1 else None
+
+
+def _listed(case: Case) -> dict[str, object]:
+    sweep = {"parameters": case.parameters, "sweep": case.name} if case.parameters else {}
+    return {"label": case.label, "unit": "ns", "takes": _TAKES, **sweep}
+
+
+def main(arguments: Sequence[str]) -> str | int:
+    """Returns what `sys.exit` takes."""
+    if len(arguments) != 1:
+        return "expected one argument, the file of cases"
+    file = os.path.abspath(arguments[0])
+    requests, answers = _take_streams()
+    try:
+        _load(file)
+    except (Exception, SystemExit, Skipped) as error:
+        _reported(error, file)
+        return 1
+    problem = _problem_of(DECLARED)
+    if problem:
+        return f"{os.path.basename(file)}: {problem}"
+    server = Server(file)
+    print(json.dumps([_listed(case) for case in DECLARED]), file=answers, flush=True)
+    for line in requests:
+        print(json.dumps(server.answer(line)), file=answers, flush=True)
+    server.end_case()
+    return 0
