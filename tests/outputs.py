@@ -14,10 +14,12 @@ class Sample(NamedTuple):
 
 
 def benchmark(form, **settings):
-    defaults = {"suite": "suite", "name": "bench", "command": ("./bench",)}
+    defaults = {"command": ("./bench",)}
+    if metric := settings.pop("metric", None):
+        defaults["metrics"] = (metric,)
     if form == "regex":
         defaults["pattern"] = r"time: (\S+) (\S+)"
-    return Benchmark(format=form, **(defaults | settings))
+    return Benchmark(suite="suite", name="bench").changed(format=form, **(defaults | settings))
 
 
 def read(form, text, log="", **settings):

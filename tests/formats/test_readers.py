@@ -126,7 +126,7 @@ def test_scale_replaces_the_conversion():
     assert read("regex", "time: 1e308 s", unit="ns")["bench"].status == "failed"
 
 
-def test_direction_comes_from_the_program_then_the_config_then_the_unit():
+def test_direction_comes_from_the_config_then_the_program_then_the_unit():
     text = (
         '{"label": "said", "value": 1, "unit": "ms", "lower_is_better": false}\n'
         '{"label": "rate", "value": 1, "unit": "GB/s"}\n{"label": "unclear", "value": 1}\n'
@@ -135,10 +135,7 @@ def test_direction_comes_from_the_program_then_the_config_then_the_unit():
     assert [r.lower_is_better for r in found.values()] == [False, False, True]
     assert [bool(r.notes) for r in found.values()] == [False, False, True]
     found = read("jsonl", text, lower_is_better=True)
-    assert [(r.lower_is_better, r.notes) for r in found.values()] == [
-        (False, ()),
-        *[(True, ())] * 2,
-    ]
+    assert [(r.lower_is_better, r.notes) for r in found.values()] == [(True, ())] * 3
 
 
 def test_label_templates_fill_known_fields_only():

@@ -15,7 +15,7 @@ HOST_PID = 2**22 + 1  # above any process id of this machine
 
 
 def benchmark(tags=(), **evidence):
-    return Benchmark(suite="s", name="n", command=("x",), evidence=evidence, info=Info(tags=tags))
+    return Benchmark(suite="s", name="n", info=Info(tags=tags)).changed(evidence=evidence)
 
 
 def read(root, what=None, own=0, devices=()):

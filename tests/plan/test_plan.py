@@ -42,21 +42,23 @@ def plan(variant=None, checkouts=None, **request):
 def test_a_sources_checkout_fills_commands_paths_and_variables(tmp_path):
     built = plan("built", {"runtime": Checkout(path=tmp_path, commit=Commit(hash="abc"))})
     copy, _, several = built.benchmarks
-    assert copy.command == (f"{tmp_path}/copy", "1")
-    assert copy.env == {"QUEUE": f"{tmp_path}/queue", "HOME_OF": str(tmp_path)}
-    assert (several.cwd, built.variant.sycl) == (f"{tmp_path}/out", tmp_path)
+    assert copy.launch.command == (f"{tmp_path}/copy", "1")
+    assert copy.launch.env == {"QUEUE": f"{tmp_path}/queue", "HOME_OF": str(tmp_path)}
+    assert (several.launch.cwd, built.variant.sycl) == (f"{tmp_path}/out", tmp_path)
 
 
 def test_listing_needs_no_checkout():
-    assert plan("built", listing=True).benchmarks[0].command[0] == "{runtime}/copy"
+    assert plan("built", listing=True).benchmarks[0].launch.command[0] == "{runtime}/copy"
 
 
 def test_a_filter_matches_names_or_else_printed_labels():
-    assert [(b.name, b.keep) for b in plan(filter="y 2").benchmarks] == [
+    assert [(b.name, b.interpretation.keep) for b in plan(filter="y 2").benchmarks] == [
         ("copy 2", None),
         ("several", "y 2"),
     ]
-    assert [(b.name, b.keep) for b in plan(filter="sev").benchmarks] == [("several", None)]
+    assert [(b.name, b.interpretation.keep) for b in plan(filter="sev").benchmarks] == [
+        ("several", None)
+    ]
 
 
 def test_what_was_left_out_is_not_expected_but_what_was_lost_is():

@@ -29,7 +29,7 @@ def proved(command="true", name="", **variant):
 
 
 def error(*arguments, **variant):
-    return proved(*arguments, **variant).benchmarks[0].error
+    return proved(*arguments, **variant).benchmarks[0].proof.error
 
 
 def compiled(output, source, *flags):
@@ -45,8 +45,8 @@ def compiled(output, source, *flags):
 def test_evidence_is_recorded():
     plan = proved(name="Baseline_BMG_L0v2", sycl=toolchain(), adapter="level_zero_v2")
     [benchmark] = plan.benchmarks
-    assert benchmark.error is None
-    assert benchmark.evidence == {
+    assert benchmark.proof.error is None
+    assert benchmark.proof.evidence == {
         "adapter": "level_zero_v2",
         "platform": f"{V1} V2",
         "device": "Intel(R) Arc(TM) B580 20.1.0",
@@ -77,7 +77,7 @@ def test_an_adapter_inside_the_loader_is_steered_to():
     sycl = toolchain()
     (sycl / "lib/libur_adapter_level_zero_v2.so").unlink()
     [benchmark] = proved(sycl=sycl, adapter="level_zero_v2").benchmarks
-    assert (benchmark.error, benchmark.evidence["adapter"]) == (None, "level_zero_v2")
+    assert (benchmark.proof.error, benchmark.proof.evidence["adapter"]) == (None, "level_zero_v2")
 
 
 def test_a_mismatch_fails_the_run_unmeasured_and_no_evidence_is_unverified(cli):
@@ -108,7 +108,10 @@ def test_a_program_tied_to_another_toolchain():
     sycl = toolchain()
     shutil.copy(old, sycl / "lib")
     assert error(tied, sycl=sycl) == f"the program loads {old}, not the one in {sycl}"
-    assert proved(free, sycl=sycl).benchmarks[0].evidence["runtime"] == f"{sycl}/lib/libsycl.so.8"
+    assert (
+        proved(free, sycl=sycl).benchmarks[0].proof.evidence["runtime"]
+        == f"{sycl}/lib/libsycl.so.8"
+    )
 
 
 def test_a_private_driver_must_be_the_one_that_loads():
@@ -116,7 +119,9 @@ def test_a_private_driver_must_be_the_one_that_loads():
     private, system = (compiled(f"{d}/libze_intel_gpu.so", "int x;", "-shared") for d in "ab")
     lister = (sycl / "bin/sycl-ls").read_text()
     script(sycl / "bin/sycl-ls", f"LD_PRELOAD=$ZE_ENABLE_ALT_DRIVERS env true\n{lister}")
-    assert proved(sycl=sycl, driver=Path("a")).benchmarks[0].evidence["driver file"] == private
+    assert (
+        proved(sycl=sycl, driver=Path("a")).benchmarks[0].proof.evidence["driver file"] == private
+    )
     script(sycl / "bin/sycl-ls", f"LD_PRELOAD={system} env true\n{lister}")
     assert f"the driver is {system}" in error(sycl=sycl, driver=Path("a"))
     with pytest.raises(InputError, match="no shared library"):
@@ -129,7 +134,7 @@ def test_preloads():
     tracer = compiled("libtrace.so", "int x;", "-shared")
     wrapper = script("wrapper", "touch ran")
     [benchmark] = proved(wrapper, env={"LD_PRELOAD": f"{tracer}:{allocator}"}).benchmarks
-    assert (benchmark.error, benchmark.evidence["allocator"]) == (None, allocator)
+    assert (benchmark.proof.error, benchmark.proof.evidence["allocator"]) == (None, allocator)
     assert not Path("ran").exists()
     assert error(env={"LD_PRELOAD": tracer}) is None
     assert "libnone.so cannot be loaded" in error(env={"LD_PRELOAD": "libnone.so"})

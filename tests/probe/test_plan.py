@@ -37,7 +37,7 @@ def plan(*names, variant=None, env=None, **request):
 
 
 def errors(planned):
-    return {benchmark.error for benchmark in planned.benchmarks}
+    return {benchmark.proof.error for benchmark in planned.benchmarks}
 
 
 def cuda_driver(folder, source):
@@ -47,7 +47,7 @@ def cuda_driver(folder, source):
 
 def test_quick_is_part_of_full_with_the_same_command_and_the_rest_is_not_missing():
     quick, full = plan("host"), plan("host", preset="Full")
-    assert set(quick.benchmarks[0].command) == set(full.benchmarks[-1].command)
+    assert set(quick.benchmarks[0].launch.command) == set(full.benchmarks[-1].launch.command)
     covers = quick.selection.test()
     expected = [b.name for b in full.benchmarks if covers(result_of(b, value=1.0))]
     assert expected == [b.name for b in quick.benchmarks] != [b.name for b in full.benchmarks]
@@ -65,10 +65,10 @@ def test_cpu_count_cases_run_where_counters_exist(monkeypatch, tmp_path):
     env = cuda_driver(tmp_path, TWO_GPUS)
     monkeypatch.setattr(backends, "hardware_counters_problem", lambda: None)
     counted = plan("cuda", env=env, preset="Full", filter=f"{FIRST} CPU count")
-    assert [benchmark.unit for benchmark in counted.benchmarks] == ["instr"]
+    assert [benchmark.interpretation.unit for benchmark in counted.benchmarks] == ["instr"]
     monkeypatch.setattr(backends, "hardware_counters_problem", lambda: "no counters")
     timed = plan("cuda", env=env, preset="Full")
-    assert "instr" not in {benchmark.unit for benchmark in timed.benchmarks}
+    assert "instr" not in {benchmark.interpretation.unit for benchmark in timed.benchmarks}
     assert timed.notes == ("CPU count cases are left out: no counters",)
 
 
@@ -95,8 +95,8 @@ def test_a_misspelt_back_end_gets_the_nearest():
 @pytest.mark.parametrize("choice", ["1", "rtx", "4090", "3b:01"])
 def test_a_device_is_chosen_by_index_name_or_address(tmp_path, choice):
     planned = plan("cuda", env=cuda_driver(tmp_path, TWO_GPUS), device=choice)
-    assert planned.benchmarks[0].command[-2:] == ("--device", "1")
-    assert planned.benchmarks[0].evidence["address"] == "0000:3b:01.0"
+    assert planned.benchmarks[0].launch.command[-2:] == ("--device", "1")
+    assert planned.benchmarks[0].proof.evidence["address"] == "0000:3b:01.0"
     assert [(d.name, d.platform) for d in planned.devices] == [("RTX 4090", "CUDA 12.4")]
 
 
@@ -115,7 +115,7 @@ def test_a_preloaded_allocator_is_stored_as_evidence():
         pytest.skip("needs libjemalloc")
     planned = plan("host", env={"LD_PRELOAD": jemalloc})
     assert errors(planned) == {None}
-    assert "libjemalloc" in planned.benchmarks[0].evidence["allocator"]
+    assert "libjemalloc" in planned.benchmarks[0].proof.evidence["allocator"]
 
 
 @pytest.mark.parametrize(

@@ -211,8 +211,8 @@ def test_a_write_that_fails_leaves_nothing_behind_and_names_the_file(store, monk
 
 
 class TestJournal:
-    first = Benchmark(suite="suite", name="a", command=("a",))
-    second = Benchmark(suite="suite", name="b", command=("b",))
+    first = Benchmark(suite="suite", name="a").changed(command=("a",))
+    second = Benchmark(suite="suite", name="b").changed(command=("b",))
 
     def abandoned(self, store):
         journal = Journal.begin(store, run())
@@ -231,10 +231,7 @@ class TestJournal:
 
     def test_an_edited_benchmark_is_measured_again(self, store):
         self.abandoned(store)
-        assert (
-            Journal.resume(store, run()).results_of(structs.replace(self.first, command=("c",)))
-            is None
-        )
+        assert Journal.resume(store, run()).results_of(self.first.changed(command=("c",))) is None
 
     def test_another_commit_is_never_mixed_in(self, store):
         self.abandoned(store)

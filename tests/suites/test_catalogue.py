@@ -45,7 +45,9 @@ def test_compute_cases_equal_upstreams(reference, adapter, architecture):
     }
     script("llvm/lib/x86_64/libLLVMOffload.so", "")
     found = listed(COMPUTE, adapter, architecture, offload_prefix=Path("llvm"))
-    assert {b.name: (" ".join(b.command), b.info.group, b.unit) for b in found} == expected
+    assert {
+        b.name: (" ".join(b.launch.command), b.info.group, b.interpretation.unit) for b in found
+    } == expected
 
 
 def test_descriptions_equal_upstreams(reference):
@@ -90,19 +92,19 @@ def test_presets_name_real_suites():
 
 def test_bandwidths_are_not_times_and_renamed_cases_keep_their_history():
     by_name = {benchmark.name: benchmark for benchmark in listed(COMPUTE)}
-    assert by_name["miscellaneous_benchmark_sycl VectorSum"].unit == "GB/s"
+    assert by_name["miscellaneous_benchmark_sycl VectorSum"].interpretation.unit == "GB/s"
     graph = "graph_api_benchmark_sycl SubmitGraph numKernels:4 ioq 0 {} 1"
     renamed = by_name[graph.format("MeasureCompletionTime")]
-    assert renamed.former_labels == (graph.format("measureCompletion"),)
+    assert renamed.criteria.former_labels == (graph.format("measureCompletion"),)
     copy = "api_overhead_benchmark_sycl ExecImmCopy in order from Device to Host, size 1024"
-    assert by_name[copy].former_labels == ()
+    assert by_name[copy].criteria.former_labels == ()
 
 
 def test_gromacs_graphs_differ_by_a_variable():
     graphs, eager = listed("Gromacs Bench")[:2]
     assert (graphs.name, eager.name) == ("gromacs-0006-pme-graphs", "gromacs-0006-pme-eager")
-    assert graphs.command == eager.command
-    assert graphs.env.items() - eager.env.items() == {("GMX_CUDA_GRAPH", "1")}
+    assert graphs.launch.command == eager.launch.command
+    assert graphs.launch.env.items() - eager.launch.env.items() == {("GMX_CUDA_GRAPH", "1")}
 
 
 def perf(text):
@@ -120,16 +122,16 @@ def test_performance_tests_come_from_run_lines():
         // RUN: python3 %S/../perf_compile.py --name "core, full" -- %{build} -o %t.out
         // PERF-DESCRIPTION: Replays.""")
     folder = "{path}/Graph/replay"
-    assert plain.benchmark.command == (f"{folder}/t.out", f"--dir={folder}/t.dir")
-    assert plain.benchmark.label == "sycl_perf Graph/replay {label}"
-    assert (plain.benchmark.info.group, plain.benchmark.env) == ("Graph/replay", {})
+    assert plain.benchmark.launch.command == (f"{folder}/t.out", f"--dir={folder}/t.dir")
+    assert plain.benchmark.interpretation.label == "sycl_perf Graph/replay {label}"
+    assert (plain.benchmark.info.group, plain.benchmark.launch.env) == ("Graph/replay", {})
     assert variant.benchmark.name == "sycl_perf Graph/replay a b"
-    assert variant.benchmark.env == {"MODE": "2"}
+    assert variant.benchmark.launch.env == {"MODE": "2"}
     assert compiled.benchmark.name == "sycl_compile core, full"
-    assert " ".join(compiled.benchmark.command[4:]) == (
+    assert " ".join(compiled.benchmark.launch.command[4:]) == (
         f"--warmup 0 --reps 1 -- clang++ -fsycl tests/Graph/replay.cpp -o {folder}/t.out"
     )
-    assert [case.benchmark.error for case in (plain, variant, compiled)] == [None] * 3
+    assert [case.benchmark.proof.error for case in (plain, variant, compiled)] == [None] * 3
 
 
 @pytest.mark.parametrize(
@@ -149,7 +151,7 @@ def test_performance_tests_conditions(line, runs):
 
 def test_what_only_lit_could_run_is_not_guessed():
     assert "needs lit for '%{l0_leak_check}'" in (
-        perf("// RUN: %{l0_leak_check} %{run} %t.out")[0].benchmark.error
+        perf("// RUN: %{l0_leak_check} %{run} %t.out")[0].benchmark.proof.error
     )
     with pytest.raises(InputError, match=r"replay\.cpp: cannot read the condition 'a b'"):
         perf("// REQUIRES: a b")

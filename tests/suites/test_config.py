@@ -48,10 +48,10 @@ def test_a_whole_file(tmp_path):
     config = load(WHOLE, "sub/bench.toml")
     small, large = config.benchmarks
     assert (small.key, large.name) == (("config", "copy 1024"), "copy 4096")
-    assert small.command == ("./copy", "--size", "1024", "--note", "two words", "{other}")
-    assert small.pattern == r"time 1024: (\S{1,9}) (\S+)"
-    assert small.env == {"QUEUE": "q1024", "THREADS": "4"}
-    assert (small.cwd, small.timeout) == (str(tmp_path / "sub"), 60)
+    assert small.launch.command == ("./copy", "--size", "1024", "--note", "two words", "{other}")
+    assert small.interpretation.pattern == r"time 1024: (\S{1,9}) (\S+)"
+    assert small.launch.env == {"QUEUE": "q1024", "THREADS": "4"}
+    assert (small.launch.cwd, small.launch.timeout) == (str(tmp_path / "sub"), 60)
     variant = config.variant("v2")
     assert (variant.sycl, variant.driver) == (Path("{runtime}/build"), tmp_path / "sub/driver")
     assert config.sources["runtime"].git.resolve() == tmp_path / "my-runtime"
@@ -75,7 +75,7 @@ def test_values_that_go_together_and_choices():
         command = ["run", "{flag}", "{wait}"]
         matrix.queue = [{ mode = "in order", flag = "-i" }, { mode = "any", flag = "-o" }]
         matrix.wait = [false, true]"""
-    found = [(b.name, *b.command[1:]) for b in load(text).benchmarks]
+    found = [(b.name, *b.launch.command[1:]) for b in load(text).benchmarks]
     assert found[:2] == [
         ("in order not waiting", "-i", "false"),
         ("in order waiting", "-i", "true"),
@@ -201,4 +201,4 @@ def test_any_file_gives_distinct_benchmarks_or_a_located_message(text):
         assert str(error).startswith("steadybench.toml:")
     else:
         assert len({benchmark.key for benchmark in benchmarks}) == len(benchmarks)
-        assert all(benchmark.command for benchmark in benchmarks)
+        assert all(benchmark.launch.command for benchmark in benchmarks)

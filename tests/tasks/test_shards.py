@@ -17,7 +17,9 @@ SECONDS = {"a": 9.0, "b": 5.0, "c": 4.0, "d": 1.0, "e": 1.0}
 
 def part(seconds, index, count, history=(), day=0, **fields):
     """What `run --shard` would store."""
-    benchmarks = tuple(Benchmark(suite="suite", name=name, command=("x",)) for name in seconds)
+    benchmarks = tuple(
+        Benchmark(suite="suite", name=name).changed(command=("x",)) for name in seconds
+    )
     whole = Plan(benchmarks=benchmarks, selection=Selection(left_out=(("suite", "slow"),)))
     plan = shard_of(whole, Shard(index, count), history)
     results = [result(one.name, 1.0, seconds=seconds[one.name]) for one in plan.benchmarks]

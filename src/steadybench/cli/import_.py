@@ -10,7 +10,7 @@ from steadybench.cli.console import Console
 from steadybench.cli.storage import open_store
 from steadybench.cli.times import instant
 from steadybench.formats.readers import READERS
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import FailPolicy
 from steadybench.report.render import render_run
@@ -94,12 +94,9 @@ def command(
         raise InputError("--pattern and --last-match need --from regex")
     if source == "upstream" and (label or unit or lower_is_better is not None):
         raise InputError("--from upstream keeps each result's label, unit and direction")
-    how = Benchmark(
-        suite=suite,
-        name="",
-        command=(),
+    how = Interpretation(
         format=source,
-        metric=metric,
+        metrics=(metric,) if metric else (),
         pattern=pattern,
         last_match=last_match,
         label=label,
@@ -115,7 +112,7 @@ def command(
     )
     console = Console()
     store = open_store(results_dir, console)
-    run = store.save(import_run(files, how, origin))
+    run = store.save(import_run(files, how, suite, origin))
     console.say(f"stored {store.path_of(run)}")
     print(render_run(run, style), end="")
     if code := policy.code_for(result.status for result in run.results):

@@ -196,8 +196,8 @@ def _measured(job: Job, store: Store, console: Console, verbose: bool) -> Compar
 
 def _say_commands(console: Console, verbose: bool, plan: Plan) -> None:
     for benchmark in plan.benchmarks if verbose else ():
-        variables = [f"{name}={value}" for name, value in benchmark.env.items()]
-        console.say(f"{benchmark.name}: {shlex.join([*variables, *benchmark.command])}")
+        variables = [f"{name}={value}" for name, value in benchmark.launch.env.items()]
+        console.say(f"{benchmark.name}: {shlex.join([*variables, *benchmark.launch.command])}")
 
 
 def _listing(job: Job, store: Store, console: Console, report: Report) -> list[dict[str, object]]:
@@ -212,7 +212,7 @@ def _listing(job: Job, store: Store, console: Console, report: Report) -> list[d
             "suite": one.suite,
             "label": one.name,
             "group": one.info.group,
-            "command": list(one.command),
+            "command": list(one.launch.command),
         }
         for one in plan.benchmarks
     ]

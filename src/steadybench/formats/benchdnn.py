@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure, skip
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
 LABEL = "total time"
@@ -20,7 +20,7 @@ _BAD_PROBLEM = re.compile(r"^\d++:(?:FAILED|UNIMPLEMENTED|INVALID_ARGUMENTS)\b.*
 _BAD_COUNTS = ("failed", "unimplemented", "invalid_arguments")
 
 
-def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     summary = _SUMMARY.search(output.text)
     counts = dict(re.findall(r" (\w++):(\d++)", f" {summary[0][:1000]}")) if summary else {}
     if problem := _BAD_PROBLEM.search(output.text):
@@ -30,7 +30,7 @@ def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
     elif summary and counts["tests"] == counts.get("skipped") != "0":
         yield skip(LABEL, f"benchdnn skipped every problem: {summary[0]}")
     elif summary or "Output template:" in output.text:
-        yield attempt(LABEL, output.source, _total, output, benchmark.metric or METRICS[0], counts)
+        yield attempt(LABEL, output.source, _total, output, how.metric or METRICS[0], counts)
 
 
 def _total(output: Output, metric: str, counts: dict[str, str]) -> Reading:

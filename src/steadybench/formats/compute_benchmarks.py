@@ -9,7 +9,7 @@ from steadybench.formats.complaints import complaint_in
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import optional_number, parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure, skip
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 from steadybench.model.units import conversion
 
@@ -24,19 +24,19 @@ _WORD = re.compile(r"[A-Z_]{4,}+(?: \(API\))?")
 METRICS = ("median", "mean", "min", "max")
 
 
-def read(output: Output, benchmark: Benchmark) -> list[Reading]:
+def read(output: Output, how: Interpretation) -> list[Reading]:
     readings = []
-    for count, reading in enumerate(_rows(output, benchmark), 1):
+    for count, reading in enumerate(_rows(output, how), 1):
         check_results(count, output.source)
         readings.append(reading)
     readings = [reading for reading in readings if reading.reason != _OTHER_API] or readings
     if any(reading.status == "failed" for reading in readings):
         cause = complaint_in(output.log) or complaint_in(output.text)
         readings = [_explained(reading, cause) for reading in readings]
-    return _in_unit(readings, benchmark.unit) if benchmark.unit else readings
+    return _in_unit(readings, how.unit) if how.unit else readings
 
 
-def _rows(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def _rows(output: Output, how: Interpretation) -> Iterator[Reading]:
     for number, line in output.lines():
         if not (row := _ROW.match(line)):
             continue
@@ -47,7 +47,7 @@ def _rows(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
             continue
         last = _UNIT.fullmatch(cells[-1]) if cells else None
         label = f"{row['case']} {last['name'] if last else ''}".strip()
-        yield attempt(label, f"{output.source}:{number}", _measured, cells, benchmark)
+        yield attempt(label, f"{output.source}:{number}", _measured, cells, how)
 
 
 def _cells(text: str) -> list[str]:
@@ -58,19 +58,19 @@ def _cells(text: str) -> list[str]:
     return re.split(r"\s{2,}", text.strip(), maxsplit=2 * _COLUMNS)
 
 
-def _measured(cells: list[str], benchmark: Benchmark) -> Reading:
+def _measured(cells: list[str], how: Interpretation) -> Reading:
     last = _UNIT.fullmatch(cells[-1]) if len(cells) == _COLUMNS else None
     if last is None:
         raise FormatError(
             f"expected five statistics, a type and a unit, not {quoted(','.join(cells))}"
         )
     statistics = dict(zip(_STATISTICS, cells, strict=False))
-    value = parse_number(statistics[benchmark.metric or METRICS[0]])
+    value = parse_number(statistics[how.metric or METRICS[0]])
     unit = last["unit"]
     if "instructions" in last["name"]:
         if value == 0:
             raise FormatError("no instructions were counted; efficiency cores may lack the counter")
-        unit = "instr" if benchmark.unit == "instr" else unit
+        unit = "instr" if how.unit == "instr" else unit
     mean, percent = (optional_number(statistics[key].rstrip("%")) for key in ("mean", "stddev"))
     return Reading(
         value=value,

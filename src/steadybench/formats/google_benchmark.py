@@ -19,7 +19,7 @@ from steadybench.formats.reading import (
     skip,
 )
 from steadybench.formats.tables import Row, rows_under
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 from steadybench.model.units import conversion
 
@@ -45,12 +45,12 @@ class _Case:
         return self.repetitions or ([middle] if middle else [])
 
 
-def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     for name, case in _cases(output).items():
-        yield _reading(name, case, benchmark.metric or _TIMES[0])
+        yield _reading(name, case, how.metric or _TIMES[0])
 
 
-def read_umf(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read_umf(output: Output, how: Interpretation) -> Iterator[Reading]:
     """Names are "pool/configuration". A pool that has a provider also tells its fragmentation."""
     for name, case in _cases(output).items():
         pool, _, configuration = (name or "").partition("/")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from steadybench.formats.numbers import optional_number, parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
 # The first number of each line. "Time:" holds core time, wall time and their ratio.
@@ -18,12 +18,12 @@ _DRIFT = re.compile(r"Conserved energy drift:[ \t]*+(\S*+)")
 _STOPPED = re.compile(r"^Received the \w+ signal", re.MULTILINE)
 
 
-def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     text = output.text if _FIGURES["Core time"][0].search(output.text) else output.log
     if not _FIGURES["Core time"][0].search(text):
         return
-    problem = _invalid(text, benchmark.max_drift)
-    for label in [benchmark.metric] if benchmark.metric else METRICS:
+    problem = _invalid(text, how.max_drift)
+    for label in [how.metric] if how.metric else METRICS:
         if problem:
             yield failure(label, problem)
         else:

@@ -6,18 +6,18 @@ from steadybench.formats.json_text import entries_in
 from steadybench.formats.numbers import as_text, number_in, optional_number
 from steadybench.formats.reading import Output, Reading, attempt, failure, label_in, samples_of
 from steadybench.formats.tables import Row, rows_under
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
 METRICS = ("mean", "median", "min", "max", "user", "system")
 
 
-def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     entries = entries_in(output.text, output.source, "results")
     rows = [Row(output.source, entry, None) for entry in entries]
     for row in rows or rows_under(output, ("command", "mean", "stddev")):
         label = label_in(row.cells, "command")
-        yield attempt(label, row.place, _reading, row, benchmark.metric or METRICS[0])
+        yield attempt(label, row.place, _reading, row, how.metric or METRICS[0])
 
 
 def _reading(row: Row, metric: str) -> Reading:

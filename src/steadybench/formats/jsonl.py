@@ -15,7 +15,7 @@ from steadybench.formats.reading import (
     samples_of,
     skip,
 )
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
 _KEY = "(?i:label|value)"
@@ -27,7 +27,7 @@ _PERF_RESULT = "PERF_RESULT"
 _DIRECTIONS = {"": None, "true": True, "false": False}
 
 
-def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     if _SPREAD_OVER_LINES.search(output.text):
         for record in find_objects(output.text, output.source, _KEY):
             yield _result(record, output.source)
@@ -77,7 +77,7 @@ def _reading(record: Record) -> Reading:
     )
 
 
-def read_sycl_perf(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read_sycl_perf(output: Output, how: Interpretation) -> Iterator[Reading]:
     for number, line in output.lines():
         if not line.startswith(_PERF_RESULT):
             continue

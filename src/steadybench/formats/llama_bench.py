@@ -17,14 +17,14 @@ from steadybench.formats.reading import (
     told_apart,
 )
 from steadybench.formats.tables import Row, rows_under
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
 _VALUE = "avg_ts"
 _NOT_A_SETTING = re.compile(r"test_time|(?:avg|stddev|samples)_(?:ns|ts)|t/s|phase")
 
 
-def read(output: Output, benchmark: Benchmark) -> list[Reading]:
+def read(output: Output, how: Interpretation) -> list[Reading]:
     """A test is labelled by its model and name, and by the settings that it was repeated with."""
     rows, ending = _json_rows(output)
     rows = rows or list(rows_under(output, ("n_prompt", _VALUE))) or list(_markdown_rows(output))

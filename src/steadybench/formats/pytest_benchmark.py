@@ -15,7 +15,7 @@ from steadybench.formats.reading import (
     label_in,
     samples_of,
 )
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
 METRICS = ("mean", "median", "min", "max")
@@ -26,7 +26,7 @@ _FAILED = re.compile(
 )
 
 
-def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     entries = entries_in(output.text, output.source, "benchmarks")
     if not entries:
         return
@@ -42,7 +42,7 @@ def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
         if why := failed.pop(full_name or "", None):
             yield failure(label, why)
         else:
-            yield attempt(label, output.source, _reading, entry, benchmark.metric or METRICS[0])
+            yield attempt(label, output.source, _reading, entry, how.metric or METRICS[0])
     for test, why in failed.items():
         name = test.partition("[")[0].rpartition("::")[2] + "".join(test.partition("[")[1:])
         yield failure(test if name in names else name, why)

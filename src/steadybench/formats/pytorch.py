@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from steadybench.formats.json_text import GIVEN_TWICE, find_objects
 from steadybench.formats.numbers import number_in
 from steadybench.formats.reading import Output, Reading, Record, attempt
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 
 
-def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     for record in find_objects(output.text, output.source, r'[^"\n]{1,1000}+'):
         for key, value in record.items():
             if isinstance(value, float) or value == GIVEN_TWICE:

@@ -1,13 +1,10 @@
 """A program's output as results. To add a format, write its module and give it a line here."""
 
-import math
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-
-from msgspec import structs
 
 from steadybench.formats import (
     benchdnn,
@@ -24,24 +21,24 @@ from steadybench.formats import (
     upstream,
 )
 from steadybench.formats.complaints import complaint_in
+from steadybench.formats.interpret import UNDECODED, interpreted
 from steadybench.formats.limits import MAX_RESULTS, check_results, check_size, read_limited
 from steadybench.formats.numbers import quoted
-from steadybench.formats.reading import Output, Reading, failure
-from steadybench.model import units
-from steadybench.model.benchmark import Benchmark
+from steadybench.formats.reading import Output, Reading
+from steadybench.model.benchmark import Benchmark, Interpretation
 from steadybench.model.errors import FormatError, nearest
-from steadybench.model.result import Key, Result, result_of
+from steadybench.model.result import Key, Result
 from steadybench.model.text import without_colour
 
 
 class Reader(NamedTuple):
-    read: Callable[[Output, Benchmark], Iterable[Reading]]
+    read: Callable[[Output, Interpretation], Iterable[Reading]]
     expects: str  # ends the sentence "no results; expected ..."
     metrics: tuple[str, ...] | None = ()  # None: any name
     separate: bool = True  # a result that was printed stands, even if the program fails later
 
 
-def _read_upstream(output: Output, benchmark: Benchmark) -> Iterable[Reading]:
+def _read_upstream(output: Output, how: Interpretation) -> Iterable[Reading]:
     shared = [name for name in Reading.__struct_fields__ if name != "fields"]
     for result in upstream.decode(output.text.encode(errors="replace"), output.source).results:
         yield Reading(**{name: getattr(result, name) for name in shared})
@@ -74,10 +71,6 @@ READERS = {
     "sycl-perf": Reader(jsonl.read_sycl_perf, "lines that start with PERF_RESULT"),
     "upstream": Reader(_read_upstream, "a run with results", separate=False),
 }
-_FIELD = re.compile(r"\{([\w-]+)\}")
-_UNDECODED = "\ufffd"
-_LONGEST_LABEL = 1000
-_LONGEST_REASON = 1000
 
 
 def reader_for(name: str, metric: str | None = None) -> Reader:
@@ -101,22 +94,22 @@ def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> 
     A bad record is a failed result. Output with no record at all, or with a label twice, is a
     FormatError. The list is empty only if the benchmark's `keep` matches no label.
     """
-    reader = reader_for(benchmark.format, benchmark.metric)
+    reader = reader_for(benchmark.interpretation.format, benchmark.interpretation.metric)
     check_size(len(text), source)
-    if text.startswith(_UNDECODED * 2) and "\0" in text:
+    if text.startswith(UNDECODED * 2) and "\0" in text:
         raise FormatError(f"{source}: not UTF-8 text; save it as UTF-8")
     output = Output(_plain(text), source, _plain(log))
-    readings = list(islice(reader.read(output, benchmark), MAX_RESULTS + 1))
+    readings = list(islice(reader.read(output, benchmark.interpretation), MAX_RESULTS + 1))
     check_results(len(readings), source)
     if not readings:
         cause = complaint_in(output.log) or complaint_in(output.text)
         found = f"it says: {cause}" if cause else f"expected {reader.expects}"
         empty = "" if cause or text.strip() else ", it is empty"
         raise FormatError(f"{source}: no results{empty}; {found}")
-    results = _distinct((_result(benchmark, reading, source) for reading in readings), source)
-    if benchmark.keep is None:
+    results = _distinct((interpreted(benchmark, reading, source) for reading in readings), source)
+    if benchmark.interpretation.keep is None:
         return results
-    keep = re.compile(benchmark.keep)
+    keep = re.compile(benchmark.interpretation.keep)
     return [
         result
         for result in results
@@ -130,7 +123,11 @@ def salvage(benchmark: Benchmark, text: str, source: str, log: str = "") -> list
         results = read_output(benchmark, text, source, log)
     except FormatError:
         return []
-    return [r for r in results if r.benchmark] if READERS[benchmark.format].separate else []
+    return (
+        [r for r in results if r.benchmark]
+        if READERS[benchmark.interpretation.format].separate
+        else []
+    )
 
 
 def failure_in(benchmark: Benchmark, text: str) -> str | None:
@@ -153,65 +150,3 @@ def _distinct(results: Iterable[Result], source: str) -> list[Result]:
                 "give each a name of its own"
             )
     return list(seen.values())
-
-
-def _result(benchmark: Benchmark, reading: Reading, source: str) -> Result:
-    fields = reading.fields | {"label": reading.label or benchmark.name}
-
-    def filled(template: str) -> str:
-        return _FIELD.sub(lambda match: fields.get(match[1], match[0]), template)
-
-    whole = reading.label is None and reading.status != "ok" and "{" in (benchmark.label or "")
-    label = benchmark.name if whole else filled(benchmark.label or "{label}")
-    if len(label) > _LONGEST_LABEL:
-        raise FormatError(
-            f"{source}: the label {quoted(label)} is over {_LONGEST_LABEL} characters long"
-        )
-    if _UNDECODED in label + reading.unit:
-        reading = failure(label, f"{quoted(f'{label} {reading.unit}')} is not UTF-8 text")
-    reading = _in_unit(reading, benchmark)
-    directions = reading.lower_is_better, benchmark.lower_is_better
-    said = [d for d in (*directions, units.lower_is_better(reading.unit)) if d is not None]
-    notes = reading.notes
-    if not said and reading.status == "ok":
-        notes += ("lower is taken to be better; set lower_is_better to say which is",)
-    result = result_of(
-        benchmark,
-        label,
-        status=reading.status,
-        value=reading.value,
-        unit=reading.unit or benchmark.unit or "",
-        lower_is_better=not said or said[0],
-        samples=reading.samples or (() if reading.value is None else (reading.value,)),
-        stddev=reading.stddev,
-        reason=reading.reason and reading.reason[:_LONGEST_REASON],
-        notes=notes,
-        former_labels=tuple(map(filled, benchmark.former_labels)),
-    )
-    return structs.replace(result, suite=reading.suite) if reading.suite else result
-
-
-def _in_unit(reading: Reading, benchmark: Benchmark) -> Reading:
-    """In the benchmark's unit. A printed unit that does not convert into it stays."""
-    if reading.value is None:
-        return reading
-    unit, factor = benchmark.unit or reading.unit, benchmark.scale
-    if factor == 1 and reading.unit:
-        conversion = units.conversion(reading.unit, unit)
-        unit, factor = (reading.unit, 1.0) if conversion is None else (unit, conversion)
-
-    def scaled(number: float) -> float:
-        # 15 digits, so that 0.694357 s is 694.357 ms and not 694.3570000000001.
-        return number if factor == 1 else float(f"{number * factor:.15g}")
-
-    value, samples = scaled(reading.value), tuple(map(scaled, reading.samples))
-    if not all(map(math.isfinite, (value, *samples))):
-        return failure(reading.label, "the value is too large to be a finite number")
-    stddev = abs(scaled(reading.stddev or 0.0))
-    return structs.replace(
-        reading,
-        value=value,
-        unit=unit,
-        samples=samples,
-        stddev=stddev if 0 < stddev < math.inf else None,
-    )

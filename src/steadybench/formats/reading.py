@@ -42,6 +42,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     lower_is_better: bool | None = None
     samples: tuple[float, ...] = ()
     stddev: float | None = None
+    mean: float | None = None  # of the iterations, where the value is their median
     reason: str | None = None
     notes: tuple[str, ...] = ()
     suite: str = ""

@@ -9,20 +9,20 @@ from steadybench.formats.limits import MAX_RESULTS, check_results
 from steadybench.formats.numbers import parse_number
 from steadybench.formats.reading import Output, Reading, attempt, samples_of
 from steadybench.model import patterns
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
 _ROLES = ("value", "unit")
 
 
-def read(output: Output, benchmark: Benchmark) -> Iterator[Reading]:
-    pattern = _compiled(benchmark.pattern)
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
+    pattern = _compiled(how.pattern)
     matches = list(islice(pattern.finditer(output.text), MAX_RESULTS + 1))
     check_results(len(matches), output.source)
     if not matches:
         raise FormatError(f"{output.source}: nothing matches the pattern '{pattern.pattern}'")
     readings = list(_readings(output, pattern, matches))
-    if benchmark.last_match:
+    if how.last_match:
         yield from {reading.label: reading for reading in readings}.values()
     elif "label" in pattern.groupindex or len(readings) == 1:
         yield from readings

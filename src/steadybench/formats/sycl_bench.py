@@ -14,7 +14,7 @@ from steadybench.formats.reading import (
     told_apart,
 )
 from steadybench.formats.tables import Row, rows_under
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Interpretation
 
 METRICS = tuple(
     f"{timer}-time-{statistic}"
@@ -29,7 +29,7 @@ _KEY = re.compile(
 _HEADING = re.compile(r"\*++ Results for ([^*]++)\*++")
 
 
-def read(output: Output, benchmark: Benchmark) -> list[Reading]:
+def read(output: Output, how: Interpretation) -> list[Reading]:
     """The program appends to its file, which may therefore hold a case at several sizes."""
     rows = list(rows_under(output, (_NAME, "verification"))) or _printed(output)
     readings = [
@@ -38,7 +38,7 @@ def read(output: Output, benchmark: Benchmark) -> list[Reading]:
             row.place,
             _reading,
             row,
-            benchmark.metric or METRICS[0],
+            how.metric or METRICS[0],
             fields={} if row.problem else {n: as_text(row.cells.get(n)) for n in _SETTINGS},
         )
         for row in rows

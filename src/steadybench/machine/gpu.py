@@ -54,8 +54,10 @@ class GpuWatch:
 
     def _serving(self, benchmark: Benchmark) -> Gpu | None:
         """By PCI address; else the only GPU that fits. Another GPU's state would mislead."""
-        device = benchmark.evidence.get("device", "")
-        address = normal_address(benchmark.evidence.get("address", self._addresses.get(device, "")))
+        device = benchmark.proof.evidence.get("device", "")
+        address = normal_address(
+            benchmark.proof.evidence.get("address", self._addresses.get(device, ""))
+        )
         if not address and not _uses_gpu(benchmark):
             return None
         fitting = [gpu for gpu in self.gpus if address and gpu.address == address]
@@ -75,10 +77,10 @@ def state_of(gpu: Gpu, own_processes: int = 0) -> GpuState:
 
 
 def _uses_gpu(benchmark: Benchmark) -> bool:
-    adapter = benchmark.evidence.get("adapter", "")
+    adapter = benchmark.proof.evidence.get("adapter", "")
     return (
         adapter.startswith(("level_zero", "cuda"))
-        or benchmark.env.get("ONEAPI_DEVICE_SELECTOR", "").lower().endswith(":gpu")
+        or benchmark.launch.env.get("ONEAPI_DEVICE_SELECTOR", "").lower().endswith(":gpu")
         or not _GPU_TAGS.isdisjoint(map(str.lower, benchmark.info.tags))
     )
 

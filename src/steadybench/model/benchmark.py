@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 BUILTIN_SUITE = "builtin"
 
@@ -26,54 +27,19 @@ class Info(Struct, frozen=True, kw_only=True, omit_defaults=True):
     suite_version: str = ""
 
 
-class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One command that gives one or more results."""
+class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How to start a program. Of the environment, only `env` is stored."""
 
-    suite: str
-    name: str
-    command: tuple[str, ...]
-    info: Info = Info()
-
-    # Launching. Of the environment, only `env` is stored.
+    command: tuple[str, ...] = ()
     env: dict[str, str] = {}
     prepend: dict[str, tuple[str, ...]] = {}  # folders to put first in PATH-like variables
     unset: tuple[str, ...] = ()  # patterns of inherited variables to leave out
     cwd: str | None = None
     prepare: tuple[tuple[str, ...], ...] = ()  # commands run once, untimed, before the first launch
     timeout: float | None = None
+    slice: bool | None = None  # freeze and thaw it from outside; None: where that is safe and helps
 
-    # Reading.
-    format: str = "wall"
-    output: str | None = None  # a file, relative to `cwd`, to read in place of standard output
-    pattern: str | None = None
-    last_match: bool = False  # `pattern` may match often; the last match is the value
-    scale: float = 1.0  # turns a printed value into `unit`
-    unit: str | None = None
-    lower_is_better: bool | None = None
-    label: str | None = None  # template; "{label}" is the label that the program printed
-    metric: str | None = None  # which of the figures that a format has is the value
-    max_drift: float | None = None  # for `gromacs`: the most energy drift of a valid simulation
-    case: str | None = None  # for `serve`: the one case meant, of those that the program lists
-    keep: str | None = None  # regex: results whose label does not match are dropped
-
-    # Judging.
-    threshold: float | None = None
-    spread: float | None = None  # relative spread between launches that counts as settled
-    slice: bool = False
-    former_labels: tuple[str, ...] = ()  # older labels of the same measurement
-    evidence: dict[str, str] = {}  # what was seen to serve it: adapter, platform, device, preload
-    through_adapter: bool = False  # it reaches its device through a Unified Runtime adapter
-    min_driver: str | None = None  # skipped on a driver older than this
-
-    # Known before any launch; such a benchmark gets its result without being run.
-    skip: str | None = None
-    error: str | None = None
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.suite, self.name
-
-    def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
+    def environment(self, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
         """The whole environment of a launch."""
         variables = dict(inherited)
         for pattern in self.unset:
@@ -82,3 +48,75 @@ class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
         for name, folders in self.prepend.items():
             variables[name] = os.pathsep.join(filter(None, [*folders, variables.get(name)]))
         return variables
+
+
+class Interpretation(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How a program's output becomes results."""
+
+    format: str = "wall"
+    output: str | None = None  # a file, relative to `cwd`, to read in place of standard output
+    pattern: str | None = None
+    last_match: bool = False  # `pattern` may match often; the last match is the value
+    max_drift: float | None = None  # for `gromacs`: the most energy drift of a valid simulation
+    case: str | None = None  # for `serve`: the one case meant, of those that the program lists
+    columns: dict[str, tuple[str, ...]] = {}  # for `csv`: the headings of each role, such as label
+    metrics: tuple[str, ...] = ()  # a series each; the first keeps the label. Empty: the usual one
+    scale: float = 1.0  # turns a printed value into `unit`
+    unit: str | None = None
+    lower_is_better: bool | None = None
+    label: str | None = None  # template; "{label}" is the label that the program printed
+    keep: str | None = None  # regex: results whose label does not match are dropped
+
+    @property
+    def metric(self) -> str | None:
+        return self.metrics[0] if self.metrics else None
+
+
+class Criteria(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How results are judged."""
+
+    threshold: float | None = None
+    spread: float | None = None  # relative spread between launches that counts as settled
+    limit: tuple[float, str] | None = None  # a hard bound on the first metric, and its unit
+    former_labels: tuple[str, ...] = ()  # older labels of the same measurement
+
+
+class Proof(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What must serve a benchmark, and what was seen to before any timed launch."""
+
+    through_adapter: bool = False  # it reaches its device through a Unified Runtime adapter
+    min_driver: str | None = None  # skipped on a driver older than this
+    evidence: dict[str, str] = {}  # adapter, platform, device, preload
+    # With either, the benchmark gets its result without being run.
+    skip: str | None = None
+    error: str | None = None
+
+
+class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One command that gives one or more results."""
+
+    suite: str
+    name: str
+    launch: Launch = Launch()
+    interpretation: Interpretation = Interpretation()
+    criteria: Criteria = Criteria()
+    proof: Proof = Proof()
+    info: Info = Info()
+    parameters: Parameters = {}  # its values of a matrix
+    sweep: str = ""  # the same for the benchmarks of one matrix
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.suite, self.name
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def changed(self, **fields: Any) -> "Benchmark":
+        """A copy with other values for some fields, its own or those of its parts."""
+        for name in ("launch", "interpretation", "criteria", "proof"):
+            part = fields.get(name, getattr(self, name))
+            own = {key: fields.pop(key) for key in part.__struct_fields__ if key in fields}
+            fields[name] = structs.replace(part, **own)
+        return structs.replace(self, **fields)

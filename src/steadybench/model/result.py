@@ -68,6 +68,10 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def benchmark_key(self) -> Key:
         return self.suite, self.benchmark or self.label
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.label, self.benchmark_key[1]
+
     def to_json(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in _ALWAYS_SHOWN} | to_builtins(self)
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()} | {
@@ -81,12 +85,14 @@ def result_of(benchmark: Benchmark, label: str | None = None, **outcome: Any) ->
     inherited: dict[str, Any] = {
         "benchmark": "" if label == benchmark.name else benchmark.name,
         "info": benchmark.info,
-        "unit": benchmark.unit or "",
-        "lower_is_better": benchmark.lower_is_better is not False,
-        "threshold": benchmark.threshold,
-        "former_labels": benchmark.former_labels,
-        "command": benchmark.command,
-        "env": benchmark.env,
-        "evidence": benchmark.evidence,
+        "parameters": benchmark.parameters,
+        "sweep": benchmark.sweep,
+        "unit": benchmark.interpretation.unit or "",
+        "lower_is_better": benchmark.interpretation.lower_is_better is not False,
+        "threshold": benchmark.criteria.threshold,
+        "former_labels": benchmark.criteria.former_labels,
+        "command": benchmark.launch.command,
+        "env": benchmark.launch.env,
+        "evidence": benchmark.proof.evidence,
     }
     return Result(suite=benchmark.suite, label=label, **(inherited | outcome))

@@ -1,6 +1,5 @@
 """A run: every outcome of one measuring job, and where it came from."""
 
-import re
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
@@ -10,6 +9,7 @@ from msgspec import Meta, Struct, to_builtins
 from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.hardware import Device
 from steadybench.model.result import Key, Result
+from steadybench.model.selection import selects
 
 Instant = Annotated[datetime, Meta(tz=True)]
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def test(self) -> Callable[[Result], bool]:
         """A function that says whether the run should have had a result like the given one."""
-        left_out, pattern = set(self.left_out), re.compile(self.filter or "")
+        left_out = set(self.left_out)
 
         def covers(result: Result) -> bool:
             if self.suites and result.suite not in self.suites:
@@ -53,7 +53,7 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
                 return False
             if result.benchmark_key in left_out or result.suite in self.left_out_suites:
                 return False
-            return bool(pattern.search(result.label) or pattern.search(result.benchmark_key[1]))
+            return selects(self.filter, result)
 
         return covers
 

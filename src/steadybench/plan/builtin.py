@@ -8,7 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from steadybench.machine.counters import hardware_counters_problem
-from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark, Info
+from steadybench.model.benchmark import (
+    BUILTIN_SUITE,
+    Benchmark,
+    Info,
+    Interpretation,
+    Launch,
+    Proof,
+)
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.hardware import Device
 from steadybench.model.plan import Plan, Request, Variant
@@ -62,14 +69,17 @@ def builtin_plan(request: Request, variant: Variant, progress: Progress) -> Plan
                 kept = (key for key in selection.left_out if key[1].split()[0] != backend.name)
                 selection = replace(selection, left_out=tuple(kept))  # it is stored with each run
                 continue
-            launch = replace(backend.launch, error=f"{backend.name} is not usable: {absence}")
+            launch, proof = backend.launch, Proof(error=f"{backend.name} is not usable: {absence}")
         else:
-            launch = _launch(backend, index, found)
+            launch, proof = _launch(backend, index), _proof(backend, found)
             if backend.name == "host":
                 evidence["allocator"] = found.library
             else:
                 devices.append(backend.device(found))
-        benchmarks += [_benchmark(launch, *item) for item in wanted[backend.name].items()]
+        benchmarks += [
+            _benchmark(backend.name, *item).changed(launch=launch, proof=proof)
+            for item in wanted[backend.name].items()
+        ]
     if uncounted and devices:
         notes.append(f"CPU count cases are left out: {uncounted}")
     return Plan(
@@ -169,7 +179,12 @@ def _is_file(loaded: str, named: str) -> bool:
     return bool(named) and Path(loaded).name.startswith(named)
 
 
-def _launch(backend: Backend, index: int, found: Found) -> Benchmark:
+def _launch(backend: Backend, index: int) -> Launch:
+    device = ("--device", str(index)) if index else ()
+    return replace(backend.launch, command=(*backend.launch.command, *device))
+
+
+def _proof(backend: Backend, found: Found) -> Proof:
     launch, preloads = backend.launch, backend.survey.preloads
     facts = {
         "allocator" if backend.name == "host" else "library": found.library,
@@ -188,21 +203,16 @@ def _launch(backend: Backend, index: int, found: Found) -> Benchmark:
             f"LD_PRELOAD had no effect on host: malloc still comes from {found.library};"
             " if it is meant for a runtime, choose that with --backend"
         )
-    return replace(
-        launch,
-        command=(*launch.command, *(("--device", str(index)) if index else ())),
-        evidence={name: fact for name, fact in facts.items() if fact},
-        error=error,
-    )
+    return Proof(evidence={name: fact for name, fact in facts.items() if fact}, error=error)
 
 
-def _benchmark(launch: Benchmark, label: str, case: Case) -> Benchmark:
-    tags = tuple(filter(None, (BACKENDS[launch.name], "micro", *case.tags)))
-    return replace(
-        launch,
+def _benchmark(backend: str, label: str, case: Case) -> Benchmark:
+    tags = tuple(filter(None, (BACKENDS[backend], "micro", *case.tags)))
+    return Benchmark(
+        suite=BUILTIN_SUITE,
         name=label,
-        case=label,
-        unit=case.unit,
-        lower_is_better=case.lower_is_better,
+        interpretation=Interpretation(
+            format="serve", case=label, unit=case.unit, lower_is_better=case.lower_is_better
+        ),
         info=Info(group=case.group, tags=tags, description=case.timed),
     )

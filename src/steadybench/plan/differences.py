@@ -55,13 +55,13 @@ def _programs(base: Plan, new: Plan) -> Iterator[str]:
 
 
 def _program(benchmark: Benchmark) -> Path | None:
-    if not benchmark.command:
+    if not benchmark.launch.command:
         return None
-    name = benchmark.command[0]
+    name = benchmark.launch.command[0]
     if "/" in name:
-        return Path(benchmark.cwd or "", name)
+        return Path(benchmark.launch.cwd or "", name)
     found = shutil.which(
-        name, path=benchmark.environment({"PATH": os.environ.get("PATH", "")}).get("PATH")
+        name, path=benchmark.launch.environment({"PATH": os.environ.get("PATH", "")}).get("PATH")
     )
     return Path(found) if found else None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steadybench.machine.sycl import LISTERS, LOADER_LOG, Listing, read_listing
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Launch
 from steadybench.runner.process import Launcher
 
 TIMEOUT = 120.0
@@ -41,18 +41,18 @@ class Inspector:
         self._sightings: dict[object, Sighting | None] = {}
         self._linkages: dict[object, Linkage | None] = {}
 
-    def sighting(self, benchmark: Benchmark) -> Sighting | None:
+    def sighting(self, launch: Launch) -> Sighting | None:
         """None where the toolchain has no device lister."""
-        key = _environment_key(benchmark)
+        key = _environment_key(launch)
         if key not in self._sightings:
-            self._sightings[key] = self._sight(benchmark.environment(os.environ))
+            self._sightings[key] = self._sight(launch.environment())
         return self._sightings[key]
 
-    def linkage(self, benchmark: Benchmark) -> Linkage | None:
+    def linkage(self, launch: Launch) -> Linkage | None:
         """None where the loader cannot tell, as for a program that is not there yet."""
-        key = (benchmark.command[0], benchmark.cwd, _environment_key(benchmark))
+        key = (launch.command[0], launch.cwd, _environment_key(launch))
         if key not in self._linkages:
-            self._linkages[key] = self._link(benchmark)
+            self._linkages[key] = self._link(launch)
         return self._linkages[key]
 
     def _sight(self, env: dict[str, str]) -> Sighting | None:
@@ -67,10 +67,10 @@ class Inspector:
         problem = done.problem and "; ".join([f"{lister}: {done.problem}", *listing.trouble])
         return Sighting(listing, tuple(_INITIALISED.findall(done.stderr)), problem)
 
-    def _link(self, benchmark: Benchmark) -> Linkage | None:
-        env = benchmark.environment(os.environ)
-        cwd = benchmark.cwd if benchmark.cwd and Path(benchmark.cwd).is_dir() else "."
-        program, head = _executable(benchmark.command[0], env, Path(cwd))
+    def _link(self, launch: Launch) -> Linkage | None:
+        env = launch.environment()
+        cwd = launch.cwd if launch.cwd and Path(launch.cwd).is_dir() else "."
+        program, head = _executable(launch.command[0], env, Path(cwd))
         if not head.startswith(b"\x7fELF"):
             return None
         if not _LOADER_NAME.search(head):
@@ -82,8 +82,8 @@ class Inspector:
         return Linkage(libraries, malloc and malloc[1]) if libraries else None
 
 
-def _environment_key(benchmark: Benchmark) -> object:
-    return frozenset(benchmark.env.items()), frozenset(benchmark.prepend.items()), benchmark.unset
+def _environment_key(launch: Launch) -> object:
+    return frozenset(launch.env.items()), frozenset(launch.prepend.items()), launch.unset
 
 
 def _executable(name: str, env: dict[str, str], cwd: Path) -> tuple[str, bytes]:

@@ -123,8 +123,9 @@ def _config_part(
         named = re.search(request.filter or "", benchmark.name)
         if named or prints_labels(benchmark):
             keep = None if named else request.filter
-            ready = toolchain.under(filled(benchmark, sources))
-            chosen.append(replace(ready, keep=keep, through_adapter=on_sycl))
+            ready = filled(benchmark, sources)
+            launch = toolchain.under(ready.launch)
+            chosen.append(ready.changed(launch=launch, keep=keep, through_adapter=on_sycl))
     return Plan(benchmarks=tuple(chosen))
 
 

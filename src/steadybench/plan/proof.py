@@ -39,9 +39,16 @@ def prove(plan: Plan, request: Request, launcher: Launcher, progress: Progress) 
     """A benchmark that would measure something other than what was asked for gets an `error`."""
     variant = plan.variant
     inspector = Inspector(launcher, variant.sycl, libraries=variant.driver is not None)
-    live = [b for b in plan.benchmarks if not (b.error or b.skip) and b.suite != BUILTIN_SUITE]
+    live = [
+        b
+        for b in plan.benchmarks
+        if not (b.proof.error or b.proof.skip) and b.suite != BUILTIN_SUITE
+    ]
     sightings = [
-        s for b in live if b.through_adapter or b.min_driver if (s := inspector.sighting(b))
+        s
+        for b in live
+        if b.proof.through_adapter or b.proof.min_driver
+        if (s := inspector.sighting(b.launch))
     ]
     served = [sighting.listing.served for sighting in sightings if sighting.listing.served]
     benchmarks = tuple(_proved(b, variant, request, inspector) for b in plan.benchmarks)
@@ -49,7 +56,9 @@ def prove(plan: Plan, request: Request, launcher: Launcher, progress: Progress) 
         f"what serves the benchmarks is unverified: {s.problem}" for s in sightings if s.problem
     ]
     devices = [one.device for one in served]
-    adapters = dict.fromkeys(b.evidence["adapter"] for b in benchmarks if "adapter" in b.evidence)
+    adapters = dict.fromkeys(
+        b.proof.evidence["adapter"] for b in benchmarks if "adapter" in b.proof.evidence
+    )
     if devices:
         progress.say(f"Adapter {', '.join(adapters) or served[0].adapter} on {devices[0].name}")
     return replace(
@@ -65,27 +74,27 @@ def prove(plan: Plan, request: Request, launcher: Launcher, progress: Progress) 
 def _proved(
     benchmark: Benchmark, variant: Variant, request: Request, inspector: Inspector
 ) -> Benchmark:
-    if benchmark.error or benchmark.skip:
+    if benchmark.proof.error or benchmark.proof.skip:
         return benchmark
     if benchmark.suite == BUILTIN_SUITE:  # it has given its own evidence
-        adapter = benchmark.evidence.get("adapter")
-        return replace(benchmark, error=adapter and _false_name(request.save_name, adapter))
+        adapter = benchmark.proof.evidence.get("adapter")
+        return benchmark.changed(error=adapter and _false_name(request.save_name, adapter))
     findings = []
-    if benchmark.through_adapter:
-        findings.append(_adapter(benchmark, variant, request, inspector.sighting(benchmark)))
-    preloaded = re.findall(r"[^\s:]+", benchmark.environment(os.environ).get("LD_PRELOAD", ""))
+    if benchmark.proof.through_adapter:
+        findings.append(_adapter(benchmark, variant, request, inspector.sighting(benchmark.launch)))
+    preloaded = re.findall(r"[^\s:]+", benchmark.launch.environment().get("LD_PRELOAD", ""))
     if preloaded:
-        findings.append(_preload(benchmark, preloaded, inspector.linkage(benchmark)))
-    if variant.sycl and benchmark.through_adapter:
-        findings.append(_runtime(variant.sycl, inspector.linkage(benchmark)))
+        findings.append(_preload(benchmark, preloaded, inspector.linkage(benchmark.launch)))
+    if variant.sycl and benchmark.proof.through_adapter:
+        findings.append(_runtime(variant.sycl, inspector.linkage(benchmark.launch)))
     if variant.adapter:
         findings.append(_Finding({}, _false_name(request.save_name, variant.adapter)))
     evidence = {kind: text for finding in findings for kind, text in finding.evidence.items()}
     error = next((finding.error for finding in findings if finding.error), None)
     skip = None
-    if benchmark.min_driver and not error:
-        skip = _held_back(benchmark.min_driver, inspector.sighting(benchmark))
-    return replace(benchmark, evidence=benchmark.evidence | evidence, error=error, skip=skip)
+    if benchmark.proof.min_driver and not error:
+        skip = _held_back(benchmark.proof.min_driver, inspector.sighting(benchmark.launch))
+    return benchmark.changed(evidence=benchmark.proof.evidence | evidence, error=error, skip=skip)
 
 
 def _adapter(
@@ -113,7 +122,7 @@ def _adapter(
 
 
 def _no_device(benchmark: Benchmark, variant: Variant, listing: Listing) -> str:
-    env = benchmark.environment(os.environ)
+    env = benchmark.launch.environment()
     causes = [_absent_adapter(variant), *listing.trouble]
     if listing.loaded and not listing.trouble:
         causes.append(f"loaded: {', '.join(listing.loaded)}")
@@ -150,7 +159,7 @@ def _false_gpu(save_name: str, served: SyclDevice) -> str | None:
 
 def _ignored_switch(benchmark: Benchmark, adapter: str) -> str | None:
     """The loader pays no heed to these variables once an adapter is forced."""
-    env = benchmark.environment(os.environ)
+    env = benchmark.launch.environment()
     switches = {name: env[name] for name in _V2_SWITCHES if env.get(name)}
     wants_v2 = any(value.lower() in _TRUE for value in switches.values())
     if not switches or adapter != ("level_zero" if wants_v2 else "level_zero_v2"):
@@ -183,8 +192,8 @@ def _preload(benchmark: Benchmark, wanted: list[str], linkage: Linkage | None) -
     if linkage is None:
         return _Finding({"preload": UNVERIFIED})
     if linkage.static:
-        problem = f"LD_PRELOAD has no effect: {benchmark.command[0]} is linked statically"
-        return _Finding({}, problem if "LD_PRELOAD" in benchmark.env else None)
+        problem = f"LD_PRELOAD has no effect: {benchmark.launch.command[0]} is linked statically"
+        return _Finding({}, problem if "LD_PRELOAD" in benchmark.launch.env else None)
     for name in wanted:
         if name not in linkage.libraries and "$" not in name:  # the loader expands $LIB
             return _Finding({}, f"LD_PRELOAD has no effect: {name} cannot be loaded")

@@ -1,13 +1,12 @@
 """A suite's own build commands, run again when they or the toolchain have changed."""
 
 import hashlib
-import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Launch
 from steadybench.model.progress import Progress
 from steadybench.runner.process import Launcher
 from steadybench.suites.toolchain import compiler_in, library_in
@@ -36,19 +35,21 @@ class Build(NamedTuple):
     def _recipe(self) -> str:
         return _digest((self.toolchain, self.commands))
 
-    def run_if_due(self, setting: Benchmark, launcher: Launcher, progress: Progress) -> str | None:
-        """Why it failed, if it did. `setting` gives the suite, the environment and the folder."""
+    def run_if_due(
+        self, suite: str, setting: Launch, launcher: Launcher, progress: Progress
+    ) -> str | None:
+        """Why it failed, if it did. `setting` gives the environment and the folder."""
         stamp = self.path / _STAMP
         if stamp.is_file() and stamp.read_text(errors="replace") == self._recipe:
             return None
         stamp.unlink(missing_ok=True)  # a build that is cut short leaves a mixture
-        env = setting.environment(os.environ)
+        env = setting.environment()
         for command in self.commands:
             line = shlex.join(command)
-            progress.say(f"Building {setting.suite}: {line}")
+            progress.say(f"Building {suite}: {line}")
             done = launcher.run(command, env=env, cwd=setting.cwd, timeout=_TIMEOUT)
             if done.problem:
-                problem = f"the build of {setting.suite} failed: {line}: {done.problem}"
+                problem = f"the build of {suite} failed: {line}: {done.problem}"
                 progress.warn("\n".join([problem, *done.tail.splitlines()[-_LOG_LINES:]]))
                 return problem
         if self.path.is_dir():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from steadybench.formats.upstream_errata import corrected
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Benchmark, Launch, Proof
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.plan.inspection import TIMEOUT, Inspector
@@ -54,7 +54,7 @@ class Site:
     def architecture(self) -> str:
         if named := os.environ.get(ARCHITECTURE) or self.config.architecture:
             return named.strip().lower()
-        setting = self.toolchain.under(Benchmark(suite="", name="", command=()))
+        setting = self.toolchain.under(Launch())
         sighting = Inspector(self.launcher, self.variant.sycl).sighting(setting)
         return sighting.listing.architecture if sighting else ""
 
@@ -165,11 +165,11 @@ class SuitePlanner:
 
     def _build_problem(self) -> str | None:
         site = self._site
-        blank = Benchmark(suite=self._suite.name, name="", command=(), cwd=str(site.config.folder))
-        setting = site.toolchain.under(replace(blank, env=self._env), sycl=self._suite.toolchain)
-        return (
-            self._build.run_if_due(setting, site.launcher, site.progress) if self._build else None
-        )
+        blank = Launch(env=self._env, cwd=str(site.config.folder))
+        setting = site.toolchain.under(blank, sycl=self._suite.toolchain)
+        if self._build is None:
+            return None
+        return self._build.run_if_due(self._suite.name, setting, site.launcher, site.progress)
 
     def _cases(self, problem: str | None) -> list[Case]:
         cases = [case for case in self._known if case.core or self._name != upstream.CORE]
@@ -186,10 +186,8 @@ class SuitePlanner:
 
     def _listed(self, templates: list[Case]) -> list[Case]:
         setting = self._benchmark(replace(templates[0], listed=None), None)
-        command = [setting.command[0], "--benchmark_list_tests"]
-        done = self._site.launcher.run(
-            command, env=setting.environment(os.environ), timeout=TIMEOUT
-        )
+        command = [setting.launch.command[0], "--benchmark_list_tests"]
+        done = self._site.launcher.run(command, env=setting.launch.environment(), timeout=TIMEOUT)
         names = [
             line.strip() for line in done.stdout.splitlines() if re.fullmatch(r"\S+/\S+", line)
         ]
@@ -204,7 +202,9 @@ class SuitePlanner:
 
     def _stand_in(self, error: str) -> Case:
         """Takes the failure of a suite whose cases cannot be known."""
-        return Case(benchmark=Benchmark(suite=self._name, name=self._name, command=(), error=error))
+        return Case(
+            benchmark=Benchmark(suite=self._name, name=self._name, proof=Proof(error=error))
+        )
 
     def _overridden(self, cases: list[Case], *, complete: bool) -> tuple[list[Case], list[str]]:
         notes = []
@@ -220,28 +220,32 @@ class SuitePlanner:
 
     def _benchmark(self, case: Case, problem: str | None) -> Benchmark:
         own = filled(case.benchmark, self._values)
-        benchmark = self._site.toolchain.under(
-            replace(own, env=self._env), sycl=self._suite.toolchain, libraries=self._libraries(case)
+        launch = self._site.toolchain.under(
+            replace(own.launch, env=self._env),
+            sycl=self._suite.toolchain,
+            libraries=self._libraries(case),
         )
         former = corrected(own.name, "", True)[2] if self._suite.name == upstream.COMPUTE else ()
         # A case's own variables are part of what its label means, so they win over the variant's.
-        benchmark = replace(
-            benchmark,
+        benchmark = own.changed(
+            launch=launch,
             suite=self._name,
             info=upstream.described(own.info, self._suite),
-            env=benchmark.env | own.env,
-            cwd=str(self._site.workdir / _SCRATCH / (own.cwd or ".")),
-            prepare=(self._build.check, *own.prepare) if self._build else own.prepare,
-            former_labels=own.former_labels or former,
+            env=launch.env | own.launch.env,
+            cwd=str(self._site.workdir / _SCRATCH / (own.launch.cwd or ".")),
+            prepare=(self._build.check, *own.launch.prepare) if self._build else own.launch.prepare,
+            former_labels=own.criteria.former_labels or former,
             through_adapter=self._suite.toolchain and not case.direct,
         )
-        return replace(benchmark, error=problem or own.error or self._obstacle(case, benchmark))
+        return benchmark.changed(
+            error=problem or own.proof.error or self._obstacle(case, benchmark)
+        )
 
     def _obstacle(self, case: Case, benchmark: Benchmark) -> str | None:
         if missing := self._missing(case):
             return f"not built: no {missing}"
         for name, value in case.not_with.items():
-            if benchmark.environment(os.environ).get(name) == value:
+            if benchmark.launch.environment().get(name) == value:
                 return f"it does not work with {name}={value}"
         return None
 
@@ -273,7 +277,9 @@ class SuitePlanner:
 
 def _program(case: Case) -> str | None:
     """The file of the suite that a case starts: its program, or the script after an interpreter."""
-    return next((word for word in case.benchmark.command[:2] if word.startswith("{path}")), None)
+    return next(
+        (word for word in case.benchmark.launch.command[:2] if word.startswith("{path}")), None
+    )
 
 
 def _parts_of(listed: str) -> dict[str, str]:

@@ -4,7 +4,6 @@ Runtimes are never loaded into this process. A child looks, in the environment t
 measured in, so a driver that crashes or hangs costs only its back end.
 """
 
-import os
 import sys
 from collections.abc import Sequence
 
@@ -12,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark
+from steadybench.model.benchmark import Launch
 from steadybench.model.hardware import Device
 from steadybench.model.plan import Variant
 from steadybench.probe.backends.bundled import CPU_RUNTIME, bundled
@@ -46,7 +45,7 @@ class Survey(Struct, frozen=True):
 
 class Backend(Struct, frozen=True):
     name: str
-    launch: Benchmark  # what all of its cases share
+    launch: Launch  # what all of its cases share
     survey: Survey
 
     def device(self, found: Found) -> Device:
@@ -66,28 +65,29 @@ def look_at(names: Sequence[str], variant: Variant, *, check: bool = True) -> li
         for name in names:
             # -P: a file in the current folder must not be taken for a module.
             command = (sys.executable, "-P", "-m", "steadybench.probe", name)
-            launch = Benchmark(suite=BUILTIN_SUITE, name=name, command=command, format="serve")
-            backend = _ask(toolchain.under(launch, sycl=name == "ur"), launcher)
+            backend = _ask(
+                name, toolchain.under(Launch(command=command), sycl=name == "ur"), launcher
+            )
             if name in _ON_OPENCL and backend.survey.no_device and _may_fall_back(backend.launch):
                 launch = replace(backend.launch, command=(*command, "--cpu-runtime"))
-                backend = _ask(launch, launcher)
+                backend = _ask(name, launch, launcher)
             backends.append(backend)
     return backends
 
 
-def _may_fall_back(launch: Benchmark) -> bool:
+def _may_fall_back(launch: Launch) -> bool:
     """Not if the user has chosen an OpenCL driver: another one would be the wrong thing."""
-    chosen = {ICD_FILES, "OCL_ICD_VENDORS"} & launch.environment(os.environ).keys()
+    chosen = {ICD_FILES, "OCL_ICD_VENDORS"} & launch.environment().keys()
     return not chosen and bundled(CPU_RUNTIME) is not None
 
 
-def _ask(launch: Benchmark, launcher: Launcher) -> Backend:
-    command, env = (*launch.command, "--survey"), launch.environment(os.environ)
+def _ask(name: str, launch: Launch, launcher: Launcher) -> Backend:
+    command, env = (*launch.command, "--survey"), launch.environment()
     finished = launcher.run(command, env=env, timeout=SURVEY_SECONDS)
     # A runtime's own log may come before and after it.
     reports = [line for line in finished.stdout.splitlines() if line.startswith('{"preloads"')]
     if reports:
-        return Backend(launch.name, launch, msgspec.json.decode(reports[-1], type=Survey))
+        return Backend(name, launch, msgspec.json.decode(reports[-1], type=Survey))
     said = "".join(f": {line}" for line in finished.tail.strip().splitlines()[-1:])
     problem = f"looking for devices failed: {finished.problem or 'no answer'}{said}"
-    return Backend(launch.name, launch, Survey(problem=problem, crashed=True))
+    return Backend(name, launch, Survey(problem=problem, crashed=True))

@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
@@ -26,9 +24,11 @@ def upstream_plan(names: list[str], site: Site) -> Plan:
     chosen = _filtered(offered, pattern, site.progress)
     launched = {benchmark.key for benchmark in chosen}
     # No filter can tell that it has no use for a suite whose cases are unknown.
-    chosen += [b for b in offered if not b.command and b.suite in asked and b.key not in launched]
+    chosen += [
+        b for b in offered if not b.launch.command and b.suite in asked and b.key not in launched
+    ]
     if not request.listing:
-        for folder in {benchmark.cwd for benchmark in chosen if not benchmark.error}:
+        for folder in {benchmark.launch.cwd for benchmark in chosen if not benchmark.proof.error}:
             Path(folder or ".").mkdir(parents=True, exist_ok=True)
     left_out = [(name, label) for name, plan in plans.items() for label in plan.left_out]
     # Their labels may match the filter, yet they were not launched to find out.
@@ -52,7 +52,7 @@ def _filtered(benchmarks: list[Benchmark], pattern: str, progress: Progress) -> 
     """By name. These suites take hours, so labels are tried only when no name matches."""
     if named := [benchmark for benchmark in benchmarks if re.search(pattern, benchmark.name)]:
         return named
-    by_label = [replace(b, keep=pattern) for b in benchmarks if prints_labels(b)]
+    by_label = [b.changed(keep=pattern) for b in benchmarks if prints_labels(b)]
     if by_label:
         progress.warn(
             f"no name matches {pattern!r}, so it is tried on the labels that "

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from steadybench.machine.sycl import intel_build
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Launch
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Plan
 from steadybench.model.run import Commit
@@ -27,7 +27,7 @@ def detect_versions(kinds: Sequence[str], plan: Plan) -> Plan:
         if kind not in KINDS:
             hint = nearest(kind, KINDS)
             raise InputError(f"--detect-version takes {' and '.join(KINDS)}, not {kind!r}{hint}")
-    blank = Benchmark(suite="", name="", command=(), unset=(SELECTOR, FORCE_LOAD))
+    blank = Launch(unset=(SELECTOR, FORCE_LOAD))
     with Launcher() as launcher:
         if "sycl" in kinds:
             plan = _with_commit(plan, toolchain_of(plan.variant).under(blank), launcher)
@@ -39,11 +39,11 @@ def detect_versions(kinds: Sequence[str], plan: Plan) -> Plan:
     return plan
 
 
-def _with_commit(plan: Plan, setting: Benchmark, launcher: Launcher) -> Plan:
+def _with_commit(plan: Plan, setting: Launch, launcher: Launcher) -> Plan:
     compiler = compiler_in(plan.variant.sycl)
     if compiler is None:
         return _noted(plan, "the SYCL commit is unknown: it needs --sycl DIR with bin/clang++")
-    env = setting.environment(os.environ)
+    env = setting.environment()
     done = launcher.run([str(compiler), "--version"], env=env, timeout=TIMEOUT)
     origin = _ORIGIN.search(done.stdout)
     if origin is None:
@@ -54,7 +54,7 @@ def _with_commit(plan: Plan, setting: Benchmark, launcher: Launcher) -> Plan:
     return replace(plan, commit=Commit(hash=origin[2], repository=repository))
 
 
-def _with_release(plan: Plan, setting: Benchmark, launcher: Launcher) -> Plan:
+def _with_release(plan: Plan, setting: Launch, launcher: Launcher) -> Plan:
     sighting = Inspector(launcher, plan.variant.sycl).sighting(setting)
     devices = sighting.listing.devices if sighting else ()
     level_zero = next((d.driver for d in devices if d.backend == "level_zero"), None)

@@ -51,10 +51,10 @@ def count_instructions(
     benchmark: Benchmark, how: How, launcher: Launcher, settings: Settings
 ) -> list[Result]:
     """One result for a whole launch or, of a serving program, one for an iteration of each case."""
-    if benchmark.unit == UNIT:  # it counts for itself
+    if benchmark.interpretation.unit == UNIT:  # it counts for itself
         return []
     counter = _Counter(benchmark, how, launcher, settings)
-    if benchmark.format != "serve":
+    if benchmark.interpretation.format != "serve":
         return [counter.result(benchmark.name, counter.whole_launch)]
     try:
         with closing(Service([benchmark], launcher, counter.timeout)) as service:
@@ -70,7 +70,7 @@ class _Counter:
     ) -> None:
         self._benchmark, self._how, self._launcher = benchmark, how, launcher
         self.timeout = settings.timeout_of(benchmark)
-        self._spread = benchmark.spread or settings.spread
+        self._spread = benchmark.criteria.spread or settings.spread
         self._launches = settings.least_launches
         if how == "valgrind":
             self._launches = settings.iterations or _VALGRIND_LAUNCHES
@@ -99,8 +99,8 @@ class _Counter:
             "lower_is_better": True,
             "info": info,
             "former_labels": (),
-            "evidence": benchmark.evidence | {COUNTED_BY: self._how},
-            "notes": (_SELF_TIMED_NOTE,) if benchmark.format in _SELF_TIMED else (),
+            "evidence": benchmark.proof.evidence | {COUNTED_BY: self._how},
+            "notes": (_SELF_TIMED_NOTE,) if benchmark.interpretation.format in _SELF_TIMED else (),
         }
         return result_of(benchmark, f"{label}, {suffix}", **own | fields)
 
@@ -156,7 +156,7 @@ def _by_valgrind(benchmark: Benchmark, launch: Launch) -> int:
         valgrind = shutil.which("valgrind") or "valgrind"
         command = (valgrind, "--command-line-only=yes", *_VALGRIND_OPTIONS.split(), *files, "--")
         try:
-            launch(structs.replace(benchmark, command=(*command, *benchmark.command)))
+            launch(benchmark.changed(command=(*command, *benchmark.launch.command)))
         except TrialError as error:
             logs = (log.read_text(errors="replace") for log in Path(name).glob("log.*"))
             output = "\n".join([error.output, *logs]).strip()[-TAIL_BYTES:]

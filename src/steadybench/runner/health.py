@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from msgspec import structs
-
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
@@ -65,7 +63,7 @@ class Health:
         self._progress.say(f"several failures in a row; trying {name} again, which had passed")
         limit = max(_SLOWEST * witness.seconds, _LEAST_SECONDS)
         timeout = min(self._meter.settings.timeout_of(witness.benchmark), limit)
-        group = [structs.replace(witness.benchmark, timeout=timeout)]
+        group = [witness.benchmark.changed(timeout=timeout)]
         with closing(self._meter.launch(group, witness.key.__eq__)) as readings:
             results = [result for reading in readings for result in reading.results]
         if not any(result.status == "ok" for result in results):

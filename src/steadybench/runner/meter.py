@@ -1,6 +1,5 @@
 """One launch of a group of benchmarks, of any kind."""
 
-import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -31,10 +30,24 @@ class Reading(NamedTuple):
 
 def process_of(benchmark: Benchmark) -> object:
     """Equal for benchmarks that one process can serve."""
-    if benchmark.format != "serve" or benchmark.case is None or verdict_in_advance(benchmark):
+    if (
+        benchmark.interpretation.format != "serve"
+        or benchmark.interpretation.case is None
+        or verdict_in_advance(benchmark)
+    ):
         return benchmark.key
-    variables = tuple(benchmark.env.items()), tuple(benchmark.prepend.items()), benchmark.unset
-    return benchmark.command, variables, benchmark.cwd, benchmark.prepare, benchmark.timeout
+    variables = (
+        tuple(benchmark.launch.env.items()),
+        tuple(benchmark.launch.prepend.items()),
+        benchmark.launch.unset,
+    )
+    return (
+        benchmark.launch.command,
+        variables,
+        benchmark.launch.cwd,
+        benchmark.launch.prepare,
+        benchmark.launch.timeout,
+    )
 
 
 def grouped(benchmarks: Iterable[Benchmark]) -> list[list[Benchmark]]:
@@ -45,10 +58,10 @@ def grouped(benchmarks: Iterable[Benchmark]) -> list[list[Benchmark]]:
 
 
 def verdict_in_advance(benchmark: Benchmark) -> Result | None:
-    if benchmark.error is not None:
-        return result_of(benchmark, status="failed", reason=benchmark.error)
-    if benchmark.skip is not None:
-        return result_of(benchmark, status="skipped", reason=benchmark.skip)
+    if benchmark.proof.error is not None:
+        return result_of(benchmark, status="failed", reason=benchmark.proof.error)
+    if benchmark.proof.skip is not None:
+        return result_of(benchmark, status="skipped", reason=benchmark.proof.skip)
     return None
 
 
@@ -62,7 +75,7 @@ class Meter:
         """Of a serving program, only the `wanted` cases are measured."""
         if obstacles := self.obstacles(group):
             yield from obstacles
-        elif group[0].format == "serve":
+        elif group[0].interpretation.format == "serve":
             with closing(self.service(group)) as service:
                 yield from self._served(service, wanted)
         else:
@@ -78,9 +91,14 @@ class Meter:
         first = group[0]
         if known := verdict_in_advance(first):
             return [Reading(first, [known])]
-        if not first.prepare:
+        if not first.launch.prepare:
             return []
-        identity = first.key, first.prepare, first.cwd, tuple(first.env.items())
+        identity = (
+            first.key,
+            first.launch.prepare,
+            first.launch.cwd,
+            tuple(first.launch.env.items()),
+        )
         if identity not in self._prepared:
             self._prepared[identity] = self._prepare(first)
         failed = self._prepared[identity]
@@ -117,9 +135,11 @@ class Meter:
         return offer.measured(slices)
 
     def _prepare(self, benchmark: Benchmark) -> Result | None:
-        env, timeout = benchmark.environment(os.environ), self.settings.timeout_of(benchmark)
-        for command in benchmark.prepare:
-            finished = self.launcher.run(command, env=env, cwd=benchmark.cwd, timeout=timeout)
+        env, timeout = benchmark.launch.environment(), self.settings.timeout_of(benchmark)
+        for command in benchmark.launch.prepare:
+            finished = self.launcher.run(
+                command, env=env, cwd=benchmark.launch.cwd, timeout=timeout
+            )
             if finished.problem:
                 reason = f"its preparation by {command[0]} failed: {finished.problem}"
                 return oneshot.failure(benchmark, reason, finished)

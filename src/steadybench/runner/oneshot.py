@@ -1,6 +1,5 @@
 """Benchmarks that run to their end at each launch, and are read afterwards."""
 
-import os
 from pathlib import Path
 
 from msgspec import structs
@@ -23,8 +22,8 @@ def start(benchmark: Benchmark, launcher: Launcher) -> Child:
             file.unlink()  # an old file would pass for this launch's, and some programs append
         except OSError as error:
             raise LaunchError(f"cannot remove the old {file}: {error.strerror}") from None
-    env = benchmark.environment(os.environ)
-    return launcher.start(benchmark.command, env=env, cwd=benchmark.cwd)
+    env = benchmark.launch.environment()
+    return launcher.start(benchmark.launch.command, env=env, cwd=benchmark.launch.cwd)
 
 
 def launch(benchmark: Benchmark, launcher: Launcher, timeout: float) -> list[Result]:
@@ -48,16 +47,24 @@ def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
     try:
         results = _read(benchmark, finished)
     except FormatError as error:
-        reason = f"{error}; {_CUT}" if finished.cut and not benchmark.output else str(error)
+        reason = (
+            f"{error}; {_CUT}"
+            if finished.cut and not benchmark.interpretation.output
+            else str(error)
+        )
         return [failure(benchmark, reason, finished)]
-    if finished.cut and benchmark.format != "wall" and not benchmark.output:
+    if (
+        finished.cut
+        and benchmark.interpretation.format != "wall"
+        and not benchmark.interpretation.output
+    ):
         results = [structs.replace(one, notes=(*one.notes, _CUT)) for one in results]
     return [_with_output(result, finished) for result in results]
 
 
 def _after_problem(benchmark: Benchmark, finished: Finished) -> list[Result]:
     reason, finished_before = finished.problem or "", []
-    if benchmark.format != "wall" and finished.exit_code is not None:
+    if benchmark.interpretation.format != "wall" and finished.exit_code is not None:
         if said := readers.failure_in(benchmark, finished.tail):
             reason = f"{reason}: {said}"
         try:
@@ -70,8 +77,8 @@ def _after_problem(benchmark: Benchmark, finished: Finished) -> list[Result]:
 
 
 def _read(benchmark: Benchmark, finished: Finished) -> list[Result]:
-    if benchmark.format == "wall":
-        unit = benchmark.unit or "s"
+    if benchmark.interpretation.format == "wall":
+        unit = benchmark.interpretation.unit or "s"
         if (factor := conversion("s", unit)) is None:
             raise FormatError(f"a duration cannot be given in {unit!r}")
         return [result_of(benchmark, value=finished.seconds * factor, unit=unit)]
@@ -79,7 +86,11 @@ def _read(benchmark: Benchmark, finished: Finished) -> list[Result]:
     try:
         return readers.read_output(benchmark, text, source, finished.tail)
     except FormatError:
-        if benchmark.output or benchmark.format != "regex" or not finished.stderr:
+        if (
+            benchmark.interpretation.output
+            or benchmark.interpretation.format != "regex"
+            or not finished.stderr
+        ):
             raise
     # Many programs print their timings on standard error.
     return readers.read_output(benchmark, f"{text}\n{finished.stderr}", source, finished.tail)
@@ -90,15 +101,19 @@ def _text(benchmark: Benchmark, finished: Finished) -> tuple[str, str]:
     if file is None:
         return finished.stdout, "output"
     if not file.is_file():
-        raise FormatError(f"it did not write {benchmark.output}")
+        raise FormatError(f"it did not write {benchmark.interpretation.output}")
     try:
-        return readers.text_of(file), str(benchmark.output)
+        return readers.text_of(file), str(benchmark.interpretation.output)
     except OSError as error:
-        raise FormatError(f"{benchmark.output}: {error.strerror}") from None
+        raise FormatError(f"{benchmark.interpretation.output}: {error.strerror}") from None
 
 
 def _output_file(benchmark: Benchmark) -> Path | None:
-    return Path(benchmark.cwd or "", benchmark.output) if benchmark.output else None
+    return (
+        Path(benchmark.launch.cwd or "", benchmark.interpretation.output)
+        if benchmark.interpretation.output
+        else None
+    )
 
 
 def _with_output(result: Result, finished: Finished) -> Result:

@@ -162,10 +162,15 @@ def method_for(sides: Sides) -> Method:
     base, new = sides
     if not base or not new:
         return "alternate"
-    if base[0].format == new[0].format == "serve":
+    if base[0].interpretation.format == new[0].interpretation.format == "serve":
         return "lockstep"
-    same_file = base[0].output and (base[0].cwd, base[0].output) == (new[0].cwd, new[0].output)
-    return "sliced" if base[0].slice and new[0].slice and not same_file else "alternate"
+    same_file = base[0].interpretation.output and (
+        base[0].launch.cwd,
+        base[0].interpretation.output,
+    ) == (new[0].launch.cwd, new[0].interpretation.output)
+    return (
+        "sliced" if base[0].launch.slice and new[0].launch.slice and not same_file else "alternate"
+    )
 
 
 def key_of(pair: Paired) -> Key:

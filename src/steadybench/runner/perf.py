@@ -9,8 +9,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import structs
-
 from steadybench.machine.counters import CPU_CLOCK, CYCLES, Obstacle, obstacle_to
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Frame, Sampled
@@ -77,9 +75,9 @@ class Perf:
             *("--event", f"{self.event}/freq={hertz},name=stack/{space}"),
             *("--event", f"{self.event}/{leaves}/{space}"),
             *("--no-buildid", "--no-buildid-cache", "--no-bpf-event", "--quiet"),
-            *("--", *repeated, *benchmark.command),
+            *("--", *repeated, *benchmark.launch.command),
         )
-        return structs.replace(benchmark, command=command, env=benchmark.env | _ENVIRONMENT)
+        return benchmark.changed(command=command, env=benchmark.launch.env | _ENVIRONMENT)
 
     def samples(self, data: Path, timeout: float, windows: Sequence[Window] = ()) -> Sampled:
         """The samples in `data`. With `windows`, only those of these times."""

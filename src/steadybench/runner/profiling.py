@@ -10,8 +10,6 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from msgspec import structs
-
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Sampled
 from steadybench.runner.meter import Meter
@@ -35,14 +33,14 @@ def launches(sides: Sequence[Benchmark], meter: Meter, perf: Perf) -> Iterator[l
     seconds = max(_seconds(partial(run_once, side, meter.launcher, timeout)) for side in sides)
     times = min(max(round(_SECONDS / len(sides) / seconds), 1), _MOST_REPEATS)
     # Such a program may refuse, or add to, the file that its last run has left.
-    times = 1 if sides[-1].output else times
+    times = 1 if sides[-1].interpretation.output else times
 
     def sample(side: Benchmark) -> Sampled:
         with tempfile.TemporaryDirectory(prefix="steadybench-") as folder:
             data = Path(folder, "perf.data")
             recording = perf.recording(side, data, _hertz(seconds * times), times)
             # Several runs' output is not in the benchmark's format, so only the status counts.
-            unread = structs.replace(recording, format="wall", unit=None)
+            unread = recording.changed(format="wall", unit=None)
             run_once(unread if times > 1 else recording, meter.launcher, timeout + _SECONDS * 10)
             return _per(perf.samples(data, timeout), times)
 

@@ -56,14 +56,14 @@ class _Ledger:
         results = [
             tally.result(settled=self._is_settled(tally)) for tally in self._tallies.values()
         ]
-        if self.benchmark.format == "serve":
+        if self.benchmark.interpretation.format == "serve":
             return results
         most = max((len(result.samples) for result in results), default=0)
         return [_noting_gaps(result, most) for result in results]
 
     def _is_settled(self, tally: Tally) -> bool:
         enough = len(tally.samples) >= self._settings.least_launches
-        return enough and tally.is_settled(self.benchmark.spread or self._settings.spread)
+        return enough and tally.is_settled(self.benchmark.criteria.spread or self._settings.spread)
 
 
 def sample(group: Sequence[Benchmark], meter: Meter, health: Health) -> Iterator[Reading]:
@@ -82,7 +82,10 @@ def sample(group: Sequence[Benchmark], meter: Meter, health: Health) -> Iterator
             for benchmark, results in readings:
                 ledger = pending[benchmark.key]
                 ledger.add(results)
-                whole = benchmark.format != "serve" or benchmark.case is not None
+                whole = (
+                    benchmark.interpretation.format != "serve"
+                    or benchmark.interpretation.case is not None
+                )
                 if whole and ledger.is_finished(launches):
                     yield Reading(benchmark, pending.pop(benchmark.key).results())
                 health.saw(benchmark, results)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 import subprocess
 from collections import Counter, deque
@@ -56,10 +55,10 @@ class Server:
     """One process of a serving program. It starts at once; `cases` waits until it is ready."""
 
     def __init__(self, benchmark: Benchmark, launcher: Launcher, timeout: float) -> None:
-        env = benchmark.environment(os.environ)
+        env = benchmark.launch.environment()
         try:
             self.child: Child = launcher.start(
-                benchmark.command, env=env, cwd=benchmark.cwd, stdin=subprocess.PIPE
+                benchmark.launch.command, env=env, cwd=benchmark.launch.cwd, stdin=subprocess.PIPE
             )
         except LaunchError as error:
             raise ServeError(Fault(str(error))) from None

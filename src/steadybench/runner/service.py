@@ -21,18 +21,20 @@ class Offer(NamedTuple):
 
     @property
     def label(self) -> str:
-        if self.benchmark.case is not None:
+        if self.benchmark.interpretation.case is not None:
             return self.benchmark.name
-        return (self.benchmark.label or "{label}").replace("{label}", self.case.label)
+        return (self.benchmark.interpretation.label or "{label}").replace(
+            "{label}", self.case.label
+        )
 
     @property
     def unit(self) -> str:
-        wanted, printed = self.benchmark.unit, self.case.unit
+        wanted, printed = self.benchmark.interpretation.unit, self.case.unit
         return wanted if wanted and (not printed or conversion(printed, wanted)) else printed
 
     @property
     def factor(self) -> float:
-        return self.benchmark.scale * (conversion(self.case.unit, self.unit) or 1.0)
+        return self.benchmark.interpretation.scale * (conversion(self.case.unit, self.unit) or 1.0)
 
     def measured(self, slices: Slices) -> Result:
         value, mean = slices.value * self.factor, slices.mean
@@ -49,7 +51,7 @@ class Offer(NamedTuple):
         return self._result(status="failed", **fault._asdict())
 
     def _result(self, **outcome: Any) -> Result:
-        stated = (self.benchmark.lower_is_better, self.case.lower_is_better)
+        stated = (self.benchmark.interpretation.lower_is_better, self.case.lower_is_better)
         directions = (*stated, lower_is_better(self.unit), True)
         lower = next(direction for direction in directions if direction is not None)
         return result_of(
@@ -90,13 +92,20 @@ class Service:
     def offers(self) -> dict[Key, Offer]:
         cases, offers = self.ready().cases, []
         for benchmark in self.benchmarks:
-            if benchmark.case is None:
+            if benchmark.interpretation.case is None:
                 every = (Offer(benchmark, case) for case in cases)
-                offers += [one for one in every if re.search(benchmark.keep or "", one.label)]
+                offers += [
+                    one
+                    for one in every
+                    if re.search(benchmark.interpretation.keep or "", one.label)
+                ]
             else:
-                index = self._indices.get(benchmark.case)
+                index = self._indices.get(benchmark.interpretation.case)
                 offers.append(
-                    Offer(benchmark, Case(benchmark.case) if index is None else cases[index])
+                    Offer(
+                        benchmark,
+                        Case(benchmark.interpretation.case) if index is None else cases[index],
+                    )
                 )
         return {(offer.benchmark.suite, offer.label): offer for offer in offers}
 

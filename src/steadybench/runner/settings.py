@@ -28,4 +28,4 @@ class Settings(Struct, frozen=True, kw_only=True):
         return self.least_launches * self.rounds
 
     def timeout_of(self, benchmark: Benchmark) -> float:
-        return benchmark.timeout or self.timeout
+        return benchmark.launch.timeout or self.timeout

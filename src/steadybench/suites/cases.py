@@ -95,5 +95,5 @@ def _rule(table: Table, values: Values) -> _Rule:
 
 def _ruled(case: Case, rule: _Rule) -> Case:
     changes = {key: getattr(rule, key) for key in ("adapters", "devices", "core")}
-    benchmark = replace(case.benchmark, env=case.benchmark.env | rule.env)
+    benchmark = case.benchmark.changed(env=case.benchmark.launch.env | rule.env)
     return replace(case, benchmark=benchmark, **{k: v for k, v in changes.items() if v is not None})

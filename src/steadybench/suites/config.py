@@ -120,8 +120,8 @@ def _benchmarks(root: Table, config: Config, allowance: Allowance) -> tuple[Benc
             if benchmark.key in defined_by:
                 raise _clash(table, defined_by[benchmark.key], benchmark.name)
             defined_by[benchmark.key] = table
-            cwd = anchored(table, "cwd", benchmark.cwd or ".", config.folder, config.sources)
-            benchmarks.append(replace(benchmark, cwd=str(cwd)))
+            cwd = anchored(table, "cwd", benchmark.launch.cwd or ".", config.folder, config.sources)
+            benchmarks.append(benchmark.changed(cwd=str(cwd)))
     return tuple(benchmarks)
 
 

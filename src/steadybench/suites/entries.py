@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from steadybench.model import patterns, units
-from steadybench.model.benchmark import Benchmark, Info
+from steadybench.model.benchmark import Benchmark, Criteria, Info, Interpretation, Launch, Proof
 from steadybench.model.errors import nearest
 from steadybench.suites.matrix import Allowance, Values, combinations, substitute
 from steadybench.suites.tables import Table
@@ -60,12 +60,15 @@ class Entry(Struct, frozen=True, kw_only=True):
     lower_is_better: bool | None = None
     threshold: Fraction | None = None
     spread: Fraction | None = None
-    slice: bool = False
+    slice: bool | None = None
     former_labels: tuple[str, ...] = ()
     min_driver: Version | None = None
 
 
-_BENCHMARK_KEYS = set(Entry.__struct_fields__) & set(Benchmark.__struct_fields__)
+_PARTS = (Launch, Interpretation, Criteria, Proof)
+_BENCHMARK_KEYS = {key for part in _PARTS for key in part.__struct_fields__} & set(
+    Entry.__struct_fields__
+)
 _INFO_KEYS = set(Entry.__struct_fields__) & set(Info.__struct_fields__)
 
 
@@ -76,7 +79,7 @@ def expand(table: Table, entry: Entry, allowance: Allowance) -> list[tuple[Value
         benchmark = filled(template, values)
         _check_pattern(table, benchmark)
         _check_words(table, benchmark)
-        if benchmark.slice and (problem := slice_problem(benchmark)):
+        if benchmark.launch.slice and (problem := slice_problem(benchmark)):
             raise table.error(problem, "slice")
         if not benchmark.suite:
             suite = benchmark.name if prints_labels(benchmark) else DEFAULT_SUITE
@@ -87,11 +90,11 @@ def expand(table: Table, entry: Entry, allowance: Allowance) -> list[tuple[Value
 
 def prints_labels(benchmark: Benchmark) -> bool:
     """Whether its results are labelled by the program, so that they are unknown until it runs."""
-    if benchmark.format == "wall" or benchmark.case is not None:
+    if benchmark.interpretation.format == "wall" or benchmark.interpretation.case is not None:
         return False
-    if benchmark.format == "regex":
-        return "label" in re.compile(benchmark.pattern or "").groupindex
-    return benchmark.label != benchmark.name
+    if benchmark.interpretation.format == "regex":
+        return "label" in re.compile(benchmark.interpretation.pattern or "").groupindex
+    return benchmark.interpretation.label != benchmark.name
 
 
 def filled(benchmark: Benchmark, values: Values) -> Benchmark:
@@ -105,12 +108,11 @@ def filled(benchmark: Benchmark, values: Values) -> Benchmark:
 
     if not values:
         return benchmark
-    info, pattern = benchmark.info, benchmark.pattern
-    return replace(
-        benchmark,
+    info, launch, how = benchmark.info, benchmark.launch, benchmark.interpretation
+    return benchmark.changed(
         suite=text(benchmark.suite),
         name=text(benchmark.name),
-        command=texts(benchmark.command),
+        command=texts(launch.command),
         info=replace(
             info,
             group=text(info.group),
@@ -118,15 +120,16 @@ def filled(benchmark: Benchmark, values: Values) -> Benchmark:
             display_name=text(info.display_name),
             description=text(info.description),
         ),
-        env={name: text(value) for name, value in benchmark.env.items()},
-        cwd=benchmark.cwd and text(benchmark.cwd),
-        prepare=tuple(map(texts, benchmark.prepare)),
-        output=benchmark.output and text(benchmark.output),
-        pattern=pattern and substitute(pattern, {k: re.escape(v) for k, v in values.items()}),
-        metric=benchmark.metric and text(benchmark.metric),
-        unit=benchmark.unit and text(benchmark.unit),
-        label=benchmark.label and text(benchmark.label),
-        former_labels=texts(benchmark.former_labels),
+        env={name: text(value) for name, value in launch.env.items()},
+        cwd=launch.cwd and text(launch.cwd),
+        prepare=tuple(map(texts, launch.prepare)),
+        output=how.output and text(how.output),
+        pattern=how.pattern
+        and substitute(how.pattern, {k: re.escape(v) for k, v in values.items()}),
+        metrics=texts(how.metrics),
+        unit=how.unit and text(how.unit),
+        label=how.label and text(how.label),
+        former_labels=texts(benchmark.criteria.former_labels),
     )
 
 
@@ -160,14 +163,13 @@ def regex_of(table: Table, key: str, pattern: str) -> re.Pattern[str]:
 def _template(table: Table, entry: Entry) -> Benchmark:
     info = {key: getattr(entry, key) for key in _INFO_KEYS}
     fields: dict[str, Any] = {key: getattr(entry, key) for key in _BENCHMARK_KEYS} | {
-        "suite": entry.suite or "",
         "command": words_of(table, "command", entry.command),
-        "info": Info(**info),
+        "metrics": (entry.metric,) if entry.metric else (),
         "env": variables_of(table, entry.env),
         "prepare": tuple(words_of(table, "prepare", command) for command in entry.prepare),
         "format": _format(table, entry),
     }
-    return Benchmark(**fields)
+    return Benchmark(suite=entry.suite or "", name=entry.name, info=Info(**info)).changed(**fields)
 
 
 def _format(table: Table, entry: Entry) -> str:
@@ -188,19 +190,20 @@ def _format(table: Table, entry: Entry) -> str:
 
 
 def _check_pattern(table: Table, benchmark: Benchmark) -> None:
-    if benchmark.pattern is None:
+    if benchmark.interpretation.pattern is None:
         return
-    pattern = regex_of(table, "pattern", benchmark.pattern)
+    pattern = regex_of(table, "pattern", benchmark.interpretation.pattern)
     if pattern.groups <= len(pattern.groupindex.keys() & {"unit", "label"}):
         raise table.error(r"pattern needs a group for the value, as in 'time: (\S+)'", "pattern")
 
 
 def slice_problem(benchmark: Benchmark) -> str | None:
-    if benchmark.format == "serve":
+    form = benchmark.interpretation.format
+    if form == "serve":
         why = 'format = "serve" is measured in slices already'
-    elif benchmark.format not in _SLICED_FORMATS:
-        why = f'format = "{benchmark.format}" would count the time that the program is frozen'
-    elif benchmark.format == "regex" and prints_labels(benchmark):
+    elif form not in _SLICED_FORMATS:
+        why = f'format = "{form}" would count the time that the program is frozen'
+    elif form == "regex" and prints_labels(benchmark):
         why = "with several results from one process, the two sides drift apart"
     else:
         return None
@@ -211,7 +214,9 @@ def _check_words(table: Table, benchmark: Benchmark) -> None:
     """What a matrix value may have brought in."""
     if not benchmark.name.strip():
         raise table.error("the name is blank", "name")
-    paths = (benchmark.cwd or "", benchmark.output or "")
-    words = chain(benchmark.command, benchmark.env.values(), paths, *benchmark.prepare)
+    paths = (benchmark.launch.cwd or "", benchmark.interpretation.output or "")
+    words = chain(
+        benchmark.launch.command, benchmark.launch.env.values(), paths, *benchmark.launch.prepare
+    )
     if any("\0" in word for word in words):
         raise table.error("a command, path or variable holds a NUL character")

@@ -67,9 +67,7 @@ def _benchmark(words: list[str], source: Path, test: str, compiler: str, info: I
     env, command = _command(words, source, test, compiler)
     if any(word.startswith("%{run") for word in words):
         name = f"sycl_perf {test} {_option(command, '--variant')}".rstrip()
-        benchmark = Benchmark(
-            suite=SYCL_PERF,
-            name=name,
+        benchmark = Benchmark(suite=SYCL_PERF, name=name).changed(
             command=command,
             info=replace(info, tags=("SYCL", "micro", "latency")),
             label=f"{name} {{label}}",
@@ -79,9 +77,8 @@ def _benchmark(words: list[str], source: Path, test: str, compiler: str, info: I
         # The runner repeats launches itself, so each one compiles once.
         end = command.index("--")
         command = (*command[:end], "--warmup", "0", "--reps", "1", *command[end:])
-        benchmark = Benchmark(
-            suite=SYCL_PERF,
-            name=f"sycl_compile {_option(command, '--name')}",
+        name = f"sycl_compile {_option(command, '--name')}"
+        benchmark = Benchmark(suite=SYCL_PERF, name=name).changed(
             command=command,
             info=replace(info, tags=("SYCL", "compile")),
             label="sycl_compile {label}",
@@ -91,7 +88,7 @@ def _benchmark(words: list[str], source: Path, test: str, compiler: str, info: I
         )
     unknown = [word for word in command if _SUBSTITUTION.search(word) or word in ("|", "&&", ">")]
     error = f"{source}: its RUN line needs lit for {unknown[0]!r}" if unknown else None
-    return replace(benchmark, format="sycl-perf", env=env, error=error)
+    return benchmark.changed(format="sycl-perf", env=env, error=error)
 
 
 def _command(

@@ -59,14 +59,13 @@ class Override(Struct, frozen=True):
 
     def applied_to(self, case: Case) -> Case:
         changes, benchmark = self.changes, case.benchmark
-        benchmark = replace(
-            benchmark,
-            command=_with_arguments(benchmark.command, changes.arguments),
-            env=benchmark.env | changes.env,
+        benchmark = benchmark.changed(
+            command=_with_arguments(benchmark.launch.command, changes.arguments),
+            env=benchmark.launch.env | changes.env,
             info=replace(benchmark.info, **self._given("notes", "unstable")),
             **self._given("min_driver", "timeout", "threshold", "spread", "slice"),
         )
-        if benchmark.slice and (problem := slice_problem(benchmark)):
+        if benchmark.launch.slice and (problem := slice_problem(benchmark)):
             raise self.table.error(problem, "slice")
         return replace(case, benchmark=benchmark, **self._given("enabled"))
 

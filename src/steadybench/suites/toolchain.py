@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Launch
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Variant
 from steadybench.suites.targets import SELECTOR, steering
@@ -37,15 +37,13 @@ class Toolchain(Struct, frozen=True, kw_only=True):
     libraries: tuple[str, ...]
     driver_libraries: tuple[str, ...]
 
-    def under(
-        self, benchmark: Benchmark, *, sycl: bool = True, libraries: Sequence[str] = ()
-    ) -> Benchmark:
+    def under(self, launch: Launch, *, sycl: bool = True, libraries: Sequence[str] = ()) -> Launch:
         """`libraries` are the suite's own. Without `sycl`, only the driver and variables apply."""
         found = (*(self.libraries if sycl else ()), *libraries, *self.driver_libraries)
         prepend = {LIBRARY_PATH: found, "PATH": self.programs if sycl else ()}
         return replace(
-            benchmark,
-            env=benchmark.env | self.env | (self.adapter_env if sycl else {}),
+            launch,
+            env=launch.env | self.env | (self.adapter_env if sycl else {}),
             prepend={name: folders for name, folders in prepend.items() if folders},
         )
 

@@ -8,7 +8,7 @@ from steadybench.machine.cpus import format_cpus
 from steadybench.machine.gpu_checks import gpu_findings
 from steadybench.machine.host import platform_facts
 from steadybench.machine.noise import noise_findings
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Launch
 from steadybench.model.hardware import Device, Finding
 from steadybench.model.plan import Variant
 from steadybench.plan.builtin import survey
@@ -59,8 +59,8 @@ def _backends(variant: Variant) -> Iterator[Finding]:
 
 def _sycl(variant: Variant, launcher: Launcher) -> Iterator[Finding]:
     """What a SYCL benchmark would be served by, in the environment that it would get."""
-    benchmark = toolchain_of(variant).under(Benchmark(suite="", name="", command=()))
-    sighting = Inspector(launcher, variant.sycl).sighting(benchmark)
+    launch = toolchain_of(variant).under(Launch())
+    sighting = Inspector(launcher, variant.sycl).sighting(launch)
     if sighting is None:
         yield Finding(
             check="SYCL",

@@ -167,9 +167,9 @@ class _Profiler:
         for side in sides:
             for _, (result, *_) in self._meter.obstacles([side]):
                 raise TrialError(result.reason or "", result.output, result.status)
-        if len({side.format == "serve" for side in sides}) > 1:
+        if len({side.interpretation.format == "serve" for side in sides}) > 1:
             raise TrialError("only one side speaks the serve protocol")
-        if sides[0].format != "serve":
+        if sides[0].interpretation.format != "serve":
             return {sides[0].name: []}
         offers = []
         for side in sides:

@@ -169,7 +169,7 @@ class _Bench:
             owners = {self._owners.get(key, key) for key in question.benchmarks}
             chosen = tuple(one for one in chosen if one.key in owners)
         if question.threshold is not None:
-            chosen = tuple(structs.replace(one, threshold=None) for one in chosen)
+            chosen = tuple(one.changed(threshold=None) for one in chosen)
         return structs.replace(plan, benchmarks=chosen)
 
 
