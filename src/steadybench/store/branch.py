@@ -15,8 +15,8 @@ from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted
 from steadybench.store.entries import stamp
-from steadybench.store.files import read_acceptance, read_comparison, read_run, write_replacing
-from steadybench.store.folder import ACCEPTED, COMPARISONS, RUNS, SHARDS, Store
+from steadybench.store.files import read_acceptance, read_amendment, read_comparison, read_run
+from steadybench.store.folder import ACCEPTED, AMENDMENTS, COMPARISONS, RUNS, SHARDS, Store
 
 T = TypeVar("T")
 
@@ -25,6 +25,7 @@ _READERS: dict[str, Callable[[Path], object]] = {
     SHARDS: read_run,
     COMPARISONS: read_comparison,
     ACCEPTED: read_acceptance,
+    AMENDMENTS: read_amendment,
     "profiles": Path.stat,
 }
 _PULL_REQUEST = re.compile(r"PR[-_]?\d+([-_.].*)?", re.IGNORECASE)
@@ -62,7 +63,7 @@ def fetch(store: Store, remote: str, branch: str, progress: Progress | None = No
         }
         for batch in _batches(wanted):
             for path, data in zip(batch, source.read(list(batch.values())), strict=True):
-                write_replacing(store.root / path, data)
+                store.receive(path, data)
         return len(wanted)
 
 

@@ -2,8 +2,9 @@
 
 import os
 import re
+import time
 from collections import defaultdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -11,8 +12,9 @@ from zlib import crc32
 from steadybench.model.run import Run
 
 _COMMIT_DIGITS = 12
+_CLOCK_SLACK = timedelta(days=1)  # for local times without a zone, and clocks that are a little off
 _OURS = re.compile(
-    r"(\d{8}T\d{6}\.\d{6}Z)_[0-9A-Za-z]+-m([0-9a-f]{8})(?:-c([0-9a-f]+))?(?:-p(\d+))?\.json"
+    r"(\d{8}T\d{6}\.\d{6}Z)_([0-9A-Za-z]+)-m([0-9a-f]{8})(?:-c([0-9a-f]+))?(?:-p(\d+))?\.json"
 )
 _UPSTREAM = re.compile(r"(.+)_(\d{8})_(\d{6})\.json")
 
@@ -26,6 +28,7 @@ class Entry(NamedTuple):
     machine: str | None = None  # as `digest` gives it
     commit: str | None = None  # its first digits
     position: int | None = None
+    id: str | None = None
 
     @property
     def path(self) -> Path:
@@ -33,7 +36,13 @@ class Entry(NamedTuple):
 
 
 def new_id() -> str:
-    return os.urandom(6).hex()
+    """Later ones sort later, also than the hexadecimal ones of old, and so order runs that tie."""
+    return f"t{time.time_ns() // 1000:013x}{os.urandom(3).hex()}"
+
+
+def is_ahead(date: datetime) -> bool:
+    """Whether nothing can have been measured at that time yet."""
+    return date > datetime.now(UTC) + _CLOCK_SLACK
 
 
 def digest(text: str) -> str:
@@ -59,8 +68,8 @@ def our_entries(folder: Path) -> list[Entry]:
     entries = []
     for file in json_files(folder):
         if (match := _OURS.fullmatch(file)) and (date := _date(match[1])):
-            position = None if match[4] is None else int(match[4])
-            entries.append(Entry(folder, file, date, match[2], match[3], position))
+            position = None if match[5] is None else int(match[5])
+            entries.append(Entry(folder, file, date, match[3], match[4], position, match[2]))
         else:
             entries.append(Entry(folder, file))
     return entries

@@ -10,6 +10,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
+from steadybench.model.amendment import Amendment
 from steadybench.model.change import Acceptance
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import FormatError
@@ -77,6 +78,10 @@ def holds_comparison(path: Path) -> bool:
 
 def read_acceptance(path: Path) -> Acceptance:
     return decode(_read(path), Acceptance, path)
+
+
+def read_amendment(path: Path) -> Amendment:
+    return decode(_read(path), Amendment, path)
 
 
 def read_profile(path: Path) -> Profile:

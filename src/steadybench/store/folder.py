@@ -1,4 +1,4 @@
-"""A results folder: our runs, A/B comparisons and acceptances, and upstream's files beside them."""
+"""A results folder: runs, comparisons, acceptances, amendments, and upstream's files."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -8,17 +8,20 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import structs
+from msgspec import Struct, structs
 
+from steadybench.model.amendment import Act, Amendment, kind_of
 from steadybench.model.change import Acceptance
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import FormatError, InputError, nearest
 from steadybench.model.run import Run, in_history_order, runs_in_order
 from steadybench.store import files
+from steadybench.store.amendments import Amendments
 from steadybench.store.entries import (
     Entry,
     digest,
     file_name,
+    is_ahead,
     json_files,
     new_id,
     our_entries,
@@ -27,18 +30,24 @@ from steadybench.store.entries import (
     visible_in,
 )
 from steadybench.store.names import check_name, is_name
+from steadybench.store.picking import pick
+from steadybench.store.picking import same_commit as same_commit
 from steadybench.store.sharing import sharing_texts
 
 T = TypeVar("T")
 
 RUNS, COMPARISONS, ACCEPTED, SHARDS = "runs", "ab", "accepted", "shards"
+AMENDMENTS = "amendments"
 UPSTREAM = "results"
-_SHORTEST_COMMIT = 4
+DEFAULT_FOLDER = ".steadybench"
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 class Store:
-    """A file that cannot be read is warned of once and passed over, and is never touched."""
+    """Runs come as the amendments say that they are to be read.
+
+    A file that cannot be read is warned of once and passed over, and is never touched.
+    """
 
     def __init__(self, root: Path, warn: Callable[[str], None] = lambda text: None) -> None:
         if root.exists() and not root.is_dir():
@@ -46,6 +55,8 @@ class Store:
         self.root = root
         self._warn = warn
         self._broken: set[Path] = set()
+        self._ahead: set[Path] = set()
+        self._is_own = root.name == DEFAULT_FOLDER or not root.exists()
 
     def names(self) -> list[str]:
         return sorted({*self._names_in(RUNS), *self._upstream})
@@ -60,17 +71,32 @@ class Store:
         if self.has(name):
             return
         names = self.names()
-        known = f"; it has {', '.join(names[:10])}" if names else "; it holds no runs"
+        known = f"; it has {', '.join(names[:10])}" if names else f"; it {self._emptiness()}"
         raise InputError(f"no run named {name!r} in {self.root}{nearest(name, names) or known}")
 
-    def entries(self, name: str) -> list[Entry]:
+    def require_runs(self) -> None:
+        if not self.names():
+            raise InputError(f"{self.root} {self._emptiness()}")
+
+    def all_entries(self, name: str) -> list[Entry]:
         """The files of a name in history order. Only those with unusual names are opened."""
         dated = (e if e.date else self._described(name, e) for e in self._listed(name))
         return in_history_order(filter(None, dated), _date_of, lambda entry: entry.position)
 
+    def entries(self, name: str) -> list[Entry]:
+        """The files that make up a name's history: none that is excluded or from the future."""
+        entries = self.amendments.entries(name, self.all_entries(name))
+        if not entries or not is_ahead(max(map(_date_of, entries))):
+            return entries
+        past = [entry for entry in entries if not is_ahead(_date_of(entry))]
+        for path in sorted({e.path for e in entries if is_ahead(_date_of(e))} - self._ahead):
+            self._warn(f"{'passing over ' if past else ''}{path}: its date is in the future")
+            self._ahead.add(path)
+        return past or entries  # with no other run, it may be this clock that is wrong
+
     def each(self, name: str, entries: Iterable[Entry]) -> Iterator[Run]:
         for entry in entries:
-            if run := self._or_warning(entry.path, partial(_open, name=name, date=entry.date)):
+            if run := self._or_warning(entry.path, partial(self._open, name=name, date=entry.date)):
                 yield run
 
     def runs(self, name: str, *, last: int | None = None) -> list[Run]:
@@ -81,15 +107,30 @@ class Store:
     def find(self, spec: str) -> Run:
         """The latest run of NAME or NAME@COMMIT, or the run in a file. A broken one is an error."""
         if self.is_file(spec):
-            return files.read_run(Path(spec))
-        name, at, commit = spec.partition("@")
+            return self.amendments.run(files.read_run(Path(spec)))
+        name, entry = self.find_entry(spec)
+        return self._open(entry.path, name, entry.date)
+
+    def find_entry(self, spec: str) -> tuple[str, Entry]:
+        """After NAME@ may come a commit, a run's id, or the start of its time in UTC."""
+        name, at, which = spec.partition("@")
         self.require(name)
-        entries = sorted(self.entries(name), key=_date_of, reverse=True)
-        if at:
-            return self._find_commit(name, commit, entries)
-        if not entries:
-            raise InputError(f"no run named {name!r} in {self.root} can be read")
-        return _open(entries[0].path, name, entries[0].date)
+        entries = sorted(self.entries(name), key=_date_of)[::-1]
+
+        def picked(among: list[Entry]) -> Entry | None:
+            if at:
+                return pick(spec, among, lambda entry: next(self.each(name, [entry]), None))
+            return among[0] if among else None
+
+        if found := picked(entries):
+            return name, found
+        excluded = [e for e in self._listed(name) if self.amendments.exclusion_of(name, e)]
+        if (found := picked(excluded)) and (why := self.amendments.exclusion_of(name, found)):
+            raise InputError(
+                f"{spec} is excluded ({why.note}); `steadybench amend undo {why.id}` restores it"
+            )
+        lack = f"is of {'time' if '-' in which else 'commit'} {which}" if at else "can be read"
+        raise InputError(f"no run named {name!r} in {self.root} {lack}")
 
     def is_file(self, spec: str) -> bool:
         if self.has(spec.partition("@")[0]):
@@ -102,9 +143,21 @@ class Store:
         if not nearest_folder.is_dir() or not os.access(nearest_folder, os.W_OK | os.X_OK):
             raise InputError(f"{self.root}: cannot write there; choose another --results-dir")
 
+    def claim(self) -> None:
+        """Make the folder, and hide it from git unless it is one that the user made."""
+        if self._is_own and not (ignore := self.root / ".gitignore").exists():
+            self.root.mkdir(parents=True, exist_ok=True)
+            ignore.write_text("*\n")
+
+    def receive(self, path: str, data: bytes) -> None:
+        """Keep a file that another store has at `path`."""
+        self.claim()
+        files.write_replacing(self.root / path, data)
+        vars(self).pop("amendments", None)
+
     def save(self, run: Run) -> Run:
         run = _stamped(run)
-        files.write_new(self.path_of(run), files.encode(run))
+        self._add(self.path_of(run), run)
         return run
 
     def path_of(self, run: Run) -> Path:
@@ -115,7 +168,7 @@ class Store:
 
     def save_comparison(self, comparison: Comparison) -> Comparison:
         comparison = structs.replace(comparison, run=_stamped(comparison.run))
-        files.write_new(self.comparison_path(comparison), files.encode(comparison))
+        self._add(self.comparison_path(comparison), comparison)
         return comparison
 
     def comparison_path(self, comparison: Comparison) -> Path:
@@ -134,10 +187,38 @@ class Store:
         # Upstream's oldest run names may hold anything; the file itself has the true name.
         folder = acceptance.name if is_name(acceptance.name) else digest(acceptance.name)
         path = self.root / ACCEPTED / folder / f"{stamp(acceptance.date)}_{new_id()}.json"
-        files.write_new(path, files.encode(acceptance))
+        self._add(path, acceptance)
 
     def acceptances(self) -> list[Acceptance]:
-        return self.read_all(ACCEPTED, None, files.read_acceptance)
+        stored = self.read_all(ACCEPTED, None, files.read_acceptance)
+        return [one for one in map(self.amendments.acceptance, stored) if one.benchmarks]
+
+    def amend(self, act: Act, note: str) -> Amendment:
+        amendment = Amendment(id=os.urandom(4).hex(), date=datetime.now(UTC), note=note, act=act)
+        file = f"{stamp(amendment.date)}_{amendment.id}.json"
+        self._add(self.root / AMENDMENTS / kind_of(act) / file, amendment)
+        vars(self).pop("amendments", None)
+        return amendment
+
+    @cached_property
+    def amendments(self) -> Amendments:
+        return Amendments(self.read_all(AMENDMENTS, None, files.read_amendment))
+
+    def _add(self, path: Path, value: Struct) -> None:
+        self.claim()
+        files.write_new(path, files.encode(value))
+
+    def _open(self, path: Path, name: str, date: datetime | None) -> Run:
+        run = files.read_run(path, name, date)
+        return self.amendments.run(run if run.name == name else structs.replace(run, name=name))
+
+    def _emptiness(self) -> str:
+        root = self.root.resolve() if self.root.name in ("", "..") else self.root
+        if root.name in (UPSTREAM, RUNS) and Store(root.parent).names():
+            return f"holds no runs itself, but {root.parent} does: give --results-dir {root.parent}"
+        if upstream_entries(root):
+            return f"holds no runs; upstream's result files are read from {root / UPSTREAM}"
+        return "holds no runs; `steadybench run` or `import` stores one"
 
     @cached_property
     def _upstream(self) -> dict[str, list[Entry]]:
@@ -154,20 +235,6 @@ class Store:
     def _described(self, name: str, entry: Entry) -> Entry | None:
         run = next(self.each(name, [entry]), None)
         return entry._replace(date=run.date, position=run.position) if run else None
-
-    def _find_commit(self, name: str, commit: str, newest_first: list[Entry]) -> Run:
-        commit = commit.lower()
-        if len(commit) < _SHORTEST_COMMIT:
-            raise InputError(f"{name}@{commit}: give at least {_SHORTEST_COMMIT} digits of a hash")
-        named = [e for e in newest_first if e.commit and same_commit(e.commit, commit)]
-        if len({entry.commit for entry in named}) > 1:
-            raise InputError(f"{name}@{commit} matches several commits; give more digits")
-        if named:
-            return _open(named[0].path, name, named[0].date)
-        for run in self.each(name, (entry for entry in newest_first if entry.commit is None)):
-            if run.commit and same_commit(run.commit.hash, commit):
-                return run
-        raise InputError(f"no run named {name!r} in {self.root} is of commit {commit}")
 
     def read_all(self, kind: str, name: str | None, read: Callable[[Path], T]) -> list[T]:
         names = self._names_in(kind) if name is None else [name] if is_name(name) else []
@@ -186,16 +253,6 @@ class Store:
             self._warn(f"passing over {path}: {error.strerror}")
         self._broken.add(path)
         return None
-
-
-def same_commit(one: str, other: str) -> bool:
-    """Either hash may be abbreviated."""
-    return one.startswith(other) or other.startswith(one)
-
-
-def _open(path: Path, name: str, date: datetime | None) -> Run:
-    run = files.read_run(path, name, date)
-    return run if run.name == name else structs.replace(run, name=name)
 
 
 def _date_of(entry: Entry) -> datetime:

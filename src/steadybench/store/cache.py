@@ -1,0 +1,73 @@
+"""What was worked out from a results folder, kept outside it. Losing it changes no result."""
+
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from steadybench.git.command import cache_folder
+from steadybench.store.entries import Entry
+from steadybench.store.files import write_replacing
+
+T = TypeVar("T")
+
+_UNUSED_SECONDS = 30 * 86400  # after which the cache of another folder is removed
+
+
+class Cache:
+    """Values that msgspec can encode, each in a `slot`, and good for one `key` and this code."""
+
+    def __init__(self, root: Path) -> None:
+        self.folder = cache_folder("histories") / _hash(str(root.resolve()))
+
+    def load(self, slot: str, key: str, kind: type[T]) -> T | None:
+        with suppress(OSError, ValueError):
+            seal, _, data = (self.folder / _hash(slot)).read_bytes().partition(b"\n")
+            if seal == _seal(key, data):
+                return msgspec.msgpack.decode(data, type=kind)
+        return None
+
+    def save(self, slot: str, key: str, value: object) -> None:
+        with suppress(OSError, ValueError):
+            data = msgspec.msgpack.encode(value)
+            is_first = not self.folder.exists()
+            write_replacing(self.folder / _hash(slot), _seal(key, data) + b"\n" + data)
+            for other in self.folder.parent.iterdir() if is_first else ():
+                if other.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                    shutil.rmtree(other)
+
+
+def state_of(entries: Iterable[Entry]) -> str:
+    """For a key. It changes when one of the files is added, removed, mended or damaged."""
+    return _hash("\n".join(_mark(f"{entry.folder}/{entry.file}") for entry in entries))
+
+
+def _mark(path: str) -> str:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (thrice as fast)
+    except OSError:
+        return path
+    return f"{path} {status.st_size} {status.st_mtime_ns}"
+
+
+def _seal(key: str, data: bytes) -> bytes:
+    return _hash(f"{_code()} {key} {hashlib.sha256(data).hexdigest()}").encode()
+
+
+@cache
+def _code() -> str:
+    """The version number would miss an edit, or an install of another commit."""
+    walk = os.walk(Path(__file__).parents[1])
+    paths = (f"{folder}/{name}" for folder, _, names in walk for name in names)
+    return _hash("\n".join(sorted(_mark(path) for path in paths if not path.endswith(".pyc"))))
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
