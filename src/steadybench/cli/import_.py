@@ -9,7 +9,7 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.storage import open_store
 from steadybench.cli.times import instant
-from steadybench.formats.readers import READERS
+from steadybench.formats.registry import READERS
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import FailPolicy

@@ -10,6 +10,7 @@ from steadybench.formats.reading import Reading, failure
 from steadybench.model import units
 from steadybench.model.benchmark import Benchmark, Interpretation
 from steadybench.model.errors import FormatError
+from steadybench.model.notes.reading import Interpreting
 from steadybench.model.result import Result, result_of
 
 _FIELD = re.compile(r"\{([\w-]+)\}")
@@ -32,13 +33,13 @@ def interpreted(benchmark: Benchmark, reading: Reading, source: str) -> Result:
             f"{source}: the label {quoted(label)} is over {_LONGEST_LABEL} characters long"
         )
     if UNDECODED in label + reading.unit:
-        reading = failure(label, f"{quoted(f'{label} {reading.unit}')} is not UTF-8 text")
+        reading = failure(label, Interpreting.NOT_UTF8(text=quoted(f"{label} {reading.unit}")))
     reading = _in_unit(reading, how)
     directions = how.lower_is_better, reading.lower_is_better
     said = [d for d in (*directions, units.lower_is_better(reading.unit)) if d is not None]
     notes = reading.notes
     if not said and reading.status == "ok":
-        notes += ("lower is taken to be better; set lower_is_better to say which is",)
+        notes += (Interpreting.DIRECTION_ASSUMED(),)
     result = result_of(
         benchmark,
         label,
@@ -71,7 +72,7 @@ def _in_unit(reading: Reading, how: Interpretation) -> Reading:
 
     value, samples = scaled(reading.value), tuple(map(scaled, reading.samples))
     if not all(map(math.isfinite, (value, *samples))):
-        return failure(reading.label, "the value is too large to be a finite number")
+        return failure(reading.label, Interpreting.TOO_LARGE())
     stddev = abs(scaled(reading.stddev or 0.0))
     return structs.replace(
         reading,

@@ -16,7 +16,7 @@ _LINE_START = {
 }
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     place: str
     cells: Record  # by the names of the columns, in lower case
     problem: str | None  # set if the cells may stand under the wrong names
@@ -39,7 +39,7 @@ def rows_under(
     output: Output,
     columns: Sequence[str],
     fewest: Callable[[list[str]], int] = len,
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     """The rows under each header that has `columns`. Other lines are log text.
 
     Given the header, `fewest` says how many cells a whole row has at least.
@@ -65,7 +65,7 @@ def rows_under(
         if len(cells) > len(header) or (separator != "\t" and len(cells) < fewest(header)):
             problem = f"{len(cells)} cells under {len(header)} columns: {quoted(line)}"
         check_results(count := count + 1, output.source)
-        yield Row(place, dict(zip(header, cells, strict=False)), problem)
+        yield TableRow(place, dict(zip(header, cells, strict=False)), problem)
 
 
 def _header(line: str, columns: Sequence[str], place: str) -> tuple[list[str], str] | None:

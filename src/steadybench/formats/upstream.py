@@ -21,7 +21,7 @@ _DEFAULT_NAME = "This PR"
 _UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-class _Entry(Struct, gc=False):
+class _Written(Struct, gc=False):
     label: str
     value: float | str | None = None
     unit: str | None = None
@@ -37,7 +37,7 @@ class _Entry(Struct, gc=False):
 
 
 class _Document(Struct):
-    results: list[_Entry]
+    results: list[_Written]
     name: str | None = None
     date: str | float | None = None
     hostname: str | None = None
@@ -93,12 +93,12 @@ def _checked(document: Any, source: str) -> tuple[_Document, list[str]]:
     notes = []
     for index, item in enumerate(document["results"]):
         try:
-            checked.results.append(msgspec.convert(item, _Entry))
+            checked.results.append(msgspec.convert(item, _Written))
         except msgspec.ValidationError as error:
             problem = f"{source}: results[{index}]: {error}"
             if isinstance(item, dict) and isinstance(item.get("label"), str):
                 suite = item["suite"] if isinstance(item.get("suite"), str) else None
-                checked.results.append(_Entry(item["label"], value=str(error), suite=suite))
+                checked.results.append(_Written(item["label"], value=str(error), suite=suite))
             else:
                 notes.append(problem)
     if notes and not checked.results:
@@ -158,7 +158,7 @@ def _date(written: str | float | None, source: str) -> datetime | None:
         raise FormatError(f"{source}: 'date' is not a date: {written!r:.80}") from None
 
 
-def _result(entry: _Entry) -> Result:
+def _result(entry: _Written) -> Result:
     unit, lower_is_better, former_labels = corrected(
         entry.label, entry.unit or "", entry.lower_is_better is not False
     )

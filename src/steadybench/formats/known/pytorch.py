@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from steadybench.formats.json_text import GIVEN_TWICE, find_objects
 from steadybench.formats.numbers import number_in
 from steadybench.formats.reading import Output, Reading, Record, attempt
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 
 
@@ -17,3 +18,6 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
 
 def _reading(record: Record, key: str) -> Reading:
     return Reading(value=number_in(record, key), unit=key.rpartition("_")[2] if "_" in key else "")
+
+
+FORMAT = Format(read=read, expects="a JSON object with numbers", separate=False)

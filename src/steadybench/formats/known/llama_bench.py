@@ -16,7 +16,8 @@ from steadybench.formats.reading import (
     samples_of,
     told_apart,
 )
-from steadybench.formats.tables import Row, rows_under
+from steadybench.formats.tables import TableRow, rows_under
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
@@ -35,7 +36,7 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
     return told_apart(readings, lambda name: not _NOT_A_SETTING.fullmatch(name)) + ending
 
 
-def _json_rows(output: Output) -> tuple[list[Row], list[Reading]]:
+def _json_rows(output: Output) -> tuple[list[TableRow], list[Reading]]:
     ending = []
     try:
         records = find_objects(output.text, output.source, _VALUE)
@@ -45,10 +46,10 @@ def _json_rows(output: Output) -> tuple[list[Row], list[Reading]]:
             raise
         records = find_objects(f"{output.text}]", output.source, _VALUE)
         ending = [failure(None, f"llama-bench stopped before its last test: {error}")]
-    return [Row(output.source, record, None) for record in records], ending
+    return [TableRow(output.source, record, None) for record in records], ending
 
 
-def _markdown_rows(output: Output) -> Iterator[Row]:
+def _markdown_rows(output: Output) -> Iterator[TableRow]:
     header: list[str] = []
     for count, (number, line) in enumerate(o for o in output.lines() if o[1].startswith("|")):
         check_results(count, output.source)
@@ -60,7 +61,7 @@ def _markdown_rows(output: Output) -> Iterator[Row]:
             row[_VALUE], _, row["stddev_ts"] = row.get("t/s", "").partition("±")
             whole = len(cells) == len(header) and line.endswith("|")
             problem = None if whole else f"not a whole row: {quoted(line)}"
-            yield Row(f"{output.source}:{number}", row, problem)
+            yield TableRow(f"{output.source}:{number}", row, problem)
 
 
 def _count(record: Record, key: str) -> str:
@@ -80,12 +81,12 @@ def _label(record: Record) -> str | None:
     return f"{model} {test}".strip() or None
 
 
-def _fields(row: Row) -> dict[str, str]:
+def _fields(row: TableRow) -> dict[str, str]:
     phase = "Prompt Processing" if _count(row.cells, "n_prompt") else "Text Generation"
     return {key: as_text(value) for key, value in row.cells.items()} | {"phase": phase}
 
 
-def _reading(row: Row) -> Reading:
+def _reading(row: TableRow) -> Reading:
     record = row.checked()
     if record.get("model_filename") == "":  # such as a total that a spreadsheet added
         raise FormatError("the row names no model")
@@ -95,3 +96,6 @@ def _reading(row: Row) -> Reading:
         samples=samples_of(record.get("samples_ts")),
         stddev=optional_number(record.get("stddev_ts")),
     )
+
+
+FORMAT = Format(read=read, expects="tests, with --output csv, json, jsonl or md")

@@ -8,9 +8,11 @@ from itertools import islice
 from steadybench.formats.limits import MAX_RESULTS, check_results
 from steadybench.formats.numbers import parse_number
 from steadybench.formats.reading import Output, Reading, attempt, samples_of
+from steadybench.formats.traits import Format
 from steadybench.model import patterns
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
+from steadybench.model.notes.reading import Interpreting
 
 _ROLES = ("value", "unit")
 
@@ -73,5 +75,17 @@ def _median(readings: list[Reading], source: str) -> Reading:
         value=statistics.median(values),
         unit=units[0],
         samples=samples_of(values),
-        notes=(f"the median of {len(values)} matches of the pattern",),
+        notes=(Interpreting.MEDIAN_OF_MATCHES(count=len(values)),),
     )
+
+
+FORMAT = Format(
+    read=read,
+    expects="a match of the pattern",
+    keys=("pattern", "last_match"),
+    needs=("pattern",),
+    prints_labels=lambda how: "label" in _compiled(how.pattern).groupindex,
+    separate=False,
+    on_stderr=True,
+    not_sliced=None,
+)

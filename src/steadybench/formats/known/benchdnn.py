@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure, skip
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
+from steadybench.model.notes.reading import Interpreting
 
 LABEL = "total time"
 # Each has a second name under --perf-template=csv.
@@ -47,8 +49,8 @@ def _total(output: Output, metric: str, counts: dict[str, str]) -> Reading:
     if not times or not math.isfinite(total := sum(times)):
         raise FormatError("no line starts with 'perf,' and gives a time; is --mode=P set?")
     skipped = counts.get("skipped", "0")
-    notes = () if skipped == "0" else (f"{skipped} of {counts['tests']} problems were skipped",)
-    return Reading(value=total, unit="ms", notes=notes)
+    note = Interpreting.PROBLEMS_SKIPPED(skipped=skipped, count=counts["tests"])
+    return Reading(value=total, unit="ms", notes=() if skipped == "0" else (note,))
 
 
 def _time(line: str, number: int, columns: list[str], names: tuple[str, str]) -> float:
@@ -59,3 +61,8 @@ def _time(line: str, number: int, columns: list[str], names: tuple[str, str]) ->
     if len(cells) != len(columns):
         raise FormatError(f"line {number} does not fit the output template: {quoted(line)}")
     return parse_number(cells[columns.index(name)])
+
+
+FORMAT = Format(
+    read=read, expects="the output of --mode=P", metrics=METRICS, separate=False, times_itself=True
+)

@@ -9,6 +9,7 @@ from steadybench.formats.complaints import complaint_in
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import optional_number, parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure, skip
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 from steadybench.model.units import conversion
@@ -92,3 +93,6 @@ def _in_unit(readings: list[Reading], unit: str) -> list[Reading]:
     if wanted or not readings:
         return wanted
     return [failure(readings[0].label, f"it measured {readings[0].unit}, not {unit}")]
+
+
+FORMAT = Format(read=read, expects="a row for a test case", metrics=METRICS, not_sliced=None)

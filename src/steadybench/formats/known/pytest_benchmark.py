@@ -15,6 +15,7 @@ from steadybench.formats.reading import (
     label_in,
     samples_of,
 )
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
@@ -58,3 +59,8 @@ def _reading(entry: Record, metric: str) -> Reading:
         samples=samples_of(stats.get("data")),
         stddev=optional_number(stats.get("stddev")),
     )
+
+
+FORMAT = Format(
+    read=read, expects="the file of --benchmark-json", metrics=METRICS, times_itself=True
+)

@@ -1,4 +1,4 @@
-"""Google Benchmark's JSON and CSV, and UMF's benchmarks, which use them."""
+"""Google Benchmark's JSON and CSV."""
 
 import re
 import statistics
@@ -18,9 +18,11 @@ from steadybench.formats.reading import (
     samples_of,
     skip,
 )
-from steadybench.formats.tables import Row, rows_under
+from steadybench.formats.tables import TableRow, rows_under
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
+from steadybench.model.notes.reading import Interpreting
 from steadybench.model.units import conversion
 
 _TIMES = ("real_time", "cpu_time")
@@ -29,46 +31,32 @@ _TEXTS = {"name", "run_name", "label", "error_message", "skip_message"}
 _FIXED_COLUMNS = 10  # counters follow, but not in the row of an error
 _AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
 _COMPLEXITY = {"BigO", "RMS"}
-_UMF_OVERHEAD = "memory_overhead"
 
 
-class _Case:
+class Repetitions:
     """The rows of one benchmark: its repetitions, and the aggregates over them."""
 
     def __init__(self) -> None:
-        self.repetitions: list[Row] = []
-        self.aggregates: dict[str, Row] = {}
+        self.repetitions: list[TableRow] = []
+        self.aggregates: dict[str, TableRow] = {}
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[TableRow]:
         middle = self.aggregates.get("median") or self.aggregates.get("mean")
         return self.repetitions or ([middle] if middle else [])
 
 
 def read(output: Output, how: Interpretation) -> Iterator[Reading]:
-    for name, case in _cases(output).items():
-        yield _reading(name, case, how.metric or _TIMES[0])
+    for name, case in by_name(output).items():
+        yield reading_of(name, case, how.metric or _TIMES[0])
 
 
-def read_umf(output: Output, how: Interpretation) -> Iterator[Reading]:
-    """Names are "pool/configuration". A pool that has a provider also tells its fragmentation."""
-    for name, case in _cases(output).items():
-        pool, _, configuration = (name or "").partition("/")
-        readings = {configuration: _reading(name, case, _TIMES[0])}
-        if any(as_text(row.cells.get(_UMF_OVERHEAD)) for row in case.rows):
-            overhead = structs.replace(_reading(name, case, _UMF_OVERHEAD), unit="%")
-            readings[f"FRAGMENTATION_{configuration}"] = overhead
-        for text, reading in readings.items():
-            label, fields = name and f"{text} {pool}".strip(), {"case": text, "pool": pool}
-            yield structs.replace(reading, label=label, fields=fields, lower_is_better=True)
-
-
-def _rows(output: Output) -> list[Row]:
-    rows: list[Row] = []
+def _rows(output: Output) -> list[TableRow]:
+    rows: list[TableRow] = []
     for document in find_objects(output.text, output.source, "benchmarks|real_time"):
         entries = objects_under(document, "benchmarks", output.source, [document])
         check_results(len(rows) + len(entries), output.source)
-        rows += [Row(output.source, entry, None) for entry in entries]
+        rows += [TableRow(output.source, entry, None) for entry in entries]
     return rows or list(rows_under(output, ("name", "real_time"), _fewest_cells))
 
 
@@ -76,8 +64,8 @@ def _fewest_cells(header: list[str]) -> int:
     return min(len(header), _FIXED_COLUMNS)
 
 
-def _cases(output: Output) -> dict[str | None, _Case]:
-    cases: dict[str | None, _Case] = {}
+def by_name(output: Output) -> dict[str | None, Repetitions]:
+    cases: dict[str | None, Repetitions] = {}
     places: set[tuple[str | None, str]] = set()
     rows = _rows(output)
     names = {label_in(row.cells, "name") for row in rows}
@@ -85,7 +73,7 @@ def _cases(output: Output) -> dict[str | None, _Case]:
         name, aggregate = _identity(row, names)
         if aggregate in _COMPLEXITY:
             continue
-        case = cases.setdefault(name, _Case())
+        case = cases.setdefault(name, Repetitions())
         place = name, as_text(row.cells.get("repetition_index"))
         if aggregate:
             case.aggregates[aggregate] = row
@@ -102,7 +90,7 @@ def _cases(output: Output) -> dict[str | None, _Case]:
     return cases
 
 
-def _identity(row: Row, names: set[str | None]) -> tuple[str | None, str]:
+def _identity(row: TableRow, names: set[str | None]) -> tuple[str | None, str]:
     """A row's benchmark, and which aggregate it is, if any."""
     name, kind = label_in(row.cells, "name"), row.cells.get("run_type")
     match = _AGGREGATE.fullmatch(name or "")
@@ -117,7 +105,7 @@ def _identity(row: Row, names: set[str | None]) -> tuple[str | None, str]:
     return (match[1], match[2]) if is_aggregate else (name, "")
 
 
-def _is_custom_aggregate(case: _Case, stem: _Case) -> bool:
+def _is_custom_aggregate(case: Repetitions, stem: Repetitions) -> bool:
     """Like the other aggregates, it has the number of repetitions in place of iterations."""
     if len(case.repetitions) != 1 or "run_type" in case.repetitions[0].cells:
         return False
@@ -125,7 +113,7 @@ def _is_custom_aggregate(case: _Case, stem: _Case) -> bool:
     return count is not None and case.repetitions[0].cells.get("iterations") == count
 
 
-def _reading(name: str | None, case: _Case, metric: str) -> Reading:
+def reading_of(name: str | None, case: Repetitions, metric: str) -> Reading:
     rows = case.rows
     if name is None or not rows:
         place = (rows or list(case.aggregates.values()))[0].place
@@ -145,7 +133,7 @@ def _reading(name: str | None, case: _Case, metric: str) -> Reading:
     )
 
 
-def _repetition(row: Row, metric: str) -> Reading:
+def _repetition(row: TableRow, metric: str) -> Reading:
     cells = row.checked()
     message = as_text(cells.get("error_message") or cells.get("skip_message"))
     errored = as_text(cells.get("error_occurred")).lower()
@@ -162,5 +150,15 @@ def _repetition(row: Row, metric: str) -> Reading:
     return Reading(
         value=value,
         unit=unit if metric in _TIMES else _COUNTER_UNITS.get(metric, ""),
-        notes=tuple(f"the counter {quoted(key)} is not a finite number" for key in counters),
+        notes=tuple(Interpreting.COUNTER_NOT_FINITE(name=quoted(key)) for key in counters),
     )
+
+
+FORMAT = Format(
+    read=read,
+    expects="benchmarks, with --benchmark_format=json or csv",
+    metrics=_TIMES,
+    any_metric=True,
+    filter_flag="--benchmark_filter=",
+    times_itself=True,
+)

@@ -1,9 +1,9 @@
-"""A JSON object per result: our own format, and that of the SYCL Performance Tests."""
+"""A JSON object per result: our own format."""
 
 import re
 from collections.abc import Iterator
 
-from steadybench.formats.json_text import find_objects, load_json
+from steadybench.formats.json_text import find_objects
 from steadybench.formats.numbers import as_text, number_in, optional_number, quoted
 from steadybench.formats.reading import (
     Output,
@@ -15,6 +15,7 @@ from steadybench.formats.reading import (
     samples_of,
     skip,
 )
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
@@ -23,34 +24,33 @@ _MENTION = re.compile(rf'"{_KEY}"\s*+:')
 _SPREAD_OVER_LINES = re.compile(rf'^[^\S\n]*+"{_KEY}"\s*+:', re.MULTILINE)
 _AS_PYTHON_PRINTS_IT = re.compile(rf"\{{\s*+'{_KEY}'\s*+:")
 _LABEL = re.compile(r"""["'](?i:label|name)["']\s*+:\s*+(["'])([^"'\\]++)\1""")
-_PERF_RESULT = "PERF_RESULT"
 _DIRECTIONS = {"": None, "true": True, "false": False}
 
 
 def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     if _SPREAD_OVER_LINES.search(output.text):
         for record in find_objects(output.text, output.source, _KEY):
-            yield _result(record, output.source)
+            yield reading_of(record, output.source)
         return
     for number, line in output.lines():
         if _AS_PYTHON_PRINTS_IT.search(line):
             problem = f"{output.source}:{number}: not valid JSON, which needs double quotes"
-            yield _unreadable(line, FormatError(problem))
+            yield unreadable(line, FormatError(problem))
         elif _MENTION.search(line):
             try:
                 records = find_objects(line, output.source, _KEY, number)
             except FormatError as error:
-                yield _unreadable(line, error)
+                yield unreadable(line, error)
             else:
-                yield from (_result(record, f"{output.source}:{number}") for record in records)
+                yield from (reading_of(record, f"{output.source}:{number}") for record in records)
 
 
-def _unreadable(line: str, error: FormatError) -> Reading:
+def unreadable(line: str, error: FormatError) -> Reading:
     label = _LABEL.search(line)
     return failure(label and label[2], f"{error}: {quoted(line)}")
 
 
-def _result(record: Record, place: str, label_key: str = "label") -> Reading:
+def reading_of(record: Record, place: str, label_key: str = "label") -> Reading:
     record = {key.strip().lower(): value for key, value in record.items()}
     label = label_in(record, label_key)
     if label is None:
@@ -77,15 +77,6 @@ def _reading(record: Record) -> Reading:
     )
 
 
-def read_sycl_perf(output: Output, how: Interpretation) -> Iterator[Reading]:
-    for number, line in output.lines():
-        if not line.startswith(_PERF_RESULT):
-            continue
-        try:
-            record = load_json(line.removeprefix(_PERF_RESULT), output.source, number)
-        except FormatError as error:
-            yield _unreadable(line, error)
-            continue
-        yield _result(
-            record if isinstance(record, dict) else {}, f"{output.source}:{number}", "name"
-        )
+FORMAT = Format(
+    read=read, expects='lines like {"label": "copy", "value": 1.5, "unit": "ms"}', not_sliced=None
+)

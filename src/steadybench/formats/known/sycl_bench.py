@@ -13,8 +13,10 @@ from steadybench.formats.reading import (
     samples_of,
     told_apart,
 )
-from steadybench.formats.tables import Row, rows_under
+from steadybench.formats.tables import TableRow, rows_under
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
+from steadybench.model.notes.reading import Interpreting
 
 METRICS = tuple(
     f"{timer}-time-{statistic}"
@@ -46,19 +48,19 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
     return told_apart(readings, _SETTINGS.__contains__)
 
 
-def _printed(output: Output) -> list[Row]:
-    rows: list[Row] = []
+def _printed(output: Output) -> list[TableRow]:
+    rows: list[TableRow] = []
     for number, line in output.lines():
         key, _, value = line.lower().partition(":")
         if heading := _HEADING.fullmatch(line):
             check_results(len(rows), output.source)
-            rows.append(Row(f"{output.source}:{number}", {_NAME: heading[1]}, None))
+            rows.append(TableRow(f"{output.source}:{number}", {_NAME: heading[1]}, None))
         elif rows and _KEY.fullmatch(key):
             rows[-1].cells[key] = value.removesuffix("[s]").strip(' "')
     return rows
 
 
-def _reading(row: Row, metric: str) -> Reading:
+def _reading(row: TableRow, metric: str) -> Reading:
     cells = row.checked()
     verification = as_text(cells.get("verification")).upper()
     if verification not in {"PASS", "N/A"}:
@@ -69,5 +71,8 @@ def _reading(row: Row, metric: str) -> Reading:
         unit="s",
         samples=samples_of(as_text(cells.get(f"{timer}-samples")).split()),
         stddev=optional_number(cells.get(f"{timer}-stddev")),
-        notes=() if verification == "PASS" else ("its result was not verified",),
+        notes=() if verification == "PASS" else (Interpreting.NOT_VERIFIED(),),
     )
+
+
+FORMAT = Format(read=read, expects="the file of --output", metrics=METRICS)

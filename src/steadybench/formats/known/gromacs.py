@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from steadybench.formats.numbers import optional_number, parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure
+from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
@@ -53,3 +54,12 @@ def _reading(text: str, label: str) -> Reading:
     if next(matches, None):
         raise FormatError("it holds several simulations; give each a log of its own")
     return Reading(value=parse_number(first[1]), unit=unit)
+
+
+FORMAT = Format(
+    read=read,
+    expects="the lines 'Time:' and 'Performance:' that end a simulation's log",
+    metrics=METRICS,
+    keys=("max_drift",),
+    separate=False,
+)

@@ -1,0 +1,29 @@
+"""The SYCL Performance Tests: a JSON object after each "PERF_RESULT"."""
+
+from collections.abc import Iterator
+
+from steadybench.formats.json_text import load_json
+from steadybench.formats.known.jsonl import reading_of, unreadable
+from steadybench.formats.reading import Output, Reading
+from steadybench.formats.traits import Format
+from steadybench.model.benchmark import Interpretation
+from steadybench.model.errors import FormatError
+
+_PERF_RESULT = "PERF_RESULT"
+
+
+def read(output: Output, how: Interpretation) -> Iterator[Reading]:
+    for number, line in output.lines():
+        if not line.startswith(_PERF_RESULT):
+            continue
+        try:
+            record = load_json(line.removeprefix(_PERF_RESULT), output.source, number)
+        except FormatError as error:
+            yield unreadable(line, error)
+            continue
+        yield reading_of(
+            record if isinstance(record, dict) else {}, f"{output.source}:{number}", "name"
+        )
+
+
+FORMAT = Format(read=read, expects="lines that start with PERF_RESULT")

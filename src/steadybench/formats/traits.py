@@ -1,0 +1,30 @@
+"""What a format says of itself."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
+
+from steadybench.formats.reading import Output, Reading
+from steadybench.model.benchmark import Interpretation
+
+
+class Format(Struct, frozen=True, kw_only=True):
+    read: Callable[[Output, Interpretation], Iterable[Reading]] = lambda output, how: ()
+    expects: str = ""  # ends the sentence "no results; expected ..."
+    looks_like: str | None = None  # a regex that finds this format's files, and no other's
+
+    metrics: tuple[str, ...] = ()  # that `read` knows by name
+    any_metric: bool = False  # the program names its own, such as counters
+    has_samples: bool = False  # so any statistic of them is a metric too
+
+    keys: tuple[str, ...] = ()  # of the config keys that only some formats take
+    needs: tuple[str, ...] = ()  # of those
+    unit: str | None = None  # where it measures one kind of quantity only
+    prints_labels: Callable[[Interpretation], bool] = lambda how: True
+    filter_flag: str | None = None  # followed by a regex, it makes the program run only those cases
+
+    separate: bool = True  # a result that was printed stands, even if the program fails later
+    on_stderr: bool = False  # standard error is read too, if standard output has no result
+    times_itself: bool = False  # it repeats its work for a time, and not a number of times
+    # Why it cannot be frozen and thawed from outside. A whole run's time or a mean includes that.
+    not_sliced: str | None = "would count the time that the program is frozen"
