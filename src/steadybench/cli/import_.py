@@ -28,8 +28,8 @@ def command(
         str, typer.Option(metavar="NAME", help="The results' suite. Default: the format's name.")
     ] = "",
     metric: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Another of the format's figures, such as median."),
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A figure such as median or p99. Each is a series."),
     ] = None,
     pattern: Annotated[
         str | None,
@@ -96,7 +96,7 @@ def command(
         raise InputError("--from upstream keeps each result's label, unit and direction")
     how = Interpretation(
         format=source,
-        metrics=(metric,) if metric else (),
+        metrics=tuple(metric or ()),
         pattern=pattern,
         last_match=last_match,
         label=label,

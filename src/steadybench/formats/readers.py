@@ -2,28 +2,32 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from msgspec import structs
+
+from steadybench.formats.checks import metrics_problem
 from steadybench.formats.complaints import complaint_in
-from steadybench.formats.interpret import UNDECODED, interpreted
+from steadybench.formats.interpret import UNDECODED, imported, interpreted
 from steadybench.formats.limits import MAX_RESULTS, check_results, check_size, read_limited
 from steadybench.formats.numbers import quoted
-from steadybench.formats.reading import Output
+from steadybench.formats.reading import Output, Reading
 from steadybench.formats.registry import READERS, format_named
 from steadybench.formats.traits import Format
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Benchmark, Interpretation
 from steadybench.model.errors import FormatError
+from steadybench.model.metrics import MAX_RSS, statistic
+from steadybench.model.notes.reading import Interpreting
 from steadybench.model.result import Key, Result
 from steadybench.model.text import without_colour
 
 
-def reader_for(name: str, metric: str | None = None) -> Format:
+def reader_for(name: str, *chosen: str, launched: bool = False) -> Format:
     reader = format_named(name, READERS)
-    if metric and not reader.any_metric and metric not in reader.metrics:
-        metrics = ", ".join(reader.metrics)
-        choices = f"has the metrics {metrics}" if metrics else "has one metric"
-        raise FormatError(f"the format {name!r} {choices}; {metric!r} cannot be chosen")
+    if problem := metrics_problem(name, chosen, launched=launched):
+        raise FormatError(problem)
     return reader
 
 
@@ -37,27 +41,24 @@ def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> 
     A bad record is a failed result. Output with no record at all, or with a label twice, is a
     FormatError. The list is empty only if the benchmark's `keep` matches no label.
     """
-    reader = reader_for(benchmark.interpretation.format, benchmark.interpretation.metric)
-    check_size(len(text), source)
-    if text.startswith(UNDECODED * 2) and "\0" in text:
-        raise FormatError(f"{source}: not UTF-8 text; save it as UTF-8")
-    output = Output(_plain(text), source, _plain(log))
-    readings = list(islice(reader.read(output, benchmark.interpretation), MAX_RESULTS + 1))
-    check_results(len(readings), source)
-    if not readings:
-        cause = complaint_in(output.log) or complaint_in(output.text)
-        found = f"it says: {cause}" if cause else f"expected {reader.expects}"
-        empty = "" if cause or text.strip() else ", it is empty"
-        raise FormatError(f"{source}: no results{empty}; {found}")
+    how = benchmark.interpretation
+    readings = _readings(how, _output(text, source, log), launched=True)
     results = _distinct((interpreted(benchmark, reading, source) for reading in readings), source)
-    if benchmark.interpretation.keep is None:
+    if how.keep is None:
         return results
-    keep = re.compile(benchmark.interpretation.keep)
+    keep = re.compile(how.keep)
     return [
         result
         for result in results
         if keep.search(result.label) or (result.status == "failed" and not result.benchmark)
     ]
+
+
+def read_file(how: Interpretation, file: Path, suite: str) -> list[Result]:
+    """The same for a file that no launch of ours wrote. Its name labels what has no label."""
+    source = str(file)
+    readings = _readings(how, _output(text_of(file), source), launched=False)
+    return _distinct((imported(how, one, suite, file.stem, source) for one in readings), source)
 
 
 def salvage(benchmark: Benchmark, text: str, source: str, log: str = "") -> list[Result]:
@@ -73,6 +74,59 @@ def salvage(benchmark: Benchmark, text: str, source: str, log: str = "") -> list
 def failure_in(benchmark: Benchmark, text: str) -> str | None:
     """The program's own reason, for a launch that exited with an error."""
     return complaint_in(_plain(text))
+
+
+def _output(text: str, source: str, log: str = "") -> Output:
+    check_size(len(text), source)
+    if text.startswith(UNDECODED * 2) and "\0" in text:
+        raise FormatError(f"{source}: not UTF-8 text; save it as UTF-8")
+    return Output(_plain(text), source, _plain(log))
+
+
+def _readings(how: Interpretation, output: Output, *, launched: bool) -> list[Reading]:
+    """A reading for each result and metric. A launch's peak memory is the runner's to add."""
+    reader = reader_for(how.format, *how.metrics, launched=launched)
+    chosen = [metric for metric in how.metrics if not (launched and metric == MAX_RSS)]
+
+    @cache
+    def printed(metric: str) -> list[Reading]:
+        return _read(reader, output, structs.replace(how, metrics=(metric,) if metric else ()))
+
+    if not chosen:  # with only the peak memory wanted, the program's failures still count
+        return [reading for reading in printed("") if not how.metrics or reading.value is None]
+    readings: list[Reading] = []
+    for metric in chosen:
+        if reader.reads(metric):
+            found = printed(metric)
+        else:
+            first = printed(chosen[0]) if reader.reads(chosen[0]) else []
+            sampled = first if any(reading.samples for reading in first) else printed("")
+            found = [_statistic_of(reading, metric) for reading in sampled]
+        readings += [structs.replace(reading, metric=metric) for reading in found]
+        check_results(len(readings), output.source)
+    return readings
+
+
+def _read(reader: Format, output: Output, how: Interpretation) -> list[Reading]:
+    readings = list(islice(reader.read(output, how), MAX_RESULTS + 1))
+    check_results(len(readings), output.source)
+    if not readings:
+        cause = complaint_in(output.log) or complaint_in(output.text)
+        found = f"it says: {cause}" if cause else f"expected {reader.expects}"
+        empty = "" if cause or output.text.strip() else ", it is empty"
+        raise FormatError(f"{output.source}: no results{empty}; {found}")
+    return readings
+
+
+def _statistic_of(reading: Reading, metric: str) -> Reading:
+    if reading.value is None:
+        return reading
+    if not (reading.samples and (compute := statistic(metric))):
+        return reading.failed(Interpreting.NO_SAMPLES(metric=metric))
+    value = compute(reading.samples)
+    if metric in ("median", "mean"):
+        return structs.replace(reading, value=value)
+    return structs.replace(reading, value=value, samples=(), stddev=None, mean=None)
 
 
 def _plain(text: str) -> str:

@@ -7,13 +7,13 @@ from typing import Any
 from msgspec import Struct, structs
 
 from steadybench.formats.numbers import as_text, number_of
+from steadybench.model.benchmark import Parameters
 from steadybench.model.errors import FormatError
 from steadybench.model.result import Status
 
 Record = dict[str, Any]  # a JSON object, or a row of a table by the names of its columns
 
 _LINE = re.compile(r"^[^\S\n]*+\S.*", re.MULTILINE)
-_MOST_SAMPLES = 1000
 
 
 class Output(Struct, frozen=True):
@@ -46,7 +46,17 @@ class Reading(Struct, frozen=True, kw_only=True):
     reason: str | None = None
     notes: tuple[str, ...] = ()
     suite: str = ""
+    metric: str = ""  # which of the benchmark's it is; empty: the first
+    parameters: Parameters = {}  # what tells it from its namesakes; the label has them too
+    sweep: str = ""  # the name that it shares with them
+    settings: dict[str, str] = {}
+    device: str = ""
+    former_labels: tuple[str, ...] = ()
     fields: dict[str, str] = {}  # for a benchmark's `label` template
+
+    def failed(self, reason: str) -> "Reading":
+        nothing: Record = {"value": None, "samples": (), "stddev": None, "mean": None}
+        return structs.replace(self, status="failed", reason=reason, **nothing)
 
 
 def failure(label: str | None, reason: str) -> Reading:
@@ -77,10 +87,7 @@ def label_in(record: Record, key: str) -> str | None:
 
 
 def samples_of(values: object) -> tuple[float, ...]:
-    """The numbers of a list; of a very long one, an even selection."""
-    if not isinstance(values, list):
-        return ()
-    return tuple(map(number_of, values[:: len(values) // (_MOST_SAMPLES + 1) + 1]))
+    return tuple(map(number_of, values)) if isinstance(values, list) else ()
 
 
 def told_apart(readings: Sequence[Reading], is_setting: Callable[[str], bool]) -> list[Reading]:

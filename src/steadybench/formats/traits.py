@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from steadybench.formats.reading import Output, Reading
 from steadybench.model.benchmark import Interpretation
+from steadybench.model.metrics import statistic
 
 
 class Format(Struct, frozen=True, kw_only=True):
@@ -28,3 +29,7 @@ class Format(Struct, frozen=True, kw_only=True):
     times_itself: bool = False  # it repeats its work for a time, and not a number of times
     # Why it cannot be frozen and thawed from outside. A whole run's time or a mean includes that.
     not_sliced: str | None = "would count the time that the program is frozen"
+
+    def reads(self, metric: str) -> bool:
+        """Whether `read` takes this metric from the output."""
+        return metric in self.metrics or (self.any_metric and not statistic(metric))

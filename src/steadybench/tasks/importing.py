@@ -11,7 +11,7 @@ from steadybench.formats import readers, upstream
 from steadybench.formats.limits import check_results, read_limited
 from steadybench.git.commits import describe, resolve
 from steadybench.machine.host import machine_id
-from steadybench.model.benchmark import Benchmark, Interpretation
+from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import InputError
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Commit, Run
@@ -31,7 +31,7 @@ class Origin(Struct, frozen=True, kw_only=True):
 
 def import_run(files: Sequence[Path], how: Interpretation, suite: str, origin: Origin) -> Run:
     """`how` says how to read each file. The suite defaults to the format's name."""
-    readers.reader_for(how.format, how.metric)
+    readers.reader_for(how.format, *how.metrics)
     now = datetime.now(UTC)
     parts = [_read(file, how, suite, now) for file in files]
     first = parts[0]
@@ -58,12 +58,9 @@ def _read(file: Path, how: Interpretation, suite: str, now: datetime) -> Run:
         run = upstream.decode(read_limited(file), str(file), date=now)
         if not run.results:
             raise InputError(f"{file}: the run has no results")
-        results = (structs.replace(r, suite=suite or r.suite) for r in run.results)
+        results = [structs.replace(r, suite=suite or r.suite) for r in run.results]
         return structs.replace(run, results=tuple(results))
-    benchmark = Benchmark(suite=suite or how.format, name=file.stem, interpretation=how)
-    found = readers.read_output(benchmark, readers.text_of(file), str(file))
-    # No benchmark gave these results, and a file's name says nothing of them.
-    results = (structs.replace(result, benchmark="") for result in found)
+    results = readers.read_file(how, file, suite or how.format)
     return Run(name="", date=now, machine=upstream.UNKNOWN, results=tuple(results))
 
 

@@ -156,6 +156,7 @@ def _repetition(row: TableRow, metric: str) -> Reading:
 
 FORMAT = Format(
     read=read,
+    has_samples=True,
     expects="benchmarks, with --benchmark_format=json or csv",
     metrics=_TIMES,
     any_metric=True,

@@ -39,4 +39,10 @@ def _reading(row: TableRow, metric: str) -> Reading:
     )
 
 
-FORMAT = Format(read=read, expects="the file of --export-json", metrics=METRICS, times_itself=True)
+FORMAT = Format(
+    read=read,
+    has_samples=True,
+    expects="the file of --export-json",
+    metrics=METRICS,
+    times_itself=True,
+)

@@ -78,5 +78,8 @@ def _reading(record: Record) -> Reading:
 
 
 FORMAT = Format(
-    read=read, expects='lines like {"label": "copy", "value": 1.5, "unit": "ms"}', not_sliced=None
+    read=read,
+    has_samples=True,
+    expects='lines like {"label": "copy", "value": 1.5, "unit": "ms"}',
+    not_sliced=None,
 )

@@ -98,4 +98,4 @@ def _reading(row: TableRow) -> Reading:
     )
 
 
-FORMAT = Format(read=read, expects="tests, with --output csv, json, jsonl or md")
+FORMAT = Format(read=read, has_samples=True, expects="tests, with --output csv, json, jsonl or md")

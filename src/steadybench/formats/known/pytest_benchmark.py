@@ -62,5 +62,9 @@ def _reading(entry: Record, metric: str) -> Reading:
 
 
 FORMAT = Format(
-    read=read, expects="the file of --benchmark-json", metrics=METRICS, times_itself=True
+    read=read,
+    has_samples=True,
+    expects="the file of --benchmark-json",
+    metrics=METRICS,
+    times_itself=True,
 )

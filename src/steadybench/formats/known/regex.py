@@ -81,6 +81,7 @@ def _median(readings: list[Reading], source: str) -> Reading:
 
 FORMAT = Format(
     read=read,
+    has_samples=True,
     expects="a match of the pattern",
     keys=("pattern", "last_match"),
     needs=("pattern",),

@@ -75,4 +75,4 @@ def _reading(row: TableRow, metric: str) -> Reading:
     )
 
 
-FORMAT = Format(read=read, expects="the file of --output", metrics=METRICS)
+FORMAT = Format(read=read, has_samples=True, expects="the file of --output", metrics=METRICS)

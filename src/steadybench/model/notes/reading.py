@@ -11,3 +11,5 @@ class Interpreting(Note):
     PROBLEMS_SKIPPED = "{skipped} of {count} problems were skipped"
     COUNTER_NOT_FINITE = "the counter {name} is not a finite number"
     NOT_VERIFIED = "its result was not verified"
+    LIMIT_UNIT = "its limit is in {limit!r}, which does not convert into its unit {unit!r}"
+    NO_SAMPLES = "the output has no single timings to take the {metric} of"

@@ -1,0 +1,79 @@
+"""What a format's traits mean for a benchmark's settings."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from steadybench.formats.registry import FORMATS, READERS, format_named
+from steadybench.model import metrics, units
+from steadybench.model.benchmark import Benchmark, Interpretation
+
+_SPECIAL_KEYS = ("pattern", "last_match", "max_drift", "columns")
+
+
+class Misfit(NamedTuple):
+    key: str  # of the config file
+    message: str
+
+
+def misfit(how: Interpretation, given: Collection[str]) -> Misfit | None:
+    """The first of the `given` keys that the format cannot obey, or one that it needs."""
+    name, traits = how.format, format_named(how.format)
+    for key in traits.needs:
+        if key not in given:
+            return Misfit("format", f'format = "{name}" needs a {key}')
+    for key in _SPECIAL_KEYS:
+        if key in given and key not in traits.keys:
+            owners = " or ".join(f'"{owner}"' for owner in formats_with(key))
+            return Misfit(key, f'{key} needs format = {owners}; the format here is "{name}"')
+    if how.output and name not in READERS:
+        return Misfit("output", f'format = "{name}" reads no output file')
+    timed = traits.unit and how.metric != metrics.MAX_RSS
+    if timed and how.unit and units.conversion(traits.unit or "", how.unit) is None:
+        return Misfit("unit", f'format = "{name}" measures time, not {how.unit!r}')
+    return None
+
+
+def formats_with(key: str) -> list[str]:
+    return [name for name in FORMATS if key in format_named(name).keys]
+
+
+def metrics_problem(name: str, chosen: Sequence[str], *, launched: bool = True) -> str | None:
+    """Why the format cannot give these metrics. A launch always has its peak memory."""
+    traits = format_named(name)
+    for index, metric in enumerate(chosen):
+        if metric in chosen[:index]:
+            return f"the metric {metric!r} is named twice"
+        if metric == metrics.MAX_RSS:
+            known = launched or metric in traits.metrics
+        else:
+            known = traits.reads(metric) or (traits.has_samples and bool(metrics.statistic(metric)))
+        if not known:
+            names = (*traits.metrics, *(metrics.NAMES if traits.has_samples else ()))
+            listed = ", ".join(dict.fromkeys(names))
+            choices = f"has the metrics {listed}" if names else "has one metric"
+            return f"the format {name!r} {choices}; {metric!r} cannot be chosen"
+    return None
+
+
+def prints_labels(benchmark: Benchmark) -> bool:
+    """Whether its results are labelled by the program, so that they are unknown until it runs."""
+    how = benchmark.interpretation
+    return format_named(how.format).prints_labels(how) and how.label != benchmark.name
+
+
+def slice_problem(benchmark: Benchmark) -> str | None:
+    name = benchmark.interpretation.format
+    traits = format_named(name)
+    if traits.not_sliced:
+        why = f'format = "{name}" {traits.not_sliced}'
+    elif not traits.separate and prints_labels(benchmark):
+        why = "with several results from one process, the two sides drift apart"
+    elif tails := [m for m in benchmark.interpretation.metrics if _sees_a_freeze(m)]:
+        why = f"the {tails[0]} would count the time that the program is frozen"
+    else:
+        return None
+    return f"slice cannot be used here: {why}"
+
+
+def _sees_a_freeze(metric: str) -> bool:
+    return metric in ("mean", "max") or (metrics.share_below(metric) or 0) > 0.5
