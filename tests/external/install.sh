@@ -24,6 +24,13 @@ try() (
     grep -q lockstep ab.txt
     grep -q SubmitKernel list.txt
     test -s site/index.html
+    include=$(steadybench include)
+    diff --recursive "$work/clone/src/steadybench/bench/include" "$include"
+    cc -O2 -I"$include" "$work/clone/examples/c/fill.c" -o fill
+    ./fill < /dev/null > fill.txt
+    grep -q 'fill bytes=' fill.txt
+    steadybench run "$work/clone/examples/python/sort.py" --no-save > sort.txt 2> log || { cat log; exit 1; }
+    grep -q '2 measured' sort.txt
     completes() { COMP_WORDS=$1 COMP_CWORD=$2 _STEADYBENCH_COMPLETE=complete_bash steadybench; }
     test "$(completes 'steadybench das' 1)" = dashboard
     test "$(completes 'steadybench ab --max-p' 2)" = --max-pairs

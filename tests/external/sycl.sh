@@ -23,7 +23,7 @@ cd "$work"
 cp "$root"/examples/sycl/{submit.cpp,steadybench.toml} .
 compiler=$SYCL/bin/clang++
 [ -x "$compiler" ] || compiler=$SYCL/bin/icpx
-"$compiler" -fsycl -O2 submit.cpp -o submit
+"$compiler" -fsycl -O2 -Wall -Wextra -pedantic -Werror -I"$("$steadybench" include)" submit.cpp -o submit
 
 # expect CODE TEXT ARGUMENTS...: a run with these arguments exits with CODE and reports TEXT.
 expect() {
@@ -39,7 +39,7 @@ expect() {
 }
 
 expect 0 '"adapter": "opencl"' --adapter opencl
-expect 0 "\"runtime\": \"$SYCL/lib" --adapter opencl --filter 'and wait'
+expect 0 "\"runtime\": \"$SYCL/lib" --adapter opencl --filter and_wait
 expect 3 'says adapter level_zero_v2' --adapter opencl --save Baseline_L0v2
 expect 3 'SYCL finds no device' --env ONEAPI_DEVICE_SELECTOR=level_zero_v2:gpu
 if "$SYCL/bin/sycl-ls" 2>&1 | grep -q '^\[level_zero'; then
@@ -50,5 +50,5 @@ fi
 if [ -d "$SYCL/lib/intel-ocl-cpu" ]; then
     mkdir driver
     find -L "$SYCL/lib/intel-ocl-cpu" -maxdepth 1 -type f -exec cp --target-directory driver {} +
-    expect 0 "\"driver file\": \"$(pwd -P)/driver/" --adapter opencl --driver driver --filter 'and wait'
+    expect 0 "\"driver file\": \"$(pwd -P)/driver/" --adapter opencl --driver driver --filter and_wait
 fi

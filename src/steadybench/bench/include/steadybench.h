@@ -1,0 +1,95 @@
+/* Benchmark cases in C99 or later, for GCC, Clang and nvcc. C++ includes steadybench.hpp.
+
+     STEADYBENCH_CASE(fill, (bytes, 1024, 1 << 20)) {   // a case for each value
+       char *data = malloc(bytes);                      // set-up, not timed
+       STEADYBENCH_LOOP { memset(data, 1, bytes); steadybench_keep(data); }
+       free(data);
+     }
+     int main(void) { return steadybench_main(); }
+
+   Cases may be spread over several files. Names that end in an underscore are private. */
+#ifndef STEADYBENCH_H
+#define STEADYBENCH_H
+
+#include "steadybench/serving.h"
+
+/* STEADYBENCH_CASE(name) { ... }, with up to three parameters `(name, value, ...)` after the name.
+   Each is a `long long`, and every combination of their values is a case. */
+#define STEADYBENCH_CASE(...)                                                                      \
+  STEADYBENCH_FIFTH_(__VA_ARGS__, STEADYBENCH_CASE3_, STEADYBENCH_CASE2_, STEADYBENCH_CASE1_,      \
+                     STEADYBENCH_CASE0_, ~)(__VA_ARGS__)
+
+/* Times the statement that follows. A case has one such loop, which ends when measuring does. */
+#define STEADYBENCH_LOOP                                                                           \
+  for (size_t steadybench_left_ = 0;                                                               \
+       (steadybench_left_ = steadybench_next_(steadybench_left_)) != 0;)                           \
+  STEADYBENCH_UNROLL_                                                                              \
+  for (; steadybench_left_; --steadybench_left_)
+
+/* The optimiser must assume that what `data` points to is read and changed here. So it can neither
+   drop the work that made a result, nor do the work on an input once for all. */
+static inline __attribute__((always_inline)) void steadybench_keep(const void *data) {
+  __asm__ volatile("" : : "r"(data) : "memory");
+}
+
+/* Has `wait(context)` called after each pass of this case's loop, within its time. A result other
+   than 0 fails the case. */
+static inline void steadybench_wait(int (*wait)(void *), void *context) {
+  steadybench_state_.wait = wait;
+  steadybench_state_.wait_context = context;
+  steadybench_state_.wait_is_timed = 1;
+}
+
+/* The same outside the time, which then is that of submitting the work. */
+static inline void steadybench_wait_untimed(int (*wait)(void *), void *context) {
+  steadybench_wait(wait, context);
+  steadybench_state_.wait_is_timed = 0;
+}
+
+/* These record why the case has no value. Return from the case after them. */
+static inline void steadybench_fail(const char *reason) { steadybench_refuse_("error", reason); }
+static inline void steadybench_skip(const char *reason) { steadybench_refuse_("skip", reason); }
+
+/* Serves the cases to steadybench, or prints their times when the input is a terminal or
+   /dev/null. Returns the exit code. */
+static inline int steadybench_main(void) { return steadybench_serve_(); }
+
+/* The loop's own cycle would be most of the shortest bodies' time. Clang unrolls unasked. */
+#if __GNUC__ >= 8 && !defined(__clang__) && !defined(__NVCC__) && !defined(__NVCOMPILER)
+#define STEADYBENCH_UNROLL_ _Pragma("GCC unroll 2")
+#else
+#define STEADYBENCH_UNROLL_
+#endif
+
+#define STEADYBENCH_GUARDED_(call) call
+#define STEADYBENCH_FIFTH_(a, b, c, d, fifth, ...) fifth
+#define STEADYBENCH_PARAMETER_(name, ...) __attribute__((unused)) long long name
+#define STEADYBENCH_AXIS_(name, ...)                                                               \
+  {                                                                                                \
+    static const long long steadybench_values_[] = {__VA_ARGS__};                                  \
+    steadybench_add_axis_(&steadybench_own_, #name, steadybench_values_,                           \
+                          sizeof steadybench_values_ / sizeof(long long));                         \
+  }
+#define STEADYBENCH_DEFINE_(name, parameters, arguments, axes)                                     \
+  static void steadybench_case_##name parameters;                                                  \
+  static void steadybench_call_##name(__attribute__((unused)) const long long *values) {           \
+    STEADYBENCH_GUARDED_(steadybench_case_##name arguments);                                       \
+  }                                                                                                \
+  __attribute__((constructor)) static void steadybench_declare_##name(void) {                      \
+    static struct steadybench_sweep_ steadybench_own_;                                             \
+    axes steadybench_add_sweep_(&steadybench_own_, #name, steadybench_call_##name);                \
+  }                                                                                                \
+  static void steadybench_case_##name parameters
+#define STEADYBENCH_CASE0_(name) STEADYBENCH_DEFINE_(name, (void), (), {})
+#define STEADYBENCH_CASE1_(name, a)                                                                \
+  STEADYBENCH_DEFINE_(name, (STEADYBENCH_PARAMETER_ a), (values[0]), STEADYBENCH_AXIS_ a)
+#define STEADYBENCH_CASE2_(name, a, b)                                                             \
+  STEADYBENCH_DEFINE_(name, (STEADYBENCH_PARAMETER_ a, STEADYBENCH_PARAMETER_ b),                  \
+                      (values[0], values[1]), STEADYBENCH_AXIS_ a STEADYBENCH_AXIS_ b)
+#define STEADYBENCH_CASE3_(name, a, b, c)                                                          \
+  STEADYBENCH_DEFINE_(                                                                             \
+      name, (STEADYBENCH_PARAMETER_ a, STEADYBENCH_PARAMETER_ b, STEADYBENCH_PARAMETER_ c),        \
+      (values[0], values[1], values[2]),                                                           \
+      STEADYBENCH_AXIS_ a STEADYBENCH_AXIS_ b STEADYBENCH_AXIS_ c)
+
+#endif

@@ -1,0 +1,208 @@
+/* Private to steadybench.h: the serve protocol, and the table for a program that is run by hand.
+
+   Requests are read and answered from inside a case's loop, so its set-up can live on the stack.
+   The loop ends when a request is for another case, or for a fresh set-up. */
+#ifndef STEADYBENCH_SERVING_H
+#define STEADYBENCH_SERVING_H
+
+#include "timing.h"
+
+enum { STEADYBENCH_BY_HAND_NANOSECONDS_ = 100000000 };
+
+static inline int steadybench_print_label_(FILE *out, struct steadybench_chosen_ chosen) {
+  int width = fprintf(out, "%s", chosen.sweep->name);
+  for (size_t axis = 0; axis < chosen.sweep->axis_count; ++axis)
+    width += fprintf(out, " %s=%lld", chosen.sweep->axes[axis].name, chosen.values[axis]);
+  return width;
+}
+
+static inline void steadybench_print_list_(FILE *out) {
+  struct steadybench_chosen_ chosen;
+  for (size_t index = 0; (chosen = steadybench_choose_(index)).sweep; ++index) {
+    fputs(index ? ", {\"label\": \"" : "[{\"label\": \"", out);
+    steadybench_print_label_(out, chosen);
+    fputs("\", \"unit\": \"ns\", \"takes\": [\"renew\", \"values\"]", out);
+    for (size_t axis = 0; axis < chosen.sweep->axis_count; ++axis)
+      fprintf(out, ", %s\"%s\": %lld", axis ? "" : "\"parameters\": {",
+              chosen.sweep->axes[axis].name, chosen.values[axis]);
+    if (chosen.sweep->axis_count)
+      fprintf(out, "}, \"sweep\": \"%s\"", chosen.sweep->name);
+    fputc('}', out);
+  }
+  fputs("]\n", out);
+  fflush(out);
+}
+
+/* Not with %f, which writes a comma in some locales. */
+static inline void steadybench_print_number_(FILE *out, const char *before, double number) {
+  const long long whole = (long long)number;
+  fprintf(out, "%s%lld.%06d", before, whole, (int)((number - (double)whole) * 1e6));
+}
+
+static inline void steadybench_print_refusal_(FILE *out, const char *refusal, const char *reason) {
+  fprintf(out, "{\"%s\": \"", refusal);
+  for (; *reason; ++reason) {
+    if ((unsigned char)*reason < ' ' || *reason == '"' || *reason == '\\')
+      fprintf(out, "\\u%04x", (unsigned)*reason);
+    else
+      fputc(*reason, out);
+  }
+  fputs("\"}\n", out);
+  fflush(out);
+}
+
+static inline void steadybench_print_answer_(struct steadybench_shared_ *state) {
+  FILE *const out = state->answers;
+  steadybench_print_number_(out, "{\"mean\": ", steadybench_mean_(state));
+  if (state->request.wants_values) {
+    for (size_t i = 0; i < state->slice.done && i < STEADYBENCH_MOST_VALUES_; ++i)
+      steadybench_print_number_(out, i ? ", " : ", \"values\": [", state->slice.times[i]);
+    fputc(']', out);
+  }
+  steadybench_print_number_(out, ", \"value\": ", steadybench_median_(&state->slice));
+  fputs("}\n", out);
+  fflush(out);
+}
+
+/* Returns whether the line is a request. */
+static inline int steadybench_parse_(const char *line, struct steadybench_request_ *request) {
+  char word[16];
+  int used = 0;
+  memset(request, 0, sizeof *request);
+  if (sscanf(line, "%zu %zu%n", &request->index, &request->iterations, &used) != 2)
+    return 0;
+  for (line += used; sscanf(line, "%15s%n", word, &used) == 1; line += used) {
+    if (!strcmp(word, "renew"))
+      request->renew = 1;
+    else if (!strcmp(word, "values"))
+      request->wants_values = 1;
+    else
+      return 0;
+  }
+  return request->iterations && request->iterations <= STEADYBENCH_MOST_ITERATIONS_ &&
+         steadybench_choose_(request->index).sweep;
+}
+
+static inline void steadybench_read_request_(struct steadybench_shared_ *state) {
+  char line[256];
+  while (fgets(line, sizeof line, state->requests)) {
+    if (steadybench_parse_(line, &state->request))
+      return;
+    steadybench_print_refusal_(state->answers, "error", "the line is not a request");
+  }
+  state->request.iterations = 0;
+}
+
+static inline void steadybench_print_time_(FILE *out, double time) {
+  static const char *const units[] = {"ns", "us", "ms", "s "};
+  int unit = 0;
+  for (; unit < 3 && time >= 1000; ++unit)
+    time /= 1000;
+  fprintf(out, " %9.3f %s", time, units[unit]);
+}
+
+/* In the runner's place: doubles the slice until it is long enough, and then prints its row. */
+static inline void steadybench_go_on_by_hand_(struct steadybench_shared_ *state) {
+  struct steadybench_request_ *const request = &state->request;
+  FILE *const out = state->answers;
+  const int is_short = request->iterations < STEADYBENCH_MOST_ITERATIONS_ &&
+                       state->slice.total < STEADYBENCH_BY_HAND_NANOSECONDS_;
+  if (!state->refusal && (is_short || request->iterations == 1)) {
+    request->iterations *= 2;
+    return;
+  }
+  const int width = steadybench_print_label_(out, steadybench_choose_(request->index));
+  fprintf(out, "%*s", width < 40 ? 40 - width : 0, "");
+  if (state->refusal) {
+    fprintf(out, " %s: %s", state->refusal, state->reason);
+    state->failures += !strcmp(state->refusal, "error");
+  } else {
+    steadybench_print_time_(out, steadybench_median_(&state->slice));
+    steadybench_print_time_(out, steadybench_mean_(state));
+  }
+  fputc('\n', out);
+  fflush(out);
+  request->iterations = steadybench_choose_(++request->index).sweep ? 1 : 0;
+}
+
+/* Answers the request, and takes the next. */
+static inline void steadybench_go_on_(struct steadybench_shared_ *state) {
+  if (!state->requests) {
+    steadybench_go_on_by_hand_(state);
+    return;
+  }
+  if (state->refusal)
+    steadybench_print_refusal_(state->answers, state->refusal, state->reason);
+  else
+    steadybench_print_answer_(state);
+  steadybench_read_request_(state);
+}
+
+/* Ends a batch, of which `left` calls were not made. Returns the size of the next, or 0. */
+__attribute__((noinline, unused)) static size_t steadybench_next_(size_t left) {
+  struct steadybench_shared_ *const state = &steadybench_state_;
+  if (left || state->loop_is_over) {
+    steadybench_refuse_("error", left ? "it breaks out of STEADYBENCH_LOOP"
+                                      : "only its first STEADYBENCH_LOOP is timed");
+    return 0;
+  }
+  if (!state->slice.size) {
+    steadybench_begin_slice_(1);
+  } else if (steadybench_end_batch_() && !state->refusal) {
+    const size_t index = state->request.index;
+    steadybench_go_on_(state);
+    if (!state->request.iterations || state->request.index != index || state->request.renew) {
+      state->loop_is_over = 1;
+      return 0;
+    }
+    steadybench_begin_slice_(0);
+  }
+  return steadybench_begin_batch_();
+}
+
+static inline void steadybench_run_case_(struct steadybench_shared_ *state) {
+  const struct steadybench_chosen_ chosen = steadybench_choose_(state->request.index);
+  state->wait = NULL;
+  state->refusal = NULL;
+  state->wait_is_timed = state->loop_is_over = 0;
+  state->slice.size = 0;
+  chosen.sweep->call(chosen.values);
+  if (!state->loop_is_over) {
+    steadybench_refuse_("error", state->slice.size ? "it returns from inside STEADYBENCH_LOOP"
+                                                   : "it returns without a STEADYBENCH_LOOP");
+    steadybench_go_on_(state);
+  }
+}
+
+/* Standard output becomes the protocol's alone: what the cases print goes to standard error. */
+static inline int steadybench_take_streams_(struct steadybench_shared_ *state) {
+  state->requests = fdopen(dup(STDIN_FILENO), "r");
+  state->answers = fdopen(dup(STDOUT_FILENO), "w");
+  return state->requests && state->answers && freopen("/dev/null", "r", stdin) &&
+         dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
+}
+
+static inline int steadybench_serve_(void) {
+  struct steadybench_shared_ *const state = &steadybench_state_;
+  struct stat input;
+  if (!state->sweeps) {
+    fputs("error: the program has no STEADYBENCH_CASE\n", stderr);
+    return 2;
+  }
+  if (fstat(STDIN_FILENO, &input) || S_ISCHR(input.st_mode)) {
+    state->answers = stdout;
+    state->request.iterations = 1;
+    printf("%-40s %12s %12s\n", "case", "median", "mean");
+  } else if (steadybench_take_streams_(state)) {
+    steadybench_print_list_(state->answers);
+    steadybench_read_request_(state);
+  } else {
+    perror("error: taking standard input and output");
+    return 2;
+  }
+  while (state->request.iterations)
+    steadybench_run_case_(state);
+  return state->failures ? 1 : 0;
+}
+
+#endif

@@ -1,0 +1,126 @@
+/* Private to steadybench.h: the cases, and what all the files of a program share. */
+#ifndef STEADYBENCH_STATE_H
+#define STEADYBENCH_STATE_H
+
+#if defined(__STRICT_ANSI__) && !defined(_POSIX_C_SOURCE) && !defined(_GNU_SOURCE)
+#define _POSIX_C_SOURCE 200809L
+#endif
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifndef CLOCK_MONOTONIC
+#error "include steadybench.h before other headers, or compile with -D_POSIX_C_SOURCE=200809L"
+#endif
+
+enum { STEADYBENCH_MOST_AXES_ = 3 };
+
+/* One STEADYBENCH_CASE: a case for each combination of its axes' values. */
+struct steadybench_sweep_ {
+  const char *name;
+  void (*call)(const long long *values);
+  struct {
+    const char *name;
+    const long long *values;
+    size_t count;
+  } axes[STEADYBENCH_MOST_AXES_];
+  size_t axis_count;
+  struct steadybench_sweep_ *next;
+};
+
+struct steadybench_chosen_ {
+  const struct steadybench_sweep_ *sweep; /* null past the last case */
+  long long values[STEADYBENCH_MOST_AXES_];
+};
+
+struct steadybench_request_ {
+  size_t index, iterations; /* no iterations: there are no more requests */
+  int renew, wants_values;
+};
+
+/* Times are in nanoseconds. */
+struct steadybench_slice_ {
+  size_t trials;          /* untimed calls still to come before the batches */
+  size_t batches, done;   /* none planned until the trials are over */
+  size_t size;            /* of the running batch; 0 between slices */
+  long long start, total; /* of the running batch; of all that are done */
+  long long fastest_trial;
+  double *times; /* of a call, for each batch */
+};
+
+struct steadybench_shared_ {
+  struct steadybench_sweep_ *sweeps;
+  FILE *requests; /* null when the program is run by hand */
+  FILE *answers;
+  struct steadybench_request_ request;
+  struct steadybench_slice_ slice;
+  int failures;
+
+  /* Of the running case */
+  int (*wait)(void *);
+  void *wait_context;
+  int wait_is_timed;
+  int loop_is_over;    /* the request is no longer its own */
+  const char *refusal; /* "error", "skip" or null */
+  char reason[1024];
+};
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+extern struct steadybench_shared_ steadybench_state_;
+__attribute__((weak)) struct steadybench_shared_ steadybench_state_;
+#ifdef __cplusplus
+}
+#endif
+
+static inline void steadybench_add_axis_(struct steadybench_sweep_ *sweep, const char *name,
+                                         const long long *values, size_t count) {
+  sweep->axes[sweep->axis_count].name = name;
+  sweep->axes[sweep->axis_count].values = values;
+  sweep->axes[sweep->axis_count++].count = count;
+}
+
+static inline void steadybench_add_sweep_(struct steadybench_sweep_ *sweep, const char *name,
+                                          void (*call)(const long long *)) {
+  struct steadybench_sweep_ **end = &steadybench_state_.sweeps;
+  while (*end)
+    end = &(*end)->next;
+  sweep->name = name;
+  sweep->call = call;
+  *end = sweep;
+}
+
+/* The last axis changes fastest. */
+static inline struct steadybench_chosen_ steadybench_choose_(size_t index) {
+  struct steadybench_chosen_ chosen = {steadybench_state_.sweeps, {0}};
+  for (; chosen.sweep; chosen.sweep = chosen.sweep->next) {
+    size_t cases = 1;
+    for (size_t axis = chosen.sweep->axis_count; axis--;) {
+      const size_t count = chosen.sweep->axes[axis].count;
+      chosen.values[axis] = chosen.sweep->axes[axis].values[index / cases % count];
+      cases *= count;
+    }
+    if (index < cases)
+      break;
+    index -= cases;
+  }
+  return chosen;
+}
+
+/* The first reason stands. One that comes after the case's last answer can only be logged. */
+static inline void steadybench_refuse_(const char *refusal, const char *reason) {
+  struct steadybench_shared_ *const state = &steadybench_state_;
+  if (state->loop_is_over) {
+    fprintf(stderr, "%s after a case was measured: %s\n", refusal, reason);
+  } else if (!state->refusal) {
+    state->refusal = refusal;
+    snprintf(state->reason, sizeof state->reason, "%.1000s", reason);
+  }
+}
+
+#endif

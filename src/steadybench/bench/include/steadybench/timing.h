@@ -1,0 +1,114 @@
+/* Private to steadybench.h: cutting a slice into batches, and timing them. */
+#ifndef STEADYBENCH_TIMING_H
+#define STEADYBENCH_TIMING_H
+
+#include "state.h"
+
+enum {
+  STEADYBENCH_MOST_ITERATIONS_ = 1 << 24,
+  STEADYBENCH_MOST_VALUES_ = 10000,
+  /* Reading the clock costs about 1% of a call of this many nanoseconds, so shorter calls are timed
+     in batches. A few untimed calls tell whether they are. */
+  STEADYBENCH_SHORT_CALL_ = 4000,
+  STEADYBENCH_TRIAL_CALLS_ = 3,
+  /* Their size comes from the request alone, so both sides get the same. A slice of a millisecond
+     has fewer calls than this unless they are short, so sides around that limit agree too. */
+  STEADYBENCH_BATCHES_ = 256
+};
+
+static inline long long steadybench_now_(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static inline void steadybench_await_(void) {
+  struct steadybench_shared_ *const state = &steadybench_state_;
+  const int status = state->wait ? state->wait(state->wait_context) : 0;
+  if (status) {
+    char reason[64];
+    snprintf(reason, sizeof reason, "waiting for the device gave status %d", status);
+    steadybench_refuse_("error", reason);
+  }
+}
+
+/* A first call is cold, and is left out unless it is all that the runner's warm-up asks for. */
+static inline void steadybench_begin_slice_(int after_set_up) {
+  struct steadybench_shared_ *const state = &steadybench_state_;
+  struct steadybench_slice_ *const slice = &state->slice;
+  if (state->request.iterations > STEADYBENCH_BATCHES_ && !state->wait)
+    slice->trials = STEADYBENCH_TRIAL_CALLS_;
+  else
+    slice->trials = after_set_up && (state->request.iterations > 1 || state->request.renew);
+  slice->batches = slice->done = 0;
+  slice->total = 0;
+  slice->fastest_trial = STEADYBENCH_SHORT_CALL_;
+  if (after_set_up)
+    steadybench_await_();
+}
+
+/* Calls on a device are never batched: they would overlap, by as much as a batch allows. */
+static inline void steadybench_plan_batches_(void) {
+  struct steadybench_shared_ *const state = &steadybench_state_;
+  struct steadybench_slice_ *const slice = &state->slice;
+  const size_t iterations = state->request.iterations;
+  const size_t most = slice->fastest_trial < STEADYBENCH_SHORT_CALL_ ? STEADYBENCH_BATCHES_
+                                                                     : STEADYBENCH_MOST_VALUES_;
+  slice->batches = state->wait ? iterations : iterations / ((iterations + most - 1) / most);
+  free(slice->times);
+  slice->times = (double *)malloc(slice->batches * sizeof(double));
+  if (!slice->times)
+    steadybench_refuse_("error", "no memory for the times of a slice");
+}
+
+/* Returns its number of calls, or 0 if the case has failed. */
+static inline size_t steadybench_begin_batch_(void) {
+  struct steadybench_shared_ *const state = &steadybench_state_;
+  struct steadybench_slice_ *const slice = &state->slice;
+  const size_t iterations = state->request.iterations;
+  if (!slice->trials && !slice->batches)
+    steadybench_plan_batches_();
+  if (state->refusal)
+    return 0;
+  slice->size =
+      slice->trials ? 1 : iterations / slice->batches + (slice->done < iterations % slice->batches);
+  slice->start = steadybench_now_();
+  return slice->size;
+}
+
+/* Returns whether it was the slice's last. */
+static inline int steadybench_end_batch_(void) {
+  struct steadybench_shared_ *const state = &steadybench_state_;
+  struct steadybench_slice_ *const slice = &state->slice;
+  if (state->wait_is_timed)
+    steadybench_await_();
+  const long long span = steadybench_now_() - slice->start;
+  if (!state->wait_is_timed)
+    steadybench_await_();
+  if (slice->trials) {
+    --slice->trials;
+    if (span < slice->fastest_trial)
+      slice->fastest_trial = span;
+    return 0;
+  }
+  slice->total += span;
+  slice->times[slice->done++] = (double)span / (double)slice->size;
+  return slice->done == slice->batches;
+}
+
+static inline int steadybench_ascending_(const void *left, const void *right) {
+  const double a = *(const double *)left, b = *(const double *)right;
+  return (a > b) - (a < b);
+}
+
+/* It sorts the times. */
+static inline double steadybench_median_(struct steadybench_slice_ *slice) {
+  qsort(slice->times, slice->done, sizeof(double), steadybench_ascending_);
+  return (slice->times[(slice->done - 1) / 2] + slice->times[slice->done / 2]) / 2;
+}
+
+static inline double steadybench_mean_(const struct steadybench_shared_ *state) {
+  return (double)state->slice.total / (double)state->request.iterations;
+}
+
+#endif

@@ -1,0 +1,165 @@
+"""The timer, on a scripted clock and scripted GPU libraries."""
+
+import gc
+import itertools
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from steadybench import bench
+from steadybench.bench import timing
+
+
+class Machine:
+    """A host, and a device that works through its queue on its own."""
+
+    def __init__(self):
+        self.now = self.device_free = self.calls = 0
+        self.cache_is_warm = False
+
+    def work(self, nanoseconds):
+        self.calls += 1
+        self.now += nanoseconds
+
+    def queue(self, nanoseconds):
+        self.work(5_000)
+        self.device_free = max(self.now, self.device_free) + nanoseconds
+
+    def kernel(self):
+        self.queue(20_000 if self.cache_is_warm else 30_000)
+        self.cache_is_warm = True
+
+    def flush(self, *_):
+        self.queue(80_000)
+        self.cache_is_warm = False
+
+    def spin(self, *_):
+        self.queue(100_000)
+
+    def wait(self, *_):
+        self.now = max(self.now, self.device_free)
+
+    def event(self, **_):
+        def elapsed_time(end):
+            assert self.now >= end.at, "the event has not happened yet"
+            return (end.at - event.at) / 1e6
+
+        event = SimpleNamespace(elapsed_time=elapsed_time)
+        event.record = lambda: setattr(event, "at", max(self.now, self.device_free))
+        return event
+
+    def torch(self):
+        cuda = SimpleNamespace(
+            is_initialized=lambda: self.calls > 0,
+            device_count=lambda: 1,
+            current_device=lambda: 0,
+            memory_allocated=lambda index: 1,
+            synchronize=self.wait,
+            Event=self.event,
+            _sleep=self.spin,
+        )
+        words = SimpleNamespace(zero_=self.flush)
+        return SimpleNamespace(cuda=cuda, int32=None, empty=lambda *_, **__: words)
+
+    def cupy(self):
+        cuda = SimpleNamespace(
+            runtime=SimpleNamespace(is_hip=False, deviceSynchronize=self.wait),
+            driver=SimpleNamespace(ctxGetCurrent=lambda: self.calls),
+            Event=self.event,
+            get_elapsed_time=lambda start, end: start.elapsed_time(end),
+        )
+        words = SimpleNamespace(fill=self.flush)
+        return SimpleNamespace(
+            cuda=cuda, ndarray=bytes, empty=lambda *_, **__: words, RawKernel=lambda *_: self.spin
+        )
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    made = Machine()
+    monkeypatch.setattr(timing, "perf_counter_ns", lambda: made.now)
+    return made
+
+
+def measure(call, iterations, **options):
+    return timing.Timer(bench.timed(call, **options), warming_up=True).measure(iterations)
+
+
+@pytest.mark.parametrize(
+    ("call_time", "iterations", "values"),
+    [
+        (100, 1, 1),
+        (100, 8192, 128),
+        (150, 8192, 128),
+        (100, 8321, 126),
+        (9_000, 128, 128),
+        (11_000, 128, 128),
+        (11_000, 5000, 5000),
+        (11_000, 20_000, 10_000),
+    ],
+)
+def test_only_short_calls_are_batched(machine, call_time, iterations, values):
+    taken = measure(lambda: machine.work(call_time), iterations)
+    assert taken.values == [call_time] * values
+    assert taken.median == taken.mean == call_time
+    assert iterations < machine.calls <= iterations + 4
+
+
+@pytest.mark.parametrize("call_time", [100, 20_000])
+def test_a_stall_in_one_call_of_fifty_shows_in_the_mean(machine, call_time):
+    times = itertools.cycle([call_time] * 49 + [call_time * 101])
+    taken = measure(lambda: machine.work(next(times)), 1000)
+    assert (taken.median, taken.mean) == (call_time, 3 * call_time)
+
+
+@pytest.mark.parametrize(("warming_up", "calls"), [(True, 1), (False, 2)])
+def test_a_long_first_call_is_used_only_for_the_warm_up(machine, warming_up, calls):
+    timer = timing.Timer(bench.timed(lambda: machine.work(10**9)), warming_up)
+    assert (timer.measure(1).median, machine.calls) == (10**9, calls)
+
+
+def test_garbage_is_collected_only_between_slices():
+    seen = []
+    measure(lambda: seen.append(gc.isenabled()), 2)
+    assert (seen[1:], gc.isenabled()) == ([False, False], True)
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+@pytest.mark.parametrize(
+    ("options", "time"),
+    [
+        ({}, 25_000),
+        ({"cold_l2": True}, 35_000),
+        ({"clock": "device"}, 20_000),
+        ({"clock": "device", "cold_l2": True}, 30_000),
+        ({"wait": False}, 5_000),
+    ],
+)
+def test_a_kernel_is_timed_as_asked_and_the_device_left_idle(
+    machine, monkeypatch, library, options, time
+):
+    monkeypatch.setitem(sys.modules, library, getattr(machine, library)())
+    assert measure(machine.kernel, 4, **options).values == pytest.approx([time] * 4)
+    assert machine.now >= machine.device_free
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_a_library_that_has_started_no_device_is_left_alone(machine, monkeypatch, library):
+    monkeypatch.setitem(sys.modules, library, getattr(machine, library)())
+    machine.device_free = 10**9
+    measure(int, 4)
+    assert machine.now == 0
+
+
+def test_jax_waits_for_the_arrays_that_the_call_returns(machine, monkeypatch):
+    leaves = SimpleNamespace(tree_leaves=list)
+    jax = SimpleNamespace(Array=bytes, tree_util=leaves, block_until_ready=machine.wait)
+    monkeypatch.setitem(sys.modules, "jax", jax)
+    assert measure(lambda: [machine.kernel(), b"array"], 3).values == [25_000] * 3
+    with pytest.raises(ValueError, match="PyTorch or CuPy"):
+        measure(lambda: [b"array"], 1, clock="device")
+
+
+def test_any_other_device_is_waited_for_by_the_given_function(machine):
+    assert measure(machine.kernel, 300, wait=machine.wait).values == [25_000] * 300
