@@ -1,15 +1,14 @@
 """A run judged against stored history."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import structs
 
 from steadybench.judge.history import Level, compare
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison, Row
 from steadybench.model.run import Run
-from steadybench.store.baseline import WINDOW, Baseline, baseline_for
-from steadybench.store.folder import Store
+from steadybench.store.baseline import WINDOW, Baseline
 
 
 class Rules(NamedTuple):
@@ -18,12 +17,6 @@ class Rules(NamedTuple):
     window: int = WINDOW
     any_machine: bool = False
     any_arguments: bool = False
-
-
-def compare_stored(store: Store, base_name: str, new: Run, **rules: Any) -> Comparison:
-    """The keywords are the fields of `Rules`. With no run to compare with, there are no rows."""
-    chosen = Rules(**rules)
-    return compare_with([baseline_for(store, base_name, new, chosen.window)], new, chosen)
 
 
 def compare_with(baselines: Sequence[Baseline], new: Run, rules: Rules) -> Comparison:
