@@ -65,6 +65,7 @@ def found_between(series: Series, old: End, new: End, kind: Kind) -> Found:
         verdict=direction(new.level > old.level, series.lower_is_better),
         cause="; ".join(causes),
         kind=kind,
+        benchmark=new.result.benchmark,
     )
     return Found(change, old.run, new.run, causes)
 

@@ -29,7 +29,13 @@ class Series(Struct, frozen=True, kw_only=True):
     lower_is_better: bool
     runs: tuple[Run, ...]
     results: tuple[Result, ...]
-    values: tuple[float, ...]  # in `unit`
+    values: tuple[float, ...]  # in `unit`; free of the machine's moves, where it has a reference
+    raw: tuple[float, ...] = ()  # as measured; empty unless some point has a reference
+    references: tuple[float | None, ...] = ()  # likewise: the reference, as if never repinned
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.label, self.results[-1].benchmark or self.label
 
 
 class Band(NamedTuple):

@@ -4,6 +4,7 @@ import math
 from typing import Any, Literal
 
 from steadybench.model.comparison import Row, Verdict
+from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Result
 
 # A bound of e^20 times the baseline says "anything", and is still a finite number.
@@ -16,6 +17,7 @@ def row_for(result: Result, baseline: str, verdict: Verdict, **fields: Any) -> R
         "unit": result.unit,
         "lower_is_better": result.lower_is_better,
         "group": result.info.group,
+        "benchmark": result.benchmark,
         "parameters": result.parameters,
         "sweep": result.sweep,
         "new": result.value,
@@ -29,7 +31,7 @@ def notes_of(result: Result) -> tuple[str, ...]:
     """What was recorded with a result that a reader of its verdict should know."""
     notes = [result.reason, *result.notes, result.gpu.disturbance if result.gpu else None]
     if result.status == "ok" and not result.settled:
-        notes.append("unsettled: its launches disagreed with each other")
+        notes.append(Judging.UNSETTLED())
     return tuple(dict.fromkeys(note for note in notes if note))
 
 

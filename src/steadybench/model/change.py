@@ -7,7 +7,8 @@ from msgspec import Struct, structs
 from steadybench.model.result import Key
 from steadybench.model.run import Instant
 
-Kind = Literal["step", "drift"]
+# A creep is a worsening with no one step; a drift is the whole change since a pinned run.
+Kind = Literal["step", "creep", "drift"]
 
 
 class Point(Struct, frozen=True, kw_only=True):
@@ -35,13 +36,29 @@ class Change(Struct, frozen=True, kw_only=True):
     verdict: Literal["regressed", "improved"]
     cause: str  # what else changed there, with old and new versions
     kind: Kind = "step"
+    benchmark: str = ""  # the name of the benchmark that gave it, where that is not the label
     event: str = ""  # the id of the event that it belongs to
     open: bool = True  # not accepted, and the series has not returned to the old level
     accepted: str | None = None  # the note of whoever accepted it
+    unconfirmed: bool = False  # too few runs have shown it yet; the next may take it back
+    remaining: float | None = None  # while it is open: the level now / that before it - 1
+    ended: Instant | None = None  # the date of the first run that was back at the old level
+
+    @property
+    def key(self) -> Key:
+        return self.suite, self.label
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.label, self.benchmark or self.label
+
+    @property
+    def is_open_regression(self) -> bool:
+        return self.open and self.verdict == "regressed" and self.kind != "drift"
 
     def to_json(self) -> dict[str, Any]:
         ends = {"before": self.before.to_json(), "after": self.after.to_json()}
-        return structs.asdict(self) | ends
+        return structs.asdict(self) | ends | {"ended": self.ended and self.ended.isoformat()}
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -54,6 +71,10 @@ class Event(Struct, frozen=True, kw_only=True):
     cause: str
     changes: tuple[Change, ...]  # largest first
 
+    @property
+    def unconfirmed(self) -> bool:
+        return all(change.unconfirmed for change in self.changes)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -61,6 +82,7 @@ class Event(Struct, frozen=True, kw_only=True):
             "before": {"commit": self.before.commit, "date": self.before.date.isoformat()},
             "after": {"commit": self.after.commit, "date": self.after.date.isoformat()},
             "cause": self.cause,
+            "unconfirmed": self.unconfirmed,
             "labels": [change.label for change in self.changes],
         }
 
@@ -71,6 +93,15 @@ class Changes(Struct, frozen=True, kw_only=True):
     @property
     def changes(self) -> list[Change]:
         return [change for event in self.events for change in event.changes]
+
+    @property
+    def open_regressions(self) -> list[Change]:
+        """For each series that has any, the oldest. Its `remaining` includes the later ones."""
+        oldest: dict[tuple[str, str, Key], Change] = {}
+        for change in sorted(self.changes, key=lambda change: change.after.date):
+            if change.is_open_regression:
+                oldest.setdefault((change.name, change.machine, change.key), change)
+        return list(oldest.values())
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -23,6 +23,7 @@ Verdict = Literal[
     "incomparable",
 ]
 Method = Literal["lockstep", "sliced", "alternate"]
+_JUDGED = ("regressed", "improved", "unchanged", "inconclusive")
 
 
 class OpenSince(Struct, frozen=True):
@@ -47,6 +48,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     resolution: float | None = None  # the smallest change that would have been flagged
     notes: tuple[str, ...] = ()
     group: str = ""
+    benchmark: str = ""  # the name of the benchmark that gave it, where that is not the label
     pairs: int | None = None
     method: Method | None = None
     variant: str | None = None  # from `ab`: the side that `new` is of
@@ -54,11 +56,22 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sweep: str = ""
     open_since: OpenSince | None = None
     open_change: float | None = None  # the open regression's size: the level now over that before
+    open_event: str = ""  # the id under which `changes` lists it
+    open_on_baseline: bool = False  # it is the baseline's regression, and no fault of this run
     machine_change: float | None = None  # how far the reference itself moved
 
     @property
     def key(self) -> Key:
         return self.suite, self.label
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.label, self.benchmark or self.label
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the run's own history has an open regression here."""
+        return self.open_since is not None and not self.open_on_baseline
 
     def to_json(self) -> dict[str, Any]:
         fields = structs.asdict(self)
@@ -68,7 +81,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`rows` holds a row per benchmark and baseline; with no baseline at all it is empty."""
+    """`rows` holds a row per benchmark and baseline; with no baseline, only those over a limit."""
 
     run: Run  # the side being judged
     rows: tuple[Row, ...] = ()
@@ -83,6 +96,16 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def new_runs(self) -> tuple[Run, ...]:
         """Each side that is judged. A row's `variant` is that of its run."""
         return self.run, *self.further_runs
+
+    @property
+    def measured_nothing(self) -> bool:
+        """A shard is exempt, since its share of a run may be empty."""
+        results = (result for run in self.new_runs for result in run.results)
+        return self.run.shard is None and not any(result.status == "ok" for result in results)
+
+    @property
+    def judged_nothing(self) -> bool:
+        return not any(row.verdict in _JUDGED for row in self.rows)
 
     def to_json(self) -> dict[str, Any]:
         return {

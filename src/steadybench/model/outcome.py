@@ -8,6 +8,8 @@ from steadybench.model.errors import ExitCode, InputError, nearest
 _CONDITIONS = {
     "regression": ("regressed", ExitCode.REGRESSION),
     "inconclusive": ("inconclusive", ExitCode.REGRESSION),
+    "open": ("open", ExitCode.REGRESSION),
+    "incomparable": ("incomparable", ExitCode.REGRESSION),
     "failure": ("failed", ExitCode.FAILURE),
     "missing": ("missing", ExitCode.FAILURE),
 }
@@ -31,5 +33,13 @@ class FailPolicy:
         return max((self._codes.get(word, ExitCode.OK) for word in outcomes), default=ExitCode.OK)
 
     def code(self, comparison: Comparison) -> ExitCode:
-        verdicts = {row.verdict for row in comparison.rows}
-        return self.code_for(verdicts | {result.status for result in comparison.run.results})
+        """A run that measured nothing fails under every policy but `none`."""
+        if self._codes and comparison.measured_nothing:
+            return ExitCode.FAILURE
+        outcomes: set[str] = {row.verdict for row in comparison.rows}
+        outcomes |= {result.status for run in comparison.new_runs for result in run.results}
+        if any(row.is_open for row in comparison.rows):
+            outcomes.add("open")
+        if comparison.judged_nothing and comparison.run.shard is None:
+            outcomes.add("incomparable")
+        return self.code_for(outcomes)

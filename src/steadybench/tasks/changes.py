@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from msgspec import structs
 
-from steadybench.judge.changes import find_changes
+from steadybench.judge.changes import Fit, find_changes, fit_of
 from steadybench.judge.events import by_rank
 from steadybench.model.change import Acceptance, Changes, Event
 from steadybench.model.comparison import DEFAULT_THRESHOLD
@@ -46,6 +46,22 @@ def stored_changes(
     if not selected:
         raise InputError(f"no benchmark matches --filter {pattern!r}")
     return Changes(events=by_rank(events))
+
+
+def current_changes(store: Store, name: str, threshold: float = DEFAULT_THRESHOLD) -> Changes:
+    """Of a name's changes, the open regressions and those that are still unconfirmed."""
+    events = (
+        structs.replace(
+            e, changes=tuple(c for c in e.changes if c.is_open_regression or c.unconfirmed)
+        )
+        for e in stored_changes(store, name, threshold=threshold).events
+    )
+    return Changes(events=tuple(event for event in events if event.changes))
+
+
+def stored_fit(store: Store, name: str, threshold: float = DEFAULT_THRESHOLD) -> Fit:
+    """The series of a name, with their stretches."""
+    return fit_of(store.runs(name), threshold)
 
 
 def _pinned(store: Store, name: str | None, spec: str) -> Run:

@@ -23,6 +23,7 @@ def judged_and_confirmed(
     rules: Rules,
     measure_again: Callable[[Plan], Run] | None,
     progress: Progress,
+    deadline: float | None = None,
 ) -> Comparison:
     first = compare_with(baselines, run, rules)
     suspects = _suspects(first)
