@@ -161,5 +161,18 @@ def test_jax_waits_for_the_arrays_that_the_call_returns(machine, monkeypatch):
         measure(lambda: [b"array"], 1, clock="device")
 
 
+def test_jax_waits_for_all_its_arrays_where_the_call_returns_none(machine, monkeypatch):
+    jax = SimpleNamespace(
+        Array=bytes,
+        tree_util=SimpleNamespace(tree_leaves=lambda _: []),
+        live_arrays=lambda: [b"array"],
+        block_until_ready=lambda arrays: arrays and machine.wait(),
+    )
+    bridge = SimpleNamespace(backends_are_initialized=lambda: True)
+    monkeypatch.setitem(sys.modules, "jax", jax)
+    monkeypatch.setitem(sys.modules, "jax._src.xla_bridge", bridge)
+    assert measure(machine.kernel, 3).values == [25_000] * 3
+
+
 def test_any_other_device_is_waited_for_by_the_given_function(machine):
     assert measure(machine.kernel, 300, wait=machine.wait).values == [25_000] * 300

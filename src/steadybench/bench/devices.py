@@ -97,30 +97,39 @@ class CuPy(DeviceWithEvents):
 class Jax(Device):
     """JAX can wait only for given arrays, and does not show the stream that events would need."""
 
-    def __init__(self, jax: Any) -> None:
-        self._jax = jax
+    def __init__(self, jax: Any, returns_arrays: bool) -> None:
+        self._jax, self._returns_arrays = jax, returns_arrays
 
     def wait(self, result: object) -> None:
-        self._jax.block_until_ready(result)
+        self._jax.block_until_ready(result if self._returns_arrays else self._jax.live_arrays())
 
     def flusher(self) -> Callable[[], object]:
         return lambda: self._jax.numpy.zeros(_FLUSH_WORDS, "int32").block_until_ready()
 
 
 def in_use(result: object) -> list[Device]:
-    """Asked after a case's first call, which gave `result`: libraries start their devices late."""
+    """Asked after a case's first call, which gave `result`: libraries start their devices late.
+
+    The library that made the result comes first. Its events and its cache are the ones that count.
+    """
     torch, cupy, jax = map(sys.modules.get, ("torch", "cupy", "jax"))
-    if jax and any(isinstance(leaf, jax.Array) for leaf in jax.tree_util.tree_leaves(result)):
-        devices: list[Device] = [Jax(jax)]
-    else:
-        devices = []
+    devices: list[Device] = []
     for kind in ("cuda", "xpu"):
         if hasattr(torch, kind) and getattr(torch, kind).is_initialized():
             devices.append(Torch(torch, kind))
     if cupy and _has_context(cupy):
-        # An array of CuPy's says whose stream the events belong on.
         devices.insert(0 if isinstance(result, cupy.ndarray) else len(devices), CuPy(cupy))
+    if jax and any(isinstance(leaf, jax.Array) for leaf in jax.tree_util.tree_leaves(result)):
+        devices.insert(0, Jax(jax, returns_arrays=True))
+    elif jax and _holds_arrays(jax):  # the call may keep its result, as a training step does
+        devices.append(Jax(jax, returns_arrays=False))
     return devices
+
+
+def _holds_arrays(jax: Any) -> bool:
+    """Asking for the live arrays would start a device, and nothing public says whether one is."""
+    started = getattr(sys.modules.get("jax._src.xla_bridge"), "backends_are_initialized", bool)
+    return bool(started() and jax.live_arrays())
 
 
 def _has_context(cupy: Any) -> bool:

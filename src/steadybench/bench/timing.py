@@ -109,7 +109,8 @@ class Timer:
         short = iterations > _BATCHES and min(_batched(call, [1] * _TRIAL_CALLS)) < _SHORT_CALL
         sizes = _batch_sizes(iterations, _BATCHES if short else MOST_VALUES)
         spans = _batched(call, sizes)
-        self._settle()
+        if self._devices:
+            self._settle(call())  # JAX waits only for a result, and this one comes last
         return Slice(spans, sizes)
 
     def _awaited(self, iterations: int) -> list[float]:

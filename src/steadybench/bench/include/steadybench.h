@@ -75,7 +75,7 @@ static inline int steadybench_main(void) { return steadybench_serve_(); }
   static void steadybench_call_##name(__attribute__((unused)) const long long *values) {           \
     STEADYBENCH_GUARDED_(steadybench_case_##name arguments);                                       \
   }                                                                                                \
-  __attribute__((constructor)) static void steadybench_declare_##name(void) {                      \
+  __attribute__((constructor, unused)) static void steadybench_declare_##name(void) {              \
     static struct steadybench_sweep_ steadybench_own_;                                             \
     axes steadybench_add_sweep_(&steadybench_own_, #name, steadybench_call_##name);                \
   }                                                                                                \
