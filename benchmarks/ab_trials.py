@@ -19,7 +19,8 @@ import floors
 
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
-from steadybench.plan.builtin import builtin_plan
+from steadybench.plan.planning import plans_for
+from steadybench.suites.config import Config
 
 LEAST_FOUND, MOST_ALARMS, MOST_SECONDS = 0.95, 0.05, 20
 
@@ -67,7 +68,7 @@ def main() -> int:
     parser.add_argument("--changed", type=int, default=20, help="tries of 10 against 11")
     parser.add_argument("--same", type=int, default=20, help="tries of 10 against 10")
     options, flags = parser.parse_known_args()  # the other flags go to `ab`
-    plan = builtin_plan(Request(backends=(options.backend,)), Variant(), Progress())
+    [plan] = plans_for(Config(), Request(backends=(options.backend,)), [Variant()], Progress())
     if not plan.devices:
         sys.exit(plan.benchmarks[0].error)
     print(f"{options.backend}: {plan.devices[0].name}, driver {plan.devices[0].driver}")

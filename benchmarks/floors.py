@@ -20,8 +20,9 @@ from steadybench.machine.cpus import choose_cpus
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
-from steadybench.plan.builtin import builtin_plan, survey
+from steadybench.plan.planning import plans_for
 from steadybench.runner.settings import Settings
+from steadybench.suites.config import Config
 from steadybench.tasks.ab import AbOptions, measure_ab
 from steadybench.tasks.measure import measure_plan
 
@@ -134,10 +135,14 @@ def main() -> int:
         print(f"skipped: needs the plain-C floors, and {options.baselines} is not a folder")
         return 0
     settings = Settings(cpus=choose_cpus(options.cpus), iterations=options.pairs)
-    present = [s.name for s in survey(Variant()) if s.devices and s.name in FLOOR_CASES]
+    [listed] = plans_for(Config(), Request(listing=True), [Variant()], Progress())
+    found = {one.name.split()[0] for one in listed.benchmarks if not one.proof.error}
+    present = [name for name in FLOOR_CASES if name in found]
     met = True
     for backend in options.backend or present:
-        plan = builtin_plan(Request(backends=(backend,), preset="Full"), Variant(), Progress())
+        [plan] = plans_for(
+            Config(), Request(backends=(backend,), preset="Full"), [Variant()], Progress()
+        )
         if not plan.devices:
             sys.exit(plan.benchmarks[0].error)
         device = plan.devices[0]

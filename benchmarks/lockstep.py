@@ -14,8 +14,9 @@ import time
 from steadybench.machine.cpus import choose_cpus
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
-from steadybench.plan.builtin import builtin_plan
+from steadybench.plan.planning import plans_for
 from steadybench.runner.settings import Settings
+from steadybench.suites.config import Config
 from steadybench.tasks.ab import AbOptions, measure_ab
 
 MOST_SHARE = 0.5
@@ -28,7 +29,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=60, help="for each method")
     parser.add_argument("--cpus", metavar="LIST")
     options = parser.parse_args()
-    plan = builtin_plan(Request(backends=(options.backend,)), Variant(), Progress())
+    [plan] = plans_for(Config(), Request(backends=(options.backend,)), [Variant()], Progress())
     if not plan.devices:
         sys.exit(plan.benchmarks[0].error)
     settings = Settings(cpus=choose_cpus(options.cpus), iterations=ENDLESS)

@@ -10,16 +10,25 @@ from functools import cache
 
 import pytest
 
-from steadybench.model.plan import Variant
-from steadybench.plan.survey import look_at
+from steadybench.model.plan import Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.plan.context import Context
+from steadybench.plan.providers.builtin.survey import look_at
 from steadybench.probe.cases import cases_of
+from steadybench.runner.process import Launcher
+from steadybench.suites.config import Config
 
 PROBE = (sys.executable, "-m", "steadybench.probe")
 
 
+def looked_at(names, env):
+    with Launcher() as launcher:
+        return look_at(names, Context(Config(), Request(), Variant(env=env), launcher, Progress()))
+
+
 @cache
 def _backend(name):
-    return look_at([name], Variant())[0]
+    return looked_at([name], {})[0]
 
 
 def command_of(name):

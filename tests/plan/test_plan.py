@@ -1,13 +1,14 @@
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from builders import result
 
 from steadybench.model.errors import InputError
-from steadybench.model.plan import Checkout, Request, Variant
+from steadybench.model.plan import Checkout, Request
 from steadybench.model.progress import Progress
 from steadybench.model.run import Commit
-from steadybench.plan.planning import plan_for
+from steadybench.plan.planning import plans_for
 from steadybench.suites.config import load_config
 
 CONFIG = """
@@ -35,8 +36,8 @@ git = "."
 def plan(variant=None, checkouts=None, **request):
     Path("steadybench.toml").write_text(CONFIG)
     config = load_config(None)
-    chosen = config.variant(variant) if variant else Variant()
-    return plan_for(config, Request(**request), chosen, checkouts or {}, Progress())
+    with patch("steadybench.plan.sources.checkouts_for", return_value=checkouts or {}):
+        return plans_for(config, Request(**request), [config.variant(variant)], Progress())[0]
 
 
 def test_a_sources_checkout_fills_commands_paths_and_variables(tmp_path):

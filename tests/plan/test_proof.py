@@ -8,11 +8,9 @@ from scripted_suites import V1, script, toolchain
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
-from steadybench.plan.planning import plan_for
-from steadybench.plan.proof import prove
-from steadybench.plan.versions import detect_versions
-from steadybench.runner.process import Launcher
+from steadybench.plan.planning import plans_for
 from steadybench.suites.config import load_config
+from steadybench.tasks.compat.versions import detect_versions
 
 MALLOC = (
     "void *__libc_malloc(unsigned long); void *malloc(unsigned long n) {return __libc_malloc(n);}"
@@ -23,9 +21,7 @@ MAIN = "int main(void) { return 0; }"
 def proved(command="true", name="", **variant):
     Path("steadybench.toml").write_text(f"[[benchmark]]\nname = 'a'\ncommand = '{command}'")
     request = Request(save_name=name)
-    plan = plan_for(load_config(None), request, Variant(**variant), {}, Progress())
-    with Launcher() as launcher:
-        return prove(plan, request, launcher, Progress())
+    return plans_for(load_config(None), request, [Variant(**variant)], Progress())[0]
 
 
 def error(*arguments, **variant):

@@ -3,16 +3,18 @@ import shutil
 from pathlib import Path
 
 import pytest
-from probing import command_of, library
+from probing import command_of, library, looked_at
 
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
-from steadybench.plan import builtin as backends
-from steadybench.plan.builtin import builtin_plan, survey
+from steadybench.plan.planning import plans_for
+from steadybench.plan.providers.builtin import backends
+from steadybench.probe.backends import BACKENDS
 from steadybench.probe.cases import cases_of
 from steadybench.report.layers import layer_overheads
+from steadybench.suites.config import Config
 
 FIRST = "SubmitKernel in order not using events"
 NO_GPU = """
@@ -33,7 +35,7 @@ int cuDriverGetVersion(int *version) { *version = 12040; return 0; }
 
 def plan(*names, variant=None, env=None, **request):
     variant = variant or Variant(env=env or {})
-    return builtin_plan(Request(backends=names, **request), variant, Progress())
+    return plans_for(Config(), Request(backends=names, **request), [variant], Progress())[0]
 
 
 def errors(planned):
@@ -165,14 +167,14 @@ def test_ur_and_the_api_beneath_it_are_set_side_by_side():
 
 
 def test_survey_names_each_problem_with_its_remedy(tmp_path):
-    found = {status.name: status for status in survey(Variant(env=cuda_driver(tmp_path, NO_GPU)))}
+    found = {one.name: one.survey for one in looked_at(BACKENDS, cuda_driver(tmp_path, NO_GPU))}
     assert list(found) == ["host", "opencl", "cuda", "ur"]
     assert found["host"].problem is None
     assert "nvidia-smi" in found["cuda"].remedy
 
 
 def test_without_the_extension_the_failure_says_how_to_get_it(tmp_path):
-    package = Path(backends.__file__).parents[1]
+    package = Path(backends.__file__).parents[3]
     shutil.copytree(package / "probe", "steadybench/probe", ignore=shutil.ignore_patterns("*.so"))
     shutil.copy(package / "__init__.py", "steadybench")
     (error,) = errors(plan(env={"PYTHONPATH": str(tmp_path)}, filter="host"))

@@ -7,7 +7,7 @@ from scripted_suites import script
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
-from steadybench.plan.planning import plan_for
+from steadybench.plan.planning import plans_for
 from steadybench.suites.config import Config
 from steadybench.suites.perf_tests import features_of, perf_cases
 from steadybench.suites.targets import adapter_claimed_by, target_of
@@ -19,7 +19,8 @@ PVC, BMG, OTHER = "intel_gpu_pvc", "intel_gpu_bmg_g21", "nvidia_gpu_sm_90"
 def listed(suite, adapter="level_zero", architecture=OTHER, **request):
     request = Request(suites=(suite,), listing=True, **request)
     variant = Variant(adapter=adapter, workdir=Path("/w"))
-    return plan_for(Config(architecture=architecture), request, variant, {}, Progress()).benchmarks
+    [plan] = plans_for(Config(architecture=architecture), request, [variant], Progress())
+    return plan.benchmarks
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,7 @@ def test_compute_cases_equal_upstreams(reference, adapter, architecture):
         and row["devices"] not in excluded
     }
     script("llvm/lib/x86_64/libLLVMOffload.so", "")
-    found = listed(COMPUTE, adapter, architecture, offload_prefix=Path("llvm"))
+    found = listed(COMPUTE, adapter, architecture, places={"--offload-prefix": Path("llvm")})
     assert {
         b.name: (" ".join(b.launch.command), b.info.group, b.interpretation.unit) for b in found
     } == expected

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from steadybench.model.errors import InputError
 from steadybench.suites.config import load_config
-from steadybench.suites.entries import Entry
+from steadybench.suites.entries import BenchmarkTable
 from steadybench.suites.tables import MAX_BYTES
 
 PLAIN = '[[benchmark]]\nname = "a"\ncommand = "true"\n'
@@ -182,7 +182,16 @@ HEADERS = [
     "[[suite.BenchDNN.case]]",
     "[[suite.'Compute Benchmarks'.case]]\ntest = 't'\nfamily = 'f'\nlabel = 'l'\narguments = 'a'",
 ]
-KEYS = [*Entry.__struct_fields__, "rule", "runtimes", "build", "path", "sycl", "arguments", "case"]
+KEYS = [
+    *BenchmarkTable.__struct_fields__,
+    "rule",
+    "runtimes",
+    "build",
+    "path",
+    "sycl",
+    "arguments",
+    "case",
+]
 TABLES = st.tuples(
     st.sampled_from(HEADERS),
     st.dictionaries(st.sampled_from(KEYS), st.sampled_from(VALUES), max_size=3),

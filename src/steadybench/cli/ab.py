@@ -11,11 +11,8 @@ from steadybench.cli.measuring import Choice, Launching, Pairing, Sides, Subject
 from steadybench.cli.reporting import Report
 from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.errors import InputError
-from steadybench.plan.sides import plan_sides
-from steadybench.runner.lock import machine_lock
 from steadybench.store.names import check_name
-from steadybench.tasks.ab import AbOptions, measure_ab
+from steadybench.tasks.experiment import Experiment, run_ab
 
 
 @expanded
@@ -39,41 +36,23 @@ def command(
     slurm: cluster.SlurmFlags = None,
 ) -> None:
     """Measure two variants against each other, now, in lockstep where programs allow it."""
-    config, request = choice.config(), choice.request(launching.iterations)
-    variants = sides.variants(config, subject.variant(workdir))
-    folder = measuring.results_folder(results_dir, workdir)
+    config, folder = choice.config(), measuring.results_folder(results_dir, workdir)
     nodes = cluster.slurm_options(executor, slurm_jobs, slurm, folder, launching.cpus)
-    if nodes and profile:
-        raise InputError("--profile works on this machine only, not with --executor slurm")
-    settings = launching.settings(here=nodes is None)
-    how = AbOptions(
-        threshold=threshold,
-        max_pairs=pairing.max_pairs,
-        budget=pairing.budget,
-        method=pairing.method.value,
-        name=check_name(save),
-        machine=launching.machine_id,
+    job = Experiment(
+        config=config,
+        request=choice.request(launching.iterations),
+        variants=sides.variants(config, subject.variant(workdir)),
+        settings=launching.settings(here=nodes is None),
+        options=pairing.ab_options(threshold, check_name(save), launching.machine_id),
+        slurm=nodes,
     )
     with Console() as console:
-        store = open_store(folder, console)
-        if not no_save:
+        store = None if no_save else open_store(folder, console)
+        if store:
             store.check_writable()
-        if nodes:
-            from steadybench.tasks.cluster.slurm import ab_on_slurm, plans_on_slurm
-
-            base, new = plans_on_slurm(config, request, variants, nodes, console)
-            comparison = ab_on_slurm(base, new, settings, how, nodes, console)
-        else:
-            with machine_lock(console):
-                base, new = plan_sides(config, request, variants, settings, console)
-                comparison = measure_ab(base, new, settings, how, console)
-                if profile:
-                    from steadybench.tasks.profile import profile_comparison
-
-                    kept = None if no_save else store
-                    comparison = profile_comparison(base, new, comparison, settings, kept, console)
+        comparison = run_ab(job, store, console, profile=profile)
     try:
-        if not no_save:
+        if store:
             comparison = store.save_comparison(comparison)
     finally:
         report.write(comparison, with_results=True)  # a full disk must not cost the verdicts

@@ -13,11 +13,9 @@ from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import FailPolicy
-from steadybench.model.plan import Variant
 from steadybench.report.bisection import render_bisection
-from steadybench.tasks.ab import AbOptions
 from steadybench.tasks.bisect.history import bisect_commits, bisect_event
-from steadybench.tasks.bisect.measuring import Setup
+from steadybench.tasks.experiment import Experiment
 
 
 @expanded
@@ -55,29 +53,21 @@ def command(
     if (good is None) == (event is None):
         raise InputError("bisect takes either GOOD and BAD or --event ID")
     policy, config = FailPolicy(fail_on), choice.config()
-    named = Variant() if variant is None else config.variant(variant)
-    setup = Setup(
+    job = Experiment(
         config=config,
         request=choice.request(launching.iterations),
-        variant=measuring.overlaid(named, subject.variant(workdir)),
+        variants=(config.variant(variant).overlaid(subject.variant(workdir)),),
         settings=launching.settings(),
-        options=AbOptions(
-            threshold=threshold,
-            max_pairs=pairing.max_pairs,
-            budget=pairing.budget,
-            method=pairing.method.value,
-            machine=launching.machine_id,
-        ),
-        restart=restart,
+        options=pairing.ab_options(threshold, machine=launching.machine_id),
     )
     console = Console()
     store = open_store(measuring.results_folder(results_dir, workdir), console, remote, branch)
     store.check_writable()
     try:
         if good is None:
-            found = bisect_event(event or "", setup, store, console)
+            found = bisect_event(event or "", job, store, console, restart=restart)
         else:
-            found = bisect_commits(good, bad, setup, store, console)
+            found = bisect_commits(good, bad, job, store, console, restart=restart)
     except KeyboardInterrupt:
         console.warn("interrupted; the same command resumes the search")
         raise

@@ -11,11 +11,9 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Choice, Launching, Pairing, Sides, Subject
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.outcome import FailPolicy
-from steadybench.plan.sides import plan_sides
 from steadybench.report.calibration import render_calibration
-from steadybench.runner.lock import machine_lock
-from steadybench.tasks.ab import AbOptions
 from steadybench.tasks.calibrate import calibrate
+from steadybench.tasks.experiment import Experiment
 
 
 @expanded
@@ -39,17 +37,15 @@ def command(
     It compares a variant with itself, or two builds of one commit (--base and --new), several
     times. Nothing is stored.
     """
-    config, settings, policy = choice.config(), launching.settings(), FailPolicy(fail_on)
-    variants = sides.variants(config, subject.variant(workdir))
-    how = AbOptions(
-        threshold=threshold,
-        max_pairs=pairing.max_pairs,
-        budget=pairing.budget,
-        method=pairing.method.value,
+    config, policy = choice.config(), FailPolicy(fail_on)
+    job = Experiment(
+        config=config,
+        request=choice.request(launching.iterations),
+        variants=sides.variants(config, subject.variant(workdir)),
+        settings=launching.settings(),
+        options=pairing.ab_options(threshold),
     )
-    with Console() as console, machine_lock(console):
-        request = choice.request(launching.iterations)
-        base, new = plan_sides(config, request, variants, settings, console)
-        found = calibrate(base, new, settings, how, tries, console)
+    with Console() as console, job.planned(console) as (base, new):
+        found = calibrate(base, new, job.settings, job.options, tries, console)
     sys.stdout.write(render_calibration(found, style))
     raise typer.Exit(policy.code_for("failed" for _ in found["failures"]))

@@ -14,7 +14,7 @@ import typer
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Pairing, Subject, overlaid
+from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
 from steadybench.github.client import Client
 from steadybench.github.command import DEFAULT_VARIABLES
 from steadybench.github.order import Order, decode
@@ -23,7 +23,6 @@ from steadybench.github.workflow_run import WorkflowRun
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import FailPolicy
-from steadybench.model.plan import Variant
 from steadybench.report.render import render_comparison
 
 app = typer.Typer(
@@ -87,7 +86,7 @@ def init(
 ) -> None:
     """Write the workflows: the comment command, the nightly run and a manual run."""
     from steadybench.github.workflows import Setup, workflow_files
-    from steadybench.plan.planning import PRESET_NAMES
+    from steadybench.plan.providers import PRESET_NAMES
     from steadybench.store.files import write_replacing
     from steadybench.tasks.bot.authorize import rigs_of
 
@@ -178,11 +177,10 @@ def measure(
     try:
         bot_measure.check_checkout(order, os.environ)
         config = choice.config()
-        named = Variant() if variant is None else config.variant(variant)
         job = Job(
             config=config,
             request=choice.request(),
-            variant=overlaid(named, subject.variant(workdir)),
+            variant=config.variant(variant).overlaid(subject.variant(workdir)),
             settings=launching.settings(),
             rules=Rules(threshold=threshold),
             name=order.name,

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from msgspec import structs
 
 from steadybench.cli import options
 from steadybench.machine.cpus import choose_cpus
@@ -16,6 +15,9 @@ from steadybench.model.plan import Request, Variant
 from steadybench.runner.settings import DEFAULT_TIMEOUT, Settings
 from steadybench.suites.config import Config, load_config
 from steadybench.suites.targets import target_of
+
+if TYPE_CHECKING:
+    from steadybench.tasks.ab import AbOptions
 
 Workdir = Annotated[
     Path | None,
@@ -60,6 +62,12 @@ class Choice:
         return load_config(self.config_file)
 
     def request(self, iterations: int | None = None) -> Request:
+        places = {
+            "--umf": self.umf,
+            "--pytorch-root": self.pytorch_root,
+            "--offload-prefix": self.offload_prefix,
+            "--sycl-perf-tests-dir": self.sycl_perf_tests_dir,
+        }
         return Request(
             filter=self.pattern,
             suites=tuple(dict.fromkeys(self.suites or ())),
@@ -67,10 +75,7 @@ class Choice:
             preset=self.preset,
             device=self.device,
             iterations=iterations,
-            umf=self.umf,
-            pytorch_root=self.pytorch_root,
-            offload_prefix=self.offload_prefix,
-            sycl_perf_tests_dir=self.sycl_perf_tests_dir,
+            places={flag: path for flag, path in places.items() if path},
         )
 
 
@@ -152,10 +157,12 @@ class Sides:
         str | None, typer.Option(metavar="REF", help="The new side's commit of the [source].")
     ] = None
 
-    def variants(self, config: Config, common: Variant) -> tuple[Variant, Variant]:
+    def variants(self, config: Config, common: Variant) -> tuple[Variant, ...]:
+        """Flags win over the config file, and a side's own flags over the common ones."""
+
         def side(flag: str, name: str | None, env: list[str] | None, ref: str | None) -> Variant:
-            named = overlaid(common, config.variant(name)) if name is not None else common
-            return overlaid(named, Variant(env=options.variables(flag, env), ref=ref))
+            own = Variant(env=options.variables(flag, env), ref=ref)
+            return config.variant(name).overlaid(common).overlaid(own)
 
         return (
             side("--base-env", self.base, self.base_env, self.base_ref),
@@ -186,11 +193,17 @@ class Pairing:
         Method, typer.Option(case_sensitive=False, help="auto: lockstep wherever it is valid.")
     ] = Method.AUTO
 
+    def ab_options(self, threshold: float, name: str = "ab", machine: str = "") -> "AbOptions":
+        from steadybench.tasks.ab import AbOptions
 
-def overlaid(under: Variant, over: Variant) -> Variant:
-    """`under`, with whatever `over` sets."""
-    given = {name: value for name, value in structs.asdict(over).items() if value not in (None, "")}
-    return structs.replace(under, **given | {"env": under.env | over.env})
+        return AbOptions(
+            threshold=threshold,
+            max_pairs=self.max_pairs,
+            budget=self.budget,
+            method=self.method.value,
+            name=name,
+            machine=machine,
+        )
 
 
 def results_folder(results_dir: Path | None, workdir: Path | None) -> Path:

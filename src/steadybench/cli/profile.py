@@ -11,11 +11,10 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Choice, Launching, Sides, Subject
 from steadybench.cli.storage import open_store
 from steadybench.model.errors import ExitCode, InputError
-from steadybench.plan.sides import plan_sides
 from steadybench.report.profile import render_profiles
-from steadybench.runner.lock import machine_lock
 from steadybench.stats.paired import FEWEST_PAIRS
 from steadybench.store.names import check_name
+from steadybench.tasks.experiment import Experiment
 from steadybench.tasks.profile import ProfileOptions, profile_plans, require_perf, stored_in
 
 
@@ -47,21 +46,20 @@ def command(
     """Find the functions that cost most or, given two sides as in `ab`, that gained most."""
     config, common = choice.config(), subject.variant(workdir)
     if sides == Sides():
-        variants = list(Sides(new=variant, new_ref=ref).variants(config, common)[1:])
+        variants = Sides(new=variant, new_ref=ref).variants(config, common)[1:]
     elif variant is None and ref is None:
-        variants = list(sides.variants(config, common))
+        variants = sides.variants(config, common)
     else:
         raise InputError("--variant and --ref name one side; for two, use --base... and --new...")
     how = ProfileOptions(name=check_name(save), max_pairs=max_pairs, budget=budget)
-    settings = launching.settings()
+    request, settings = choice.request(launching.iterations), launching.settings()
+    job = Experiment(config=config, request=request, variants=variants, settings=settings)
     require_perf()
-    with Console() as console, machine_lock(console):
+    with Console() as console:
         store = open_store(measuring.results_folder(results_dir, workdir), console)
         store.check_writable()
-        plans = plan_sides(
-            config, choice.request(launching.iterations), variants, settings, console
-        )
-        profiles, failures = profile_plans(plans, settings, how, stored_in(store), console)
+        with job.planned(console) as plans:
+            profiles, failures = profile_plans(plans, settings, how, stored_in(store), console)
     if not profiles and not failures:
         raise InputError("nothing that was selected could be profiled")
     sys.stdout.write(render_profiles(profiles, style, store.root))

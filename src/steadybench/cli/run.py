@@ -1,10 +1,6 @@
 """`steadybench run`."""
 
-import shlex
-import sys
-from collections.abc import Sequence
 from enum import StrEnum
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -29,17 +25,13 @@ from steadybench.cli.upstream_flags import (
     with_bare_values,
 )
 from steadybench.model.comparison import Comparison
-from steadybench.model.errors import InputError
+from steadybench.model.errors import ExitCode, InputError
 from steadybench.model.plan import Plan, Variant
-from steadybench.model.run import Run
-from steadybench.plan.planning import plan_for
 from steadybench.report.render import render_table
-from steadybench.runner.lock import machine_lock
-from steadybench.store.baseline import Baseline, baseline_for
 from steadybench.store.folder import Store
 from steadybench.tasks.cluster.shards import parse_shard
-from steadybench.tasks.compare import compare_with
-from steadybench.tasks.run import Job, plan_job, run_job, sharded
+from steadybench.tasks.compat.run_modes import profiled, replayed, turned_around
+from steadybench.tasks.run import Job, list_job, run_job
 
 __all__ = ["command", "with_bare_values"]
 
@@ -102,8 +94,6 @@ def command(
     """
     console = Console(quiet=not verbose and log_level not in (LogLevel.DEBUG, LogLevel.INFO))
     config = choice.config()
-    named = Variant() if variant is None else config.variant(variant)
-    tested = measuring.overlaid(named, structs.replace(subject.variant(workdir), ref=ref))
     folder = measuring.results_folder(results_dir, workdir)
     store = open_store(folder, console, history.remote, history.branch)
     name, baselines = naming.names(store, subject.target, trial=bool(subject.env or variant))
@@ -114,7 +104,9 @@ def command(
     job = Job(
         config=config,
         request=structs.replace(choice.request(launching.iterations), save_name=name),
-        variant=tested,
+        variant=config.variant(variant)
+        .overlaid(subject.variant(workdir))
+        .overlaid(Variant(ref=ref)),
         settings=structs.replace(
             launching.settings(here=not (nodes or list_only or dry_run)),
             rounds=settling.iterations_stddev,
@@ -134,85 +126,42 @@ def command(
         date=provenance.date(),
         versions=provenance.versions(),
         slurm=nodes,
+        verbose=verbose or log_level is LogLevel.DEBUG,
     )
     if list_only:
-        sys.stdout.write(
-            render_table("benchmarks", _listing(job, store, console, report), report.style)
-        )
+        print(_listing(list_job(job, store, console), report), end="")
         return
-    judged = naming.judged(store, name)
+    stored = naming.judged(store, name)
     check_files(files)
+    if flamegraph and not dry_run:
+        with console:
+            failures = profiled(job, store, console, force=flamegraph is FlamegraphMode.FORCE)
+        if flamegraph is not FlamegraphMode.INCLUSIVE:
+            raise typer.Exit(report.policy.code_for("failed" for _ in failures))
     if dry_run:
-        stored = judged or (store.find(name) if store.has(name) else None)
-        earlier = _against(stored, job.baselines, [], job, store) if stored else None
-        write_files(files, earlier, store, console)
-        if earlier:
-            report.write(earlier, with_results=True)
-        return
-    if count and not nodes:
-        from steadybench.runner.counts import require_counter
-
-        require_counter(count.value)
-    if job.save:
-        store.check_writable()
-    with console:
-        if flamegraph:
-            failures = _flamegraphs(job, flamegraph, store, console)
-            if flamegraph is not FlamegraphMode.INCLUSIVE:
-                raise typer.Exit(report.policy.code_for("failed" for _ in failures))
-        shown = comparison = _measured(job, store, console, verbose or log_level == "debug")
-    if judged:
-        others = [other for other in baselines if other not in (name, judged.name)]
-        shown = _against(judged, others, [Baseline([comparison.run])], job, store)
-    report.write(shown, with_results=True)
-    write_files(files, shown, store, console)
-    raise typer.Exit(report.policy.code(comparison))
+        shown, code = replayed(job, stored, store), ExitCode.OK
+    else:
+        with console:
+            comparison = run_job(job, store, console)
+        _say_what_became_of(comparison, job, store, console)
+        shown = turned_around(job, stored, comparison.run, store) if stored else comparison
+        code = report.policy.code(comparison)
+    if shown:
+        report.write(shown, with_results=True)
+    write_files(files, shown, store, job.rules.threshold, console)
+    raise typer.Exit(code)
 
 
-def _against(
-    run: Run, names: Sequence[str], more: list[Baseline], job: Job, store: Store
-) -> Comparison:
-    baselines = [baseline_for(store, name, run, job.rules.window) for name in names]
-    return compare_with([*baselines, *more], run, job.rules)
-
-
-def _flamegraphs(job: Job, mode: FlamegraphMode, store: Store, console: Console) -> list[str]:
-    """Returns what failed."""
-    from steadybench.tasks.profile import flamegraphs
-
-    with machine_lock(console):
-        plan, force = plan_job(job, store, console), mode is FlamegraphMode.FORCE
-        return flamegraphs(plan, job.settings, store, job.name, console, force=force).failures
-
-
-def _measured(job: Job, store: Store, console: Console, verbose: bool) -> Comparison:
-    comparison = run_job(job, store, console, partial(_say_commands, console, verbose))
+def _say_what_became_of(comparison: Comparison, job: Job, store: Store, console: Console) -> None:
     if job.save:
         console.say(f"stored as {store.path_of(comparison.run)}")
     if not comparison.rows and not job.shard:
         console.say(f"no earlier run of {' or '.join(job.baselines)} to compare with")
-    return comparison
 
 
-def _say_commands(console: Console, verbose: bool, plan: Plan) -> None:
-    for benchmark in plan.benchmarks if verbose else ():
-        variables = [f"{name}={value}" for name, value in benchmark.launch.env.items()]
-        console.say(f"{benchmark.name}: {shlex.join([*variables, *benchmark.launch.command])}")
-
-
-def _listing(job: Job, store: Store, console: Console, report: Report) -> list[dict[str, object]]:
-    request = structs.replace(job.request, listing=True)
-    plan = sharded(plan_for(job.config, request, job.variant, {}, console), job, store)
-    for note in plan.notes:
-        console.say(note)
-    if report.style == "text":
-        return [{"suite": one.suite, "label": one.name} for one in plan.benchmarks]
-    return [
-        {
-            "suite": one.suite,
-            "label": one.name,
-            "group": one.info.group,
-            "command": list(one.launch.command),
-        }
-        for one in plan.benchmarks
-    ]
+def _listing(plan: Plan, report: Report) -> str:
+    rows: list[dict[str, object]] = [{"suite": b.suite, "label": b.name} for b in plan.benchmarks]
+    if report.style != "text":
+        for row, one in zip(rows, plan.benchmarks, strict=True):
+            row.update(group=one.info.group, command=list(one.launch.command))
+    return render_table("benchmarks", rows, report.style)

@@ -17,7 +17,7 @@ def check_files(files: Files) -> None:
 
 
 def write_files(
-    files: Files, comparison: Comparison | None, store: Store, progress: Progress
+    files: Files, comparison: Comparison | None, store: Store, threshold: float, progress: Progress
 ) -> None:
     texts = {}
     if comparison and files.output_markdown:
@@ -37,7 +37,7 @@ def write_files(
         from steadybench.tasks.site import build_site
 
         folder = files.output_dir or store.root / "html"
-        progress.say(f"wrote {build_site(store, folder, progress)}")
+        progress.say(f"wrote {build_site(store, folder, progress, threshold=threshold)}")
         write_dashboard_data(
             store,
             folder,

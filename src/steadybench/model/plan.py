@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.hardware import Device
@@ -19,6 +19,11 @@ class Variant(Struct, frozen=True, kw_only=True):
     driver: Path | None = None
     workdir: Path | None = None
     ref: str | None = None
+
+    def overlaid(self, over: "Variant") -> "Variant":
+        """This variant, with whatever `over` sets."""
+        given = {key: v for key, v in structs.asdict(over).items() if v not in (None, "")}
+        return structs.replace(self, **given | {"env": self.env | over.env})
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -37,7 +42,7 @@ class Checkout(Struct, frozen=True, kw_only=True):
 
 
 class Request(Struct, frozen=True, kw_only=True):
-    """Which benchmarks the user chose, and where upstream's optional suites are."""
+    """Which benchmarks the user chose."""
 
     filter: str | None = None
     suites: tuple[str, ...] = ()
@@ -45,12 +50,9 @@ class Request(Struct, frozen=True, kw_only=True):
     preset: str | None = None
     device: str | None = None  # an index or part of a name, for the built-in suite
     iterations: int | None = None  # some suites take it as an argument of their own
-    save_name: str = ""  # a name such as "Baseline_PVC_L0v2" claims an adapter
-    expected_suites: tuple[str, ...] = ()  # those of the baseline: their absence is a failure
-    umf: Path | None = None
-    pytorch_root: Path | None = None
-    offload_prefix: Path | None = None
-    sycl_perf_tests_dir: Path | None = None
+    save_name: str = ""  # what a run's name says of it is proved
+    expected_suites: tuple[str, ...] = ()  # those of the baseline
+    places: dict[str, Path] = {}  # where optional suites and libraries are, by the flag that said
     listing: bool = False  # nothing will be launched, so nothing is built or created
 
 

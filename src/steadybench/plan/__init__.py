@@ -1,1 +1,1 @@
-"""Settings to a `Plan`: what will be launched, built and proved."""
+"""Settings to a `Plan`: what will be launched, built and proved. The way in is `planning`."""

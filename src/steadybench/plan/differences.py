@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Launch
 from steadybench.model.plan import Plan
 
 _MOST_PROGRAMS = 5
@@ -49,20 +49,18 @@ def _programs(base: Plan, new: Plan) -> Iterator[str]:
     others = {benchmark.key: benchmark for benchmark in base.benchmarks}
     for benchmark in new.benchmarks:
         if other := others.get(benchmark.key):
-            old, now = _program(other), _program(benchmark)
+            old, now = _program(other.launch), _program(benchmark.launch)
             if old and now and old != now and digest(old) != digest(now):
                 yield f"program {now.name}: sha256 {digest(old)} → {digest(now)}"
 
 
-def _program(benchmark: Benchmark) -> Path | None:
-    if not benchmark.launch.command:
+def _program(launch: Launch) -> Path | None:
+    if not launch.command:
         return None
-    name = benchmark.launch.command[0]
+    name = launch.command[0]
     if "/" in name:
-        return Path(benchmark.launch.cwd or "", name)
-    found = shutil.which(
-        name, path=benchmark.launch.environment({"PATH": os.environ.get("PATH", "")}).get("PATH")
-    )
+        return Path(launch.cwd or "", name)
+    found = shutil.which(name, path=launch.environment().get("PATH"))
     return Path(found) if found else None
 
 

@@ -1,73 +1,50 @@
-"""From the config, the flags and a variant to the benchmarks that will be launched."""
+"""The one way from settings to a `Plan`: build the sources, ask the providers, prove."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec import structs
 
+from steadybench.git.commits import commit_at
 from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.errors import InputError, nearest
-from steadybench.model.plan import Checkout, Plan, Request, Variant
+from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Selection
-from steadybench.plan.suite_planner import Site
-from steadybench.plan.upstream import upstream_plan
+from steadybench.plan.context import Context
+from steadybench.plan.proof import prove
+from steadybench.plan.providers import PRESET_NAMES, PROVIDERS, builtin, upstream
 from steadybench.runner.process import Launcher
 from steadybench.suites.config import Config
-from steadybench.suites.entries import filled, prints_labels
 from steadybench.suites.matrix import substitute
-from steadybench.suites.targets import adapter_claimed_by
-from steadybench.suites.toolchain import Toolchain, toolchain_of
-from steadybench.suites.upstream import PRESETS, SUITES
-
-_BUILTIN_PRESETS = ("Quick", "Full")
-PRESET_NAMES = tuple(dict.fromkeys([*_BUILTIN_PRESETS, *PRESETS]))
-_UPSTREAM_ADAPTER = "level_zero"  # upstream's default, which its histories assume
 
 
-def plan_for(
-    config: Config,
-    request: Request,
-    variant: Variant,
-    checkouts: Mapping[str, Checkout],
-    progress: Progress,
-) -> Plan:
-    """The plan's variant has absolute paths, with the sources' checkouts filled in."""
-    sources = {name: str(checkout.path) for name, checkout in checkouts.items()}
-    request = _spelled_right(request, config)
-    variant = _resolved(variant, sources)
-    suites = _upstream_suites(config, request, variant)
-    if suites and variant.sycl and not variant.adapter:
-        variant = replace(variant, adapter=_UPSTREAM_ADAPTER)
-    toolchain = toolchain_of(variant, check=not request.listing)
-    parts = [_config_part(config, request, variant, toolchain, sources)]
-    if suites:
-        with Launcher() as launcher:
-            site = Site(config, request, variant, toolchain, sources, launcher, progress)
-            parts.append(upstream_plan(suites, site))
-    by_default = not (request.suites or config.benchmarks or suites)
-    builtin = by_default or request.backends or BUILTIN_SUITE in request.suites
-    if by_default and config.path and not request.backends:
-        progress.say(f"{config.path} has no [[benchmark]], so the built-in suite runs")
-    if builtin:
-        parts.append(_builtin_part(request, variant, progress))
-    # A suite that was not chosen is not missing. One whose config or WORKDIR was lost is.
-    unchosen = [] if builtin else [BUILTIN_SUITE]
-    unchosen += [name for name in SUITES if suites and name not in suites]
-    plan = _joined(parts, request, variant, unchosen)
-    if not plan.benchmarks:
-        raise InputError(_why_nothing(request, plan))
-    return plan
+def plans_for(
+    config: Config, request: Request, variants: Sequence[Variant], progress: Progress
+) -> list[Plan]:
+    """A plan for each variant. With `request.listing`, nothing is built or proved."""
+    with Launcher() as launcher:
+        return [_plan(Context(config, request, one, launcher, progress)) for one in variants]
 
 
-def _spelled_right(request: Request, config: Config) -> Request:
-    suites = [BUILTIN_SUITE, *(benchmark.suite for benchmark in config.benchmarks), *SUITES]
-    return replace(
-        request,
-        suites=tuple(dict.fromkeys(_one_of("suite", name, suites) for name in request.suites)),
-        preset=request.preset and _one_of("preset", request.preset, PRESET_NAMES),
-    )
+def _plan(context: Context) -> Plan:
+    context = _spelled_right(context)
+    if context.request.listing:
+        return _provided(_with_variant_resolved(context))
+    context = _with_variant_resolved(_with_sources_built(context))
+    plan = prove(_provided(context), context)
+    built = next(iter(context.checkouts.values()), None)
+    return structs.replace(plan, commit=built.commit if built else commit_at(context.config.folder))
+
+
+def _spelled_right(context: Context) -> Context:
+    request = context.request
+    known = [name for provider in PROVIDERS for name in provider.suites(context)]
+    suites = tuple(dict.fromkeys(_one_of("suite", name, known) for name in request.suites))
+    preset = request.preset and _one_of("preset", request.preset, PRESET_NAMES)
+    return replace(context, request=structs.replace(request, suites=suites, preset=preset))
 
 
 def _one_of(kind: str, given: str, names: Iterable[str]) -> str:
@@ -79,89 +56,78 @@ def _one_of(kind: str, given: str, names: Iterable[str]) -> str:
     raise InputError(f"unknown {kind} {given!r}{hint}")
 
 
-def _resolved(variant: Variant, sources: Mapping[str, str]) -> Variant:
+def _with_sources_built(context: Context) -> Context:
+    if not context.config.sources and context.variant.ref is None:
+        return context
+    from steadybench.plan.sources import checkouts_for
+
+    checkouts = checkouts_for(context.config, context.variant, context.progress)
+    return replace(context, checkouts=checkouts)
+
+
+def _with_variant_resolved(context: Context) -> Context:
+    """Its paths are then absolute, with the sources' checkouts filled in."""
+
     def path(given: Path | None) -> Path | None:
-        return given and Path(substitute(str(given), sources)).absolute()
+        return given and Path(substitute(str(given), context.values)).absolute()
 
-    return replace(
-        variant,
-        env={name: substitute(value, sources) for name, value in variant.env.items()},
-        adapter=variant.adapter and variant.adapter.lower(),
-        sycl=path(variant.sycl),
-        driver=path(variant.driver),
-        workdir=path(variant.workdir),
+    given = upstream.with_default_adapter(context)
+    variant = structs.replace(
+        given,
+        env={name: substitute(text, context.values) for name, text in given.env.items()},
+        adapter=given.adapter and given.adapter.lower(),
+        sycl=path(given.sycl),
+        driver=path(given.driver),
+        workdir=path(given.workdir),
     )
+    return replace(context, variant=variant)
 
 
-def _upstream_suites(config: Config, request: Request, variant: Variant) -> list[str]:
-    if request.suites:
-        own = set() if variant.workdir else {benchmark.suite for benchmark in config.benchmarks}
-        return [name for name in request.suites if name in SUITES and name not in own]
-    if not variant.workdir and request.preset in (None, *_BUILTIN_PRESETS):
-        return []
-    if request.preset == "Quick":
-        if request.backends:
-            return []
-        raise InputError(
-            f"Quick is the built-in suite's; WORKDIR's presets are {', '.join(PRESETS)}"
-        )
-    return list(PRESETS[request.preset or "Full"])
+def _provided(context: Context) -> Plan:
+    chosen = {provider: provider.chosen(context) for provider in PROVIDERS}
+    if not any(chosen.values()):
+        chosen[builtin] = builtin.suites(context)
+        if path := context.config.path:
+            context.progress.say(f"{path} has no [[benchmark]], so the built-in suite runs")
+    plan = _joined([each.provide(context, suites) for each, suites in chosen.items()], context)
+    if not plan.benchmarks:
+        raise InputError(_why_nothing(plan))
+    return plan
 
 
-def _config_part(
-    config: Config,
-    request: Request,
-    variant: Variant,
-    toolchain: Toolchain,
-    sources: dict[str, str],
-) -> Plan:
-    on_sycl = bool(variant.sycl or variant.adapter or adapter_claimed_by(request.save_name))
-    chosen = []
-    for benchmark in config.benchmarks:
-        if request.suites and benchmark.suite not in request.suites:
-            continue
-        named = re.search(request.filter or "", benchmark.name)
-        if named or prints_labels(benchmark):
-            keep = None if named else request.filter
-            ready = filled(benchmark, sources)
-            launch = toolchain.under(ready.launch)
-            chosen.append(ready.changed(launch=launch, keep=keep, through_adapter=on_sycl))
-    return Plan(benchmarks=tuple(chosen))
-
-
-def _builtin_part(request: Request, variant: Variant, progress: Progress) -> Plan:
-    from steadybench.plan.builtin import builtin_plan
-
-    preset = request.preset if request.preset in _BUILTIN_PRESETS else None
-    return builtin_plan(replace(request, preset=preset), variant, progress)
-
-
-def _joined(parts: list[Plan], request: Request, variant: Variant, unchosen: list[str]) -> Plan:
-    benchmarks = [benchmark for part in parts for benchmark in part.benchmarks]
-    keys: set[tuple[str, str]] = set()
-    for benchmark in benchmarks:
-        if benchmark.key in keys:
-            raise InputError(f"{benchmark.suite} has two benchmarks named {benchmark.name!r}")
-        keys.add(benchmark.key)
-    running = {suite for suite, _ in keys}
-    last = parts[-1]  # only the built-in suite knows its devices before the proof
-    extra = (BUILTIN_SUITE,) if request.suites and request.backends else ()
+def _joined(parts: Sequence[Plan], context: Context) -> Plan:
+    benchmarks = tuple(benchmark for part in parts for benchmark in part.benchmarks)
+    for (suite, name), times in Counter(one.key for one in benchmarks).most_common(1):
+        if times > 1:
+            raise InputError(f"{suite} has two benchmarks named {name!r}")
+    request, running = context.request, {benchmark.suite for benchmark in benchmarks}
+    selections = [part.selection for part in parts]
+    added = (BUILTIN_SUITE,) if request.suites and request.backends else ()
     selection = Selection(
         filter=request.filter,
-        preset=request.preset or last.selection.preset,
-        suites=tuple(dict.fromkeys(request.suites + extra)),
-        backends=last.selection.backends,
-        left_out=tuple(key for part in parts for key in part.selection.left_out),
-        left_out_suites=tuple(name for name in unchosen if name not in running),
+        preset=request.preset or next((own.preset for own in selections if own.preset), None),
+        suites=tuple(dict.fromkeys(request.suites + added)),
+        backends=tuple(name for own in selections for name in own.backends),
+        left_out=tuple(key for own in selections for key in own.left_out),
+        left_out_suites=tuple(
+            sorted({name for own in selections for name in own.left_out_suites} - running)
+        ),
     )
-    notes = tuple(note for part in parts for note in part.notes)
-    return replace(
-        last, benchmarks=tuple(benchmarks), variant=variant, selection=selection, notes=notes
+    return Plan(
+        benchmarks=benchmarks,
+        variant=context.variant,
+        selection=selection,
+        driver=", ".join(part.driver for part in parts if part.driver),
+        devices=tuple(device for part in parts for device in part.devices),
+        evidence={kind: fact for part in parts for kind, fact in part.evidence.items()},
+        notes=tuple(note for part in parts for note in part.notes),
     )
 
 
-def _why_nothing(request: Request, plan: Plan) -> str:
-    cause = f"no benchmark matches --filter {request.filter!r}" if request.filter else None
-    if plan.selection.left_out and not cause:
+def _why_nothing(plan: Plan) -> str:
+    cause = "there is nothing to run"
+    if plan.selection.filter:
+        cause = f"no benchmark matches --filter {plan.selection.filter!r}"
+    elif plan.selection.left_out:
         cause = f"no case is left for adapter {plan.variant.adapter} and this device"
-    return "\n  ".join([cause or "there is nothing to run", *plan.notes])
+    return "\n  ".join([cause, *plan.notes])

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from steadybench.machine.sycl import Listing, SyclDevice, driver_at_least
-from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark
+from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark, Launch, Proof
+from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan, Request, Variant
-from steadybench.model.progress import Progress
-from steadybench.plan.inspection import Inspector, Linkage, Sighting
-from steadybench.runner.process import Launcher
+from steadybench.plan.context import Context
+from steadybench.plan.inspection import Linkage, Sighting
 from steadybench.suites.targets import SELECTOR, USE_V2, adapter_claimed_by
 from steadybench.suites.toolchain import FORCE_LOAD, adapter_file, library_in
 
@@ -35,32 +35,21 @@ class _Finding(NamedTuple):
     error: str | None = None
 
 
-def prove(plan: Plan, request: Request, launcher: Launcher, progress: Progress) -> Plan:
+def prove(plan: Plan, context: Context) -> Plan:
     """A benchmark that would measure something other than what was asked for gets an `error`."""
-    variant = plan.variant
-    inspector = Inspector(launcher, variant.sycl, libraries=variant.driver is not None)
-    live = [
-        b
-        for b in plan.benchmarks
-        if not (b.proof.error or b.proof.skip) and b.suite != BUILTIN_SUITE
-    ]
-    sightings = [
-        s
-        for b in live
-        if b.proof.through_adapter or b.proof.min_driver
-        if (s := inspector.sighting(b.launch))
-    ]
+    looked_at = (one.launch for one in plan.benchmarks if _needs_sighting(one.proof))
+    sightings = list(filter(None, map(context.inspector.sighting, looked_at)))
     served = [sighting.listing.served for sighting in sightings if sighting.listing.served]
-    benchmarks = tuple(_proved(b, variant, request, inspector) for b in plan.benchmarks)
-    notes = [
-        f"what serves the benchmarks is unverified: {s.problem}" for s in sightings if s.problem
-    ]
+    benchmarks = tuple(_proved(b, context) for b in plan.benchmarks)
+    notes = [Planning.UNVERIFIED(why=s.problem) for s in sightings if s.problem]
     devices = [one.device for one in served]
     adapters = dict.fromkeys(
         b.proof.evidence["adapter"] for b in benchmarks if "adapter" in b.proof.evidence
     )
     if devices:
-        progress.say(f"Adapter {', '.join(adapters) or served[0].adapter} on {devices[0].name}")
+        context.progress.say(
+            f"Adapter {', '.join(adapters) or served[0].adapter} on {devices[0].name}"
+        )
     return replace(
         plan,
         benchmarks=benchmarks,
@@ -71,37 +60,40 @@ def prove(plan: Plan, request: Request, launcher: Launcher, progress: Progress) 
     )
 
 
-def _proved(
-    benchmark: Benchmark, variant: Variant, request: Request, inspector: Inspector
-) -> Benchmark:
-    if benchmark.proof.error or benchmark.proof.skip:
+def _needs_sighting(proof: Proof) -> bool:
+    return not (proof.error or proof.skip) and bool(proof.through_adapter or proof.min_driver)
+
+
+def _proved(benchmark: Benchmark, context: Context) -> Benchmark:
+    launch, proof = benchmark.launch, benchmark.proof
+    variant, request, inspector = context.variant, context.request, context.inspector
+    if proof.error or proof.skip:
         return benchmark
     if benchmark.suite == BUILTIN_SUITE:  # it has given its own evidence
-        adapter = benchmark.proof.evidence.get("adapter")
+        adapter = proof.evidence.get("adapter")
         return benchmark.changed(error=adapter and _false_name(request.save_name, adapter))
     findings = []
-    if benchmark.proof.through_adapter:
-        findings.append(_adapter(benchmark, variant, request, inspector.sighting(benchmark.launch)))
-    preloaded = re.findall(r"[^\s:]+", benchmark.launch.environment().get("LD_PRELOAD", ""))
-    if preloaded:
-        findings.append(_preload(benchmark, preloaded, inspector.linkage(benchmark.launch)))
-    if variant.sycl and benchmark.proof.through_adapter:
-        findings.append(_runtime(variant.sycl, inspector.linkage(benchmark.launch)))
+    if proof.through_adapter:
+        findings.append(_adapter(launch, variant, request, inspector.sighting(launch)))
+    if preloaded := re.findall(r"[^\s:]+", launch.environment().get("LD_PRELOAD", "")):
+        findings.append(_preload(launch, preloaded, inspector.linkage(launch)))
+    if variant.sycl and proof.through_adapter:
+        findings.append(_runtime(variant.sycl, inspector.linkage(launch)))
     if variant.adapter:
         findings.append(_Finding({}, _false_name(request.save_name, variant.adapter)))
     evidence = {kind: text for finding in findings for kind, text in finding.evidence.items()}
     error = next((finding.error for finding in findings if finding.error), None)
     skip = None
-    if benchmark.proof.min_driver and not error:
-        skip = _held_back(benchmark.proof.min_driver, inspector.sighting(benchmark.launch))
-    return benchmark.changed(evidence=benchmark.proof.evidence | evidence, error=error, skip=skip)
+    if proof.min_driver and not error:
+        skip = _held_back(proof.min_driver, inspector.sighting(launch))
+    return benchmark.changed(evidence=proof.evidence | evidence, error=error, skip=skip)
 
 
 def _adapter(
-    benchmark: Benchmark, variant: Variant, request: Request, sighting: Sighting | None
+    launch: Launch, variant: Variant, request: Request, sighting: Sighting | None
 ) -> _Finding:
     if sighting and sighting.listing.empty:
-        return _Finding({}, _no_device(benchmark, variant, sighting.listing))
+        return _Finding({}, _no_device(launch, variant, sighting.listing))
     if not (sighting and sighting.listing.served):
         return _Finding({"adapter": UNVERIFIED}, _absent_adapter(variant))
     served = sighting.listing.served
@@ -110,7 +102,7 @@ def _adapter(
     error = (
         _false_name(request.save_name, served.adapter)
         or _false_gpu(request.save_name, served)
-        or _ignored_switch(benchmark, served.adapter)
+        or _ignored_switch(launch, served.adapter)
     )
     if variant.adapter not in (None, served.adapter):
         seen = f"adapter {variant.adapter} was asked for, but {served.adapter} serves the benchmark"
@@ -121,8 +113,8 @@ def _adapter(
     return _Finding(evidence, error)
 
 
-def _no_device(benchmark: Benchmark, variant: Variant, listing: Listing) -> str:
-    env = benchmark.launch.environment()
+def _no_device(launch: Launch, variant: Variant, listing: Listing) -> str:
+    env = launch.environment()
     causes = [_absent_adapter(variant), *listing.trouble]
     if listing.loaded and not listing.trouble:
         causes.append(f"loaded: {', '.join(listing.loaded)}")
@@ -157,9 +149,9 @@ def _false_gpu(save_name: str, served: SyclDevice) -> str | None:
     return f"the name {save_name} says another GPU than {served.architecture}"
 
 
-def _ignored_switch(benchmark: Benchmark, adapter: str) -> str | None:
+def _ignored_switch(launch: Launch, adapter: str) -> str | None:
     """The loader pays no heed to these variables once an adapter is forced."""
-    env = benchmark.launch.environment()
+    env = launch.environment()
     switches = {name: env[name] for name in _V2_SWITCHES if env.get(name)}
     wants_v2 = any(value.lower() in _TRUE for value in switches.values())
     if not switches or adapter != ("level_zero" if wants_v2 else "level_zero_v2"):
@@ -188,12 +180,12 @@ def _runtime(sycl: Path, linkage: Linkage | None) -> _Finding:
     return _Finding({"runtime": files[0]} if files else {})
 
 
-def _preload(benchmark: Benchmark, wanted: list[str], linkage: Linkage | None) -> _Finding:
+def _preload(launch: Launch, wanted: list[str], linkage: Linkage | None) -> _Finding:
     if linkage is None:
         return _Finding({"preload": UNVERIFIED})
     if linkage.static:
-        problem = f"LD_PRELOAD has no effect: {benchmark.launch.command[0]} is linked statically"
-        return _Finding({}, problem if "LD_PRELOAD" in benchmark.launch.env else None)
+        problem = f"LD_PRELOAD has no effect: {launch.command[0]} is linked statically"
+        return _Finding({}, problem if "LD_PRELOAD" in launch.env else None)
     for name in wanted:
         if name not in linkage.libraries and "$" not in name:  # the loader expands $LIB
             return _Finding({}, f"LD_PRELOAD has no effect: {name} cannot be loaded")
@@ -215,7 +207,7 @@ def _held_back(wanted: str, sighting: Sighting | None) -> str | None:
     if enough:
         return None
     unsure = ", which cannot be compared with that" if driver and enough is None else ""
-    return f"held back until driver {wanted}; this one is {driver or 'unknown'}{unsure}"
+    return Planning.HELD_BACK(wanted=wanted, found=(driver or "unknown") + unsure)
 
 
 def _is_inside(file: str, folder: Path) -> bool:

@@ -6,12 +6,19 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from steadybench.model.benchmark import Benchmark
-from steadybench.suites.entries import Entry, Name, Variables, expand, variables_of, words_of
+from steadybench.suites.entries import (
+    BenchmarkTable,
+    Name,
+    Variables,
+    expand,
+    variables_of,
+    words_of,
+)
 from steadybench.suites.matrix import Allowance, Values, as_text
 from steadybench.suites.tables import Table
 
 
-class Case(Struct, frozen=True, kw_only=True):
+class SuiteCase(Struct, frozen=True, kw_only=True):
     """Its benchmark still holds "{path}", "{data}", "{workdir}" and "{iterations}"."""
 
     benchmark: Benchmark
@@ -38,7 +45,7 @@ class Case(Struct, frozen=True, kw_only=True):
         return family == "any" or (family in architecture) == (family == self.devices)
 
 
-class CaseEntry(Entry, frozen=True, kw_only=True):
+class CaseTable(BenchmarkTable, frozen=True, kw_only=True):
     arguments: str = ""  # after the command, which a suite's defaults may give
     rule: tuple[dict[str, Any], ...] = ()
     adapters: tuple[str, ...] | None = None
@@ -65,10 +72,12 @@ class _Rule(Struct, frozen=True, kw_only=True):
         )
 
 
-_CASE_KEYS = set(CaseEntry.__struct_fields__) & set(Case.__struct_fields__)
+_CASE_KEYS = set(CaseTable.__struct_fields__) & set(SuiteCase.__struct_fields__)
 
 
-def cases_of(table: Table, entry: CaseEntry, allowance: Allowance) -> list[tuple[Values, Case]]:
+def cases_of(
+    table: Table, entry: CaseTable, allowance: Allowance
+) -> list[tuple[Values, SuiteCase]]:
     words = words_of(table, "command", entry.command)
     words += words_of(table, "arguments", entry.arguments) if entry.arguments else ()
     expanded = expand(table, replace(entry, command=list(words)), allowance)
@@ -79,7 +88,7 @@ def cases_of(table: Table, entry: CaseEntry, allowance: Allowance) -> list[tuple
         holding = [rule for rule in rules if rule.holds(values)]
         if any(rule.omit for rule in holding):
             continue
-        case = Case(benchmark=benchmark, **conditions)
+        case = SuiteCase(benchmark=benchmark, **conditions)
         for rule in holding:
             case = _ruled(case, rule)
         cases.append((values, case))
@@ -93,7 +102,7 @@ def _rule(table: Table, values: Values) -> _Rule:
     return replace(rule, env=variables_of(table, rule.env))
 
 
-def _ruled(case: Case, rule: _Rule) -> Case:
+def _ruled(case: SuiteCase, rule: _Rule) -> SuiteCase:
     changes = {key: getattr(rule, key) for key in ("adapters", "devices", "core")}
     benchmark = case.benchmark.changed(env=case.benchmark.launch.env | rule.env)
     return replace(case, benchmark=benchmark, **{k: v for k, v in changes.items() if v is not None})

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from steadybench.suites.cases import Case, CaseEntry, cases_of
+from steadybench.suites.cases import CaseTable, SuiteCase, cases_of
 from steadybench.suites.entries import Name, Version
 from steadybench.suites.matrix import Allowance
 from steadybench.suites.tables import Table
@@ -37,10 +37,10 @@ class _Test(Struct, frozen=True, kw_only=True):
     min_driver: Version | None = None
 
 
-_SHARED_KEYS = set(_Test.__struct_fields__) & set(CaseEntry.__struct_fields__)
+_SHARED_KEYS = set(_Test.__struct_fields__) & set(CaseTable.__struct_fields__)
 
 
-def compute_cases(table: Table, suite: str, allowance: Allowance) -> list[Case]:
+def compute_cases(table: Table, suite: str, allowance: Allowance) -> list[SuiteCase]:
     test = table.read(_Test)
     if not test.runtimes:
         raise table.error("runtimes needs one or more names", "runtimes")
@@ -60,7 +60,7 @@ def compute_cases(table: Table, suite: str, allowance: Allowance) -> list[Case]:
     return cases
 
 
-def _entry(test: _Test, suite: str) -> CaseEntry:
+def _entry(test: _Test, suite: str) -> CaseTable:
     programs = [
         {
             "test": test.test,
@@ -88,4 +88,4 @@ def _entry(test: _Test, suite: str) -> CaseEntry:
         "display_name": (test.title or f"{{RUNTIME}} {test.group or test.label}") + suffix,
         "unit": f"{{counted?instr|{test.unit}}}",
     }
-    return CaseEntry(**fields)
+    return CaseTable(**fields)

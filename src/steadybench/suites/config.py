@@ -10,8 +10,8 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Source, Variant
 from steadybench.suites.entries import (
+    BenchmarkTable,
     Command,
-    Entry,
     Name,
     Variables,
     expand,
@@ -37,7 +37,9 @@ class Config(Struct, frozen=True, kw_only=True):
     suites: dict[str, SuiteSettings] = {}
     architecture: str = ""  # the device's, in place of asking the toolchain
 
-    def variant(self, name: str) -> Variant:
+    def variant(self, name: str | None) -> Variant:
+        if name is None:
+            return Variant()
         if name in self.variants:
             return self.variants[name]
         if self.path is None:
@@ -113,7 +115,7 @@ def _benchmarks(root: Table, config: Config, allowance: Allowance) -> tuple[Benc
     benchmarks: list[Benchmark] = []
     defined_by: dict[tuple[str, str], Table] = {}
     for table in root.each("benchmark"):
-        entry = table.read(Entry)
+        entry = table.read(BenchmarkTable)
         for name in entry.matrix.keys() & config.sources.keys():
             raise table.error(f"matrix: {name!r} is also the name of a source", "matrix")
         for _, benchmark in expand(table, entry, allowance):

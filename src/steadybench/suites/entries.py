@@ -32,7 +32,7 @@ Fraction = Annotated[float, Meta(ge=0, le=1e6)]
 Version = Annotated[str, Meta(pattern=r"^[0-9]{1,12}(\.[0-9]{1,12})*\Z")]
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class BenchmarkTable(Struct, frozen=True, kw_only=True):
     name: Name
     command: Command
     matrix: dict[str, Any] = {}
@@ -67,17 +67,19 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 _PARTS = (Launch, Interpretation, Criteria, Proof)
 _BENCHMARK_KEYS = {key for part in _PARTS for key in part.__struct_fields__} & set(
-    Entry.__struct_fields__
+    BenchmarkTable.__struct_fields__
 )
-_INFO_KEYS = set(Entry.__struct_fields__) & set(Info.__struct_fields__)
+_INFO_KEYS = set(BenchmarkTable.__struct_fields__) & set(Info.__struct_fields__)
 
 
-def expand(table: Table, entry: Entry, allowance: Allowance) -> list[tuple[Values, Benchmark]]:
+def expand(
+    table: Table, entry: BenchmarkTable, allowance: Allowance
+) -> list[tuple[Values, Benchmark]]:
     """A benchmark for each combination of the matrix, beside that combination."""
     template, expanded = _template(table, entry), []
     for values in combinations(table, entry.matrix, allowance):
         benchmark = filled(template, values)
-        _check_pattern(table, benchmark)
+        _check_pattern(table, benchmark.interpretation.pattern)
         _check_words(table, benchmark)
         if benchmark.launch.slice and (problem := slice_problem(benchmark)):
             raise table.error(problem, "slice")
@@ -90,11 +92,12 @@ def expand(table: Table, entry: Entry, allowance: Allowance) -> list[tuple[Value
 
 def prints_labels(benchmark: Benchmark) -> bool:
     """Whether its results are labelled by the program, so that they are unknown until it runs."""
-    if benchmark.interpretation.format == "wall" or benchmark.interpretation.case is not None:
+    how = benchmark.interpretation
+    if how.format == "wall" or how.case is not None:
         return False
-    if benchmark.interpretation.format == "regex":
-        return "label" in re.compile(benchmark.interpretation.pattern or "").groupindex
-    return benchmark.interpretation.label != benchmark.name
+    if how.format == "regex":
+        return "label" in re.compile(how.pattern or "").groupindex
+    return how.label != benchmark.name
 
 
 def filled(benchmark: Benchmark, values: Values) -> Benchmark:
@@ -108,11 +111,11 @@ def filled(benchmark: Benchmark, values: Values) -> Benchmark:
 
     if not values:
         return benchmark
-    info, launch, how = benchmark.info, benchmark.launch, benchmark.interpretation
+    info, how = benchmark.info, benchmark.interpretation
     return benchmark.changed(
         suite=text(benchmark.suite),
         name=text(benchmark.name),
-        command=texts(launch.command),
+        launch=filled_launch(benchmark.launch, values),
         info=replace(
             info,
             group=text(info.group),
@@ -120,9 +123,6 @@ def filled(benchmark: Benchmark, values: Values) -> Benchmark:
             display_name=text(info.display_name),
             description=text(info.description),
         ),
-        env={name: text(value) for name, value in launch.env.items()},
-        cwd=launch.cwd and text(launch.cwd),
-        prepare=tuple(map(texts, launch.prepare)),
         output=how.output and text(how.output),
         pattern=how.pattern
         and substitute(how.pattern, {k: re.escape(v) for k, v in values.items()}),
@@ -130,6 +130,19 @@ def filled(benchmark: Benchmark, values: Values) -> Benchmark:
         unit=how.unit and text(how.unit),
         label=how.label and text(how.label),
         former_labels=texts(benchmark.criteria.former_labels),
+    )
+
+
+def filled_launch(launch: Launch, values: Values) -> Launch:
+    def words(command: Iterable[str]) -> tuple[str, ...]:
+        return tuple(substitute(word, values) for word in command)
+
+    return replace(
+        launch,
+        command=words(launch.command),
+        env={name: substitute(text, values) for name, text in launch.env.items()},
+        cwd=launch.cwd and substitute(launch.cwd, values),
+        prepare=tuple(map(words, launch.prepare)),
     )
 
 
@@ -160,7 +173,7 @@ def regex_of(table: Table, key: str, pattern: str) -> re.Pattern[str]:
         raise table.error(f"{key} is not a regular expression: {error}", key) from None
 
 
-def _template(table: Table, entry: Entry) -> Benchmark:
+def _template(table: Table, entry: BenchmarkTable) -> Benchmark:
     info = {key: getattr(entry, key) for key in _INFO_KEYS}
     fields: dict[str, Any] = {key: getattr(entry, key) for key in _BENCHMARK_KEYS} | {
         "command": words_of(table, "command", entry.command),
@@ -172,7 +185,7 @@ def _template(table: Table, entry: Entry) -> Benchmark:
     return Benchmark(suite=entry.suite or "", name=entry.name, info=Info(**info)).changed(**fields)
 
 
-def _format(table: Table, entry: Entry) -> str:
+def _format(table: Table, entry: BenchmarkTable) -> str:
     name = entry.format.strip().lower()
     if name not in FORMATS:
         hint = nearest(name, FORMATS) or f"; the formats are {', '.join(FORMATS)}"
@@ -189,10 +202,10 @@ def _format(table: Table, entry: Entry) -> str:
     return name
 
 
-def _check_pattern(table: Table, benchmark: Benchmark) -> None:
-    if benchmark.interpretation.pattern is None:
+def _check_pattern(table: Table, text: str | None) -> None:
+    if text is None:
         return
-    pattern = regex_of(table, "pattern", benchmark.interpretation.pattern)
+    pattern = regex_of(table, "pattern", text)
     if pattern.groups <= len(pattern.groupindex.keys() & {"unit", "label"}):
         raise table.error(r"pattern needs a group for the value, as in 'time: (\S+)'", "pattern")
 
@@ -214,9 +227,8 @@ def _check_words(table: Table, benchmark: Benchmark) -> None:
     """What a matrix value may have brought in."""
     if not benchmark.name.strip():
         raise table.error("the name is blank", "name")
-    paths = (benchmark.launch.cwd or "", benchmark.interpretation.output or "")
-    words = chain(
-        benchmark.launch.command, benchmark.launch.env.values(), paths, *benchmark.launch.prepare
-    )
+    launch = benchmark.launch
+    paths = (launch.cwd or "", benchmark.interpretation.output or "")
+    words = chain(launch.command, launch.env.values(), paths, *launch.prepare)
     if any("\0" in word for word in words):
         raise table.error("a command, path or variable holds a NUL character")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from steadybench.model.benchmark import Benchmark, Info
 from steadybench.model.errors import InputError
-from steadybench.suites.cases import Case
+from steadybench.suites.cases import SuiteCase
 from steadybench.suites.upstream import SYCL_PERF
 
 _DIRECTIVE = re.compile(r"^\s*//\s*(RUN|REQUIRES|UNSUPPORTED|PERF-DESCRIPTION):(.*)", re.MULTILINE)
@@ -32,8 +32,8 @@ def features_of(adapter: str, architecture: str) -> set[str]:
     return found
 
 
-def perf_cases(folder: Path, features: Set[str], compiler: str) -> list[Case]:
-    cases: list[Case] = []
+def perf_cases(folder: Path, features: Set[str], compiler: str) -> list[SuiteCase]:
+    cases: list[SuiteCase] = []
     for source in sorted(folder.rglob("*.cpp")):
         test = source.relative_to(folder).with_suffix("").as_posix()
         try:
@@ -43,7 +43,7 @@ def perf_cases(folder: Path, features: Set[str], compiler: str) -> list[Case]:
     return cases
 
 
-def _cases_of(source: Path, test: str, features: Set[str], compiler: str) -> Iterator[Case]:
+def _cases_of(source: Path, test: str, features: Set[str], compiler: str) -> Iterator[SuiteCase]:
     text = source.read_text(encoding="utf-8-sig", errors="replace")
     directives: dict[str, list[str]] = {}
     for kind, rest in _DIRECTIVE.findall(text):
@@ -60,7 +60,7 @@ def _cases_of(source: Path, test: str, features: Set[str], compiler: str) -> Ite
         line = _CONDITIONAL.sub(lambda m: m[2] if _holds(m[1], features) else m[3] or "", line)
         if "%{run" in line or "perf_compile.py" in line:
             benchmark = _benchmark(shlex.split(line), source, test, compiler, info)
-            yield Case(benchmark=benchmark, adapters=adapters, direct="%{run" not in line)
+            yield SuiteCase(benchmark=benchmark, adapters=adapters, direct="%{run" not in line)
 
 
 def _benchmark(words: list[str], source: Path, test: str, compiler: str, info: Info) -> Benchmark:

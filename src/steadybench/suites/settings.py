@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from steadybench.model.errors import nearest
-from steadybench.suites.cases import Case
+from steadybench.suites.cases import SuiteCase
 from steadybench.suites.entries import (
     Command,
     Fraction,
@@ -53,11 +53,11 @@ class Override(Struct, frozen=True):
     changes: _Changes
     table: Table
 
-    def matches(self, case: Case) -> bool:
+    def matches(self, case: SuiteCase) -> bool:
         pattern, name = self.changes.match, case.benchmark.name
         return pattern == name or bool(re.search(pattern, name))
 
-    def applied_to(self, case: Case) -> Case:
+    def applied_to(self, case: SuiteCase) -> SuiteCase:
         changes, benchmark = self.changes, case.benchmark
         benchmark = benchmark.changed(
             command=_with_arguments(benchmark.launch.command, changes.arguments),
@@ -79,7 +79,7 @@ class SuiteSettings(Struct, frozen=True, kw_only=True):
     library_path: tuple[Path, ...] = ()
     env: dict[str, str] = {}
     build: tuple[tuple[str, ...], ...] = ()
-    cases: tuple[Case, ...] = ()
+    cases: tuple[SuiteCase, ...] = ()
     overrides: tuple[Override, ...] = ()
 
 
@@ -116,8 +116,8 @@ def settings_of(
     )
 
 
-def _added_cases(name: str, table: Table, allowance: Allowance) -> tuple[Case, ...]:
-    added: dict[str, Case] = {}
+def _added_cases(name: str, table: Table, allowance: Allowance) -> tuple[SuiteCase, ...]:
+    added: dict[str, SuiteCase] = {}
     for entry in table.each("case"):
         taken = {case.benchmark.name for case in catalogue_cases(name)}
         for case in read_cases(suite_named(name), entry, allowance):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from steadybench.model.benchmark import Info
 from steadybench.model.result import Key
-from steadybench.suites.cases import Case, CaseEntry, cases_of
+from steadybench.suites.cases import CaseTable, SuiteCase, cases_of
 from steadybench.suites.compute import compute_cases
 from steadybench.suites.matrix import Allowance
 from steadybench.suites.tables import Table, parse_table
@@ -68,16 +68,16 @@ def suite_named(name: str) -> Suite:
     return _catalogue(name).read(Suite)
 
 
-def read_cases(suite: Suite, table: Table, allowance: Allowance) -> list[Case]:
+def read_cases(suite: Suite, table: Table, allowance: Allowance) -> list[SuiteCase]:
     """The cases of one [[case]] table, whether in the catalogue or in the user's config."""
     if suite.name == COMPUTE:
         return compute_cases(table, suite.name, allowance)
     table = dataclasses.replace(table, data=suite.defaults | table.data | {"suite": suite.name})
-    return [case for _, case in cases_of(table, table.read(CaseEntry), allowance)]
+    return [case for _, case in cases_of(table, table.read(CaseTable), allowance)]
 
 
 @cache
-def catalogue_cases(name: str) -> tuple[Case, ...]:
+def catalogue_cases(name: str) -> tuple[SuiteCase, ...]:
     suite, allowance = suite_named(name), Allowance()
     tables = _catalogue(name).each("case")
     return tuple(case for table in tables for case in read_cases(suite, table, allowance))

@@ -10,13 +10,15 @@ from steadybench.machine.host import platform_facts
 from steadybench.machine.noise import noise_findings
 from steadybench.model.benchmark import Launch
 from steadybench.model.hardware import Device, Finding
-from steadybench.model.plan import Variant
-from steadybench.plan.builtin import survey
-from steadybench.plan.inspection import Inspector
+from steadybench.model.plan import Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.plan.context import Context
+from steadybench.plan.providers.builtin.survey import look_at
+from steadybench.probe.backends import BACKENDS
 from steadybench.runner.counts import VALGRIND_REMEDY
 from steadybench.runner.perf import Perf, perf_obstacle
 from steadybench.runner.process import Launcher
-from steadybench.suites.toolchain import toolchain_of
+from steadybench.suites.config import Config
 
 _FACTS = {"os": "system", "cpu_info": "processor", "gpu_driver_version": "GPU driver"}
 
@@ -26,9 +28,10 @@ def examine(variant: Variant, cpus: Sequence[int], machine: str) -> dict[str, li
     # Before any child is started, which would pass for load, or for sharing a GPU.
     noise, gpus = noise_findings(cpus), gpu_findings()
     with Launcher() as launcher:
+        context = Context(Config(), Request(), variant, launcher, Progress())
         return {
             "machine": [*_machine(machine, cpus), *gpus],
-            "devices": [*_backends(variant), *_sycl(variant, launcher)],
+            "devices": [*_backends(context), *_sycl(context)],
             "noise": noise,
             "tools": _tools(launcher),
         }
@@ -42,25 +45,26 @@ def _machine(machine: str, cpus: Sequence[int]) -> list[Finding]:
     return [Finding(check=check, status="ok", detail=detail) for check, detail in details.items()]
 
 
-def _backends(variant: Variant) -> Iterator[Finding]:
-    for backend in survey(variant):
-        if backend.problem:
+def _backends(context: Context) -> Iterator[Finding]:
+    for backend in look_at(tuple(BACKENDS), context):
+        survey, variant = backend.survey, context.variant
+        if survey.problem:
             asked_for = backend.name == "ur" and (variant.sycl or variant.adapter)
             yield Finding(
                 check=backend.name,
-                status="unusable" if asked_for or backend.crashed else "absent",
-                detail=backend.problem,
-                remedy=backend.remedy,
+                status="unusable" if asked_for or survey.crashed else "absent",
+                detail=survey.problem,
+                remedy=survey.remedy,
             )
-        for number, device in enumerate(backend.devices):
-            place = f"--device {number}: " if len(backend.devices) > 1 else ""
+        for number, device in enumerate(map(backend.device, survey.devices)):
+            place = f"--device {number}: " if len(survey.devices) > 1 else ""
             yield Finding(check=backend.name, status="ok", detail=place + _described(device))
 
 
-def _sycl(variant: Variant, launcher: Launcher) -> Iterator[Finding]:
+def _sycl(context: Context) -> Iterator[Finding]:
     """What a SYCL benchmark would be served by, in the environment that it would get."""
-    launch = toolchain_of(variant).under(Launch())
-    sighting = Inspector(launcher, variant.sycl).sighting(launch)
+    variant = context.variant
+    sighting = context.inspector.sighting(context.applied(Launch()))
     if sighting is None:
         yield Finding(
             check="SYCL",

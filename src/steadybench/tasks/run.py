@@ -1,6 +1,6 @@
 """The whole job of `run`: plan, measure, judge, measure suspects again, and store."""
 
-from collections.abc import Callable
+import shlex
 from contextlib import closing, nullcontext
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Commit, Run, Shard
-from steadybench.plan.sides import plan_sides
+from steadybench.plan.planning import plans_for
 from steadybench.runner.lock import machine_lock
 from steadybench.runner.settings import Settings
 from steadybench.store.baseline import WINDOW, baseline_for
@@ -44,35 +44,53 @@ class Job(Struct, frozen=True, kw_only=True):
     date: datetime | None = None
     versions: tuple[str, ...] = ()
     slurm: "SlurmOptions | None" = None
+    verbose: bool = False
 
 
-def run_job(
-    job: Job, store: Store, progress: Progress, on_plan: Callable[[Plan], None] = lambda plan: None
-) -> Comparison:
+def run_job(job: Job, store: Store, progress: Progress) -> Comparison:
+    if job.settings.count and not job.slurm:
+        from steadybench.runner.counts import require_counter
+
+        require_counter(job.settings.count)
+    if job.save:
+        store.check_writable()
     # The lock is held until the run is stored, so that one that waited has it in its baseline.
     with nullcontext() if job.slurm else machine_lock(progress):
         plan = plan_job(job, store, progress)
-        on_plan(plan)
-        header = empty_run(plan, job.settings, name=job.name, machine=job.machine)
-        if job.slurm or not job.save:
-            run = _marked(_measure(job, plan, store, progress), job)
+        for one in plan.benchmarks if job.verbose else ():
+            variables = [f"{name}={text}" for name, text in one.launch.env.items()]
+            progress.say(f"{one.name}: {shlex.join([*variables, *one.launch.command])}")
+        measured = _with_journal if job.save and not job.slurm else _in_one_go
+        return measured(job, plan, store, progress)
+
+
+def _with_journal(job: Job, plan: Plan, store: Store, progress: Progress) -> Comparison:
+    header = _marked(empty_run(plan, job.settings, name=job.name, machine=job.machine), job)
+    with closing(_journal(job, header, store, progress)) as journal:
+        try:
+            run = measure_into(journal.header, plan, job.settings, progress, journal)
             comparison = _judge(job, plan, run, store, progress)
-            return (
-                structs.replace(comparison, run=store.save(comparison.run))
-                if job.save
-                else comparison
-            )
-        with closing(_journal(job, _marked(header, job), store, progress)) as journal:
-            try:
-                run = measure_into(journal.header, plan, job.settings, progress, journal)
-                comparison = _judge(job, plan, run, store, progress)
-            except KeyboardInterrupt:
-                progress.warn("interrupted; the same command with --resume measures what is left")
-                raise
-            except _NothingMatched:
-                journal.discard()
-                raise
-            return structs.replace(comparison, run=journal.finish(store, comparison.run))
+        except KeyboardInterrupt:
+            progress.warn("interrupted; the same command with --resume measures what is left")
+            raise
+        except _NothingMatched:
+            journal.discard()
+            raise
+        return structs.replace(comparison, run=journal.finish(store, comparison.run))
+
+
+def _in_one_go(job: Job, plan: Plan, store: Store, progress: Progress) -> Comparison:
+    run = _marked(_measure(job, plan, store, progress), job)
+    comparison = _judge(job, plan, run, store, progress)
+    return structs.replace(comparison, run=store.save(comparison.run)) if job.save else comparison
+
+
+def list_job(job: Job, store: Store, progress: Progress) -> Plan:
+    request = structs.replace(job.request, listing=True)
+    [plan] = plans_for(job.config, request, [job.variant], progress)
+    for note in plan.notes:
+        progress.say(note)
+    return _sharded(plan, job, store)
 
 
 def plan_job(job: Job, store: Store, progress: Progress) -> Plan:
@@ -82,9 +100,9 @@ def plan_job(job: Job, store: Store, progress: Progress) -> Plan:
 
         [plan] = plans_on_slurm(job.config, request, [job.variant], job.slurm, progress)
     else:
-        [plan] = plan_sides(job.config, request, [job.variant], job.settings, progress)
+        [plan] = plans_for(job.config, request, [job.variant], progress)
     if job.versions:
-        from steadybench.plan.versions import detect_versions
+        from steadybench.tasks.compat.versions import detect_versions
 
         plan = detect_versions(job.versions, plan)
     # The checkout's own commit also knows its place in history.
@@ -93,10 +111,10 @@ def plan_job(job: Job, store: Store, progress: Progress) -> Plan:
     elif job.commit and job.commit.repository and plan.commit:
         commit = structs.replace(plan.commit, repository=job.commit.repository)
         plan = structs.replace(plan, commit=commit)
-    return sharded(plan, job, store)
+    return _sharded(plan, job, store)
 
 
-def sharded(plan: Plan, job: Job, store: Store) -> Plan:
+def _sharded(plan: Plan, job: Job, store: Store) -> Plan:
     if job.shard is None:
         return plan
     from steadybench.tasks.cluster.shards import shard_of

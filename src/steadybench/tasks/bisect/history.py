@@ -15,8 +15,9 @@ from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.run import Run
 from steadybench.store.folder import Store, same_commit
-from steadybench.tasks.bisect.measuring import Setup, bisect
+from steadybench.tasks.bisect.measuring import bisect
 from steadybench.tasks.changes import stored_changes
+from steadybench.tasks.experiment import Experiment
 
 _JOURNALS = "bisect"
 # An event may move hundreds of benchmarks. Its largest changes are enough to find the commit.
@@ -25,9 +26,9 @@ _MOST_CAUSES = 5
 
 
 def bisect_commits(
-    good: str, bad: str, setup: Setup, store: Store, progress: Progress
+    good: str, bad: str, job: Experiment, store: Store, progress: Progress, *, restart: bool
 ) -> Bisection:
-    found = bisect(good, bad, setup, store.root / _JOURNALS, progress)
+    found = bisect(good, bad, job, store.root / _JOURNALS, progress, restart=restart)
     if found.outcome != "same":
         return found
     keys = {row.key for row in found.ends}
@@ -35,15 +36,17 @@ def bisect_commits(
     return structs.replace(found, causes=tuple(dict.fromkeys(causes)))
 
 
-def bisect_event(event_id: str, setup: Setup, store: Store, progress: Progress) -> Bisection:
-    event = _event(store, event_id, setup.options.threshold)
+def bisect_event(
+    event_id: str, job: Experiment, store: Store, progress: Progress, *, restart: bool
+) -> Bisection:
+    event = _event(store, event_id, job.options.threshold)
     good, bad = event.before.commit, event.after.commit
     if not good or not bad:
         raise InputError(f"the runs of event {event.id} do not record their commits")
     before, after = (_run_at(store, event.name, point) for point in (event.before, event.after))
-    keys = _followed(event, setup.request.filter)
+    keys = _followed(event, job.request.filter)
     causes = tuple(_causes(before, after, set(keys)))
-    notes = tuple(_doubts(before, after, setup))
+    notes = tuple(_doubts(before, after, job))
     for note in notes:
         progress.warn(note)
     if same_commit(good, bad):
@@ -51,13 +54,13 @@ def bisect_event(event_id: str, setup: Setup, store: Store, progress: Progress) 
     owners = {result.key: result.benchmark_key for result in after.results}
     names = sorted({name for key in keys for _, name in (key, owners.get(key, key))})
     request = structs.replace(
-        setup.request,
+        job.request,
         filter=f"^(?:{'|'.join(map(re.escape, names))})$",
-        preset=setup.request.preset or after.selection.preset,
-        suites=setup.request.suites or after.selection.suites,
+        preset=job.request.preset or after.selection.preset,
+        suites=job.request.suites or after.selection.suites,
     )
-    setup = structs.replace(setup, request=request)
-    found = bisect(good, bad, setup, store.root / _JOURNALS, progress, keys)
+    job = structs.replace(job, request=request)
+    found = bisect(good, bad, job, store.root / _JOURNALS, progress, keys, restart=restart)
     return structs.replace(found, causes=causes, notes=(*found.notes, *notes))
 
 
@@ -85,11 +88,11 @@ def _followed(event: Event, pattern: str | None) -> tuple[Key, ...]:
     return tuple((one.suite, one.label) for one in (regressed or changes)[:_MOST_FOLLOWED])
 
 
-def _doubts(before: Run, after: Run, setup: Setup) -> Iterator[str]:
+def _doubts(before: Run, after: Run, job: Experiment) -> Iterator[str]:
     """Why a change that the stored runs show might not be seen here, though it is in the code."""
-    if setup.options.machine not in after.machine.split("+"):
-        yield f"the event was measured on {after.machine}, and this is {setup.options.machine}"
-    if unset := sorted((before.env.keys() & after.env.keys()) - setup.variant.env.keys()):
+    if job.options.machine not in after.machine.split("+"):
+        yield f"the event was measured on {after.machine}, and this is {job.options.machine}"
+    if unset := sorted((before.env.keys() & after.env.keys()) - job.variants[0].env.keys()):
         yield f"the event was measured with {', '.join(unset)}, which --env or --variant would set"
     if any(run.commit and run.commit.dirty for run in (before, after)):
         yield "a run of the event had uncommitted changes, which cannot be built again"

@@ -8,30 +8,18 @@ from msgspec import Struct, structs
 from steadybench.git import commits
 from steadybench.model.bisection import Bisection, Step
 from steadybench.model.errors import InputError
-from steadybench.model.plan import Plan, Request, Source, Variant
+from steadybench.model.plan import Plan, Source
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.text import counted
-from steadybench.plan.sides import plan_side
+from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import source_of
 from steadybench.report.bisection import step_line
-from steadybench.runner.process import Launcher
-from steadybench.runner.settings import Settings
 from steadybench.store import files
 from steadybench.suites.config import Config
-from steadybench.tasks.ab import SAME_SIDES, AbOptions, measure_ab
+from steadybench.tasks.ab import SAME_SIDES, measure_ab
 from steadybench.tasks.bisect.search import Question, Search
-
-
-class Setup(Struct, frozen=True, kw_only=True):
-    """How each commit is built and measured."""
-
-    config: Config
-    request: Request
-    variant: Variant = Variant()
-    settings: Settings = Settings()
-    options: AbOptions = AbOptions()
-    restart: bool = False
+from steadybench.tasks.experiment import Experiment
 
 
 class _Answer(Struct, frozen=True):
@@ -47,22 +35,22 @@ class _Journal(Struct, frozen=True):
 def bisect(
     good: str,
     bad: str,
-    setup: Setup,
+    job: Experiment,
     folder: Path,
     progress: Progress,
     only: tuple[Key, ...] = (),
+    *,
+    restart: bool = False,
 ) -> Bisection:
     """Answers are kept in `folder` until the end, so that the same call resumes the search."""
-    source, good, bad = _resolve_ends(setup.config, good, bad)
+    source, good, bad = _resolve_ends(job.config, good, bad)
     line = commits.line_between(source.git, good, bad)
     progress.say(f"{counted(len(line) - 1, 'commit')} from {good[:10]} to {bad[:10]}")
-    journal = folder / f"{_identity(good, bad, setup)}.json"
-    if setup.restart:
+    journal = folder / f"{_identity(good, bad, job)}.json"
+    if restart:
         journal.unlink(missing_ok=True)
-    with Launcher(setup.settings.cpus) as launcher:
-        bench = _Bench(source, setup, launcher, journal, progress)
-        search = Search(bench.answer, setup.options.threshold)
-        found = _into_merges(search.along(line, only), search, source.git)
+    search = Search(_Bench(source, job, journal, progress).answer, job.options.threshold)
+    found = _into_merges(search.along(line, only), search, source.git)
     journal.unlink(missing_ok=True)
     subjects = {commit: commits.subject_of(source.git, commit) for commit in found.suspects}
     return structs.replace(found, steps=tuple(search.steps), subjects=subjects)
@@ -107,10 +95,8 @@ def _into_merges(found: Bisection, search: Search, repository: Path) -> Bisectio
 class _Bench:
     """Answers the search's questions: from the journal while it has them, then by measuring."""
 
-    def __init__(
-        self, source: Source, setup: Setup, launcher: Launcher, journal: Path, progress: Progress
-    ) -> None:
-        self._source, self._setup, self._launcher = source, setup, launcher
+    def __init__(self, source: Source, job: Experiment, journal: Path, progress: Progress) -> None:
+        self._source, self._job = source, job
         self._journal, self._progress = journal, progress
         self._warnings = _Warnings(progress)
         self._plans: dict[str, Plan] = {}
@@ -120,12 +106,10 @@ class _Bench:
 
     def _plan(self, commit: str) -> Plan:
         if commit not in self._plans:
-            config, request = self._setup.config, self._setup.request
+            config, request = self._job.config, self._job.request
             ref = f"{self._source.name}:{commit}"
-            variant = structs.replace(self._setup.variant, name=commit[:10], ref=ref)
-            self._plans[commit] = plan_side(
-                config, request, variant, self._launcher, self._progress
-            )
+            variant = structs.replace(self._job.variants[0], name=commit[:10], ref=ref)
+            [self._plans[commit]] = plans_for(config, request, [variant], self._progress)
         return self._plans[commit]
 
     def answer(self, question: Question) -> Step:
@@ -142,7 +126,7 @@ class _Bench:
 
     def _measure(self, question: Question) -> _Answer:
         step = Step(purpose=question.purpose, base=question.base, commit=question.commit)
-        usual = self._setup.options
+        usual = self._job.options
         options = structs.replace(
             usual,
             threshold=usual.threshold if question.threshold is None else question.threshold,
@@ -150,7 +134,7 @@ class _Bench:
         )
         try:
             base, new = (self._side(commit, question) for commit in (step.base, step.commit))
-            comparison = measure_ab(base, new, self._setup.settings, options, self._warnings)
+            comparison = measure_ab(base, new, self._job.settings, options, self._warnings)
         except InputError as error:
             if not self._answers:  # at the user's own two ends there is nothing to step over to
                 raise
@@ -198,8 +182,8 @@ def _read(journal: Path, progress: Progress) -> list[_Answer]:
     return answers
 
 
-def _identity(good: str, bad: str, setup: Setup) -> str:
+def _identity(good: str, bad: str, job: Experiment) -> str:
     """Answers hold only for the same ends, config, flags and machine."""
-    config = setup.config.path.read_bytes() if setup.config.path else b""
-    facts = (good, bad, setup.request, setup.variant, setup.settings, setup.options)
+    config = job.config.path.read_bytes() if job.config.path else b""
+    facts = (good, bad, job.request, job.variants, job.settings, job.options)
     return hashlib.sha256(config + ascii(facts).encode()).hexdigest()[:16]

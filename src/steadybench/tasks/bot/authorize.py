@@ -14,7 +14,7 @@ from steadybench.github.repository import Repository
 from steadybench.github.workflow_run import Event, WorkflowRun
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
-from steadybench.plan.planning import PRESET_NAMES
+from steadybench.plan.providers import PRESET_NAMES
 from steadybench.store.names import check_name
 from steadybench.suites.targets import target_of
 from steadybench.tasks.bot.report import announce

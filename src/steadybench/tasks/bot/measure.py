@@ -14,7 +14,7 @@ from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.text import printable
-from steadybench.plan.sides import plan_sides
+from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import BuildFailed
 from steadybench.runner.lock import machine_lock
 from steadybench.store.folder import Store
@@ -120,7 +120,7 @@ def _against_base(
     """The comparison, and why its base side is not the pull request's base, if it is not."""
 
     def planned(variant: Variant) -> Plan:
-        return plan_sides(job.config, job.request, [variant], job.settings, progress)[0]
+        return plans_for(job.config, job.request, [variant], progress)[0]
 
     other = replace(_with(common, order.command.base_env), name=BASE)
     new, base, why_not = planned(job.variant) if source else None, None, _NO_SOURCE

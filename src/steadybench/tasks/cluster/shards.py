@@ -11,6 +11,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from steadybench.model.errors import InputError
+from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run, Shard
@@ -112,9 +113,9 @@ def merge(shards: Sequence[Run]) -> Run:
     merged = tuple(ids.get(index, "") for index in range(1, _place(shards[0]).count + 1))
     results, notes = _results(shards)
     absent = [str(index) for index, part in enumerate(merged, start=1) if not part]
-    reason = "no shard measured it: the shards had different configs or histories"
+    reason = Planning.IN_NO_SHARD()
     if absent:
-        reason = f"missing shard {', '.join(absent)} of {len(merged)}"
+        reason = Planning.MISSING_SHARDS(absent=", ".join(absent), count=len(merged))
         notes.append(reason)
     measured = set(_union(run.selection.assigned for run in shards))
     expected = _union(run.selection.elsewhere for run in shards)
@@ -154,8 +155,9 @@ def _results(shards: Sequence[Run]) -> tuple[list[Result], list[str]]:
             )
             if earlier := found.get(result.key):
                 notes.append(
-                    f"shards {earlier.shard} and {result.shard} both measured {result.label}: "
-                    "they had different configs or histories"
+                    Planning.IN_TWO_SHARDS(
+                        one=earlier.shard, other=result.shard, label=result.label
+                    )
                 )
             if not earlier or result.status == "failed":
                 found[result.key] = result

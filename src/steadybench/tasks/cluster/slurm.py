@@ -14,15 +14,13 @@ from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
 from steadybench.model.run import Run, Shard
-from steadybench.plan.sides import plan_sides
+from steadybench.plan.planning import plans_for
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.ab import AbOptions, baseline_name, measure_ab
 from steadybench.tasks.cluster.shards import merge, split
 from steadybench.tasks.cluster.slurm_jobs import Ending, SlurmOptions, run_jobs
 from steadybench.tasks.measure import measure_plan
-
-__all__ = ["SlurmOptions", "ab_on_slurm", "plans_on_slurm", "run_on_slurm"]
 
 
 class _JobLog(Progress):
@@ -44,7 +42,8 @@ def plans_on_slurm(
     progress: Progress,
 ) -> list[Plan]:
     """Build, plan and prove in a job, since a login node seldom has the devices."""
-    [ending] = run_jobs([partial(_plan, config, request, variants, options)], options, progress)
+    call = partial(plans_for, config, request, variants, _JobLog())
+    [ending] = run_jobs([call], options, progress)
     if ending.value is None:
         raise InputError(ending.problem)
     return ending.value
@@ -108,14 +107,6 @@ def _parts(sides: Sequence[Plan], jobs: int, history: Sequence[Run]) -> list[lis
         return structs.replace(side, benchmarks=own)
 
     return [[share(side, index) for side in sides] for index in sorted({*places.values()}) or [1]]
-
-
-def _plan(
-    config: Config, request: Request, variants: Sequence[Variant], options: SlurmOptions
-) -> list[Plan]:
-    return plan_sides(
-        config, request, variants, Settings(cpus=choose_cpus(options.cpus)), _JobLog()
-    )
 
 
 def _measure(plan: Plan, settings: Settings, options: SlurmOptions, name: str, machine: str) -> Run:

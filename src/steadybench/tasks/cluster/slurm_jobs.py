@@ -16,6 +16,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from msgspec import Struct
 
 from steadybench.model.errors import InputError
+from steadybench.model.notes.planning import Planning
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted
 
@@ -177,7 +178,7 @@ def _ending(job: Any, state: str, node: str) -> Ending[Any]:
             if isinstance(value, InputError):
                 return Ending(job.job_id, host, None, str(value))
             return Ending(job.job_id, host, value, None)
-    problem = f"Slurm job {job.job_id} gave no results: {_in_words(state)}"
+    problem = Planning.JOB_LOST(job=job.job_id, why=_in_words(state))
     if job.paths.stdout.exists():
         problem += f" (log: {job.paths.stdout})"
     elif state in {"COMPLETED", "FAILED"}:

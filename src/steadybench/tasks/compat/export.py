@@ -53,22 +53,22 @@ def write_dashboard_data(
     archive_pr_after: int = ARCHIVE_PR_AFTER,
     names: Sequence[str] | None = None,
     selected: Sequence[str] = (),
-    unsaved: Sequence[Run] = (),
     progress: Progress | None = None,
 ) -> list[Path]:
     """`data.js` (`remote`: `data.json`), and `data_archive` for older runs.
 
-    `selected` are the names that the page shows first; `unsaved` are runs beside the stored ones.
+    `selected` are the names that the page shows first.
     """
     now = datetime.now(UTC)
-    current, stored = list(unsaved), 0
+    stored = 0
+    current: list[Run] = []
     archived: list[Run] = []
     for name in store.names() if names is None else names:
         days = archive_baseline_after if name.startswith(_BASELINE) else archive_pr_after
         stored += len(store.entries(name))
         for run in _younger_than(store, name, now, days * _LIFETIMES_IN_ARCHIVE):
             (current if (now - run.date) / _DAY <= days else archived).append(run)
-    if progress and (old := stored + len(unsaved) - len(current) - len(archived)):
+    if progress and (old := stored - len(current) - len(archived)):
         progress.say(
             f"the dashboard's data leaves out {counted(old, 'older run')}; "
             "--archive-baseline-after and --archive-pr-after say how old"

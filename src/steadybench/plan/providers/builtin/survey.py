@@ -13,17 +13,16 @@ from msgspec.structs import replace
 
 from steadybench.model.benchmark import Launch
 from steadybench.model.hardware import Device
-from steadybench.model.plan import Variant
+from steadybench.plan.context import Context
 from steadybench.probe.backends.bundled import CPU_RUNTIME, bundled
 from steadybench.runner.process import Launcher
-from steadybench.suites.toolchain import toolchain_of
 
 SURVEY_SECONDS = 60.0  # the first contact with a driver of many GPUs can take tens of seconds
 ICD_FILES = "OCL_ICD_FILENAMES"
 _ON_OPENCL = ("opencl", "ur")
 
 
-class Found(Struct, frozen=True):
+class SurveyedDevice(Struct, frozen=True):
     name: str
     driver: str
     platform: str
@@ -35,7 +34,7 @@ class Found(Struct, frozen=True):
 class Survey(Struct, frozen=True):
     """What `python -m steadybench.probe BACKEND --survey` prints."""
 
-    devices: tuple[Found, ...] = ()
+    devices: tuple[SurveyedDevice, ...] = ()
     preloads: dict[str, str] = {}  # the file that each was loaded from, or ""
     problem: str | None = None
     remedy: str = ""
@@ -48,7 +47,7 @@ class Backend(Struct, frozen=True):
     launch: Launch  # what all of its cases share
     survey: Survey
 
-    def device(self, found: Found) -> Device:
+    def device(self, found: SurveyedDevice) -> Device:
         return Device(
             backend=self.name,
             name=found.name,
@@ -58,20 +57,17 @@ class Backend(Struct, frozen=True):
         )
 
 
-def look_at(names: Sequence[str], variant: Variant, *, check: bool = True) -> list[Backend]:
-    toolchain = toolchain_of(variant, check=check)
+def look_at(names: Sequence[str], context: Context) -> list[Backend]:
     backends = []
-    with Launcher() as launcher:
-        for name in names:
-            # -P: a file in the current folder must not be taken for a module.
-            command = (sys.executable, "-P", "-m", "steadybench.probe", name)
-            backend = _ask(
-                name, toolchain.under(Launch(command=command), sycl=name == "ur"), launcher
-            )
-            if name in _ON_OPENCL and backend.survey.no_device and _may_fall_back(backend.launch):
-                launch = replace(backend.launch, command=(*command, "--cpu-runtime"))
-                backend = _ask(name, launch, launcher)
-            backends.append(backend)
+    for name in names:
+        # -P: a file in the current folder must not be taken for a module.
+        command = (sys.executable, "-P", "-m", "steadybench.probe", name)
+        launch = context.applied(Launch(command=command), sycl=name == "ur")
+        backend = _ask(name, launch, context.launcher)
+        if name in _ON_OPENCL and backend.survey.no_device and _may_fall_back(launch):
+            launch = replace(launch, command=(*command, "--cpu-runtime"))
+            backend = _ask(name, launch, context.launcher)
+        backends.append(backend)
     return backends
 
 

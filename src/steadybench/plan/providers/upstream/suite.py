@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,19 +11,18 @@ from msgspec.structs import replace
 
 from steadybench.formats.upstream_errata import corrected
 from steadybench.model.benchmark import Benchmark, Launch, Proof
-from steadybench.model.plan import Request, Variant
-from steadybench.model.progress import Progress
-from steadybench.plan.inspection import TIMEOUT, Inspector
-from steadybench.plan.suite_builds import Build, staleness, toolchain_id
-from steadybench.runner.process import Launcher
+from steadybench.model.notes.planning import Planning
+from steadybench.model.selection import selects
+from steadybench.plan.context import Context
+from steadybench.plan.inspection import TIMEOUT
+from steadybench.plan.providers.upstream.builds import Build, staleness, toolchain_id
 from steadybench.suites import upstream
-from steadybench.suites.cases import Case
-from steadybench.suites.config import Config
+from steadybench.suites.cases import SuiteCase
 from steadybench.suites.entries import filled
 from steadybench.suites.matrix import substitute
 from steadybench.suites.perf_tests import features_of, perf_cases
 from steadybench.suites.settings import SuiteSettings
-from steadybench.suites.toolchain import Toolchain, compiler_in, offload_libraries
+from steadybench.suites.toolchain import compiler_in, offload_libraries
 
 ARCHITECTURE = "STEADYBENCH_ARCHITECTURE"
 _OWN_WORKDIR = Path(".steadybench/work")
@@ -32,31 +30,6 @@ _OWN_WORKDIR = Path(".steadybench/work")
 _SCRATCH = "bcwd/bcwd"
 _ONEAPI_LIBRARIES = ("compiler", "mkl", "tbb", "dnnl")
 _DEFAULT_ITERATIONS = 3
-
-
-@dataclass(frozen=True)
-class Site:
-    """What all the suites of one plan share."""
-
-    config: Config
-    request: Request
-    variant: Variant
-    toolchain: Toolchain
-    sources: Mapping[str, str]
-    launcher: Launcher
-    progress: Progress
-
-    @cached_property
-    def workdir(self) -> Path:
-        return (self.variant.workdir or _OWN_WORKDIR).absolute()
-
-    @cached_property
-    def architecture(self) -> str:
-        if named := os.environ.get(ARCHITECTURE) or self.config.architecture:
-            return named.strip().lower()
-        setting = self.toolchain.under(Launch())
-        sighting = Inspector(self.launcher, self.variant.sycl).sighting(setting)
-        return sighting.listing.architecture if sighting else ""
 
 
 class SuitePlan(NamedTuple):
@@ -67,12 +40,22 @@ class SuitePlan(NamedTuple):
 
 
 class SuitePlanner:
-    def __init__(self, name: str, site: Site) -> None:
-        self._name, self._site = name, site
+    def __init__(self, name: str, context: Context) -> None:
+        self._name, self._context = name, context
         self._suite = upstream.suite_named(name)
-        self._settings = site.config.suites.get(self._suite.name, SuiteSettings())
+        self._settings = context.config.suites.get(self._suite.name, SuiteSettings())
         self._known = [*upstream.catalogue_cases(self._suite.name), *self._settings.cases]
+        self._workdir = (context.variant.workdir or _OWN_WORKDIR).absolute()
+        self._offload = context.request.places.get("--offload-prefix")
         self._values = self._places()
+
+    @cached_property
+    def _architecture(self) -> str:
+        context = self._context
+        if named := os.environ.get(ARCHITECTURE) or context.config.architecture:
+            return named.strip().lower()
+        sighting = context.inspector.sighting(context.applied(Launch()))
+        return sighting.listing.architecture if sighting else ""
 
     @property
     def located(self) -> bool:
@@ -85,45 +68,42 @@ class SuitePlanner:
         return self._name == upstream.SYCL_PERF or any(case.listed for case in self._known)
 
     def has_name(self, pattern: str) -> bool:
-        return any(re.search(pattern, case.benchmark.name) for case in self._known)
+        return any(selects(pattern, case.benchmark) for case in self._known)
 
     def plan(self, *, build: bool) -> SuitePlan:
         problem = self._build_problem() if build else None
         problem = problem or self._absence()
         cases, notes = self._overridden(self._cases(problem), complete=problem is None)
-        site, adapter = self._site, self._site.variant.adapter or ""
+        context, adapter = self._context, self._context.variant.adapter or ""
         needs_device = any(case.devices != "any" for case in cases)
-        architecture = site.architecture if needs_device else ""
-        offload = site.request.offload_prefix is not None
+        architecture = self._architecture if needs_device else ""
         benchmarks, left_out = [], []
         for case in cases:
-            if not case.applies(adapter, architecture, offload=offload):
-                left_out.append(case.benchmark.name)
-            elif not (case.optional and self._missing(case)) or (problem and site.request.listing):
+            name = case.benchmark.name
+            if not case.applies(adapter, architecture, offload=self._offload is not None):
+                left_out.append(name)
+            elif not (case.optional and self._missing(case)) or (
+                problem and context.request.listing
+            ):
                 benchmarks.append(self._benchmark(case, problem))
             elif not problem:
-                notes.append(f"{case.benchmark.name} is not built: no {self._missing(case)}")
+                notes.append(Planning.CASE_ABSENT(case=name, program=self._missing(case)))
         if not problem:
             notes += self._doubts(cases, unknown_device=needs_device and not architecture)
         return SuitePlan(benchmarks, left_out, notes, problem)
 
     @property
     def _flag(self) -> Path | None:
-        request = self._site.request
-        given = {
-            upstream.UMF: request.umf,
-            upstream.PYTORCH: request.pytorch_root,
-            upstream.SYCL_PERF: request.sycl_perf_tests_dir,
-        }.get(self._name)
+        given = self._context.request.places.get(self._suite.flag or "")
         return given and given.absolute()
 
     def _places(self) -> dict[str, str]:
-        site, settings, suite = self._site, self._settings, self._suite
-        values = dict(site.sources) | {
-            "workdir": str(site.workdir),
-            "sycl": str(site.variant.sycl or ""),
-            "toolchain": toolchain_id(site.variant.sycl),
-            "iterations": str(site.request.iterations or _DEFAULT_ITERATIONS),
+        context, settings, suite = self._context, self._settings, self._suite
+        values = context.values | {
+            "workdir": str(self._workdir),
+            "sycl": str(context.variant.sycl or ""),
+            "toolchain": toolchain_id(context.variant.sycl),
+            "iterations": str(context.request.iterations or _DEFAULT_ITERATIONS),
         }
         flag_is_data = self._name == upstream.SYCL_PERF
         given = settings.path if flag_is_data else self._flag or settings.path
@@ -140,7 +120,7 @@ class SuitePlanner:
     def _programs(self, values: Mapping[str, str]) -> set[Path]:
         return {Path(substitute(word, values)) for word in filter(None, map(_program, self._known))}
 
-    def _missing(self, case: Case) -> Path | None:
+    def _missing(self, case: SuiteCase) -> Path | None:
         word = _program(case)
         program = Path(substitute(word, self._values)) if word else None
         return program if program and not program.is_file() else None
@@ -148,12 +128,14 @@ class SuitePlanner:
     def _absence(self) -> str | None:
         place = self._values.get("data" if self._name == upstream.SYCL_PERF else "path")
         if place is None:
-            return f"{self._name} is absent: {self._suite.flag} DIR says where it is"
+            return Planning.SUITE_ABSENT(
+                suite=self._name, why=f"{self._suite.flag} DIR says where it is"
+            )
         if self._name == upstream.SYCL_PERF:
             found = any(Path(place).rglob("*.cpp"))
         else:
             found = any(program.is_file() for program in self._programs(self._values))
-        return None if found else f"{self._name} is absent: looked in {place}"
+        return None if found else Planning.SUITE_ABSENT(suite=self._name, why=f"looked in {place}")
 
     @cached_property
     def _build(self) -> Build | None:
@@ -164,30 +146,32 @@ class SuitePlanner:
         return Build(commands, Path(values["path"]), values["toolchain"])
 
     def _build_problem(self) -> str | None:
-        site = self._site
-        blank = Launch(env=self._env, cwd=str(site.config.folder))
-        setting = site.toolchain.under(blank, sycl=self._suite.toolchain)
+        context = self._context
+        blank = Launch(env=self._env, cwd=str(context.config.folder))
+        setting = context.applied(blank, sycl=self._suite.toolchain)
         if self._build is None:
             return None
-        return self._build.run_if_due(self._suite.name, setting, site.launcher, site.progress)
+        return self._build.run_if_due(self._suite.name, setting, context.launcher, context.progress)
 
-    def _cases(self, problem: str | None) -> list[Case]:
+    def _cases(self, problem: str | None) -> list[SuiteCase]:
         cases = [case for case in self._known if case.core or self._name != upstream.CORE]
         listed = [case for case in cases if case.listed]
         cases = [case for case in cases if not case.listed]
         if not problem and listed:
             cases += self._listed(listed)
         if not problem and self._name == upstream.SYCL_PERF:
-            variant = self._site.variant
-            features = features_of(variant.adapter or "", self._site.architecture)
+            variant = self._context.variant
+            features = features_of(variant.adapter or "", self._architecture)
             compiler = str(compiler_in(variant.sycl) or "clang++")
             cases += perf_cases(Path(self._values["data"]), features, compiler)
         return cases or [self._stand_in(problem or f"{self._name} has no cases")]
 
-    def _listed(self, templates: list[Case]) -> list[Case]:
+    def _listed(self, templates: list[SuiteCase]) -> list[SuiteCase]:
         setting = self._benchmark(replace(templates[0], listed=None), None)
         command = [setting.launch.command[0], "--benchmark_list_tests"]
-        done = self._site.launcher.run(command, env=setting.launch.environment(), timeout=TIMEOUT)
+        done = self._context.launcher.run(
+            command, env=setting.launch.environment(), timeout=TIMEOUT
+        )
         names = [
             line.strip() for line in done.stdout.splitlines() if re.fullmatch(r"\S+/\S+", line)
         ]
@@ -200,13 +184,15 @@ class SuitePlanner:
             if re.search(case.listed or "", name)
         ]
 
-    def _stand_in(self, error: str) -> Case:
+    def _stand_in(self, error: str) -> SuiteCase:
         """Takes the failure of a suite whose cases cannot be known."""
-        return Case(
+        return SuiteCase(
             benchmark=Benchmark(suite=self._name, name=self._name, proof=Proof(error=error))
         )
 
-    def _overridden(self, cases: list[Case], *, complete: bool) -> tuple[list[Case], list[str]]:
+    def _overridden(
+        self, cases: list[SuiteCase], *, complete: bool
+    ) -> tuple[list[SuiteCase], list[str]]:
         notes = []
         for override in self._settings.overrides:
             if complete and self._name != upstream.CORE and not any(map(override.matches, cases)):
@@ -218,9 +204,9 @@ class SuitePlanner:
     def _env(self) -> dict[str, str]:
         return {name: substitute(text, self._values) for name, text in self._settings.env.items()}
 
-    def _benchmark(self, case: Case, problem: str | None) -> Benchmark:
+    def _benchmark(self, case: SuiteCase, problem: str | None) -> Benchmark:
         own = filled(case.benchmark, self._values)
-        launch = self._site.toolchain.under(
+        launch = self._context.applied(
             replace(own.launch, env=self._env),
             sycl=self._suite.toolchain,
             libraries=self._libraries(case),
@@ -232,7 +218,7 @@ class SuitePlanner:
             suite=self._name,
             info=upstream.described(own.info, self._suite),
             env=launch.env | own.launch.env,
-            cwd=str(self._site.workdir / _SCRATCH / (own.launch.cwd or ".")),
+            cwd=str(self._workdir / _SCRATCH / (own.launch.cwd or ".")),
             prepare=(self._build.check, *own.launch.prepare) if self._build else own.launch.prepare,
             former_labels=own.criteria.former_labels or former,
             through_adapter=self._suite.toolchain and not case.direct,
@@ -241,27 +227,25 @@ class SuitePlanner:
             error=problem or own.proof.error or self._obstacle(case, benchmark)
         )
 
-    def _obstacle(self, case: Case, benchmark: Benchmark) -> str | None:
+    def _obstacle(self, case: SuiteCase, benchmark: Benchmark) -> str | None:
         if missing := self._missing(case):
-            return f"not built: no {missing}"
+            return Planning.NOT_BUILT(program=missing)
         for name, value in case.not_with.items():
             if benchmark.launch.environment().get(name) == value:
                 return f"it does not work with {name}={value}"
         return None
 
-    def _libraries(self, case: Case) -> list[str]:
+    def _libraries(self, case: SuiteCase) -> list[str]:
         given: Iterable[object] = (*self._settings.library_path, *self._suite.library_path)
         folders = [os.path.normpath(substitute(str(folder), self._values)) for folder in given]
         if case.oneapi:
-            oneapi = (
-                self._site.workdir / f"oneapi/{name}/latest/lib" for name in _ONEAPI_LIBRARIES
-            )
+            oneapi = (self._workdir / f"oneapi/{name}/latest/lib" for name in _ONEAPI_LIBRARIES)
             folders += [str(folder) for folder in oneapi if folder.is_dir()]
-        if case.offload and self._site.request.offload_prefix:
-            folders.append(offload_libraries(self._site.request.offload_prefix))
+        if case.offload and self._offload:
+            folders.append(offload_libraries(self._offload))
         return folders
 
-    def _doubts(self, cases: list[Case], *, unknown_device: bool) -> list[str]:
+    def _doubts(self, cases: list[SuiteCase], *, unknown_device: bool) -> list[str]:
         doubts = []
         if unknown_device:
             doubts.append(
@@ -271,11 +255,11 @@ class SuitePlanner:
         if self._suite.toolchain and not self._settings.build:
             words = {_program(case) for case in cases if not (case.direct or self._missing(case))}
             programs = {Path(substitute(word, self._values)) for word in words if word}
-            doubts += filter(None, [staleness(self._name, programs, self._site.variant.sycl)])
+            doubts += filter(None, [staleness(self._name, programs, self._context.variant.sycl)])
         return doubts
 
 
-def _program(case: Case) -> str | None:
+def _program(case: SuiteCase) -> str | None:
     """The file of the suite that a case starts: its program, or the script after an interpreter."""
     return next(
         (word for word in case.benchmark.launch.command[:2] if word.startswith("{path}")), None

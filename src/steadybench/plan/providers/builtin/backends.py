@@ -1,10 +1,8 @@
 """The built-in suite as a plan: which back ends are present, on which device, with which cases."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from steadybench.machine.counters import hardware_counters_problem
@@ -17,47 +15,28 @@ from steadybench.model.benchmark import (
     Proof,
 )
 from steadybench.model.errors import InputError, nearest
-from steadybench.model.hardware import Device
+from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan, Request, Variant
-from steadybench.model.progress import Progress
 from steadybench.model.run import Selection
-from steadybench.plan.survey import ICD_FILES, Backend, Found, look_at
+from steadybench.model.selection import selects
+from steadybench.plan.context import Context
+from steadybench.plan.providers.builtin.survey import ICD_FILES, Backend, SurveyedDevice, look_at
 from steadybench.probe.backends import BACKENDS
 from steadybench.probe.cases import cases_of
 from steadybench.probe.cases.case import Case
-
-
-class BackendStatus(Struct, frozen=True, kw_only=True):
-    name: str
-    devices: tuple[Device, ...] = ()
-    problem: str | None = None
-    remedy: str = ""
-    crashed: bool = False
 
 
 class _AbsentError(Exception):
     """A back end has no device that fits. That is a note, or a failure if it was asked for."""
 
 
-def survey(variant: Variant) -> list[BackendStatus]:
-    return [
-        BackendStatus(
-            name=backend.name,
-            devices=tuple(map(backend.device, backend.survey.devices)),
-            problem=backend.survey.problem,
-            remedy=backend.survey.remedy,
-            crashed=backend.survey.crashed,
-        )
-        for backend in look_at(tuple(BACKENDS), variant)
-    ]
-
-
-def builtin_plan(request: Request, variant: Variant, progress: Progress) -> Plan:
+def builtin_plan(context: Context) -> Plan:
     """It has no benchmarks if the filter matches none, since the caller may have other suites."""
-    full = (request.preset or "").casefold() == "full"
+    request, variant = context.request, context.variant
+    full = request.preset == "Full"
     uncounted = hardware_counters_problem() if full else None
     wanted, selection = _select(request, full, counted=full and not uncounted)
-    backends = look_at(list(wanted), variant, check=not request.listing)
+    backends = look_at(list(wanted), context)
     _check_device(request.device, backends)
     benchmarks, devices, notes, evidence = [], [], [], {}
     for backend in backends:
@@ -65,11 +44,12 @@ def builtin_plan(request: Request, variant: Variant, progress: Progress) -> Plan
             index, found = _choose(backend, request.device, variant)
         except _AbsentError as absence:
             if not _is_needed(backend, selection, variant):
-                notes.append(f"{backend.name} is not measured: {absence}")
+                notes.append(Planning.BACKEND_ABSENT(backend=backend.name, why=absence))
                 kept = (key for key in selection.left_out if key[1].split()[0] != backend.name)
                 selection = replace(selection, left_out=tuple(kept))  # it is stored with each run
                 continue
-            launch, proof = backend.launch, Proof(error=f"{backend.name} is not usable: {absence}")
+            error = Planning.BACKEND_UNUSABLE(backend=backend.name, why=absence)
+            launch, proof = backend.launch, Proof(error=error)
         else:
             launch, proof = _launch(backend, index), _proof(backend, found)
             if backend.name == "host":
@@ -81,10 +61,9 @@ def builtin_plan(request: Request, variant: Variant, progress: Progress) -> Plan
             for item in wanted[backend.name].items()
         ]
     if uncounted and devices:
-        notes.append(f"CPU count cases are left out: {uncounted}")
+        notes.append(Planning.NO_COUNTERS(why=uncounted))
     return Plan(
         benchmarks=tuple(benchmarks),
-        variant=variant,
         selection=selection,
         driver=", ".join(dict.fromkeys(device.driver for device in devices if device.driver)),
         devices=tuple(devices),
@@ -106,18 +85,14 @@ def _select(
     left_out = []
     for name in asked or BACKENDS:
         for label, case in cases_of(name).items():
-            if not re.search(request.filter or "", label):
+            if not selects(request.filter, Benchmark(suite=BUILTIN_SUITE, name=label)):
                 continue
             if counted if case.unit == "instr" else full or case.quick:
                 wanted.setdefault(name, {})[label] = case
             else:
                 left_out.append((BUILTIN_SUITE, label))
     return wanted, Selection(
-        filter=request.filter,
-        preset="Full" if full else "Quick",
-        suites=request.suites,
-        backends=asked,
-        left_out=tuple(left_out),
+        preset="Full" if full else "Quick", backends=asked, left_out=tuple(left_out)
     )
 
 
@@ -127,7 +102,7 @@ def _is_needed(backend: Backend, selection: Selection, variant: Variant) -> bool
     return backend.name == "ur" and variant.adapter is not None
 
 
-def _matching(choice: str, devices: Sequence[Found]) -> list[Found]:
+def _matching(choice: str, devices: Sequence[SurveyedDevice]) -> list[SurveyedDevice]:
     choice = choice.strip().casefold()
     if choice.isdecimal() and len(choice) < 3:  # a longer number is part of a name, as in 4090
         return list(devices[int(choice) :][:1])
@@ -145,14 +120,14 @@ def _check_device(choice: str | None, backends: Sequence[Backend]) -> None:
         raise InputError(f"--device {choice!r} matches none of: {listed}")
 
 
-def _choose(backend: Backend, choice: str | None, variant: Variant) -> tuple[int, Found]:
+def _choose(backend: Backend, choice: str | None, variant: Variant) -> tuple[int, SurveyedDevice]:
     """The first device that is all that the user asked for, and its index."""
     survey = backend.survey
     if survey.problem:
         raise _AbsentError("; ".join(filter(None, (survey.problem, survey.remedy))))
     fitting = list(survey.devices)
 
-    def narrow(kept: Sequence[Found], wish: str) -> None:
+    def narrow(kept: Sequence[SurveyedDevice], wish: str) -> None:
         if not set(fitting) & set(kept):
             seen = "; ".join(f"{d.name} ({d.adapter or d.platform}, {d.library})" for d in fitting)
             raise _AbsentError(f"no device {wish}; found {seen}")
@@ -184,7 +159,7 @@ def _launch(backend: Backend, index: int) -> Launch:
     return replace(backend.launch, command=(*backend.launch.command, *device))
 
 
-def _proof(backend: Backend, found: Found) -> Proof:
+def _proof(backend: Backend, found: SurveyedDevice) -> Proof:
     launch, preloads = backend.launch, backend.survey.preloads
     facts = {
         "allocator" if backend.name == "host" else "library": found.library,

@@ -1,0 +1,25 @@
+"""Where benchmarks come from. To add a provider, write its module and give it a place here."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from steadybench.model.plan import Plan
+from steadybench.plan.context import Context
+from steadybench.plan.providers import builtin, config_file, upstream
+
+
+class Provider(Protocol):
+    """A module with these functions."""
+
+    def suites(self, context: Context) -> Iterable[str]:
+        """All its suites, which `--suite` may name."""
+
+    def chosen(self, context: Context) -> Sequence[str]:
+        """Those that the user asked for."""
+
+    def provide(self, context: Context, suites: Sequence[str]) -> Plan:
+        """Their benchmarks, each through `context.applied`, and what is left out on purpose."""
+
+
+PROVIDERS: tuple[Provider, ...] = (config_file, upstream, builtin)
+PRESET_NAMES = tuple(dict.fromkeys([*builtin.PRESETS, *upstream.PRESETS]))

@@ -1,0 +1,58 @@
+"""The whole jobs of `ab`, `calibrate` and `profile`: plan the sides, then measure them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Plan, Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.plan.planning import plans_for
+from steadybench.runner.lock import machine_lock
+from steadybench.runner.settings import Settings
+from steadybench.suites.config import Config
+from steadybench.tasks.ab import AbOptions, measure_ab
+
+if TYPE_CHECKING:
+    from steadybench.store.folder import Store
+    from steadybench.tasks.cluster.slurm_jobs import SlurmOptions
+
+
+class Experiment(Struct, frozen=True, kw_only=True):
+    """Variants to measure against each other, the base first."""
+
+    config: Config
+    request: Request
+    variants: tuple[Variant, ...]
+    settings: Settings = Settings()
+    options: AbOptions = AbOptions()
+    slurm: "SlurmOptions | None" = None
+
+    @contextmanager
+    def planned(self, progress: Progress) -> Iterator[list[Plan]]:
+        """The machine is held from before the builds, which would disturb another's measuring."""
+        with machine_lock(progress):
+            yield plans_for(self.config, self.request, self.variants, progress)
+
+
+def run_ab(
+    job: Experiment, store: "Store | None", progress: Progress, *, profile: bool = False
+) -> Comparison:
+    """`store` takes the profiles of what regressed."""
+    if job.slurm:
+        from steadybench.tasks.cluster.slurm import ab_on_slurm, plans_on_slurm
+
+        if profile:
+            raise InputError("--profile works on this machine only, not with --executor slurm")
+        base, new = plans_on_slurm(job.config, job.request, job.variants, job.slurm, progress)
+        return ab_on_slurm(base, new, job.settings, job.options, job.slurm, progress)
+    with job.planned(progress) as (base, new):
+        comparison = measure_ab(base, new, job.settings, job.options, progress)
+        if not profile:
+            return comparison
+        from steadybench.tasks.profile import profile_comparison
+
+        return profile_comparison(base, new, comparison, job.settings, store, progress)
