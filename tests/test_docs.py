@@ -1,8 +1,9 @@
 """The manual, run as it is written.
 
-Each page gets an empty folder, and its blocks are taken in order. A `toml` block whose first line
-is `# NAME.toml` is saved. The `$` lines of a `console` block are run, and so is a `python` block.
-An `sh` block needs a GPU, a toolchain or a cluster, so only its flags are checked.
+Each page gets an empty folder, and its blocks are taken in order. A block whose first line is a
+comment that names a file is saved as that file. The `$` lines of a `console` block are run, and so
+is any other `python` block. An `sh` block needs a GPU, a toolchain or a cluster, so only its flags
+are checked.
 """
 
 import os
@@ -43,7 +44,7 @@ def check_flags(cli, line):
 def test_its_commands_work(page, cli):
     for language, text in BLOCK.findall(page.read_text()):
         lines = text.replace("\\\n", " ").splitlines()
-        if language == "toml" and (name := re.fullmatch(r"# (\S+\.toml)", lines[0])):
+        if name := re.fullmatch(r"(?:#|//) (\S+\.(?:toml|py|c|cpp))", lines[0]):
             Path(name[1]).write_text(text)
         elif language == "python":
             exec(text, {})

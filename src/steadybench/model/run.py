@@ -68,6 +68,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     date: Instant
     machine: str
     results: tuple[Result, ...]
+    former_machine: str = ""  # where `machine` was declared to succeed the one that measured it
     id: str = ""  # unique among the runs of one name
     variant: str | None = None  # in an A/B comparison, the name of its side
     commit: Commit | None = None
