@@ -2,23 +2,18 @@
 
 import os
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
-from steadybench.github.client import Client
 from steadybench.github.command import DEFAULT_VARIABLES
-from steadybench.github.order import Order, decode
-from steadybench.github.repository import ACTIONS_LOGIN, Repository
+from steadybench.github.repository import ACTIONS_LOGIN
 from steadybench.github.workflow_run import WorkflowRun
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
@@ -56,14 +51,6 @@ DashboardUrl = Annotated[
 ]
 
 
-@contextmanager
-def _session(login: str, console: Console) -> Iterator[tuple[WorkflowRun, Repository]]:
-    workflow = WorkflowRun(os.environ)
-    address, token = workflow.variable("GITHUB_API_URL"), workflow.variable("GITHUB_TOKEN")
-    with Client(address, token, console) as client:
-        yield workflow, Repository(client, workflow.variable("GITHUB_REPOSITORY"), login)
-
-
 @app.command()
 def init(
     install: Annotated[
@@ -85,30 +72,20 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write the workflows: the comment command, the nightly run and a manual run."""
-    from steadybench.github.workflows import Setup, workflow_files
-    from steadybench.plan.providers import PRESET_NAMES
-    from steadybench.store.files import write_replacing
-    from steadybench.tasks.bot.authorize import rigs_of
+    from steadybench.github.workflows import WorkflowOptions
+    from steadybench.tasks.bot.init import write_workflows
 
-    rigs_of(runners, targets or ())
-    setup = Setup(
+    chosen = WorkflowOptions(
         install=install,
         runners=runners,
         targets=targets or (),
         variables=allow_env or DEFAULT_VARIABLES,
-        presets=PRESET_NAMES,
         branch=branch,
         schedule=schedule,
         hosted=token_runner,
         measure_flags=_measure_flags(measure_flags),
     )
-    files = {output_dir / name: text.encode() for name, text in workflow_files(setup).items()}
-    for path, data in files.items():
-        if not force and path.exists() and path.read_bytes() != data:
-            raise InputError(f"{path} exists and differs; --force replaces it")
-    for path, data in files.items():
-        write_replacing(path, data)
-        print(path)
+    print(*write_workflows(chosen, output_dir, force=force), sep="\n")
 
 
 def _measure_flags(text: str) -> list[str]:
@@ -133,13 +110,12 @@ def authorize(
     login: Login = ACTIONS_LOGIN,
 ) -> None:
     """Step 1: check the event, and give the output `orders`, a JSON list of measuring jobs."""
-    from steadybench.tasks.bot import authorize as bot_authorize
+    from steadybench.tasks.bot.authorize import Allowance, authorize, rigs_of
 
-    rigs, console = bot_authorize.rigs_of(runners, targets or ()), Console()
-    rules = bot_authorize.Rules(rigs, allow_env or DEFAULT_VARIABLES, nightly)
-    with _session(login, console) as (workflow, repository):
-        orders = bot_authorize.authorize(workflow, repository, rules, console)
-    workflow.set_output("orders", msgspec.json.encode(orders).decode())
+    allowance = Allowance(rigs_of(runners, targets or ()), allow_env or DEFAULT_VARIABLES, nightly)
+    console, workflow = Console(), WorkflowRun(os.environ)
+    with workflow.repository(login, console) as repository:
+        orders = authorize(workflow, repository, allowance, console)
     for order in orders:
         print(f"{order.name} at {order.commit}")
 
@@ -163,45 +139,28 @@ def measure(
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
 ) -> None:
     """Step 2: measure STEADYBENCH_ORDER in this checkout, with no token, and write its artifact."""
-    from steadybench.github.artifact import artifact_path
-    from steadybench.store import files
     from steadybench.store.folder import Store
-    from steadybench.tasks.ab import AbOptions
-    from steadybench.tasks.bot import measure as bot_measure
+    from steadybench.tasks.bot.measure import measure_order
     from steadybench.tasks.compare import Rules
     from steadybench.tasks.run import Job
 
-    text = WorkflowRun(os.environ).variable("STEADYBENCH_ORDER")
-    order, policy = decode(text, Order, "STEADYBENCH_ORDER"), FailPolicy(fail_on)
-    path = artifact_path(artifact_dir, order)
-    try:
-        bot_measure.check_checkout(order, os.environ)
+    def usual() -> Job:
         config = choice.config()
-        job = Job(
+        return Job(
             config=config,
             request=choice.request(),
             variant=config.variant(variant).overlaid(subject.variant(workdir)),
             settings=launching.settings(),
             rules=Rules(threshold=threshold),
-            name=order.name,
+            name="",
             machine=launching.machine_id,
             baselines=(),
         )
-        how = AbOptions(
-            threshold=threshold,
-            max_pairs=pairing.max_pairs,
-            budget=pairing.budget,
-            method=pairing.method.value,
-            name=job.name,
-            machine=job.machine,
-        )
-        with Console() as console:
-            store = Store(results_dir, console.warn)
-            artifact = bot_measure.measure_order(order, job, how, store, console)
-    except (InputError, OSError) as error:
-        files.write_replacing(path, files.encode(bot_measure.failure_of(error)))
-        raise
-    files.write_replacing(path, files.encode(artifact))
+
+    policy, how = FailPolicy(fail_on), pairing.ab_options(threshold, machine=launching.machine_id)
+    with Console() as console:
+        store = Store(results_dir, console.warn)
+        artifact = measure_order(WorkflowRun(os.environ), usual, how, store, artifact_dir, console)
     for comparison in artifact.comparisons:
         print(render_comparison(comparison, "text"))
     raise typer.Exit(max(map(policy.code, artifact.comparisons)))
@@ -226,27 +185,25 @@ def report(
 ) -> None:
     """Step 3: store the results of STEADYBENCH_ORDERS; write comment, status and summary."""
     from steadybench.store.folder import Store
-    from steadybench.tasks.bot import report as bot_report
+    from steadybench.tasks.bot.report import Destination, report
 
-    console, policy = Console(), FailPolicy(fail_on)
-    with _session(login, console) as (workflow, repository):
-        orders = decode(workflow.variable("STEADYBENCH_ORDERS"), list[Order], "STEADYBENCH_ORDERS")
-        destination = bot_report.Destination(
-            Store(results_dir, console.warn),
-            remote or workflow.repository_address,
-            branch,
-            timedelta(days=prune_after) if prune_after else None,
-            dashboard_url,
-        )
-        states = bot_report.report(
-            orders,
+    console, workflow = Console(), WorkflowRun(os.environ)
+    destination = Destination(
+        Store(results_dir, console.warn),
+        remote or workflow.repository_address,
+        branch,
+        timedelta(days=prune_after) if prune_after else None,
+        dashboard_url,
+    )
+    with workflow.repository(login, console) as repository:
+        states = report(
             artifact_dir,
             destination,
             workflow,
             repository,
             console,
             job_result=job_result,
-            policy=policy,
+            policy=FailPolicy(fail_on),
         )
     for name, state in states.items():
         print(f"{name}: {state}")
@@ -267,16 +224,15 @@ def issues(
     """File an issue for each new regression event in the baselines, once."""
     from steadybench.cli.storage import open_store
     from steadybench.tasks.bot.issues import file_issues
-    from steadybench.tasks.bot.report import dashboard_address
 
-    console = Console()
-    with _session(login, console) as (workflow, repository):
+    console, workflow = Console(), WorkflowRun(os.environ)
+    with workflow.repository(login, console) as repository:
         titles = file_issues(
             open_store(results_dir, console, remote or workflow.repository_address, branch),
             repository,
             console,
             address=workflow.repository_address,
-            dashboard=dashboard_address(repository, dashboard_url, console),
+            dashboard=dashboard_url,
             within=timedelta(days=days),
             threshold=threshold,
         )

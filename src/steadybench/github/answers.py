@@ -23,53 +23,55 @@ _FAILURES = {
 }
 
 
-class Outcome(NamedTuple):
+class CommitStatus(NamedTuple):
     state: State
     sentence: str  # plain text
     comparisons: Sequence[Comparison] = ()
     log: str = ""
 
 
-RUNNING = Outcome("pending", "Running.")
+RUNNING = CommitStatus("pending", "Running.")
 
 
-def outcome_of(artifact: Artifact | None, order: Order, job: str, policy: FailPolicy) -> Outcome:
+def status_of(
+    artifact: Artifact | None, order: Order, job: str, policy: FailPolicy
+) -> CommitStatus:
     """`job` is how GitHub says that measuring ended. Success needs something to show for it."""
     if artifact is None:
         how = "was cancelled" if job == "cancelled" else "failed"
-        return Outcome("error", f"The job {how} before it had results.")
+        return CommitStatus("error", f"The job {how} before it had results.")
     if failure := artifact.failure:
-        return Outcome("error", _FAILURES[failure.stage], log=failure.message[-_LONGEST_LOG:])
+        return CommitStatus("error", _FAILURES[failure.stage], log=failure.message[-_LONGEST_LOG:])
     first, *others = artifact.comparisons
     shown = [first, *(comparison for comparison in others if comparison.rows)]
     sentence = " ".join(wording.answer(comparison) for comparison in shown)
     if any(policy.code(comparison) for comparison in artifact.comparisons):
-        return Outcome("failure", sentence, shown)
+        return CommitStatus("failure", sentence, shown)
     judged = any(row.verdict in wording.JUDGED for each in shown for row in each.rows)
     if judged or (order.is_nightly and first.run.results):
-        return Outcome("success", sentence, shown)
-    return Outcome("error", f"No verdict. {sentence}", shown)
+        return CommitStatus("success", sentence, shown)
+    return CommitStatus("error", f"No verdict. {sentence}", shown)
 
 
-def unreadable(problem: str) -> Outcome:
-    return Outcome("error", "The job's results were refused.", log=problem)
+def unreadable(problem: str) -> CommitStatus:
+    return CommitStatus("error", "The job's results were refused.", log=problem)
 
 
 def dashboard_link(site: str, view: str, name: str) -> str:
     return f"{site.rstrip('/')}/?view={view}&run={quote(name)}"
 
 
-def summary(outcome: Outcome) -> str:
+def summary(status: CommitStatus) -> str:
     """One short line. A status refuses characters that take four bytes."""
-    return re.sub(r"[^\x00-\uffff]", "?", printable(outcome.sentence[:200]))[:200]
+    return re.sub(r"[^\x00-\uffff]", "?", printable(status.sentence[:200]))[:200]
 
 
-def title(order: Order, outcome: Outcome) -> str:
-    return f"{wording.short_hash(order.commit)}: {summary(outcome)}"
+def title(order: Order, status: CommitStatus) -> str:
+    return f"{wording.short_hash(order.commit)}: {summary(status)}"
 
 
 def answer_text(
-    order: Order, outcome: Outcome, links: dict[str, str], notes: Sequence[str], limit: int
+    order: Order, status: CommitStatus, links: dict[str, str], notes: Sequence[str], limit: int
 ) -> str:
     """Within `limit` characters. Its first two paragraphs say what was measured, and where."""
     where = ", ".join(filter(None, [order.runner, order.target]))
@@ -77,11 +79,11 @@ def answer_text(
     trail = "".join(f" · [{name}]({address})" for name, address in links.items())
     head = f"## Benchmarks on {prose(where)}\n\n{asked} at {order.commit}{trail}\n\n"
     head += "".join(f"> {prose(f'{note:.500}')}\n\n" for note in (*order.notes, *notes))
-    if not outcome.comparisons:
-        log = printable(outcome.log, keep_lines=True)[-_LONGEST_LOG:]
-        return f"{head}**{prose(outcome.sentence)}**\n\n{block(log) if log else ''}"
-    share = (limit - len(head)) // len(outcome.comparisons) - 10
-    return head + "\n---\n\n".join(comparison_markdown(c, share) for c in outcome.comparisons)
+    if not status.comparisons:
+        log = printable(status.log, keep_lines=True)[-_LONGEST_LOG:]
+        return f"{head}**{prose(status.sentence)}**\n\n{block(log) if log else ''}"
+    share = (limit - len(head)) // len(status.comparisons) - 10
+    return head + "\n---\n\n".join(comparison_markdown(c, share) for c in status.comparisons)
 
 
 def refusal(reason: str, *, usage: bool) -> str:

@@ -6,7 +6,7 @@ It travels as a job's output, which the measured code cannot change. Every name 
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -15,8 +15,6 @@ from steadybench.github.command import Command
 from steadybench.github.repository import Hash, Pull
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.run import Instant
-
-T = TypeVar("T")
 
 BASELINE = "Baseline"
 _LEVEL_ZERO = "level_zero"
@@ -149,10 +147,3 @@ def manual_prefix(save: str | None, commit: str, named: bool, branch: str) -> st
     if save or named or is_baseline(branch) or not re.match(r"[A-Za-z]", branch):
         return save or f"Commit_{commit[:7]}"
     return re.sub(r"[^A-Za-z0-9_-]", "_", branch)[:50]
-
-
-def decode(text: str, kind: type[T], source: str) -> T:
-    try:
-        return msgspec.json.decode(text, type=kind)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{source} is not what `github authorize` gave: {error}") from None

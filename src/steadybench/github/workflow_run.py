@@ -1,13 +1,19 @@
 """What GitHub Actions tells a job through its environment, and takes back through files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from steadybench.github.repository import Post, User
+from steadybench.github.client import Client
+from steadybench.github.repository import Post, Repository, User
 from steadybench.model.errors import InputError
+from steadybench.model.progress import Progress
+
+T = TypeVar("T")
 
 
 class Issue(Struct):
@@ -19,7 +25,7 @@ class _Home(Struct):
     default_branch: str = ""
 
 
-class Event(Struct):
+class Trigger(Struct):
     """The parts of an `issue_comment`, `workflow_dispatch` or `schedule` payload that matter."""
 
     action: str = ""
@@ -32,15 +38,28 @@ class Event(Struct):
 
 class WorkflowRun:
     def __init__(self, environment: Mapping[str, str]) -> None:
-        self._environment = environment
+        self.environment = environment
 
     def variable(self, name: str) -> str:
-        if not (value := self._environment.get(name)):
+        if not (value := self.environment.get(name)):
             raise InputError(
                 f"{name} is not set; this command is a step of the workflows "
                 "that `steadybench github init` writes"
             )
         return value
+
+    @contextmanager
+    def repository(self, login: str, progress: Progress) -> Iterator[Repository]:
+        address, token = self.variable("GITHUB_API_URL"), self.variable("GITHUB_TOKEN")
+        with Client(address, token, progress) as client:
+            yield Repository(client, self.variable("GITHUB_REPOSITORY"), login)
+
+    def given(self, name: str, kind: type[T]) -> T:
+        """A variable that holds what the authorising step gave."""
+        try:
+            return msgspec.json.decode(self.variable(name), type=kind)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{name} is not what `github authorize` gave: {error}") from None
 
     @property
     def id(self) -> str:
@@ -55,10 +74,10 @@ class WorkflowRun:
     def address(self) -> str:
         return f"{self.repository_address}/actions/runs/{self.id}"
 
-    def event(self) -> Event:
+    def trigger(self) -> Trigger:
         path = Path(self.variable("GITHUB_EVENT_PATH"))
         try:
-            return msgspec.json.decode(path.read_bytes(), type=Event)
+            return msgspec.json.decode(path.read_bytes(), type=Trigger)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: not an event of GitHub's: {error}") from None
 

@@ -15,31 +15,36 @@ KINDS = ("comment", "nightly", "manual")
 _CRON = re.compile(r"[\dA-Za-z*/,-]+( [\dA-Za-z*/,-]+){4}", re.ASCII)
 
 
-class Setup(Struct, frozen=True, kw_only=True):
+class WorkflowOptions(Struct, frozen=True, kw_only=True):
     install: str  # what pip is given
     runners: Sequence[str]
     targets: Sequence[str]
     variables: Sequence[str]
-    presets: Sequence[str]
     branch: str
     schedule: str
     hosted: str  # the runner of the jobs that hold a token
     measure_flags: Sequence[str] = ()
 
 
-def workflow_files(setup: Setup) -> dict[str, str]:
+def workflow_files(options: WorkflowOptions, presets: Sequence[str]) -> dict[str, str]:
     """Each file's text by its name."""
-    words = (setup.install, setup.branch, setup.hosted, *setup.variables, *setup.measure_flags)
+    words = (
+        options.install,
+        options.branch,
+        options.hosted,
+        *options.variables,
+        *options.measure_flags,
+    )
     for word in words:
         if not word.strip() or "${{" in word or not word.isprintable():
             raise InputError(f"{word!r} cannot stand in a workflow: give one line, without ${{{{")
-    if not _CRON.fullmatch(setup.schedule):
-        raise InputError(f"--schedule takes five cron fields, not {setup.schedule!r}")
-    if setup.hosted.lower() in (runner.lower() for runner in setup.runners) and not re.match(
-        r"ubuntu-", setup.hosted
+    if not _CRON.fullmatch(options.schedule):
+        raise InputError(f"--schedule takes five cron fields, not {options.schedule!r}")
+    if options.hosted.lower() in (runner.lower() for runner in options.runners) and not re.match(
+        r"ubuntu-", options.hosted
     ):
         raise InputError(
-            f"{setup.hosted} would run both pull requests' code and the jobs that hold a token; "
+            f"{options.hosted} would run both pull requests' code and the jobs that hold a token; "
             "give --token-runner another label"
         )
     # GitHub's own expressions use braces.
@@ -57,4 +62,5 @@ def workflow_files(setup: Setup) -> dict[str, str]:
     template = environment.from_string(
         files(__package__).joinpath("workflow.yml.j2").read_text(encoding="utf-8")
     )
-    return {f"steadybench-{kind}.yml": template.render(kind=kind, setup=setup) for kind in KINDS}
+    given = {"options": options, "presets": presets}
+    return {f"steadybench-{kind}.yml": template.render(given, kind=kind) for kind in KINDS}

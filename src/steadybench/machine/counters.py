@@ -21,12 +21,12 @@ _LEAST_RUNNING = 0.999
 _USER_SPACE_LEVEL = 2  # the highest perf_event_paranoid that lets users measure their own programs
 
 
-class Event(NamedTuple):
+class PerfEvent(NamedTuple):
     kind: int
     number: int
 
 
-CYCLES, INSTRUCTIONS, CPU_CLOCK = Event(0, 0), Event(0, 1), Event(1, 0)
+CYCLES, INSTRUCTIONS, CPU_CLOCK = PerfEvent(0, 0), PerfEvent(0, 1), PerfEvent(1, 0)
 
 
 class Obstacle(NamedTuple):
@@ -43,7 +43,7 @@ def hardware_counters_problem() -> str | None:
     return str(obstacle) if obstacle else None
 
 
-def obstacle_to(event: Event, *, in_kernel: bool = False) -> Obstacle | None:
+def obstacle_to(event: PerfEvent, *, in_kernel: bool = False) -> Obstacle | None:
     """What keeps this user from measuring the event, if anything does."""
     try:
         os.close(_open(event, 0 if in_kernel else _EXCLUDE_KERNEL))
@@ -73,7 +73,7 @@ def explain(error: int, root: Path = ROOT) -> Obstacle:
 
 
 @contextmanager
-def counting_children(event: Event) -> Iterator[Callable[[], int | None]]:
+def counting_children(event: PerfEvent) -> Iterator[Callable[[], int | None]]:
     """Counts in the programs that this thread starts from now on, and in all that they start.
 
     The function gives the total so far, or None if the counter was off for part of the time.
@@ -90,7 +90,7 @@ def counting_children(event: Event) -> Iterator[Callable[[], int | None]]:
         os.close(descriptor)
 
 
-def _open(event: Event, flags: int) -> int:
+def _open(event: PerfEvent, flags: int) -> int:
     """perf_event_open for this thread, switched off."""
     call = _PERF_EVENT_OPEN.get(platform.machine())
     if call is None or platform.system() != "Linux":

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec import json
 from msgspec.structs import replace
 
 from steadybench.github import answers, order
@@ -11,7 +12,7 @@ from steadybench.github.client import GitHubError
 from steadybench.github.command import Command, command_line, command_of, parse_command
 from steadybench.github.order import Order, Rig
 from steadybench.github.repository import Repository
-from steadybench.github.workflow_run import Event, WorkflowRun
+from steadybench.github.workflow_run import Trigger, WorkflowRun
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.plan.providers import PRESET_NAMES
@@ -29,7 +30,7 @@ _INPUT_OPTIONS = {
 }
 
 
-class Rules(NamedTuple):
+class Allowance(NamedTuple):
     """What the default branch's workflow allows."""
 
     rigs: Sequence[Rig]
@@ -49,33 +50,38 @@ def rigs_of(runners: Sequence[str], targets: Sequence[str]) -> list[Rig]:
 
 
 def authorize(
-    workflow: WorkflowRun, repository: Repository, rules: Rules, progress: Progress
+    workflow: WorkflowRun, repository: Repository, allowance: Allowance, progress: Progress
 ) -> list[Order]:
     """The orders that the event gives, each announced as running. A refused comment gives none."""
-    event, kind = workflow.event(), workflow.variable("GITHUB_EVENT_NAME")
-    if kind == "issue_comment" and not rules.nightly:
-        orders = _from_comment(event, workflow, repository, rules, progress)
-    elif kind in ("schedule", "workflow_dispatch") and rules.nightly:
-        orders = _nightly(event, workflow, rules, scheduled=kind == "schedule")
+    trigger, kind = workflow.trigger(), workflow.variable("GITHUB_EVENT_NAME")
+    if kind == "issue_comment" and not allowance.nightly:
+        orders = _from_comment(trigger, workflow, repository, allowance, progress)
+    elif kind in ("schedule", "workflow_dispatch") and allowance.nightly:
+        orders = _nightly(trigger, workflow, allowance, scheduled=kind == "schedule")
     elif kind == "workflow_dispatch":
-        orders = _from_form(event.inputs or {}, workflow, repository, rules)
+        orders = _from_form(trigger.inputs or {}, workflow, repository, allowance)
     else:
-        how = "with" if rules.nightly else "without"
+        how = "with" if allowance.nightly else "without"
         raise InputError(f"a {kind} event cannot start benchmarks {how} --nightly")
     for each in orders:
         announce(each, answers.RUNNING, workflow, repository)
+    workflow.set_output("orders", json.encode(orders).decode())
     return orders
 
 
 def _from_comment(
-    event: Event, workflow: WorkflowRun, repository: Repository, rules: Rules, progress: Progress
+    trigger: Trigger,
+    workflow: WorkflowRun,
+    repository: Repository,
+    allowance: Allowance,
+    progress: Progress,
 ) -> list[Order]:
-    comment, issue = event.comment, event.issue
+    comment, issue = trigger.comment, trigger.issue
     if not comment or not issue or issue.pull_request is None:
         progress.say("This is not a comment on a pull request.")
         return []
     # An editor need not be the author, so only a comment as it was first written counts.
-    if event.action != "created" or not comment.user or comment.user != event.sender:
+    if trigger.action != "created" or not comment.user or comment.user != trigger.sender:
         progress.say("Only a new comment is a command; an edited one is not.")
         return []
     body = comment.body or ""
@@ -86,8 +92,8 @@ def _from_comment(
     try:
         if not (allowed := repository.may_write(comment.user.login)):
             raise InputError("only people who may write to this repository can start benchmarks")
-        command = _with_preset(parse_command(body, rules.variables) or Command())
-        orders = _named(order.pull_orders(repository.pull(issue.number), command, rules.rigs))
+        command = _with_preset(parse_command(body, allowance.variables) or Command())
+        orders = _named(order.pull_orders(repository.pull(issue.number), command, allowance.rigs))
     except GitHubError:
         raise
     except InputError as error:
@@ -100,15 +106,20 @@ def _from_comment(
     return orders
 
 
-def _nightly(event: Event, workflow: WorkflowRun, rules: Rules, *, scheduled: bool) -> list[Order]:
-    default = event.repository.default_branch
+def _nightly(
+    trigger: Trigger, workflow: WorkflowRun, allowance: Allowance, *, scheduled: bool
+) -> list[Order]:
+    default = trigger.repository.default_branch
     if not scheduled and workflow.variable("GITHUB_REF") != f"refs/heads/{default}":
         raise InputError(f"baselines are measured only on the default branch, {default}")
-    return _named(order.orders_of(order.BASELINE, rules.rigs, workflow.variable("GITHUB_SHA")))
+    return _named(order.orders_of(order.BASELINE, allowance.rigs, workflow.variable("GITHUB_SHA")))
 
 
 def _from_form(
-    inputs: Mapping[str, object], workflow: WorkflowRun, repository: Repository, rules: Rules
+    inputs: Mapping[str, object],
+    workflow: WorkflowRun,
+    repository: Repository,
+    allowance: Allowance,
 ) -> list[Order]:
     """GitHub lets only people who may write to the repository send the form."""
     typed = {name: str(value).strip() for name, value in inputs.items() if value is not None}
@@ -119,13 +130,13 @@ def _from_form(
     if number := typed.get("pr_no", "").removeprefix("#"):
         if not (number.isascii() and number.isdecimal() and len(number) < 10):
             raise InputError(f"pr_no takes a pull request's number, not {number!r}")
-        orders = order.pull_orders(repository.pull(int(number)), command, rules.rigs)
+        orders = order.pull_orders(repository.pull(int(number)), command, allowance.rigs)
     else:
         named = command.commit and repository.full_hash(command.commit)
         commit = named or workflow.variable("GITHUB_SHA")
         branch = workflow.variable("GITHUB_REF_NAME")
         prefix = order.manual_prefix(command.save, commit, bool(named), branch)
-        orders = order.orders_of(prefix, order.chosen_rigs(command, rules.rigs), commit)
+        orders = order.orders_of(prefix, order.chosen_rigs(command, allowance.rigs), commit)
     return [
         replace(
             each,

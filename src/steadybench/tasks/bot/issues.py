@@ -8,6 +8,7 @@ from steadybench.github.repository import Repository
 from steadybench.judge.changes import find_changes
 from steadybench.model.progress import Progress
 from steadybench.store.folder import Store
+from steadybench.tasks.bot.report import dashboard_address
 
 MOST_ISSUES = 10  # in one night; the others wait for the next
 _RUNS_READ = 120
@@ -25,6 +26,7 @@ def file_issues(
 ) -> list[str]:
     """The titles of the issues filed, which are for events no older than `within`."""
     filed, titles = issues.filed_in(repository.own_issues()), list[str]()
+    dashboard = dashboard_address(repository, dashboard, progress)
     acceptances = store.acceptances()
     for name in filter(is_baseline, store.names()):
         runs = store.runs(name, last=_RUNS_READ)

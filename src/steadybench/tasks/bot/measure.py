@@ -1,22 +1,25 @@
 """The bot's second step, and the only one that runs the code under test."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from steadybench.git import commits
 from steadybench.git.command import answer
-from steadybench.github.artifact import BASE, Artifact, Failure
+from steadybench.github.artifact import BASE, Artifact, Failure, artifact_path
 from steadybench.github.order import Order
+from steadybench.github.workflow_run import WorkflowRun
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError, nearest
+from steadybench.model.notes.bot import Bot
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.text import printable
 from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import BuildFailed
 from steadybench.runner.lock import machine_lock
+from steadybench.store import files
 from steadybench.store.folder import Store
 from steadybench.suites.config import Config
 from steadybench.suites.targets import target_of
@@ -24,10 +27,33 @@ from steadybench.tasks.ab import AbOptions, measure_ab
 from steadybench.tasks.run import Job, run_job
 
 _HERE = Path()
-_NO_SOURCE = "no [source] in the config builds this repository, so the base could not be built"
 
 
-def check_checkout(order: Order, environment: Mapping[str, str]) -> None:
+def measure_order(
+    workflow: WorkflowRun,
+    usual: Callable[[], Job],
+    pairing: AbOptions,
+    store: Store,
+    artifacts: Path,
+    progress: Progress,
+) -> Artifact:
+    """`usual` reads what is measured where the order says nothing else. It may fail as all else
+    here may, and the artifact then says why."""
+    order = workflow.given("STEADYBENCH_ORDER", Order)
+    path = artifact_path(artifacts, order)
+    try:
+        _check_checkout(order, workflow.environment)
+        artifact = _measured(order, usual(), replace(pairing, name=order.name), store, progress)
+    except (InputError, OSError) as error:
+        message = printable(str(error), keep_lines=True)
+        failure = Failure("build" if isinstance(error, BuildFailed) else "setup", message)
+        files.write_replacing(path, files.encode(Artifact(failure=failure)))
+        raise
+    files.write_replacing(path, files.encode(artifact))
+    return artifact
+
+
+def _check_checkout(order: Order, environment: Mapping[str, str]) -> None:
     """That this folder holds the authorised commit, and that its code would find no token."""
     for name in ("GITHUB_TOKEN", "GH_TOKEN"):
         if environment.get(name):
@@ -41,17 +67,9 @@ def check_checkout(order: Order, environment: Mapping[str, str]) -> None:
         raise InputError(f"{head} is checked out, but {order.commit} was authorised")
 
 
-def failure_of(error: InputError | OSError) -> Artifact:
-    message = printable(str(error), keep_lines=True)
-    return Artifact(
-        failure=Failure("build" if isinstance(error, BuildFailed) else "setup", message)
-    )
-
-
-def measure_order(
+def _measured(
     order: Order, usual: Job, pairing: AbOptions, store: Store, progress: Progress
 ) -> Artifact:
-    """`usual` is what the workflow measures where the order says nothing else."""
     command, source = order.command, _own_source(usual.config)
     named = [_stored_name(order, typed, store) for typed in command.compare]
     common = _as_ordered(usual, order, source)
@@ -64,9 +82,9 @@ def measure_order(
             return Artifact(ab=ab)
         baselines = named if ab and not why_not else [order.baseline, *named]
         history = run_job(replace(job, baselines=tuple(dict.fromkeys(baselines))), store, progress)
-    notes = [f"compared with history, because {why_not}"] if why_not else []
+    notes = [Bot.HISTORY_INSTEAD(why=why_not)] if why_not else []
     if baselines and not history.rows:
-        notes.append(f"there is no earlier run of {' or '.join(baselines)} to compare with")
+        notes.append(Bot.NO_EARLIER_RUN(names=" or ".join(baselines)))
     return Artifact(ab=ab, history=replace(history, notes=(*notes, *history.notes)))
 
 
@@ -102,7 +120,9 @@ def _as_ordered(usual: Job, order: Order, source: str | None) -> Job:
         save_name=order.name,
     )
     settings = replace(usual.settings, iterations=iterations, exit_on_failure=order.exit_on_failure)
-    return replace(usual, request=request, variant=variant, settings=settings, save=False)
+    return replace(
+        usual, request=request, variant=variant, settings=settings, name=order.name, save=False
+    )
 
 
 def _with(variant: Variant, env: Mapping[str, str]) -> Variant:
@@ -123,20 +143,20 @@ def _against_base(
         return plans_for(job.config, job.request, [variant], progress)[0]
 
     other = replace(_with(common, order.command.base_env), name=BASE)
-    new, base, why_not = planned(job.variant) if source else None, None, _NO_SOURCE
+    new, base, why_not = planned(job.variant) if source else None, None, Bot.NO_SOURCE()
     # Not the branch's tip, whose newer commits would be put down to the pull request.
     if source and (fork := commits.fork_point(_HERE, order.base or "", order.commit)):
         try:
             base, why_not = planned(replace(other, ref=f"{source}:{fork}")), ""
         except BuildFailed as error:
             progress.warn(str(error))
-            why_not = f"the base, {fork[:10]}, does not build"
+            why_not = Bot.BASE_BROKEN(commit=fork)
     elif source:
-        why_not = "the checkout lacks the commit that the pull request starts from"
+        why_not = Bot.BASE_ABSENT()
     if base is None and order.command.base_env:
         base = planned(other)
     if base is None:
         return None, why_not
     comparison = measure_ab(base, new or planned(job.variant), job.settings, pairing, progress)
-    notes = [f"both sides are the pull request's commit, because {why_not}"] if why_not else []
+    notes = [Bot.SAME_COMMIT(why=why_not)] if why_not else []
     return replace(comparison, notes=(*notes, *comparison.notes)), why_not

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steadybench.github import answers
-from steadybench.github.answers import Outcome
+from steadybench.github.answers import CommitStatus
 from steadybench.github.artifact import Artifact, read_artifact
 from steadybench.github.client import GitHubError
 from steadybench.github.order import Order
@@ -32,12 +32,11 @@ class Destination(NamedTuple):
 
 class _Told(NamedTuple):
     order: Order
-    outcome: Outcome
+    status: CommitStatus
     views: dict[str, str]  # the dashboard's view of each stored thing, by its link's text
 
 
 def report(
-    orders: Sequence[Order],
     artifacts: Path,
     destination: Destination,
     workflow: WorkflowRun,
@@ -49,14 +48,14 @@ def report(
 ) -> dict[str, str]:
     """Each order's state by its name. What goes wrong is raised after all else has been done."""
     told, problems = [], []
-    for order in orders:
+    for order in workflow.given("STEADYBENCH_ORDERS", list[Order]):
         try:
             artifact = read_artifact(artifacts, order, workflow.repository_address)
         except FormatError as error:
             told.append(_Told(order, answers.unreadable(str(error)), {}))
             continue
         views = _store(artifact, destination.store) if artifact and order.upload else {}
-        told.append(_Told(order, answers.outcome_of(artifact, order, job_result, policy), views))
+        told.append(_Told(order, answers.status_of(artifact, order, job_result, policy), views))
 
     site, notes = None, []
     if any(each.views for each in told):
@@ -70,25 +69,25 @@ def report(
             workflow.set_output("published", "true")
             site = dashboard_address(repository, site, progress)
 
-    for order, outcome, views in told:
+    for order, status, views in told:
         links = {
             text: answers.dashboard_link(site, view, order.name)
             for text, view in views.items()
             if site
         }
-        workflow.add_summary(_summary(order, outcome, links, notes, _SUMMARY_BYTES // len(told)))
+        workflow.add_summary(_summary(order, status, links, notes, _SUMMARY_BYTES // len(told)))
         try:
-            announce(order, outcome, workflow, repository, links, notes)
+            announce(order, status, workflow, repository, links, notes)
         except GitHubError as error:
             problems.append(str(error))
     if problems:
         raise InputError("\n".join(problems))
-    return {order.name: outcome.state for order, outcome, _ in told}
+    return {order.name: status.state for order, status, _ in told}
 
 
 def announce(
     order: Order,
-    outcome: Outcome,
+    status: CommitStatus,
     workflow: WorkflowRun,
     repository: Repository,
     links: dict[str, str] | None = None,
@@ -97,16 +96,13 @@ def announce(
     """Set the commit's status and, for a pull request, this job's answer in its comment."""
     links = (links or {}) | {"job": workflow.address}
     context, link = f"steadybench/{order.rig}", next(iter(links.values()))
-    repository.set_status(order.commit, context, outcome.state, answers.summary(outcome), link)
+    repository.set_status(order.commit, context, status.state, answers.summary(status), link)
     if order.pull is None:
         return
-    if (
-        outcome.state != "pending"
-        and (head := repository.pull(order.pull).head.sha) != order.commit
-    ):
+    if status.state != "pending" and (head := repository.pull(order.pull).head.sha) != order.commit:
         notes = [*notes, f"The pull request has since moved on to {head}, which was not measured."]
-    text = answers.answer_text(order, outcome, links, notes, ANSWER_LIMIT)
-    answer = Answer(workflow.id, answers.title(order, outcome), text)
+    text = answers.answer_text(order, status, links, notes, ANSWER_LIMIT)
+    answer = Answer(workflow.id, answers.title(order, status), text)
     post_answer(repository, order.pull, order.rig, answer)
 
 
@@ -135,10 +131,10 @@ def _store(artifact: Artifact, store: Store) -> dict[str, str]:
 
 
 def _summary(
-    order: Order, outcome: Outcome, links: dict[str, str], notes: Sequence[str], size: int
+    order: Order, status: CommitStatus, links: dict[str, str], notes: Sequence[str], size: int
 ) -> str:
     """Within `size` bytes. Nearly every character takes one; none takes more than four."""
-    text = answers.answer_text(order, outcome, links, notes, size * 9 // 10)
+    text = answers.answer_text(order, status, links, notes, size * 9 // 10)
     if len(text.encode()) < size:
         return text
-    return answers.answer_text(order, outcome, links, notes, size // 4)
+    return answers.answer_text(order, status, links, notes, size // 4)
