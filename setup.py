@@ -1,18 +1,45 @@
 """The C extension; everything else is declared in pyproject.toml."""
 
+import os
+import shutil
 import sys
+import sysconfig
+from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CCompilerError, CompileError, ExecError
 
 TAPE = Extension(
     "steadybench.probe._tape",
     ["src/steadybench/probe/_tape.c"],
     define_macros=[("Py_LIMITED_API", "0x030B0000")],
     py_limited_api=True,
-    optional=True,  # reading, comparing and reporting install without a compiler
+    # Reading, comparing and reporting install without a compiler.
+    optional=not os.environ.get("STEADYBENCH_REQUIRE_EXTENSION"),
 )
 
+
+class ExplainedBuild(build_ext):
+    """Names what is lacking. Of a build that goes on, pip shows the output only with -v."""
+
+    def build_extension(self, extension: Extension) -> None:
+        try:
+            super().build_extension(extension)
+        except (CCompilerError, ExecError) as error:
+            cause = self._lacking() or error
+            raise CompileError(f"the built-in suite cannot be built: {cause}") from error
+
+    def _lacking(self) -> str | None:
+        if not shutil.which(compiler := self.compiler.compiler_so[0]):
+            return f"there is no C compiler {compiler}; install gcc"
+        if not Path(sysconfig.get_path("include"), "Python.h").exists():
+            return "Python's headers are absent; install python3-dev, or python3-devel"
+        return None
+
+
 setup(
+    cmdclass={"build_ext": ExplainedBuild},
     ext_modules=[TAPE] if sys.platform == "linux" else [],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )
