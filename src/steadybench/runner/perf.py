@@ -34,8 +34,10 @@ _REPEAT = (
 # Samples without a stack are small, and can be taken often without any being lost. The factor is
 # not whole, so that the two kinds do not keep step.
 _LEAVES_PER_STACK = 11.4
+# On a hybrid CPU each kind of core has an event of its own, named as `cpu_core/stack/`.
 _SAMPLE = re.compile(
-    r"^(?!\t)(.*?) +(\d+\.\d+): +(\d+) +(leaf|stack)[^\s:]*:\S*(.*\n(?:\t.*\n)*)", re.MULTILINE
+    r"^(?!\t)(.*?) +(\d+\.\d+): +(\d+) +(?:\w+/)?(leaf|stack)[^\s:]*:\S*(.*\n(?:\t.*\n)*)",
+    re.MULTILINE,
 )
 _FRAME = re.compile(r"\s*[0-9a-f]+ (.*?) \(([/\[].*)\)")
 # What a compiler or linker adds to a name, and may add differently on the other side.
