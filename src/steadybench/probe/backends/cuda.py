@@ -1,4 +1,8 @@
-"""CUDA's driver API, with kernels as PTX text: it needs no toolkit."""
+"""CUDA's driver API, with kernels as PTX text: it needs no toolkit.
+
+A driver's symbol keeps its signature for good: it is the header that maps a plain name to a newer
+one. So the names here are those of the symbols, and hold from CUDA 11.0 to 13.
+"""
 
 import ctypes
 from collections.abc import Sequence
@@ -141,7 +145,10 @@ class Cuda(Device):
         return [*calls, cu.cuStreamEndCapture(stream, graph.recording.cell)]
 
     def finalize(self, graph: Graph) -> Calls:
-        return [self.cu.cuGraphInstantiateWithFlags(graph.executable.cell, graph.recording, 0)]
+        cu, handles = self.cu, (graph.executable.cell, graph.recording)
+        if cu.has("cuGraphInstantiateWithFlags"):  # from CUDA 11.4
+            return [cu.cuGraphInstantiateWithFlags(*handles, 0)]
+        return [cu.cuGraphInstantiate_v2(*handles, None, None, 0)]
 
     def submit(self, graph: Graph, event: Slot | None = None) -> Calls:
         stream = graph.queue.handle

@@ -8,7 +8,7 @@ from steadybench.probe.backends.queries import handles, information, number, str
 from steadybench.probe.backends.ur_loader import Loader, kernel_arguments
 from steadybench.probe.device import KERNELS, Buffer, Device, Found, Graph, Kernel, Queue
 from steadybench.probe.errors import NoDeviceError, UnsupportedError
-from steadybench.probe.native import Calls, Slot, text, words
+from steadybench.probe.native import Argument, Calls, Slot, text, words
 from steadybench.probe.tape import now
 
 PLATFORM_NAME, PLATFORM_BACKEND = 1, 6
@@ -138,7 +138,8 @@ class UnifiedRuntime(Device):
 
     def launch(self, queue: Queue, kernel: Kernel, event: Slot | None = None) -> Calls:
         ur, events = self.ur, (0, None, event and event.cell)
-        start = queue.handle, *_range(kernel, ur.launches_take_arguments)
+        # No offset, as from SYCL. Given one, even zero, Level Zero's adapter makes a call more.
+        start = queue.handle, *_range(kernel, None, ur.launches_take_arguments)
         if ur.launches_take_arguments:
             return [ur.urEnqueueKernelLaunchWithArgsExp(*start, None, *events)]
         return [ur.urEnqueueKernelLaunch(*start, 0, None, *events)]
@@ -153,10 +154,14 @@ class UnifiedRuntime(Device):
             append = ur.urCommandBufferAppendKernelLaunchWithArgsExp
         else:
             append = ur.urCommandBufferAppendKernelLaunchExp
+        offset = words(0)  # here the API requires one
         unused = [None] * 9  # alternatives, sync points, events and the command's handle
         return [
             ur.urCommandBufferCreateExp(self.context, self.device, description, buffer.cell),
-            *(append(buffer, *_range(kernel, with_arguments), *unused) for kernel in kernels),
+            *(
+                append(buffer, *_range(kernel, offset, with_arguments), *unused)
+                for kernel in kernels
+            ),
         ]
 
     def finalize(self, graph: Graph) -> Calls:
@@ -170,7 +175,7 @@ class UnifiedRuntime(Device):
         return [self.ur.urCommandBufferReleaseExp(graph.recording)]
 
 
-def _range(kernel: Kernel, with_arguments: bool) -> tuple[object, ...]:
+def _range(kernel: Kernel, offset: Argument, with_arguments: bool) -> tuple[object, ...]:
     """How both a launch and a recorded launch go on, after the queue or the buffer."""
-    start = kernel.handle, 1, words(0), words(kernel.items), words(kernel.group)
+    start = kernel.handle, 1, offset, words(kernel.items), words(kernel.group)
     return (*start, len(kernel.arguments), kernel_arguments(kernel)) if with_arguments else start
