@@ -17,3 +17,9 @@ def add_card(root, address, identity, driver, files=None, kind="0x030000"):
         target.mkdir(parents=True, exist_ok=True)
         (folder / "driver").symlink_to(target)
     return folder
+
+
+def add_i915_client(card, number, pid, *, computed, closed=False):
+    """As Intel's out-of-tree driver shows one: nanoseconds by class of engine, and no fdinfo."""
+    files = {"pid": f"<{pid}>" if closed else pid, "busy/1": 4000, "busy/4": computed}
+    write(card / f"drm/card1/clients/{number}", files)

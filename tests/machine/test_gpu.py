@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pynvml
 import pytest
-from fake_system import add_card, write
+from fake_system import add_card, add_i915_client, write
 
 from steadybench.machine.gpu import GpuWatch
 from steadybench.machine.gpu_checks import gpu_findings
@@ -25,7 +25,7 @@ def read(root, what=None, own=0, devices=()):
 
 @pytest.fixture
 def nvml(monkeypatch):
-    """One GPU's answers by call. An exception is raised, and an absent answer is unsupported."""
+    """One GPU's answers by call. A function is asked, an error raised; the rest is unsupported."""
     answers = {
         "nvmlInit": None,
         "nvmlShutdown": None,
@@ -44,6 +44,7 @@ def nvml(monkeypatch):
     def call(name):
         def answer(*arguments):
             found = answers.get(name, pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED))
+            found = found(*arguments) if callable(found) else found
             if isinstance(found, Exception):
                 raise found
             return found
@@ -106,6 +107,54 @@ def test_our_children_are_recognised_where_their_ids_are_listed(nvml, tmp_path):
         assert read(tmp_path, own=2).other_processes == 1
 
 
+def running(*pids):
+    return [SimpleNamespace(pid=pid) for pid in pids]
+
+
+def split(nvml, instances, *, privileged):
+    """MIG, with the processes of each instance that this user sees, by its place."""
+    absent, denied = map(
+        pynvml.NVMLError, (pynvml.NVML_ERROR_NOT_FOUND, pynvml.NVML_ERROR_NO_PERMISSION)
+    )
+    whole = running(*sum(instances.values(), ())) if privileged else denied
+    nvml |= {
+        "nvmlDeviceGetMigMode": [pynvml.NVML_DEVICE_MIG_ENABLE] * 2,
+        "nvmlDeviceGetMaxMigDeviceCount": 7,
+        "nvmlDeviceGetMigDeviceHandleByIndex": lambda _, i: i if i in instances else absent,
+        "nvmlDeviceGetComputeRunningProcesses": (
+            lambda handle: running(*instances[handle]) if handle in instances else whole
+        ),
+    }
+
+
+def test_under_mig_a_container_sees_who_shares_its_instance(nvml, tmp_path):
+    split(nvml, {3: (HOST_PID, HOST_PID + 1)}, privileged=False)
+    assert read(tmp_path, own=1).other_processes == 1
+
+
+def test_under_mig_other_instances_are_no_sharers(nvml, tmp_path):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        split(nvml, {0: (HOST_PID, HOST_PID + 1), 2: (child.pid,)}, privileged=True)
+        assert read(tmp_path, own=1).other_processes == 0
+
+
+@pytest.mark.parametrize("instances", [{}, {0: (), 1: (HOST_PID,)}], ids=["none", "several"])
+def test_doctor_does_not_call_an_instance_that_it_cannot_tell_quiet(nvml, tmp_path, instances):
+    split(nvml, instances, privileged=False)
+    assert [finding.status for finding in gpu_findings(tmp_path)] == ["ok", "unknown"]
+
+
+def test_an_old_driver_lists_processes_through_its_older_call(nvml, tmp_path):
+    nvml["nvmlDeviceGetComputeRunningProcesses"] = pynvml.NVMLLibraryMismatchError("old driver")
+    nvml["nvmlDeviceGetComputeRunningProcesses_v2"] = running(HOST_PID)
+    assert read(tmp_path).other_processes == 1
+
+
+def test_a_gpu_whose_name_lacks_its_maker_is_read(nvml, tmp_path):
+    nvml["nvmlDeviceGetName"] = "Tesla T4"
+    assert read(tmp_path, benchmark(tags=("gpu",))).clock_mhz == 1400
+
+
 def test_only_the_gpu_that_serves_a_benchmark_is_read(nvml, tmp_path):
     assert read(tmp_path, benchmark()) is None
     assert read(tmp_path, benchmark(adapter="opencl", device="Intel(R) Xeon")) is None
@@ -156,6 +205,15 @@ def test_intel_sharing_counts_only_those_that_compute_on_this_card(no_nvidia, tm
         write(process, {"fdinfo/5": f"drm-pdev:\t{card}\ndrm-cycles-ccs:\t{cycles}"})
         (process / "fd").mkdir()
         (process / "fd/5").symlink_to("/dev/dri/renderD128")
+    assert read(tmp_path).other_processes == 1
+
+
+def test_the_out_of_tree_i915_lists_its_clients_in_sysfs(no_nvidia, tmp_path):
+    card = add_card(tmp_path, ADDRESS, "8086:0bda", "i915")
+    add_i915_client(card, 1, HOST_PID, computed=900)
+    add_i915_client(card, 2, HOST_PID, computed=50)  # the same process again
+    add_i915_client(card, 3, HOST_PID + 1, computed=0)
+    add_i915_client(card, 4, HOST_PID + 2, computed=900, closed=True)
     assert read(tmp_path).other_processes == 1
 
 

@@ -3,33 +3,39 @@ from scripted_suites import V1
 
 from steadybench.machine.sycl import driver_at_least, read_listing
 
-
-@pytest.fixture
-def sample(shared):
-    def read(name):
-        stem = shared / "samples/sycl-runtime" / name
-        return read_listing(*(stem.with_suffix(s).read_text() for s in (".stdout", ".stderr")))
-
-    return read
+CPU = "Intel(R) OpenCL, Xeon [2026.20.1.0.12_160000]"
 
 
-def test_three_adapters_load_and_one_has_the_device(sample):
-    listing = sample("sycl_ls_verbose")
+def loaded(adapter):
+    file = f"libur_adapter_{adapter}.so.0"
+    return f"<LOADER>[INFO]: loaded adapter 0x0x7f10 ({file}) from /sycl/lib/{file}\n"
+
+
+def test_three_adapters_load_and_one_has_the_device():
+    listing = read_listing(
+        f"""[opencl:cpu][opencl:0] {CPU}
+        Platforms: 1
+            Architecture: x86_64
+        default_selector()      : cpu, {CPU}
+        gpu_selector()          : No device of requested type available.""",
+        "<LOADER>[INFO]: failed to load adapter 'libur_adapter_hip.so.0' with error: absent\n"
+        + "".join(map(loaded, ["level_zero", "level_zero_v2", "opencl"])),
+    )
     assert listing.loaded == ("level_zero", "level_zero_v2", "opencl")
     assert (listing.served.adapter, listing.architecture) == ("opencl", "x86_64")
     assert listing.served.device.driver == "2026.20.1.0.12_160000"
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"),
+    ("log", "cause"),
     [
-        ("loader_forced_absent", "nonexistent path"),
-        ("loader_forced_no_driver", "UR_RESULT_ERROR_UNSUPPORTED_VERSION"),
-        ("loader_forced_not_an_adapter", "UR_RESULT_ERROR_UNINITIALIZED"),
+        ("<LOADER>[WARNING]: Detected {} /sycl/lib/absent.so", "nonexistent path"),
+        ("UR adapter initialization failed: 43 ({})", "UR_RESULT_ERROR_UNSUPPORTED_VERSION"),
+        ("UR adapter initialization failed: 37 ({})", "UR_RESULT_ERROR_UNINITIALIZED"),
     ],
 )
-def test_a_loaded_adapter_is_not_a_used_one(sample, name, cause):
-    listing = sample(name)
+def test_a_loaded_adapter_is_not_a_used_one(log, cause):
+    listing = read_listing("No platforms found", loaded("cuda") + f"{log.format(cause)}\n" * 2)
     assert (listing.served, listing.empty) == (None, True)
     assert [cause in line for line in listing.trouble] == [True]
 

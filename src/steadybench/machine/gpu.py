@@ -19,12 +19,14 @@ _MAKERS = ("nvidia", "intel")
 
 
 class Gpu(Protocol):
+    maker: str
     name: str
     address: str
 
     def state(self) -> GpuState: ...
 
-    def processes(self) -> list[int]: ...
+    def processes(self) -> list[list[int]]:
+        """Process ids, for each isolated part of the GPU that this user may look at."""
 
 
 class GpuWatch:
@@ -50,7 +52,10 @@ class GpuWatch:
     def read(self, benchmark: Benchmark, own_processes: int) -> GpuState | None:
         """`own_processes` is how many of our children are alive on that GPU."""
         gpu = self._serving(benchmark)
-        return state_of(gpu, own_processes) if gpu else None
+        if gpu is None:
+            return None
+        state = gpu.state()  # first, before the clocks fall back
+        return structs.replace(state, other_processes=others_on(gpu, own_processes) or 0)
 
     def _serving(self, benchmark: Benchmark) -> Gpu | None:
         """By PCI address; else the only GPU that fits. Another GPU's state would mislead."""
@@ -64,16 +69,9 @@ class GpuWatch:
         if not fitting:
             makers = [maker for maker in _MAKERS if maker in device.lower()] or _MAKERS
             fitting = [
-                gpu
-                for gpu in self.gpus
-                if gpu.name.lower().startswith(tuple(makers)) and not (address and gpu.address)
+                gpu for gpu in self.gpus if gpu.maker in makers and not (address and gpu.address)
             ]
         return fitting[0] if len(fitting) == 1 else None
-
-
-def state_of(gpu: Gpu, own_processes: int = 0) -> GpuState:
-    state = gpu.state()  # first, before the clocks fall back
-    return structs.replace(state, other_processes=_others(gpu.processes(), own_processes))
 
 
 def _uses_gpu(benchmark: Benchmark) -> bool:
@@ -85,12 +83,15 @@ def _uses_gpu(benchmark: Benchmark) -> bool:
     )
 
 
-def _others(listed: Sequence[int], own_processes: int) -> int:
-    """In a container NVML lists the host's process ids, so ours can only be counted."""
-    if not listed:
-        return 0
+def others_on(gpu: Gpu, own_processes: int = 0) -> int | None:
+    """How many other processes compute on our part of the GPU; None if that cannot be told."""
+    parts = gpu.processes()
+    if not any(parts):
+        return 0 if parts else None
     import psutil
 
     ours = {child.pid for child in psutil.Process().children(recursive=True)}
-    recognised = sum(pid in ours for pid in listed)
-    return max(len(listed) - (recognised or own_processes), 0)
+    if shared := [set(part) for part in parts if ours.intersection(part)]:
+        return len(set.union(*shared) - ours)
+    # In a container drivers list the host's process ids, so ours can only be counted.
+    return max(len(parts[0]) - own_processes, 0) if len(parts) == 1 else None

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from steadybench.machine.gpu import Gpu, GpuWatch, state_of
+from steadybench.machine.gpu import Gpu, GpuWatch, others_on
 from steadybench.machine.nvidia import NvidiaGpu
 from steadybench.machine.pci import AMD, INTEL, NVIDIA, Card, display_devices
 from steadybench.machine.system import ROOT
@@ -46,7 +46,7 @@ def _obstacle(card: Card, root: Path) -> Finding | None:
 
 
 def _condition(gpu: Gpu) -> Iterator[Finding]:
-    state = state_of(gpu)
+    state, others = gpu.state(), others_on(gpu)
     readings = {
         "MHz": state.clock_mhz,
         "MHz memory": state.memory_clock_mhz,
@@ -56,15 +56,18 @@ def _condition(gpu: Gpu) -> Iterator[Finding]:
     title = f"{gpu.name} at {gpu.address}" if gpu.address else gpu.name
     known = [f"{value:g} {unit}" for unit, value in readings.items() if value is not None]
     yield Finding(check="GPU", status="ok", detail=", ".join([title, *known]))
-    if state.other_processes:
+    if others:
         yield Finding(
             check="GPU sharing",
             status="noisy",
-            detail=f"{title} also computes for {state.other_processes} other process(es)",
+            detail=f"{title} also computes for {others} other process(es)",
             remedy="nvidia-smi --query-compute-apps=pid,name --format=csv"
             if isinstance(gpu, NvidiaGpu)
             else "sudo fuser -v /dev/dri/renderD*",
         )
+    elif others is None:
+        detail = "its driver does not tell this user who else computes on it, or on which instance"
+        yield Finding(check="GPU sharing", status="unknown", detail=detail)
     else:
         yield Finding(check="GPU sharing", status="ok", detail="no other process is seen on it")
     if state.throttle_reasons:

@@ -30,6 +30,7 @@ _LAYOUTS = {
     ),
     "xe": _Layout("tile*/gt*/freq0", "act_freq", "max_freq", "throttle/reason_", "drm-cycles-ccs"),
 }
+_COMPUTE_CLASS = "4"  # of i915's engines
 _REASONS = {
     "pl1": "sustained power limit",
     "pl2": "burst power limit",
@@ -43,6 +44,8 @@ _REASONS = {
 
 
 class IntelGpu:
+    maker = "intel"
+
     def __init__(self, card: Card, root: Path) -> None:
         self.address, self.name = card.address, card.name
         self._device, self._root, self._layout = card.path, root, _LAYOUTS[card.driver]
@@ -60,10 +63,18 @@ class IntelGpu:
             throttle_reasons=tuple(sorted(reasons)),
         )
 
-    def processes(self) -> list[int]:
-        """Those that have used its compute engines, of the processes that this user may inspect."""
+    def processes(self) -> list[list[int]]:
+        """Those that have used its compute engines.
+
+        Intel's out-of-tree i915 lists them all in sysfs. The kernel's own drivers tell only of the
+        processes that this user may inspect.
+        """
+        if clients := next(self._device.glob("drm/card*/clients"), None):
+            busy = (c for c in clients.glob("[0-9]*") if number_in(c / "busy" / _COMPUTE_CLASS))
+            # One that has closed the device reads "<PID>".
+            return [sorted({pid for client in busy if (pid := number_in(client / "pid"))})]
         folders = (self._root / "proc").glob("[0-9]*")
-        return [int(folder.name) for folder in folders if self._computes(folder)]
+        return [[int(folder.name) for folder in folders if self._computes(folder)]]
 
     def _computes(self, process: Path) -> bool:
         with suppress(OSError):  # another user's, or it has ended

@@ -17,6 +17,8 @@ _BY_HARDWARE = {0x8: "hardware slowdown", 0x40: "overheating", 0x80: "power brak
 
 
 class NvidiaGpu:
+    maker = "nvidia"
+
     def __init__(self, handle: Any) -> None:
         self._handle = handle
         pci = self._ask(pynvml.nvmlDeviceGetPciInfo)
@@ -37,10 +39,18 @@ class NvidiaGpu:
             throttle_reasons=self._throttle_reasons(clock),
         )
 
-    def processes(self) -> list[int]:
-        """Those with a compute context. A desktop's display server has none."""
-        listed = self._ask(pynvml.nvmlDeviceGetComputeRunningProcesses) or ()
-        return [process.pid for process in listed]
+    def processes(self) -> list[list[int]]:
+        """Those with a compute context. A desktop's display server has none.
+
+        Under MIG the whole GPU's list takes privileges, and mixes instances that share no cores.
+        """
+        mode = self._ask(pynvml.nvmlDeviceGetMigMode)
+        if not mode or mode[0] != pynvml.NVML_DEVICE_MIG_ENABLE:
+            return [_processes_on(self._handle) or []]
+        places = range(self._ask(pynvml.nvmlDeviceGetMaxMigDeviceCount) or 0)
+        found = (self._ask(pynvml.nvmlDeviceGetMigDeviceHandleByIndex, place) for place in places)
+        lists = (_processes_on(instance) for instance in found if instance is not None)
+        return [listed for listed in lists if listed is not None]
 
     def is_persistent(self) -> bool | None:
         """Whether the driver stays loaded between processes."""
@@ -57,10 +67,21 @@ class NvidiaGpu:
         return tuple(name for bit, name in reasons.items() if bits & bit)
 
     def _ask(self, call: Callable[..., Any], *arguments: int) -> Any:
-        try:
-            return call(self._handle, *arguments)
-        except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError):
-            return None
+        return _answer(call, self._handle, *arguments)
+
+
+def _answer(call: Callable[..., Any], *arguments: object) -> Any:
+    try:
+        return call(*arguments)
+    except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError):
+        return None
+
+
+def _processes_on(handle: Any) -> list[int] | None:
+    listed = _answer(pynvml.nvmlDeviceGetComputeRunningProcesses, handle)
+    if listed is None:  # drivers before 510 have only the older call
+        listed = _answer(pynvml.nvmlDeviceGetComputeRunningProcesses_v2, handle)
+    return None if listed is None else [process.pid for process in listed]
 
 
 @contextmanager
