@@ -88,7 +88,7 @@ def submission_met(backend: str, plan: Plan, baselines: Path, settings: Settings
     with tempfile.TemporaryDirectory() as folder:
         floor = floor_plan(builtin, names, compiled(backend, baselines, Path(folder)))
         options = AbOptions(max_pairs=settings.iterations)
-        rows = measure_ab(floor, builtin, settings, options, Progress()).rows
+        rows = measure_ab([floor, builtin], settings, options, Progress()).rows
     met = True
     for row in rows:
         if row.change is None or row.interval is None:

@@ -38,7 +38,7 @@ def main() -> int:
         ab = AbOptions(method=method, max_pairs=ENDLESS, budget=options.seconds)
         started = time.perf_counter()
         rows = [
-            row for row in measure_ab(plan, plan, settings, ab, Progress()).rows if row.interval
+            row for row in measure_ab([plan, plan], settings, ab, Progress()).rows if row.interval
         ]
         print(f"{method}: {rows[0].pairs} pairs in {time.perf_counter() - started:.0f} s")
         widths.append({row.label: row.interval[1] - row.interval[0] for row in rows})

@@ -19,7 +19,7 @@ from yardstick import print_table
 
 from steadybench import Result
 from steadybench.judge.paired import PairRule, is_settled, judge_pairs
-from steadybench.model.comparison import Paired
+from steadybench.model.paired import Paired
 
 SIZES = (0, 5, 10)
 

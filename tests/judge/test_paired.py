@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from steadybench.judge.calibration import calibration
 from steadybench.judge.paired import PairRule, is_settled, judge_pairs
-from steadybench.model.comparison import Paired
+from steadybench.model.paired import Paired
 from steadybench.stats.paired import looks, share_of
 
 RULE = PairRule()

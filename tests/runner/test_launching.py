@@ -86,10 +86,6 @@ def test_what_cannot_start_is_a_failure_that_names_it(cli):
     assert "gone" in results["lost"]["reason"]
 
 
-def test_input_of_any_size_reaches_the_child():
-    assert launch("wc -c", stdin=b"x" * 1_000_000).stdout.strip() == "1000000"
-
-
 def test_frozen_time_does_not_count_and_a_frozen_child_dies_with_the_launcher():
     with Launcher() as launcher:
         sleeper = launcher.start(["sleep", "300"], env=os.environ)
@@ -114,8 +110,11 @@ def test_a_child_that_is_woken_after_its_partner_keeps_its_cpus():
 def test_other_processes_on_the_benchmarks_cpus_get_a_note(tmp_path, monkeypatch, ticks, noted):
     stat, times = tmp_path / "stat", iter([(0, 0, 0, 0, 100), (0, 0, 1, 0, 110)])
     monkeypatch.setattr(os, "times", lambda: os.times_result(next(times)))
-    stat.write_text("cpu0 0 0 0 0 0 0 0 0\ncpu1 0 0 0 0 0 0 0 0\n")
-    crowding = Crowding([1], stat)
-    stat.write_text(f"cpu0 999 0 0 0 0 0 0 0\ncpu1 {ticks} 0 0 0 0 0 0 0\n")
+    monkeypatch.setattr(psutil, "PROCFS_PATH", str(tmp_path))
+    monkeypatch.setattr("steadybench.runner.crowding.online_cpus", lambda: [0, 2])
+    rest = " 0" * 9
+    stat.write_text(f"cpu 0{rest}\ncpu0 0{rest}\ncpu2 0{rest}\n")
+    crowding = Crowding([2])
+    stat.write_text(f"cpu 0{rest}\ncpu0 999{rest}\ncpu2 {ticks}{rest}\n")
     note = crowding.note()
     assert (note and note[:24]) == noted

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from steadybench.judge.paired import PairRule, differences_of, judge_pairs
 from steadybench.judge.series import threshold_of
 from steadybench.judge.wording import as_change
-from steadybench.model.comparison import Paired
+from steadybench.model.paired import Paired
 from steadybench.model.result import Key
 from steadybench.stats.paired import critical, estimate
 

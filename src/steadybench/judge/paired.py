@@ -7,7 +7,9 @@ from msgspec import Struct, structs
 
 from steadybench.judge.series import threshold_of
 from steadybench.judge.wording import as_change, change_of, direction, notes_of, row_for
-from steadybench.model.comparison import DEFAULT_THRESHOLD, Paired, Row, Verdict
+from steadybench.model.comparison import DEFAULT_THRESHOLD, Row, Verdict
+from steadybench.model.notes.measuring import Pairing
+from steadybench.model.paired import Paired
 from steadybench.model.result import Result
 from steadybench.model.text import counted
 from steadybench.model.units import conversion
@@ -97,7 +99,17 @@ def differences_of(paired: Paired) -> Differences | None:
 def _side_notes(paired: Paired) -> list[str]:
     own = notes_of(paired.new) if paired.new else ()
     other = notes_of(paired.base) if paired.base else ()
-    return [*own, *(f"base side: {note}" for note in other if note not in own), *paired.notes]
+    others = (Pairing.BASE_SIDE(note=note) for note in other if note not in own)
+    return [*own, *others, *paired.notes, *_mean_notes(paired.mean_shifts)]
+
+
+def _mean_notes(shifts: tuple[float, ...]) -> list[str]:
+    """A median hides a rare slow call, such as a flush. The mean does not."""
+    if len(shifts) < FEWEST_PAIRS:
+        return []
+    found = estimate(shifts, 0.0)
+    moved = abs(found.mean) > max(found.reach(_INTERVAL_RATE), 0.05)
+    return [Pairing.MEAN_MOVED(change=math.expm1(found.mean))] * moved
 
 
 def _judge_sides(paired: Paired, rule: PairRule, baseline: str) -> Row:
@@ -157,13 +169,9 @@ def _judge_values(
 
 
 def _too_few(pairs: int) -> str:
-    return (
-        f"{counted(pairs, 'pair')} cannot show the noise; "
-        f"allow at least {FEWEST_PAIRS} with --max-pairs and --budget"
-    )
+    return Pairing.TOO_FEW(pairs=counted(pairs, "pair"), least=FEWEST_PAIRS)
 
 
 def _undecided(pairs: int, rule: PairRule) -> str:
-    if pairs < rule.max_pairs:
-        return f"stopped after {pairs} pairs; a larger --budget would settle it"
-    return f"not settled by {pairs} pairs; try --max-pairs {3 * pairs}"
+    kind = Pairing.NEEDS_TIME if pairs < rule.max_pairs else Pairing.NEEDS_PAIRS
+    return kind(pairs=pairs, more=3 * pairs)

@@ -38,6 +38,6 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     check: str
     # "absent" is no fault: few machines have every back end. "unknown": the system does not tell.
-    status: Literal["ok", "absent", "unknown", "noisy", "unusable"]
+    status: Literal["ok", "absent", "unknown", "noisy", "unusable", "unsafe"]
     detail: str
     remedy: str = ""

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from steadybench.model.notes.measuring import Ending
 from steadybench.runner.capture import TAIL_BYTES, Capture, tail_text
 
 MOST_PRINTED = 2**30  # a child that prints more is taken to print without end
@@ -166,13 +167,13 @@ class Child:
 
     def _problem(self, code: int | None, timeout: float | None) -> str | None:
         if self.overflowed:
-            return f"stopped after printing more than {MOST_PRINTED // 2**30} GiB"
+            return Ending.ENDLESS(gibibytes=MOST_PRINTED // 2**30)
         if code is None:
-            return "stopped" if timeout is None else f"timeout after {timeout:g} s"
+            return Ending.STOPPED() if timeout is None else Ending.TIMEOUT(seconds=timeout)
         if code < 0:
             names = {known.value: known.name for known in signal.Signals}
-            return f"killed by {names.get(-code, f'signal {-code}')}"
-        return f"exit status {code}" if code else None
+            return Ending.KILLED(signal=names.get(-code, f"signal {-code}"))
+        return Ending.EXIT_STATUS(code=code) if code else None
 
     def _release(self) -> int | None:
         self._on_end(self.pid)

@@ -12,9 +12,11 @@ from typing import Literal
 
 from msgspec import structs
 
+from steadybench.formats.registry import format_named
 from steadybench.machine import counters
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import InputError
+from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Result, result_of
 from steadybench.model.run import COUNTED_BY
 from steadybench.runner.capture import TAIL_BYTES
@@ -36,8 +38,6 @@ _VALGRIND_OPTIONS = (
 )
 _SUMMARY = re.compile(rb"^summary: (\d+)", re.MULTILINE)
 _ITERATIONS = (1, 16, 256, 4096, 65536)
-_SELF_TIMED = ("google-benchmark", "hyperfine", "pytest-benchmark", "benchdnn")
-_SELF_TIMED_NOTE = "the count follows the speed, unless the program's iterations are fixed"
 
 
 def require_counter(how: How) -> None:
@@ -94,13 +94,14 @@ class _Counter:
             range_min=None,
             range_max=None,
         )
+        self_timed = format_named(benchmark.interpretation.format).times_itself
         own = {
             "unit": UNIT,
             "lower_is_better": True,
             "info": info,
             "former_labels": (),
             "evidence": benchmark.proof.evidence | {COUNTED_BY: self._how},
-            "notes": (_SELF_TIMED_NOTE,) if benchmark.interpretation.format in _SELF_TIMED else (),
+            "notes": (Measuring.SELF_TIMED(),) if self_timed else (),
         }
         return result_of(benchmark, f"{label}, {suffix}", **own | fields)
 

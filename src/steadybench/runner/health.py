@@ -1,13 +1,13 @@
 """Telling a sick device from bad benchmarks, so that a run does not wait out every timeout."""
 
-from collections.abc import Sequence
-from contextlib import closing
 from typing import NamedTuple
 
 from steadybench.model.benchmark import Benchmark
+from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.progress import Progress
-from steadybench.model.result import Key, Result
-from steadybench.runner.meter import Meter, verdict_in_advance
+from steadybench.model.result import Key
+from steadybench.runner.meter import BASE, Meter, Round, verdict_in_advance
+from steadybench.runner.rounds import take_round
 
 # Failures in a row before the device is doubted. A timeout costs more, and counts for more.
 _PATIENCE, _WEIGHT_OF_TIMEOUT = 3.0, 1.5
@@ -31,7 +31,8 @@ class Health:
         self._witnesses: dict[tuple[str, str], _Witness] = {}
         self._trouble = 0.0
 
-    def saw(self, benchmark: Benchmark, results: Sequence[Result]) -> None:
+    def saw(self, taken: Round) -> None:
+        benchmark, results = taken.benchmark, taken.flat
         if verdict_in_advance(benchmark):
             return
         failures = [result for result in results if result.status == "failed"]
@@ -43,7 +44,7 @@ class Health:
                 self._witnesses[_family(benchmark)] = witness
             self._trouble = 0
         elif failures:
-            timed_out = (failures[0].reason or "").startswith("timeout")
+            timed_out = Ending.TIMEOUT.says(failures[0].reason)
             self._trouble += _WEIGHT_OF_TIMEOUT if timed_out else 1
             if self._trouble >= _PATIENCE and self._witnesses:
                 self._trouble = 0
@@ -64,13 +65,11 @@ class Health:
         limit = max(_SLOWEST * witness.seconds, _LEAST_SECONDS)
         timeout = min(self._meter.settings.timeout_of(witness.benchmark), limit)
         group = [witness.benchmark.changed(timeout=timeout)]
-        with closing(self._meter.launch(group, witness.key.__eq__)) as readings:
-            results = [result for reading in readings for result in reading.results]
+        rounds = take_round({BASE: group}, "alternate", lambda k, _: k == witness.key, self._meter)
+        results = [result for taken in rounds for result in taken.flat]
         if not any(result.status == "ok" for result in results):
             reason = results[-1].reason if results else "no result"
-            raise DeviceUnhealthyError(
-                f"device unhealthy: {name} had passed, and now fails: {reason}"
-            )
+            raise DeviceUnhealthyError(Measuring.UNHEALTHY(name=name, reason=reason))
 
 
 def _family(benchmark: Benchmark) -> tuple[str, str]:

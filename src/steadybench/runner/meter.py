@@ -1,60 +1,40 @@
-"""One launch of a group of benchmarks, of any kind."""
+"""What all the launches of one job share, and what each round of them gives."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
 
 from steadybench.machine.gpu import GpuWatch
 from steadybench.model.benchmark import Benchmark
+from steadybench.model.comparison import Method
 from steadybench.model.hardware import GpuState
+from steadybench.model.notes.measuring import Ending
 from steadybench.model.result import Key, Result, result_of
 from steadybench.runner import oneshot
 from steadybench.runner.process import Launcher
-from steadybench.runner.serve import ServeError
-from steadybench.runner.service import Offer, Service
+from steadybench.runner.service import Service
 from steadybench.runner.settings import Settings
-from steadybench.runner.slices import ALONE, Refusal, take_slices, warm_up
 
-Wanted = Callable[[Key], bool]
+BASE = 0  # the side that the others are set against
+Group = Sequence[Benchmark]  # what one process measures
+Sides = Mapping[int, Group]  # in the order in which they start
+Wanted = Callable[[Key, int], bool]  # a result, on a side
 
 
-class Reading(NamedTuple):
-    """All the results of one launch or, from a serving program, the result of one case."""
+class Round(NamedTuple):
+    """What one launch, or one case of a serving program, gave on each side."""
 
     benchmark: Benchmark
-    results: list[Result]
+    results: dict[int, list[Result]]
+    method: Method = "alternate"
+    # What the single turns add to the log of a side's value over the base's.
+    corrections: Mapping[tuple[Key, int], float] = {}
 
-
-def process_of(benchmark: Benchmark) -> object:
-    """Equal for benchmarks that one process can serve."""
-    if (
-        benchmark.interpretation.format != "serve"
-        or benchmark.interpretation.case is None
-        or verdict_in_advance(benchmark)
-    ):
-        return benchmark.key
-    variables = (
-        tuple(benchmark.launch.env.items()),
-        tuple(benchmark.launch.prepend.items()),
-        benchmark.launch.unset,
-    )
-    return (
-        benchmark.launch.command,
-        variables,
-        benchmark.launch.cwd,
-        benchmark.launch.prepare,
-        benchmark.launch.timeout,
-    )
-
-
-def grouped(benchmarks: Iterable[Benchmark]) -> list[list[Benchmark]]:
-    groups: dict[object, list[Benchmark]] = {}
-    for benchmark in benchmarks:
-        groups.setdefault(process_of(benchmark), []).append(benchmark)
-    return list(groups.values())
+    @property
+    def flat(self) -> list[Result]:
+        return [result for results in self.results.values() for result in results]
 
 
 def verdict_in_advance(benchmark: Benchmark) -> Result | None:
@@ -65,84 +45,41 @@ def verdict_in_advance(benchmark: Benchmark) -> Result | None:
     return None
 
 
+def serves(group: Group) -> bool:
+    return group[0].interpretation.format == "serve"
+
+
 class Meter:
     def __init__(self, launcher: Launcher, settings: Settings, watch: GpuWatch) -> None:
-        self.launcher, self.settings, self.watch = launcher, settings, watch
+        self.launcher, self.settings, self._watch = launcher, settings, watch
         self.iterations: dict[Key, int] = {}  # of a slice; found once, and kept for every launch
         self._prepared: dict[object, Result | None] = {}
 
-    def launch(self, group: Sequence[Benchmark], wanted: Wanted) -> Generator[Reading, None, None]:
-        """Of a serving program, only the `wanted` cases are measured."""
-        if obstacles := self.obstacles(group):
-            yield from obstacles
-        elif group[0].interpretation.format == "serve":
-            with closing(self.service(group)) as service:
-                yield from self._served(service, wanted)
-        else:
-            [benchmark] = group
-            before, started = self.watch.read(benchmark, 0), time.perf_counter()
-            results = oneshot.launch(benchmark, self.launcher, self.settings.timeout_of(benchmark))
-            after = self.watch.read(benchmark, 0)
-            state = before if before and before.disturbance else after
-            yield Reading(benchmark, stamped(results, started, state))
-
-    def obstacles(self, group: Sequence[Benchmark]) -> list[Reading]:
+    def obstacle(self, benchmark: Benchmark) -> Result | None:
         """What stands in the way of launching, if anything. It runs the preparations, once."""
-        first = group[0]
-        if known := verdict_in_advance(first):
-            return [Reading(first, [known])]
-        if not first.launch.prepare:
-            return []
-        identity = (
-            first.key,
-            first.launch.prepare,
-            first.launch.cwd,
-            tuple(first.launch.env.items()),
-        )
+        launch = benchmark.launch
+        if (known := verdict_in_advance(benchmark)) or not launch.prepare:
+            return known
+        identity = benchmark.key, launch.prepare, launch.cwd, tuple(launch.env.items())
         if identity not in self._prepared:
-            self._prepared[identity] = self._prepare(first)
-        failed = self._prepared[identity]
-        return [Reading(one, [structs.replace(failed, label=one.name)]) for one in group if failed]
+            self._prepared[identity] = self._prepare(benchmark)
+        return self._prepared[identity]
 
-    def service(self, group: Sequence[Benchmark]) -> Service:
+    def service(self, group: Group) -> Service:
         return Service(group, self.launcher, self.settings.timeout_of(group[0]))
 
-    def _served(self, service: Service, wanted: Wanted) -> Iterator[Reading]:
-        try:
-            offers = service.offers()
-        except ServeError as error:
-            failures = service.failures(error.fault)
-            yield from (Reading(b, [f]) for b, f in zip(service.benchmarks, failures, strict=True))
-            return
-        for key, offer in offers.items():
-            if wanted(key):
-                started = time.perf_counter()
-                result = self._case(service, key, offer)
-                state = self.watch.read(offer.benchmark, 1) if result.status == "ok" else None
-                yield Reading(offer.benchmark, stamped([result], started, state))
-
-    def _case(self, service: Service, key: Key, offer: Offer) -> Result:
-        try:
-            seats = [service.seat(offer)]
-            self.iterations[key] = warm_up(seats, self.iterations.get(key))
-            [slices] = take_slices(seats, self.iterations[key], ALONE)
-        except ServeError as error:
-            return offer.failed(error.fault)
-        except Refusal as refusal:
-            if refusal.answer.error is not None:
-                service.close()  # an error may have spoilt its device context for the next case
-            return offer.refused(refusal.answer)
-        return offer.measured(slices)
+    def gpu_state(self, benchmark: Benchmark) -> GpuState | None:
+        return self._watch.read(benchmark, self.launcher.alive)
 
     def _prepare(self, benchmark: Benchmark) -> Result | None:
-        env, timeout = benchmark.launch.environment(), self.settings.timeout_of(benchmark)
-        for command in benchmark.launch.prepare:
-            finished = self.launcher.run(
-                command, env=env, cwd=benchmark.launch.cwd, timeout=timeout
+        launch, timeout = benchmark.launch, self.settings.timeout_of(benchmark)
+        for command in launch.prepare:
+            done = self.launcher.run(
+                command, env=launch.environment(), cwd=launch.cwd, timeout=timeout
             )
-            if finished.problem:
-                reason = f"its preparation by {command[0]} failed: {finished.problem}"
-                return oneshot.failure(benchmark, reason, finished)
+            if done.problem:
+                reason = Ending.UNPREPARED(program=command[0], problem=done.problem)
+                return oneshot.failure(benchmark, reason, done)
         return None
 
 

@@ -1,19 +1,22 @@
 """Benchmarks that run to their end at each launch, and are read afterwards."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
 
 from steadybench.formats import readers
+from steadybench.formats.interpret import interpreted
+from steadybench.formats.reading import Reading
+from steadybench.formats.registry import format_named
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import FormatError
+from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Result, result_of
-from steadybench.model.units import conversion
 from steadybench.runner.child import KEPT_STDOUT
 from steadybench.runner.process import Child, Finished, Launcher, LaunchError
 
 _TAIL_OF_SUCCESS = 1000
-_CUT = f"it printed over {KEPT_STDOUT // 2**20} MiB, of which only the start and the end were read"
 
 
 def start(benchmark: Benchmark, launcher: Launcher) -> Child:
@@ -22,8 +25,8 @@ def start(benchmark: Benchmark, launcher: Launcher) -> Child:
             file.unlink()  # an old file would pass for this launch's, and some programs append
         except OSError as error:
             raise LaunchError(f"cannot remove the old {file}: {error.strerror}") from None
-    env = benchmark.launch.environment()
-    return launcher.start(benchmark.launch.command, env=env, cwd=benchmark.launch.cwd)
+    how = benchmark.launch
+    return launcher.start(how.command, env=how.environment(), cwd=how.cwd)
 
 
 def launch(benchmark: Benchmark, launcher: Launcher, timeout: float) -> list[Result]:
@@ -41,79 +44,62 @@ def failure(benchmark: Benchmark, reason: str, finished: Finished | None = None)
     return result_of(benchmark, status="failed", reason=reason, exit_code=code, output=tail)
 
 
+def is_timed(benchmark: Benchmark) -> bool:
+    """Whether its value is its own duration."""
+    return benchmark.interpretation.format == "wall"
+
+
 def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
     if finished.problem:
         return _after_problem(benchmark, finished)
+    cut = finished.cut and not is_timed(benchmark) and not benchmark.interpretation.output
+    notes = [Measuring.CUT(mebibytes=KEPT_STDOUT // 2**20)] * cut
     try:
         results = _read(benchmark, finished)
     except FormatError as error:
-        reason = (
-            f"{error}; {_CUT}"
-            if finished.cut and not benchmark.interpretation.output
-            else str(error)
-        )
-        return [failure(benchmark, reason, finished)]
-    if (
-        finished.cut
-        and benchmark.interpretation.format != "wall"
-        and not benchmark.interpretation.output
-    ):
-        results = [structs.replace(one, notes=(*one.notes, _CUT)) for one in results]
-    return [_with_output(result, finished) for result in results]
+        return [failure(benchmark, "; ".join([str(error), *notes]), finished)]
+    return [_with_output(structs.replace(r, notes=(*r.notes, *notes)), finished) for r in results]
 
 
 def _after_problem(benchmark: Benchmark, finished: Finished) -> list[Result]:
     reason, finished_before = finished.problem or "", []
-    if benchmark.interpretation.format != "wall" and finished.exit_code is not None:
+    if not is_timed(benchmark) and finished.exit_code is not None:
         if said := readers.failure_in(benchmark, finished.tail):
             reason = f"{reason}: {said}"
-        try:
-            text, source = _text(benchmark, finished)
-            finished_before = readers.salvage(benchmark, text, source, finished.tail)
-        except FormatError:
-            pass
+        with suppress(FormatError):
+            finished_before = readers.salvage(benchmark, *_text(benchmark, finished), finished.tail)
     kept = [result for result in finished_before if result.label != benchmark.name]
     return [*kept, failure(benchmark, reason, finished)]
 
 
 def _read(benchmark: Benchmark, finished: Finished) -> list[Result]:
-    if benchmark.interpretation.format == "wall":
-        unit = benchmark.interpretation.unit or "s"
-        if (factor := conversion("s", unit)) is None:
-            raise FormatError(f"a duration cannot be given in {unit!r}")
-        return [result_of(benchmark, value=finished.seconds * factor, unit=unit)]
+    how = benchmark.interpretation
+    if is_timed(benchmark):
+        return [interpreted(benchmark, Reading(value=finished.seconds, unit="s"), "its duration")]
     text, source = _text(benchmark, finished)
     try:
         return readers.read_output(benchmark, text, source, finished.tail)
     except FormatError:
-        if (
-            benchmark.interpretation.output
-            or benchmark.interpretation.format != "regex"
-            or not finished.stderr
-        ):
+        if how.output or not format_named(how.format).on_stderr or not finished.stderr:
             raise
-    # Many programs print their timings on standard error.
     return readers.read_output(benchmark, f"{text}\n{finished.stderr}", source, finished.tail)
 
 
 def _text(benchmark: Benchmark, finished: Finished) -> tuple[str, str]:
-    file = _output_file(benchmark)
+    file, name = _output_file(benchmark), benchmark.interpretation.output
     if file is None:
         return finished.stdout, "output"
     if not file.is_file():
-        raise FormatError(f"it did not write {benchmark.interpretation.output}")
+        raise FormatError(f"it did not write {name}")
     try:
-        return readers.text_of(file), str(benchmark.interpretation.output)
+        return readers.text_of(file), str(name)
     except OSError as error:
-        raise FormatError(f"{benchmark.interpretation.output}: {error.strerror}") from None
+        raise FormatError(f"{name}: {error.strerror}") from None
 
 
 def _output_file(benchmark: Benchmark) -> Path | None:
-    return (
-        Path(benchmark.launch.cwd or "", benchmark.interpretation.output)
-        if benchmark.interpretation.output
-        else None
-    )
+    name = benchmark.interpretation.output
+    return Path(benchmark.launch.cwd or "", name) if name else None
 
 
 def _with_output(result: Result, finished: Finished) -> Result:

@@ -39,6 +39,10 @@ class Launcher:
             self._guardian = None
             guardian.communicate(b"end\n")
 
+    @property
+    def alive(self) -> int:
+        return sum(not child.ended for child in self._children.values())
+
     def run(
         self,
         command: Sequence[str],
@@ -46,11 +50,9 @@ class Launcher:
         env: Mapping[str, str],
         cwd: str | Path | None = None,
         timeout: float,
-        stdin: bytes = b"",
     ) -> Finished:
         try:
-            with _input(stdin) as source:
-                child = self.start(command, env=env, cwd=cwd, stdin=source)
+            child = self.start(command, env=env, cwd=cwd)
         except LaunchError as error:
             return Finished(None, str(error))
         child.wait(timeout)
@@ -126,14 +128,3 @@ def _pinned(cpus: Sequence[int]) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, before)
-
-
-@contextmanager
-def _input(data: bytes) -> Iterator[int]:
-    if not data:
-        yield subprocess.DEVNULL
-        return
-    with os.fdopen(os.memfd_create("input"), "w+b") as file:
-        file.write(data)
-        file.seek(0)
-        yield file.fileno()

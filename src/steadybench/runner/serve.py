@@ -11,7 +11,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Launch
+from steadybench.model.notes.measuring import Serving
 from steadybench.model.text import without_colour
 from steadybench.runner.process import Child, Launcher, LaunchError
 
@@ -24,13 +25,15 @@ _NUMBER_LIKE = re.compile(
 _CANDIDATE = re.compile(rb"^[ \t]*(?:[-+.\d\[{\x1b\xef]|nan|inf).*", re.IGNORECASE | re.MULTILINE)
 
 
-class Case(Struct, frozen=True):
+class Listed(Struct, frozen=True):
+    """A case, as the program lists it."""
+
     label: str
     unit: str = ""
     lower_is_better: bool | None = None
 
 
-class Answer(Struct, frozen=True):
+class Reply(Struct, frozen=True):
     value: float | None = None
     mean: float | None = None
     error: str | None = None
@@ -54,11 +57,10 @@ class ServeError(Exception):
 class Server:
     """One process of a serving program. It starts at once; `cases` waits until it is ready."""
 
-    def __init__(self, benchmark: Benchmark, launcher: Launcher, timeout: float) -> None:
-        env = benchmark.launch.environment()
+    def __init__(self, launch: Launch, launcher: Launcher, timeout: float) -> None:
         try:
             self.child: Child = launcher.start(
-                benchmark.launch.command, env=env, cwd=benchmark.launch.cwd, stdin=subprocess.PIPE
+                launch.command, env=launch.environment(), cwd=launch.cwd, stdin=subprocess.PIPE
             )
         except LaunchError as error:
             raise ServeError(Fault(str(error))) from None
@@ -67,10 +69,10 @@ class Server:
         self._timeout = self._deadline = timeout
         self._partial = bytearray()
         self._lines: deque[bytes] = deque()
-        self._cases: list[Case] | None = None
+        self._cases: list[Listed] | None = None
 
     @property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[Listed]:
         while self._cases is None:
             self._cases = self._cases_in(self._line("its list of cases"))
         return self._cases
@@ -79,10 +81,10 @@ class Server:
         """Each case has the whole timeout, of which only thawed time counts."""
         self._deadline = self.child.seconds + self._timeout
 
-    def ask(self, index: int, iterations: int) -> Answer:
+    def ask(self, index: int, iterations: int) -> Reply:
         while self._lines:
             if self._answer_in(line := _text(self._lines.popleft())):
-                raise self._broken(f"printed {line!r:.80}, an answer to no request")
+                raise self._broken(Serving.UNASKED(line=line))
         self.child.send(b"%d %d\n" % (index, iterations))
         while (answer := self._answer_in(self._line("an answer"))) is None:
             pass
@@ -119,47 +121,45 @@ class Server:
                 raise self._gone(awaited)
         return _text(self._lines.popleft())
 
-    def _cases_in(self, line: str) -> list[Case] | None:
+    def _cases_in(self, line: str) -> list[Listed] | None:
         listed = _parsed(line) if line.startswith("[") else None
         if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
             return None
         try:
-            cases = msgspec.convert(listed, list[Case])
+            cases = msgspec.convert(listed, list[Listed])
         except msgspec.ValidationError as error:
-            raise self._broken(f"its list of cases is malformed: {error}") from None
+            raise self._broken(Serving.MALFORMED(error=error)) from None
         if not cases:
-            raise self._broken("its list of cases is empty")
+            raise self._broken(Serving.EMPTY())
         label, times = Counter(case.label for case in cases).most_common(1)[0]
         if times > 1:
-            raise self._broken(f"two of its cases are labelled {label!r}")
+            raise self._broken(Serving.NAMESAKES(label=label))
         return cases
 
-    def _answer_in(self, line: str) -> Answer | None:
+    def _answer_in(self, line: str) -> Reply | None:
         """None for log text."""
         answer = None
         if _NUMBER_LIKE.fullmatch(line):
-            answer = Answer()
+            answer = Reply()
             with suppress(ValueError):
-                answer = Answer(float(line))
+                answer = Reply(float(line))
         elif line.startswith("{") and isinstance(fields := _parsed(line), dict):
             if not fields.keys() & {"value", "error", "skip"}:
                 return None
-            answer = Answer()
+            answer = Reply()
             with suppress(msgspec.ValidationError):
-                answer = msgspec.convert(fields, Answer)
+                answer = msgspec.convert(fields, Reply)
         if answer is None or answer.error is not None or answer.skip is not None:
             return answer
         if answer.value is None or not math.isfinite(answer.value):
-            return Answer(error=f"answered {line!r:.80}, which is not a finite number")
+            return Reply(error=Serving.NOT_FINITE(line=line))
         return answer
 
     def _gone(self, awaited: str) -> ServeError:
         self.alive = False
         finished = self.child.finish(self._timeout)
-        if finished.timed_out:
-            reason = f"{finished.problem}, waiting for {awaited} (is each line flushed?)"
-        else:
-            reason = f"{finished.problem or 'exited'} before printing {awaited}"
+        kind = Serving.SILENT if finished.timed_out else Serving.GONE
+        reason = kind(problem=finished.problem or "exited", awaited=awaited)
         return ServeError(Fault(reason, finished.exit_code, finished.tail))
 
     def _broken(self, reason: str) -> ServeError:

@@ -1,62 +1,45 @@
 """The cases of benchmarks that share one serving program, which is restarted if it dies."""
 
-import math
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from msgspec import structs
+
+from steadybench.formats.interpret import interpreted
+from steadybench.formats.reading import Reading
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.result import Key, Result, result_of
-from steadybench.model.units import conversion, lower_is_better
+from steadybench.model.errors import FormatError
+from steadybench.model.notes.measuring import Serving
+from steadybench.model.result import Key, Result
+from steadybench.model.selection import selects
 from steadybench.runner.process import Launcher
-from steadybench.runner.serve import Answer, Case, Fault, ServeError, Server
-from steadybench.runner.slices import Seat, Slices
+from steadybench.runner.serve import Fault, Listed, Reply, ServeError, Server
+from steadybench.runner.slices import Seat
 
 
 class Offer(NamedTuple):
     """A case, as the benchmark that wants it reports it."""
 
     benchmark: Benchmark
-    case: Case
+    case: Listed
 
     @property
     def label(self) -> str:
-        if self.benchmark.interpretation.case is not None:
-            return self.benchmark.name
-        return (self.benchmark.interpretation.label or "{label}").replace(
-            "{label}", self.case.label
-        )
+        return self.result(status="skipped").label
 
-    @property
-    def unit(self) -> str:
-        wanted, printed = self.benchmark.interpretation.unit, self.case.unit
-        return wanted if wanted and (not printed or conversion(printed, wanted)) else printed
+    def result(self, **outcome: Any) -> Result:
+        case, whole = self.case, self.benchmark.interpretation.case is not None
+        label = None if whole else case.label
+        known = Reading(label=label, unit=case.unit, lower_is_better=case.lower_is_better)
+        return interpreted(self.benchmark, structs.replace(known, **outcome), "its list of cases")
 
-    @property
-    def factor(self) -> float:
-        return self.benchmark.interpretation.scale * (conversion(self.case.unit, self.unit) or 1.0)
-
-    def measured(self, slices: Slices) -> Result:
-        value, mean = slices.value * self.factor, slices.mean
-        if not math.isfinite(value):
-            return self._result(status="failed", reason=f"its value is {value}")
-        return self._result(value=value, mean=None if mean is None else mean * self.factor)
-
-    def refused(self, answer: Answer) -> Result:
+    def refused(self, answer: Reply) -> Result:
         if answer.error is not None:
-            return self._result(status="failed", reason=answer.error or "an error with no text")
-        return self._result(status="skipped", reason=answer.skip or "no reason given")
+            return self.result(status="failed", reason=answer.error or "an error with no text")
+        return self.result(status="skipped", reason=answer.skip or "no reason given")
 
     def failed(self, fault: Fault) -> Result:
-        return self._result(status="failed", **fault._asdict())
-
-    def _result(self, **outcome: Any) -> Result:
-        stated = (self.benchmark.interpretation.lower_is_better, self.case.lower_is_better)
-        directions = (*stated, lower_is_better(self.unit), True)
-        lower = next(direction for direction in directions if direction is not None)
-        return result_of(
-            self.benchmark, self.label, unit=self.unit, lower_is_better=lower, **outcome
-        )
+        return structs.replace(self.result(status="failed"), **fault._asdict())
 
 
 class Service:
@@ -68,12 +51,12 @@ class Service:
         self._indices: dict[str, int] = {}
 
     def start(self) -> None:
-        """Returns at once, so that two programs can start side by side."""
+        """Returns at once, so that programs can start side by side."""
         if self._fault or (self._server and self._server.alive):
             return
         self._indices = {}
         try:
-            self._server = Server(self.benchmarks[0], self._launcher, self._timeout)
+            self._server = Server(self.benchmarks[0].launch, self._launcher, self._timeout)
         except ServeError as error:
             self._fault = error.fault
 
@@ -90,34 +73,25 @@ class Service:
         raise ServeError(self._fault)
 
     def offers(self) -> dict[Key, Offer]:
-        cases, offers = self.ready().cases, []
+        cases, offers = self.ready().cases, {}
         for benchmark in self.benchmarks:
-            if benchmark.interpretation.case is None:
-                every = (Offer(benchmark, case) for case in cases)
-                offers += [
-                    one
-                    for one in every
-                    if re.search(benchmark.interpretation.keep or "", one.label)
-                ]
-            else:
-                index = self._indices.get(benchmark.interpretation.case)
-                offers.append(
-                    Offer(
-                        benchmark,
-                        Case(benchmark.interpretation.case) if index is None else cases[index],
-                    )
-                )
-        return {(offer.benchmark.suite, offer.label): offer for offer in offers}
+            how = benchmark.interpretation
+            index = self._indices.get(how.case or "")
+            named = Listed(how.case or "") if index is None else cases[index]
+            for case in cases if how.case is None else [named]:
+                try:
+                    result = Offer(benchmark, case).result(status="skipped")
+                except FormatError as error:
+                    raise ServeError(Fault(str(error))) from None
+                if selects(how.keep, result):
+                    offers[result.key] = Offer(benchmark, case)
+        return offers
 
     def seat(self, offer: Offer) -> Seat:
         server = self.ready()
         if offer.case.label not in self._indices:
-            raise ServeError(Fault(f"the program does not list the case {offer.case.label!r}"))
+            raise ServeError(Fault(Serving.UNLISTED(label=offer.case.label)))
         return Seat(server, self._indices[offer.case.label])
-
-    def failures(self, fault: Fault) -> list[Result]:
-        """For a program that did not start."""
-        return [result_of(one, status="failed", **fault._asdict()) for one in self.benchmarks]
 
     def release(self) -> None:
         if self._server:
@@ -126,3 +100,10 @@ class Service:
     def close(self) -> None:
         if self._server:
             self._server.close()
+
+
+def close_all(services: Sequence[Service]) -> None:
+    for service in services:
+        service.release()
+    for service in services:
+        service.close()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from steadybench.runner.serve import Answer, Server
+from steadybench.runner.serve import Reply, Server
 
 # Long enough to pay for the switch, and shorter than most things that disturb a machine.
 SLICE_SECONDS = 0.001
@@ -33,7 +33,7 @@ class Seat(NamedTuple):
 class Refusal(Exception):  # noqa: N818
     """A program answered with an error or a skip."""
 
-    def __init__(self, server: Server, answer: Answer) -> None:
+    def __init__(self, server: Server, answer: Reply) -> None:
         super().__init__(answer.error or answer.skip)
         self.server, self.answer = server, answer
 
@@ -79,14 +79,15 @@ def take_slices(seats: Sequence[Seat], iterations: int, effort: Effort) -> list[
     return taken
 
 
-def log_ratio(base: Slices, new: Slices) -> float | None:
-    """The mean of the middle half of the slices' ln(new / base). None without a logarithm."""
+def correction(base: Slices, new: Slices) -> float:
+    """The mean of the middle half of the slices' ln(new / base), less that of their medians."""
     if min(*base.values, *new.values) <= 0:
-        return None
+        return 0.0
     pairs = zip(base.values, new.values, strict=True)
     ratios = sorted(math.log(b) - math.log(a) for a, b in pairs)
     quarter = len(ratios) // 4
-    return statistics.fmean(ratios[quarter : len(ratios) - quarter])
+    middle = statistics.fmean(ratios[quarter : len(ratios) - quarter])
+    return middle - math.log(new.value) + math.log(base.value)
 
 
 def _fitting_iterations(seats: Sequence[Seat], seat: Seat) -> int:

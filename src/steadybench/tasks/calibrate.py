@@ -16,9 +16,9 @@ def calibrate(
     measured = []
     for number in range(1, tries + 1):
         progress.say(f"comparison {number} of {tries}")
-        measured.append(measure_pairs(base, new, settings, options, progress))
-    found = calibration([one.pairs for one in measured], measured[0].rule)
-    sides = (side for one in measured for pair in one.pairs for side in (pair.base, pair.new))
+        measured.append(measure_pairs([base, new], settings, options, progress))
+    found = calibration([one.pairs[0] for one in measured], measured[0].rule)
+    sides = (side for one in measured for pair in one.pairs[0] for side in (pair.base, pair.new))
     failures = {side.key: side.reason for side in sides if side and side.status == "failed"}
     return {
         "tries": found.tries,

@@ -50,7 +50,7 @@ def run_ab(
         base, new = plans_on_slurm(job.config, job.request, job.variants, job.slurm, progress)
         return ab_on_slurm(base, new, job.settings, job.options, job.slurm, progress)
     with job.planned(progress) as (base, new):
-        comparison = measure_ab(base, new, job.settings, job.options, progress)
+        comparison = measure_ab([base, new], job.settings, job.options, progress)
         if not profile:
             return comparison
         from steadybench.tasks.profile import profile_comparison

@@ -10,6 +10,7 @@ from msgspec import structs
 from steadybench.machine.gpu import GpuWatch
 from steadybench.machine.host import platform_facts
 from steadybench.model.benchmark import Benchmark
+from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result, result_of
@@ -18,10 +19,11 @@ from steadybench.model.text import counted
 from steadybench.model.units import format_value
 from steadybench.runner.crowding import Crowding
 from steadybench.runner.health import DeviceUnhealthyError, Health
+from steadybench.runner.lineup import lineups_of
 from steadybench.runner.lock import machine_lock
-from steadybench.runner.meter import Meter, Reading, grouped
+from steadybench.runner.meter import Meter
 from steadybench.runner.process import Launcher
-from steadybench.runner.sampling import sample
+from steadybench.runner.sampling import RETAKES, sample
 from steadybench.runner.settings import Settings
 
 
@@ -90,13 +92,13 @@ def measure_into(
                     record.record(benchmark, results)
                 progress.advance(number, len(left), f"{benchmark.name}: {_summary(results)}")
                 if settings.exit_on_failure and any(r.status == "failed" for r in results):
-                    stop = f"--exit-on-failure stopped the run at {benchmark.name}"
+                    stop = Measuring.EXITED_ON_FAILURE(name=benchmark.name)
                     break
         except DeviceUnhealthyError as error:
             stop = str(error)
     if stop:
         progress.warn(stop)
-    unmeasured = f"not measured: {stop}"
+    unmeasured = Ending.NOT_MEASURED(why=stop)
     results = [
         result
         for one in plan.benchmarks
@@ -118,8 +120,9 @@ def without_clashes(results: Iterable[Result]) -> tuple[Result, ...]:
                 benchmark=own,
                 status="failed",
                 value=None,
-                reason=f"{first.benchmark_key[1]!r} also gives a result {result.label!r} in "
-                f"suite {result.suite!r}; give one of them another `suite` or `label`",
+                reason=Measuring.CLASH(
+                    other=first.benchmark_key[1], label=result.label, suite=result.suite
+                ),
             )
         distinct[result.key] = result
     return tuple(distinct.values())
@@ -127,19 +130,19 @@ def without_clashes(results: Iterable[Result]) -> tuple[Result, ...]:
 
 def _readings(
     benchmarks: Sequence[Benchmark], meter: Meter, progress: Progress
-) -> Iterator[Reading]:
+) -> Iterator[tuple[Benchmark, list[Result]]]:
     health, settings = Health(meter, progress), meter.settings
-    for group in grouped(benchmarks):
+    for lineup in lineups_of([benchmarks], retakes=RETAKES):
         if not settings.count:
-            yield from sample(group, meter, health)
+            yield from sample(lineup, meter, health)
             continue
         from steadybench.runner.counts import count_instructions
 
-        # Counted only once the group is through, so that no other process of it is alive.
-        for benchmark, results in list(sample(group, meter, health)):
+        # Counted only once the lineup is through, so that no other process of it is alive.
+        for benchmark, results in list(sample(lineup, meter, health)):
             if any(result.status == "ok" for result in results):
                 results += count_instructions(benchmark, settings.count, meter.launcher, settings)
-            yield Reading(benchmark, results)
+            yield benchmark, results
 
 
 def _summary(results: Sequence[Result]) -> str:

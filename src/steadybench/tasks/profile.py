@@ -165,7 +165,7 @@ class _Profiler:
     def subjects(self, sides: Sequence[Benchmark], wanted: Wanted) -> dict[str, list[Offer]]:
         """By label: each served case that both sides have, or else the program as a whole."""
         for side in sides:
-            for _, (result, *_) in self._meter.obstacles([side]):
+            if result := self._meter.obstacle(side):
                 raise TrialError(result.reason or "", result.output, result.status)
         if len({side.interpretation.format == "serve" for side in sides}) > 1:
             raise TrialError("only one side speaks the serve protocol")

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from steadybench.git import commits
 from steadybench.model.bisection import Bisection, Step
 from steadybench.model.errors import InputError
+from steadybench.model.notes.measuring import Pairing
 from steadybench.model.plan import Plan, Source
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
@@ -17,7 +18,7 @@ from steadybench.plan.sources import source_of
 from steadybench.report.bisection import step_line
 from steadybench.store import files
 from steadybench.suites.config import Config
-from steadybench.tasks.ab import SAME_SIDES, measure_ab
+from steadybench.tasks.ab import measure_ab
 from steadybench.tasks.bisect.search import Question, Search
 from steadybench.tasks.experiment import Experiment
 
@@ -134,7 +135,7 @@ class _Bench:
         )
         try:
             base, new = (self._side(commit, question) for commit in (step.base, step.commit))
-            comparison = measure_ab(base, new, self._job.settings, options, self._warnings)
+            comparison = measure_ab([base, new], self._job.settings, options, self._warnings)
         except InputError as error:
             if not self._answers:  # at the user's own two ends there is nothing to step over to
                 raise
@@ -162,7 +163,7 @@ class _Warnings(Progress):
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self._said = {SAME_SIDES}  # a probe may well build the same program as its base
+        self._said = {Pairing.SAME_SIDES()}  # a probe may well build the same program as its base
 
     def warn(self, text: str) -> None:
         if text not in self._said:

@@ -157,6 +157,6 @@ def _against_base(
         base = planned(other)
     if base is None:
         return None, why_not
-    comparison = measure_ab(base, new or planned(job.variant), job.settings, pairing, progress)
+    comparison = measure_ab([base, new or planned(job.variant)], job.settings, pairing, progress)
     notes = [Bot.SAME_COMMIT(why=why_not)] if why_not else []
     return replace(comparison, notes=(*notes, *comparison.notes)), why_not

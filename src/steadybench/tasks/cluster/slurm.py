@@ -8,8 +8,9 @@ from msgspec import structs
 
 from steadybench.judge.paired import PairRule, judge_pairs
 from steadybench.machine.cpus import choose_cpus
-from steadybench.model.comparison import Comparison, Paired
+from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
+from steadybench.model.paired import Paired
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
@@ -118,7 +119,7 @@ def _compare(
     base: Plan, new: Plan, settings: Settings, ab_options: AbOptions, options: SlurmOptions
 ) -> Comparison:
     settings = structs.replace(settings, cpus=choose_cpus(options.cpus))
-    return measure_ab(base, new, settings, ab_options, _JobLog())
+    return measure_ab([base, new], settings, ab_options, _JobLog())
 
 
 def _lost(plan: Plan, reason: str | None, name: str, machine: str) -> Run:

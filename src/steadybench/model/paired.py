@@ -1,0 +1,18 @@
+"""One result, as two sides gave it when they were measured against each other."""
+
+from msgspec import Struct
+
+from steadybench.model.comparison import Method
+from steadybench.model.result import Result
+
+
+class Paired(Struct, frozen=True, kw_only=True):
+    """A side that lacks it is None."""
+
+    base: Result | None
+    new: Result | None
+    # ln(new / base), one per pair of processes. Empty where a value was zero or negative.
+    log_ratios: tuple[float, ...] = ()
+    mean_shifts: tuple[float, ...] = ()  # how much more that is for their iterations' means
+    method: Method = "alternate"
+    notes: tuple[str, ...] = ()
