@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from probing import PROBE, command_of, converse, library
 
 from steadybench.probe.cases import cases_of
@@ -46,4 +47,6 @@ def test_unified_runtime_is_given_no_offset_for_a_launch_as_from_sycl(tmp_path):
     layer = library(tmp_path / "layer.so", OFFSET_TELLER)
     asked = requests("ur", "SubmitKernel in order not using events")
     done = converse(command_of("ur"), asked, LD_PRELOAD=layer)
+    if reason := json.loads(done.stdout.splitlines()[1]).get("skip"):
+        pytest.skip(reason)
     assert set(re.findall(r"offset: (.*)", done.stderr)) == {"none"}

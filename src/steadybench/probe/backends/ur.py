@@ -15,7 +15,7 @@ PLATFORM_NAME, PLATFORM_BACKEND = 1, 6
 ADAPTERS = {1: "level_zero", 2: "opencl", 3: "cuda", 4: "hip", 5: "native_cpu", 0x100: "offload"}
 DEVICE_TYPE, ALL_TYPES, GPU = 0, 2, 3
 DEVICE_QUEUE_PROPERTIES, DEVICE_CACHE_SIZE, DEVICE_NAME, DRIVER_VERSION = 10, 45, 66, 68
-DEVICE_USM, DEVICE_PCI_ADDRESS, DEVICE_COMMAND_BUFFERS = 84, 89, 0x1000
+DEVICE_IL_VERSION, DEVICE_USM, DEVICE_PCI_ADDRESS, DEVICE_COMMAND_BUFFERS = 65, 84, 89, 0x1000
 QUEUE_PROPERTIES_TYPE, COMMAND_BUFFER_TYPE, OUT_OF_ORDER = 14, 0x1000, 1
 _SOURCES = {"level_zero": "spv", "level_zero_v2": "spv", "opencl": "spv", "cuda": "ptx"}
 
@@ -109,6 +109,9 @@ class UnifiedRuntime(Device):
     def source(self) -> bytes:
         if self.adapter not in _SOURCES:
             raise UnsupportedError(f"kernels in SPIR-V or PTX on the adapter {self.adapter}")
+        languages = information(self.ur.urDeviceGetInfo, self.device, DEVICE_IL_VERSION)
+        if self.adapter == "opencl" and b"SPIR-V" not in languages:
+            raise UnsupportedError("kernels in SPIR-V")
         return (KERNELS / f"kernels.{_SOURCES[self.adapter]}").read_bytes()
 
     def build(self, program: Slot, source: "ctypes.Array[ctypes.c_char]") -> Calls:
