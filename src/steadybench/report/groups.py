@@ -14,7 +14,7 @@ from steadybench.report.markup import Part, Piece, code, fold, prose, table, tab
 
 _LONGEST_BAR = 10
 _HEADER = ["Benchmark", "Base", "New", "Relative perf", "Change", "Verdict", "Bar"]
-Entry = TypeVar("Entry", Row, Result)
+T = TypeVar("T", Row, Result)
 
 
 def relative_performance(row: Row) -> float | None:
@@ -74,8 +74,8 @@ def comparison_folds(digest: Digest, baseline: str, rows: Sequence[Row]) -> list
     return [fold(overall, [table(header, "<<>>", means, legend)]), *tables]
 
 
-def _by(entries: Iterable[Entry], name: Callable[[Entry], str]) -> dict[str, list[Entry]]:
-    found: dict[str, list[Entry]] = {}
+def _by(entries: Iterable[T], name: Callable[[T], str]) -> dict[str, list[T]]:
+    found: dict[str, list[T]] = {}
     for entry in entries:
         found.setdefault(name(entry), []).append(entry)
     return found
