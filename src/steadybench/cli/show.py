@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Print the latest run or A/B comparison that is stored under NAME."""
     store = open_store(results_dir, Console(), remote, branch)
-    report.conclude(narrowed(_stored(store, name), pattern), with_results=True)
+    report.conclude(narrowed(_stored(store, name), pattern), with_results=True, judging=False)
 
 
 def _stored(store: Store, name: str) -> Comparison:

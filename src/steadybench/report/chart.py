@@ -28,7 +28,7 @@ def bar_chart(digest: Digest, rows: Sequence[Row]) -> str:
     largest = sorted(drawable, key=lambda row: -abs(row.change or 0))[:_MOST_ROWS]
     lines = []
     for number, row in enumerate(largest, 1):
-        name = _UNSAFE.sub(" ", digest.name(row.key))[:200]
+        name = _UNSAFE.sub(" ", digest.title(row))[:200]
         base, new = row.base or 0.0, row.new or 0.0
         colour = {"regressed": "crit, ", "improved": "active, "}.get(row.verdict, "")
         lines.append(f"    section {number}")

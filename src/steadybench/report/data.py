@@ -7,12 +7,14 @@ import math
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
 from steadybench.model.change import Changes
-from steadybench.model.comparison import Comparison
+from steadybench.model.comparison import Comparison, Row
 from steadybench.model.run import Run
+from steadybench.model.sweeps import with_sweeps_in_order
 from steadybench.model.text import encodable, printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -21,6 +23,12 @@ _ROW_COLUMNS = (
     "baseline suite label group verdict unit base_unit lower_is_better base new change "
     "interval_low interval_high resolution pairs method notes"
 )
+_RESULT_EXTRAS = "variant reference_value limit verdict"
+_ROW_EXTRAS = (
+    "variant open_since_commit open_since_date open_change open_event open_on_baseline "
+    "reference_value machine_change"
+)
+_CHANGE_EXTRAS = "unconfirmed remaining ended"
 _CHANGE_COLUMNS = (
     "event name machine suite label verdict kind unit before_level after_level change "
     "before_commit after_commit before_date after_date cause open accepted"
@@ -66,26 +74,56 @@ def table_csv(columns: Sequence[str], entries: Iterable[Mapping[str, object]]) -
 
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(columns)
+    writer.writerow(cell("", column) for column in columns)
     writer.writerows([cell(column, entry.get(column)) for column in columns] for entry in entries)
     return out.getvalue()
 
 
-def run_csv(run: Run) -> str:
-    return table_csv(_RESULT_COLUMNS.split(), map(msgspec.structs.asdict, run.results))
+def run_csv(run: Run, rows: Iterable[Row] = ()) -> str:
+    """For results without a baseline, of which only those beyond a limit have a verdict."""
+    verdicts = {row.key: row.verdict for row in rows}
+    entries = [
+        msgspec.structs.asdict(result)
+        | {"variant": run.variant, "verdict": verdicts.get(result.key)}
+        for result in with_sweeps_in_order(run.results)
+    ]
+    return _with_optional(_RESULT_COLUMNS, _RESULT_EXTRAS, entries)
 
 
 def comparison_csv(comparison: Comparison) -> str:
-    entries = (
-        row.to_json()
+    references = {result.key: result.reference_value for result in comparison.run.results}
+    entries = [
+        msgspec.structs.asdict(row)
         | dict(zip(("interval_low", "interval_high"), row.interval or (), strict=False))
-        for row in comparison.rows
-    )
-    return table_csv(_ROW_COLUMNS.split(), entries)
+        | {"reference_value": references.get(row.key)}
+        | {
+            "open_since_commit": row.open_since and row.open_since.commit,
+            "open_since_date": row.open_since and row.open_since.date,
+        }
+        for row in with_sweeps_in_order(comparison.rows)
+    ]
+    return _with_optional(_ROW_COLUMNS, _ROW_EXTRAS, entries)
+
+
+def _with_optional(columns: str, extras: str, entries: list[dict[str, Any]]) -> str:
+    """After the fixed columns: those that some entry fills, and then one for each parameter."""
+    used = [name for name in extras.split() if any(_is_filled(entry[name]) for entry in entries)]
+    taken, lines = {*columns.split(), *extras.split()}, []
+    header = dict.fromkeys([*columns.split(), *used])
+    for entry in entries:
+        parameters = entry.get("parameters", {}).items()
+        own = {f"parameter_{name}" if name in taken else name: text for name, text in parameters}
+        header |= dict.fromkeys(own)
+        lines.append({name: entry.get(name) for name in taken} | own)
+    return table_csv(list(header), lines)
+
+
+def _is_filled(value: object) -> bool:
+    return value is not None and value is not False and value != ""
 
 
 def changes_csv(changes: Changes) -> str:
     entries = [change.to_json() for change in changes.changes]
     for entry in entries:
         entry |= {f"{end}_{k}": v for end in ("before", "after") for k, v in entry[end].items()}
-    return table_csv(_CHANGE_COLUMNS.split(), entries)
+    return _with_optional(_CHANGE_COLUMNS, _CHANGE_EXTRAS, entries)

@@ -3,21 +3,35 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from steadybench.model.change import Change
 from steadybench.model.comparison import Comparison, Row
+from steadybench.model.notes.judging import Judging
+from steadybench.model.ranking import open_ones
 from steadybench.model.result import Key, Result
+from steadybench.model.run import Run
+from steadybench.model.sweeps import sweeps_in
 from steadybench.model.text import without_colour
 from steadybench.report import wording
+from steadybench.report.curves import Curves
 
 # An "unchanged" that would have missed a change of this size promises less than readers assume.
 POOR_RESOLUTION = 0.10
 _SHARED_FROM = 3  # rows with the same note, from which it is said once
 _OUTPUT_LINES = 8
 _OUTPUT_CHARACTERS = 1200
+_ALWAYS_DRAWN = 3  # of more sweeps than this, only those with news get a plot
 # The verdicts that call for attention, in the order in which they are shown.
 FLAGGED = ("regressed", "inconclusive", "improved", "missing")
+_NEWS = ("regressed", "improved")
+_REFERENCE_LEGEND = "Reference: the value of the pinned build that was measured beside it."
+_MACHINE_LEGEND = (
+    "Machine: how far the reference itself moved. That is the machine's doing: it is no part of "
+    "the change, and blames no commit."
+)
+
+T = TypeVar("T", Row, Result)
 
 
 class Problem(NamedTuple):
@@ -28,6 +42,14 @@ class Problem(NamedTuple):
     names: list[str]
 
 
+class Sweep(NamedTuple, Generic[T]):
+    title: str
+    members: list[T]  # in numeric order
+    drawing: list[str]
+    crossovers: list[str]
+    is_minor: bool  # one of many, and without news
+
+
 class Digest:
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
@@ -35,10 +57,23 @@ class Digest:
         self.measured = [r for r in comparison.run.results if r.status == "ok"]
         shown = [row for row in comparison.rows if row.verdict not in ("failed", "skipped")]
         self.baselines = wording.by_baseline(shown)
-        keys = {*self.results, *(row.key for row in comparison.rows)}
+        with_rows = {row.key for row in comparison.rows}
+        self.unjudged = [result for result in self.measured if result.key not in with_rows]
+        once = {
+            (row.key, row.open_on_baseline and row.baseline): row
+            for row in comparison.rows
+            if row.open_since
+        }
+        self.open = open_ones(once.values())
+        self._sides = {
+            run.variant: {result.key: result for result in run.results}
+            for run in comparison.new_runs
+        }
+        keys = {*with_rows, *(key for results in self._sides.values() for key in results)}
+        self._is_one_benchmark = len(keys) == 1
         self._suites_with = Counter(label for _, label in keys)
         self._mixed_methods = len({row.method for row in shown} - {None}) > 1
-        entries: Sequence[Row | Result] = shown or self.measured
+        entries: Sequence[Row | Result] = [*shown, *self.unjudged]
         uses = Counter(note for entry in entries for note in self._notes(entry))
         self._uses = {note: count for note, count in uses.items() if count >= _SHARED_FROM}
         # A note on every row that has two values needs no mark beside each.
@@ -53,11 +88,45 @@ class Digest:
         suite, label = key
         return f"{suite}: {label}" if self._suites_with[label] > 1 else label
 
+    def title(self, entry: Row | Result) -> str:
+        """The name, with the side where there are several."""
+        side = entry.variant if isinstance(entry, Row) and self.comparison.further_runs else None
+        if side and self._is_one_benchmark:
+            return side
+        return f"{self.name(entry.key)} ({side})" if side else self.name(entry.key)
+
+    def open_title(self, row: Row) -> str:
+        whose = f" (already open on {row.baseline})" if row.open_on_baseline else ""
+        return self.title(row) + whose
+
+    def result(self, entry: Row | Result) -> Result | None:
+        if isinstance(entry, Result):
+            return entry
+        return self._sides.get(entry.variant, self.results).get(entry.key)
+
+    def reference(self, entry: Row | Result) -> str:
+        result = self.result(entry)
+        return wording.value(result.reference_value, result.unit) if result else wording.ABSENT
+
+    def sweeps(self, entries: Sequence[T]) -> list[Sweep[T]]:
+        found, name = sweeps_in(entries), self.comparison.run.name
+
+        def sweep(title: str, members: list[T]) -> Sweep[T]:
+            curves = Curves(members, "this run" if name in self.baselines else name)
+            crossovers = list(curves.crossovers())
+            has_news = crossovers or any(isinstance(m, Row) and m.verdict in _NEWS for m in members)
+            is_minor = not has_news and len(found) > _ALWAYS_DRAWN
+            return Sweep(title, members, [] if is_minor else curves.drawing(), crossovers, is_minor)
+
+        return [sweep(title, members) for title, members in found.items()]
+
     def marks(self, entry: Row | Result) -> list[str]:
         """Short words for beside a name. `legend` explains them."""
-        result = self.results.get(entry.key)
+        result = self.result(entry)
         marks = ["unsettled"] if result and not result.settled else []
         if isinstance(entry, Row):
+            if entry.open_since and entry.verdict != "regressed":
+                marks.append(f"open on {entry.baseline}" if entry.open_on_baseline else "open")
             if self._is_coarse(entry):
                 marks.append(f"resolution {wording.percent(entry.resolution, '')}")
             if self._mixed_methods and entry.method:
@@ -74,7 +143,12 @@ class Digest:
             else f"{self._everywhere}: {note}"
             for note, count in self._uses.items()
         ]
-        if count := sum(not result.settled for result in self.measured):
+        results = [result for side in self._sides.values() for result in side.values()]
+        if any(result.reference_value is not None for result in results):
+            lines.append(_REFERENCE_LEGEND)
+        if any(row.machine_change is not None for row in self.comparison.rows):
+            lines.append(_MACHINE_LEGEND)
+        if count := sum(result.status == "ok" and not result.settled for result in results):
             lines.append(f"Unsettled ({count}): the launches still disagreed when measuring ended.")
         if count := sum(map(self._is_coarse, self.comparison.rows)):
             lines.append(
@@ -92,29 +166,35 @@ class Digest:
         return sorted(problems, key=lambda problem: -len(problem.names))
 
     def _problems(self, status: str) -> Iterator[tuple[Key, str, str]]:
-        base = self.comparison.base_run
-        sides = {"": self.comparison.run.results, "base side: ": base.results if base else ()}
-        told = set()
-        for side, results in sides.items():
-            for result in results:
-                if result.status == status and result.key not in told:
-                    told.add(result.key)
+        base, several = self.comparison.base_run, bool(self.comparison.further_runs)
+        sides = [(_side(run, "new", ""), run) for run in self.comparison.new_runs]
+        sides += [(_side(base, "base", "base side: "), base)] if base else []
+        told: dict[Key, set[str]] = {}
+        for side, run in sides:
+            for result in run.results:
+                reasons = told.get(result.key, ())
+                if result.status == status and (several or _reason(result) not in reasons):
+                    told.setdefault(result.key, set()).add(_reason(result))
                     output = output_end(result) if status == "failed" else ""
                     yield result.key, side + _reason(result), output
         for row in self.comparison.rows:
             if row.verdict == status and row.key not in told:
-                told.add(row.key)
+                told[row.key] = set()
                 yield row.key, "; ".join(row.notes) or "no reason given", ""
 
     def _notes(self, entry: Row | Result) -> Iterable[str]:
-        result = self.results.get(entry.key)
+        result = self.result(entry)
         notes = (*entry.notes, *(result.notes if result else ()))
-        marked = result is not None and not result.settled
-        return dict.fromkeys(n for n in notes if not (marked and n.startswith("unsettled:")))
+        marked = [Judging.UNSETTLED] if result and not result.settled else []
+        return dict.fromkeys(n for n in notes if not any(kind.says(n) for kind in marked))
 
     def _is_coarse(self, row: Row) -> bool:
         poor = max(POOR_RESOLUTION, 2 * self.comparison.threshold)
         return row.verdict == "unchanged" and poor < (row.resolution or 0) < math.inf
+
+
+def _side(run: Run, usual_name: str, usual_words: str) -> str:
+    return usual_words if run.variant in (None, usual_name) else f"side {run.variant}: "
 
 
 def _reason(result: Result) -> str:
@@ -128,10 +208,10 @@ def output_end(result: Result) -> str:
     return "\n".join(lines[-_OUTPUT_LINES:])[-_OUTPUT_CHARACTERS:]
 
 
-def largest_first(rows: Iterable[Row], verdict: str) -> list[Row]:
-    """The rows with one verdict. A change from zero counts as the largest."""
-    chosen = (row for row in rows if row.verdict == verdict)
-    return sorted(chosen, key=lambda row: -math.inf if row.change is None else -abs(row.change))
+def outside(sweeps: Iterable[Sweep[T]], entries: Iterable[T]) -> list[T]:
+    """The entries that no sweep's table has."""
+    swept = {member.key for sweep in sweeps for member in sweep.members}
+    return [entry for entry in entries if entry.key not in swept]
 
 
 def change_names(changes: Sequence[Change]) -> dict[Change, str]:

@@ -21,7 +21,7 @@ def _event(event: Event) -> Part:
 
     def piece(rank: int, change: Change) -> Piece:
         old, new = change.before.level, change.after.level
-        levels = [prose(wording.value(level, change.unit)) for level in (old, new)]
+        levels = map(prose, wording.with_units(change.unit, old, new))
         verdict = "; ".join(filter(None, [change.verdict, wording.change_state(change)]))
         cells = [code(names[change]), *levels, wording.change(change.change, old, new)]
         tier = Tier.NEWS if rank < _LARGEST else Tier.TABLE

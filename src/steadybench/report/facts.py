@@ -5,6 +5,7 @@ from shlex import quote
 
 from steadybench.model.comparison import Comparison
 from steadybench.model.hardware import Device
+from steadybench.model.metrics import median
 from steadybench.model.run import Run
 from steadybench.report import wording
 from steadybench.report.layers import needs_adapter
@@ -18,12 +19,23 @@ def facts(comparison: Comparison) -> list[Fact]:
     if base:
         found.append(("Base", _origin(base)))
         found += [(f"Base {k.lower()}", v) for k, v in _subject(base) if (k, v) not in found]
+        found += [
+            (f"{side.variant} {k.lower()}", v)
+            for side in comparison.further_runs
+            for k, v in _subject(side)
+            if (k, v) not in _subject(run)
+        ]
         found += [("Differs", text) for text in comparison.differences]
     if methods := sorted({row.method for row in comparison.rows if row.method}):
         found.append(("Method", ", ".join(methods)))
     if comparison.rows:
         found.append(("Threshold", f"{comparison.threshold * 100:g}%"))
-    notes = (*run.notes, *(base.notes if base else ()), *comparison.notes)
+    if moves := [row.machine_change for row in comparison.rows if row.machine_change is not None]:
+        found.append(
+            ("Machine", f"the reference moved by {wording.percent(median(moves))} (median)")
+        )
+    sides = (*comparison.new_runs, *([base] if base else ()))
+    notes = (*(note for side in sides for note in side.notes), *comparison.notes)
     return found + [("Note", note) for note in dict.fromkeys(notes)]
 
 

@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from steadybench.model.comparison import Row
 from steadybench.model.result import Result
+from steadybench.model.sweeps import sweeps_in
 from steadybench.model.text import counted
 from steadybench.report import wording
-from steadybench.report.cells import Tier, name_cell, value_cells
+from steadybench.report.cells import Tier, name_cell, reference_cell, value_cells
 from steadybench.report.digest import Digest
 from steadybench.report.markup import Part, Piece, code, fold, prose, table, table_row
 
@@ -29,21 +30,35 @@ def geomean(rows: Iterable[Row]) -> float | None:
     return math.exp(math.fsum(logs) / len(logs)) if logs else None
 
 
-def value_tables(digest: Digest) -> Iterator[Part]:
-    """For a run with nothing to compare with."""
+def value_tables(digest: Digest, results: Sequence[Result]) -> Iterator[Part]:
+    """For results with nothing to compare with."""
+    for suite, members in _by(results, lambda result: result.suite).items():
+        yield Part(f"### {prose(suite)}\n\n", [value_table(digest, members)])
+
+
+def value_table(digest: Digest, results: Sequence[Result]) -> Part:
+    referenced = any(result.reference_value is not None for result in results)
 
     def piece(result: Result) -> Piece:
         value = prose(wording.value(result.value, result.unit))
-        cells = [name_cell(digest, result), value, wording.spread(result), prose(result.info.group)]
+        cells = [name_cell(digest, result), value, wording.spread(result)]
+        cells += [*[reference_cell(digest, result)] * referenced, prose(result.info.group)]
         return Piece(table_row(cells), Tier.TABLE, "rows")
 
-    for suite, results in _by(digest.measured, lambda result: result.suite).items():
-        header = ["Benchmark", "Value", "Spread", "Group"]
-        yield table(header, "<>><", map(piece, results), f"### {prose(suite)}\n\n")
+    header = ["Benchmark", "Value", "Spread", *["Reference"] * referenced, "Group"]
+    return table(header, f"<>>{'>' * referenced}<", map(piece, results))
 
 
-def comparison_folds(digest: Digest, baseline: str, rows: Sequence[Row]) -> list[Part]:
-    suites = _by(rows, lambda row: row.suite)
+def comparison_folds(
+    digest: Digest, baseline: str, rows: Sequence[Row], side: str | None = None
+) -> list[Part]:
+    """A sweep has its table elsewhere, and stands in for its suites where it spans several."""
+    sweeps = sweeps_in(rows)
+    titles = {row.key: title for title, members in sweeps.items() for row in members}
+    spanning = {title for title, members in sweeps.items() if len({r.suite for r in members}) > 1}
+    suites = _by(
+        rows, lambda row: titles[row.key] if titles.get(row.key) in spanning else row.suite
+    )
     grouped = {
         suite: _by(members, lambda row: row.group or "Other") for suite, members in suites.items()
     }
@@ -55,7 +70,7 @@ def comparison_folds(digest: Digest, baseline: str, rows: Sequence[Row]) -> list
 
     def group_fold(name: str, members: Sequence[Row]) -> Part:
         ordered = sorted(members, key=lambda row: -(relative_performance(row) or -1))
-        pieces = (_row(digest, row, largest) for row in ordered)
+        pieces = (_row(digest, row, largest) for row in ordered if row.key not in titles)
         return fold(_title(name, members), [table(_HEADER, "<>>>><<", pieces)])
 
     means = [mean_row("**All**", "", rows)]
@@ -69,7 +84,8 @@ def comparison_folds(digest: Digest, baseline: str, rows: Sequence[Row]) -> list
         tables.append(fold(_title(suite, suites[suite]), only))
     in_mean = counted(sum(relative_performance(row) is not None for row in rows), "benchmark")
     legend = "Relative performance above 100% is better. A geomean includes the noise.\n\n"
-    overall = f"Geomean against {baseline}: {_share(geomean(rows))} over {in_mean}"
+    whose = f" of {side}" if side else ""
+    overall = f"Geomean{whose} against {baseline}: {_share(geomean(rows))} over {in_mean}"
     header = ["Suite", "Group", "Rows", "Geomean"]
     return [fold(overall, [table(header, "<<>>", means, legend)]), *tables]
 

@@ -3,15 +3,15 @@
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import compress
 from typing import TypeVar
 
 from steadybench.model.comparison import Comparison, Row
+from steadybench.model.ranking import largest_first
 from steadybench.model.result import Result
 from steadybench.report import groups, wording
-from steadybench.report.cells import Tier, name_cell, value_cells
+from steadybench.report.cells import Tier, name_cell, reference_cell, sparse_table, value_cells
 from steadybench.report.chart import bar_chart
-from steadybench.report.digest import FLAGGED, Digest, largest_first, output_end
+from steadybench.report.digest import FLAGGED, Digest, Sweep, output_end, outside
 from steadybench.report.facts import Fact, assignments, facts
 from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overheads
 from steadybench.report.markup import Part, Piece, block, code, fit, fold, prose, table, table_row
@@ -23,26 +23,36 @@ _LONGEST_ANSWER = 2000
 T = TypeVar("T")
 
 
-def comparison_markdown(comparison: Comparison, limit: int | None, *, chart: bool = False) -> str:
+def comparison_markdown(
+    comparison: Comparison, limit: int | None, *, chart: bool = False, judging: bool = True
+) -> str:
     digest = Digest(comparison)
+    answer = wording.answer(comparison, judging=judging)
     parts: list[Part | Piece] = [
-        Piece(f"**{prose(wording.answer(comparison)[:_LONGEST_ANSWER])}**\n\n", Tier.ANSWER),
+        Piece(f"**{prose(answer[:_LONGEST_ANSWER])}**\n\n", Tier.ANSWER),
         Part("### Failures\n\n", problem_parts(digest, "failed")),
     ]
+    sweeps: list[Part] = []
     for baseline, rows in digest.baselines.items():
-        against = f" against {baseline}" if len(digest.baselines) > 1 else ""
-        for verdict in (*FLAGGED, "incomparable"):
+        against = f" against {baseline or wording.LIMITS}" if len(digest.baselines) > 1 else ""
+        own = digest.sweeps(rows)
+        is_one_sweep = len(own) == 1 and not outside(own, rows)
+        for verdict in () if is_one_sweep else (*FLAGGED, "incomparable"):
             chosen = largest_first(rows, verdict)
             title = f"### {prose(verdict.capitalize() + against)} ({len(chosen)})\n\n"
             parts.append(Part(title, _first_then_folded(chosen, partial(verdict_table, digest))))
         if chart:
             parts.append(Piece(bar_chart(digest, rows), Tier.SUMMARY, "charts"))
-    parts += map(profile_markdown, comparison.profiles)
-    if not digest.baselines:
-        parts += groups.value_tables(digest)
+        sweeps += (_sweep(s, verdict_table(digest, s.members, swept=True), against) for s in own)
+    parts += [open_part(digest), *map(profile_markdown, comparison.profiles), *sweeps]
+    unjudged = digest.sweeps(digest.unjudged)
+    parts += groups.value_tables(digest, outside(unjudged, digest.unjudged))
+    parts += (_sweep(sweep, groups.value_table(digest, sweep.members)) for sweep in unjudged)
     parts += [*legend_pieces(digest), fact_list(facts(comparison))]
     for baseline, rows in digest.baselines.items():
-        parts += groups.comparison_folds(digest, baseline, rows)
+        sides = wording.by_side(rows) if comparison.further_runs else {None: rows}
+        for side, members in sides.items() if baseline else ():
+            parts += groups.comparison_folds(digest, baseline, members, side)
     parts += [
         fold("Layer overheads", [_layers(digest.measured)]),
         fold("Skipped", problem_parts(digest, "skipped")),
@@ -84,27 +94,42 @@ def problem_parts(digest: Digest, status: str) -> list[Part]:
     ]
 
 
-def verdict_table(digest: Digest, rows: Sequence[Row]) -> Part:
-    """The rows as given, without the columns in which none of them has anything to say."""
-    header = ["Benchmark", "Base", "New", "Change", "Interval", "Pairs"]
-    lines = [
-        [
-            name_cell(digest, row),
-            *value_cells(row),
-            wording.row_change(row),
-            wording.interval(row),
-            str(row.pairs or wording.ABSENT),
-        ]
-        for row in rows
-    ]
-    used = [any(line[n] not in ("", wording.ABSENT) for line in lines) for n in range(len(header))]
-    pieces = (
-        Piece(
-            table_row(compress(line, used)), _TIERS.get(r.verdict, Tier.NEWS), f"{r.verdict} rows"
+def verdict_table(digest: Digest, rows: Sequence[Row], *, swept: bool = False) -> Part:
+    """The rows as given. Those of a sweep have all kinds of verdict, so each names its own."""
+    header = ["Benchmark", "Base", "New", "Change", "Interval", "Pairs", "Reference", "Machine"]
+
+    def line(row: Row) -> tuple[list[str], Tier, str]:
+        cells = [name_cell(digest, row), *value_cells(row), wording.row_change(row)]
+        cells += wording.interval(row), str(row.pairs or wording.ABSENT)
+        cells += reference_cell(digest, row), wording.percent(row.machine_change)
+        usual = Tier.NEWS if row.verdict in FLAGGED or not swept else Tier.TABLE
+        return [*cells, row.verdict * swept], _TIERS.get(row.verdict, usual), f"{row.verdict} rows"
+
+    return sparse_table([*header, "Verdict"], "<>>>>>>><", list(map(line, rows)))
+
+
+def open_part(digest: Digest) -> Part:
+    now = digest.comparison.run.date
+
+    def piece(row: Row) -> Piece:
+        cells = [code(digest.open_title(row)), *map(prose, wording.open_cells(row, now))]
+        return Piece(table_row(cells), Tier.ALARM, "open regressions")
+
+    def listed(rows: Sequence[Row]) -> Part:
+        return table(
+            ["Benchmark", "Change", "Age", "Since", "Commit", "Event"], "<>><<<", map(piece, rows)
         )
-        for r, line in zip(rows, lines, strict=True)
-    )
-    return table(list(compress(header, used)), "<" + ">" * (sum(used) - 1), pieces)
+
+    title = f"### Open regressions ({len(digest.open)})\n\n"
+    return Part(title, _first_then_folded(digest.open, listed))
+
+
+def _sweep(sweep: Sweep[Row] | Sweep[Result], members: Part, against: str = "") -> Part:
+    if sweep.is_minor:
+        return fold(sweep.title + against, [members])
+    crossovers = [Piece(f"{prose(text)}\n\n", Tier.NEWS, "notes") for text in sweep.crossovers]
+    drawing = [Piece(block("\n".join(sweep.drawing)), Tier.SUMMARY, "charts")] * bool(sweep.drawing)
+    return Part(f"### {prose(sweep.title + against)}\n\n", [members, *drawing, *crossovers])
 
 
 def _layers(results: Sequence[Result]) -> Part:
@@ -119,9 +144,11 @@ def _layers(results: Sequence[Result]) -> Part:
 def _details(digest: Digest) -> Iterator[Piece]:
     """First the results that a reader will want to measure again."""
     flagged = {row.key for row in digest.comparison.rows if row.verdict in FLAGGED}
-    results = digest.comparison.run.results
-    for result in sorted(results, key=lambda r: (r.status != "failed", r.key not in flagged)):
+    several = bool(digest.comparison.further_runs)
+    results = [(r, run.variant) for run in digest.comparison.new_runs for r in run.results]
+    results.sort(key=lambda pair: (pair[0].status != "failed", pair[0].key not in flagged))
+    for result, side in results:
         command = " ".join(filter(None, [assignments(result.env), shlex.join(result.command)]))
         if text := "\n".join(filter(None, [command and f"$ {command}", output_end(result)])):
-            name = code(digest.name(result.key), in_table=False)
+            name = code(digest.name(result.key) + f" ({side})" * several, in_table=False)
             yield Piece(f"{name}\n\n{block(text)}", Tier.DETAIL, "commands with their output")

@@ -16,7 +16,9 @@ from steadybench.report.text import changes_text, comparison_text
 
 
 def render_run(run: Run, style: str, *, full: bool = False) -> str:
-    return render_comparison(Comparison(run=run), style, with_results=True, full=full)
+    return render_comparison(
+        Comparison(run=run), style, with_results=True, full=full, judging=False
+    )
 
 
 def render_comparison(
@@ -24,28 +26,42 @@ def render_comparison(
     style: str,
     *,
     with_results: bool = False,
+    every_side: bool = False,
+    judging: bool = True,
     chart: bool = False,
     full: bool = False,
     limit: int = markup.COMMENT_LIMIT,
 ) -> str:
-    """`with_results` is for a run just measured. Markdown stays within `limit` unless `full`."""
+    """`with_results` is for a run just measured; with `every_side` the base's are among them.
+
+    Without `judging` nobody expected a verdict. Markdown stays within `limit` unless `full`.
+    """
     match style:
         case "json":
-            return data.strict_json(_document(comparison, with_results=with_results))
-        case "csv" if with_results and not comparison.rows:
-            return data.run_csv(comparison.run)
+            return data.strict_json(_document(comparison, with_results, every_side))
+        case "csv" if with_results and not any(row.baseline for row in comparison.rows):
+            return data.run_csv(comparison.run, comparison.rows)
         case "csv":
             return data.comparison_csv(comparison)
         case "markdown":
-            return comparison_markdown(comparison, None if full else limit, chart=chart)
-    return comparison_text(comparison, Screen.of_standard_output())
+            return comparison_markdown(
+                comparison, None if full else limit, chart=chart, judging=judging
+            )
+    return comparison_text(comparison, Screen.of_standard_output(), judging=judging)
 
 
-def _document(comparison: Comparison, *, with_results: bool) -> dict[str, Any]:
+def _document(comparison: Comparison, with_results: bool, every_side: bool) -> dict[str, Any]:
     run, document = comparison.run, comparison.to_json()
     if with_results:
         notes = list(dict.fromkeys([*run.notes, *comparison.notes]))
         document = run.to_json() | (document if comparison.rows else {}) | {"notes": notes}
+        base = [comparison.base_run] if every_side and comparison.base_run else []
+        if every_side or comparison.further_runs:
+            document["results"] = [
+                result.to_json() | {"variant": side.variant}
+                for side in (*base, *comparison.new_runs)
+                for result in side.results
+            ]
     if cases := layer_overheads(run.results):
         document["layers"] = [case.to_json() for case in cases]
     return document

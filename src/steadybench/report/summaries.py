@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from steadybench.model.comparison import Comparison, Row
+from steadybench.model.ranking import largest_first
 from steadybench.model.run import Run
 from steadybench.model.text import counted
 from steadybench.report import wording
 from steadybench.report.cells import Tier
-from steadybench.report.digest import Digest, largest_first
-from steadybench.report.markdown import legend_pieces, problem_parts, verdict_table
+from steadybench.report.digest import Digest
+from steadybench.report.markdown import legend_pieces, open_part, problem_parts, verdict_table
 from steadybench.report.markup import SUMMARY_LIMIT, Part, Piece, fit, fold, prose
 
 
@@ -60,6 +61,7 @@ def regression_summary(
         Piece(f"### Regressions and Improvements\n\n**{answer}**\n\n", Tier.ANSWER),
         listing(f"Gating regressions{kind}", gating),
         listing("Non-gating regressions", [row for row in regressed if not gates(row)]),
+        open_part(digest),
         listing("Improvements", largest_first(comparison.rows, "improved")),
         listing("Inconclusive", largest_first(comparison.rows, "inconclusive")),
         listing("Missing", largest_first(comparison.rows, "missing")),

@@ -1,13 +1,15 @@
 """The text report. Numbers come first in a row, so that long labels cannot push them apart."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 
 from steadybench.model.change import Change, Changes, Event
 from steadybench.model.comparison import Comparison, Row
+from steadybench.model.ranking import largest_first
 from steadybench.model.result import Result
 from steadybench.model.text import counted, printable
 from steadybench.report import wording
-from steadybench.report.digest import FLAGGED, Digest, change_names, largest_first
+from steadybench.report.digest import FLAGGED, Digest, Sweep, T, change_names, outside
 from steadybench.report.facts import Fact, facts
 from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overheads
 from steadybench.report.profile import profile_text
@@ -19,16 +21,17 @@ _RECAP_ROWS = 5
 _CHANGES_SHOWN = 10
 
 
-def comparison_text(comparison: Comparison, screen: Screen) -> str:
+def comparison_text(comparison: Comparison, screen: Screen, *, judging: bool = True) -> str:
     digest = Digest(comparison)
-    answer = screen.paragraph(wording.answer(comparison), "bold")
+    answer = screen.paragraph(wording.answer(comparison, judging=judging), "bold")
     tables = [_verdicts(digest, name, rows, screen) for name, rows in digest.baselines.items()]
     report = _joined(
         answer,
         _facts(facts(comparison), screen),
         *_problems(digest, "failed", screen),
-        *tables,
-        () if tables else _values(digest, screen),
+        *chain.from_iterable(tables),
+        _open(digest, screen),
+        *_values(digest, screen),
         (line for text in digest.legend() for line in screen.paragraph(text)),
         *(profile_text(profile, screen) for profile in comparison.profiles),
         *_problems(digest, "skipped", screen),
@@ -48,7 +51,7 @@ def _recap(digest: Digest, screen: Screen) -> Iterator[str]:
     for row in regressed[:_RECAP_ROWS]:
         against = f" (against {row.baseline})" if len(digest.baselines) > 1 else ""
         lead = f"{wording.row_change(row):>9}  "
-        yield from screen.paragraph(digest.name(row.key) + against, "red", lead)
+        yield from screen.paragraph(digest.title(row) + against, "red", lead)
     if len(regressed) > _RECAP_ROWS:
         yield f"{'':11}and {len(regressed) - _RECAP_ROWS} more, above"
 
@@ -82,7 +85,7 @@ def _problems(digest: Digest, status: str, screen: Screen) -> Iterator[list[str]
 
 def _line(digest: Digest, entry: Row | Result, numbers: Sequence[str], style: str = "") -> Line:
     marks = digest.marks(entry)
-    name = digest.name(entry.key) + (f"  [{', '.join(marks)}]" if marks else "")
+    name = digest.title(entry) + (f"  [{', '.join(marks)}]" if marks else "")
     return Line([*numbers, name], style, digest.own_notes(entry))
 
 
@@ -96,31 +99,74 @@ def _under_suites(lines: Iterable[tuple[str, Line]]) -> Iterator[Line]:
         yield from [Line([suite]), *members] if headed else members
 
 
-def _values(digest: Digest, screen: Screen) -> Iterable[str]:
+def _values(digest: Digest, screen: Screen) -> Iterator[Iterable[str]]:
+    referenced = any(result.reference_value is not None for result in digest.unjudged)
+    header = ["value", "unit", "spread", "samples", *["reference"] * referenced, "benchmark"]
+
     def line(result: Result) -> Line:
-        numbers = [wording.value(result.value), result.unit, wording.spread(result)]
-        return _line(digest, result, [*numbers, str(len(result.samples) or wording.ABSENT)])
+        numbers = [*wording.figures(result.unit, result.value), wording.spread(result)]
+        numbers.append(str(len(result.samples) or wording.ABSENT))
+        return _line(digest, result, numbers + [digest.reference(result)] * referenced)
 
-    lines = list(_under_suites((result.suite, line(result)) for result in digest.measured))
-    header = ["value", "unit", "spread", "samples", "benchmark"]
-    return screen.table(header, lines, "><>>") if lines else ()
+    def table(lines: Iterable[Line]) -> Iterable[str]:
+        return screen.table(header, lines, "><".ljust(len(header) - 1, ">"))
+
+    sweeps = digest.sweeps(digest.unjudged)
+    if rest := outside(sweeps, digest.unjudged):
+        yield table(_under_suites((result.suite, line(result)) for result in rest))
+    for sweep in sweeps:
+        yield from _sweep(sweep, table(map(line, sweep.members)), screen)
 
 
-def _verdicts(digest: Digest, baseline: str, rows: Sequence[Row], screen: Screen) -> Iterator[str]:
-    paired = any(row.pairs for row in rows)
+def _verdicts(
+    digest: Digest, baseline: str, rows: Sequence[Row], screen: Screen
+) -> Iterator[Iterable[str]]:
+    optional: dict[str, Callable[[Row], str]] = {
+        "pairs": lambda row: str(row.pairs or wording.ABSENT),
+        "reference": digest.reference,
+        "machine": lambda row: wording.percent(row.machine_change),
+    }
+    used = {k: cell for k, cell in optional.items() if any(cell(r) != wording.ABSENT for r in rows)}
+    header = ["verdict", "base", "new", "unit", "change", "interval", *used, "benchmark"]
 
     def line(row: Row) -> Line:
-        values = [wording.value(row.base, row.base_unit or ""), wording.value(row.new), row.unit]
+        values = wording.figures(row.unit, row.base, row.new)
+        if row.base_unit is not None:
+            values = [wording.value(row.base, row.base_unit), *wording.figures(row.unit, row.new)]
         numbers = [row.verdict, *values, wording.row_change(row), wording.interval(row)]
-        pairs = [str(row.pairs or wording.ABSENT)] * paired
-        return _line(digest, row, numbers + pairs, _STYLES.get(row.verdict, ""))
+        numbers += (cell(row) for cell in used.values())
+        return _line(digest, row, numbers, _STYLES.get(row.verdict, ""))
 
-    flagged = [line(row) for verdict in FLAGGED for row in largest_first(rows, verdict)]
-    others = _under_suites((row.suite, line(row)) for row in rows if row.verdict not in FLAGGED)
-    if len(digest.baselines) > 1:
-        yield from screen.paragraph(f"Against {baseline}", "bold")
-    header = ["verdict", "base", "new", "unit", "change", "interval", *["pairs"] * paired]
-    yield from screen.table([*header, "benchmark"], [*flagged, *others], "<>><>>" + ">" * paired)
+    def table(lines: Iterable[Line]) -> Iterable[str]:
+        return screen.table(header, lines, "<>><".ljust(len(header) - 1, ">"))
+
+    sweeps = digest.sweeps(rows)
+    rest = outside(sweeps, rows)
+    # What is flagged in a sweep also comes first, unless that sweep is all there is.
+    first = rows if rest or len(sweeps) > 1 else ()
+    lines = [line(row) for verdict in FLAGGED for row in largest_first(first, verdict)]
+    lines += _under_suites((row.suite, line(row)) for row in rest if row.verdict not in FLAGGED)
+    title = f"Against {baseline or wording.LIMITS}"
+    heading = screen.paragraph(title, "bold") if len(digest.baselines) > 1 else []
+    yield [*heading, *(table(lines) if lines else ())]
+    for sweep in sweeps:
+        yield from _sweep(sweep, table(map(line, sweep.members)), screen)
+
+
+def _sweep(sweep: Sweep[T], table: Iterable[str], screen: Screen) -> Iterator[Iterable[str]]:
+    yield [*screen.paragraph(sweep.title, "bold"), *table]
+    yield [*sweep.drawing, *(line for text in sweep.crossovers for line in screen.paragraph(text))]
+
+
+def _open(digest: Digest, screen: Screen) -> Iterator[str]:
+    if not digest.open:
+        return
+    now = digest.comparison.run.date
+    lines = (Line([*wording.open_cells(r, now), digest.open_title(r)], "red") for r in digest.open)
+    yield from screen.paragraph("Open regressions, until they are fixed or accepted", "bold")
+    yield from screen.table(
+        ["change", "age", "since", "commit", "event", "benchmark"], lines, ">><<<"
+    )
 
 
 def _layers(results: Sequence[Result], screen: Screen) -> Iterator[str]:
@@ -136,8 +182,7 @@ def _layers(results: Sequence[Result], screen: Screen) -> Iterator[str]:
 def _event(event: Event, screen: Screen, *, full: bool) -> Iterator[str]:
     def line(change: Change) -> Line:
         old, new, state = change.before.level, change.after.level, wording.change_state(change)
-        numbers = [wording.value(old), wording.value(new), change.unit]
-        numbers.append(wording.change(change.change, old, new))
+        numbers = [*wording.figures(change.unit, old, new), wording.change(change.change, old, new)]
         name = names[change] + (f"  [{state}]" if state else "")
         return Line([f"  {change.verdict}", *numbers, name], _STYLES[change.verdict])
 

@@ -1,0 +1,38 @@
+"""The unit in which a figure is easiest to read."""
+
+import math
+import re
+from functools import lru_cache
+
+from steadybench.model.units import conversion
+
+# A figure in this range keeps its own unit.
+_LEAST, _MOST = 1, 10_000
+_PREFIX = re.compile(r"^(?:[KMGT]i|[kKMGT]|thousand|million|billion) ?")
+
+
+def fitting(unit: str, *numbers: float | None) -> tuple[float, str]:
+    """A factor and a unit for figures that are read side by side. The smallest of them decides."""
+    size = min((abs(n) for n in numbers if n and math.isfinite(n)), default=_LEAST)
+    if _LEAST <= size < _MOST or not (ladder := _ladder(unit)):
+        return 1.0, unit
+    return next((step for step in reversed(ladder) if size * step[0] >= _LEAST), ladder[0])
+
+
+@lru_cache(maxsize=256)
+def _ladder(unit: str) -> list[tuple[float, str]]:
+    """The units that this one converts to, from the smallest up."""
+    amount, slash, per = unit.removeprefix("bw ").partition("/")
+    if conversion(amount, "s") is None:
+        base = amount if conversion(f"M{amount}", amount) else _PREFIX.sub("", amount)
+        is_binary = amount[1:2] == "i" or (amount == base and not per and conversion(base, "B"))
+        prefixes = ("Ki", "Mi", "Gi", "Ti") if is_binary else ("k", "M", "G", "T")
+        short = "B" if conversion(base, "B") else base
+        gap = " " if short.islower() else ""
+        amounts = [base, *(prefix + gap + short for prefix in prefixes)]
+    elif conversion(per, "s") is None:
+        amounts = ["ns", "us" if amount.isascii() else "μs", "ms", "s"]
+    else:
+        return []  # a simulation's ns/day is known by that name
+    steps = [(conversion(unit, each + slash + per), each + slash + per) for each in amounts]
+    return [(factor, name) for factor, name in steps if factor]
