@@ -144,6 +144,19 @@ def test_doctor_does_not_call_an_instance_that_it_cannot_tell_quiet(nvml, tmp_pa
     assert [finding.status for finding in gpu_findings(tmp_path)] == ["ok", "unknown"]
 
 
+def test_free_memory_is_that_of_each_gpu_or_instance(nvml, tmp_path):
+    def free():
+        with GpuWatch(root=tmp_path) as watch:
+            return watch.free_memory()
+
+    assert free() == []
+    sizes = {"handle": 80, 0: 10, 2: 20}
+    nvml["nvmlDeviceGetMemoryInfo"] = lambda handle: SimpleNamespace(free=sizes[handle])
+    assert free() == [80]
+    split(nvml, {0: (), 2: ()}, privileged=True)
+    assert free() == [10, 20]
+
+
 def test_an_old_driver_lists_processes_through_its_older_call(nvml, tmp_path):
     nvml["nvmlDeviceGetComputeRunningProcesses"] = pynvml.NVMLLibraryMismatchError("old driver")
     nvml["nvmlDeviceGetComputeRunningProcesses_v2"] = running(HOST_PID)

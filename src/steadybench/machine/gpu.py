@@ -28,6 +28,9 @@ class Gpu(Protocol):
     def processes(self) -> list[list[int]]:
         """Process ids, for each isolated part of the GPU that this user may look at."""
 
+    def free_memory(self) -> list[int]:
+        """In bytes, for each such part that tells."""
+
 
 class GpuWatch:
     """Touches no driver until a benchmark that uses a GPU is asked about."""
@@ -56,6 +59,10 @@ class GpuWatch:
             return None
         state = gpu.state()  # first, before the clocks fall back
         return structs.replace(state, other_processes=others_on(gpu, own_processes) or 0)
+
+    def free_memory(self) -> list[int]:
+        """In bytes, of each GPU or MIG instance that tells, in a fixed order."""
+        return [free for gpu in self.gpus for free in gpu.free_memory()]
 
     def _serving(self, benchmark: Benchmark) -> Gpu | None:
         """By PCI address; else the only GPU that fits. Another GPU's state would mislead."""

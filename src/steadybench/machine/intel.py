@@ -76,6 +76,10 @@ class IntelGpu:
         folders = (self._root / "proc").glob("[0-9]*")
         return [[int(folder.name) for folder in folders if self._computes(folder)]]
 
+    def free_memory(self) -> list[int]:
+        """sysfs has no such figure that all of Intel's drivers share."""
+        return []
+
     def _computes(self, process: Path) -> bool:
         with suppress(OSError):  # another user's, or it has ended
             for descriptor in (process / "fd").iterdir():

@@ -40,17 +40,27 @@ class NvidiaGpu:
         )
 
     def processes(self) -> list[list[int]]:
-        """Those with a compute context. A desktop's display server has none.
+        """Those with a compute context. A desktop's display server has none."""
+        if (instances := self._instances()) is None:
+            return [_processes_on(self._handle) or []]
+        return [listed for listed in map(_processes_on, instances) if listed is not None]
 
-        Under MIG the whole GPU's list takes privileges, and mixes instances that share no cores.
+    def free_memory(self) -> list[int]:
+        parts = self._instances() or [self._handle]
+        answers = (_answer(pynvml.nvmlDeviceGetMemoryInfo, part) for part in parts)
+        return [memory.free for memory in answers if memory]
+
+    def _instances(self) -> list[Any] | None:
+        """The MIG instances that this user sees; None without MIG.
+
+        What is asked of the whole GPU then takes privileges, and mixes parts that share nothing.
         """
         mode = self._ask(pynvml.nvmlDeviceGetMigMode)
         if not mode or mode[0] != pynvml.NVML_DEVICE_MIG_ENABLE:
-            return [_processes_on(self._handle) or []]
+            return None
         places = range(self._ask(pynvml.nvmlDeviceGetMaxMigDeviceCount) or 0)
         found = (self._ask(pynvml.nvmlDeviceGetMigDeviceHandleByIndex, place) for place in places)
-        lists = (_processes_on(instance) for instance in found if instance is not None)
-        return [listed for listed in lists if listed is not None]
+        return [instance for instance in found if instance is not None]
 
     def is_persistent(self) -> bool | None:
         """Whether the driver stays loaded between processes."""
