@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Generator, Sequence
     from typing import Any, TextIO
 
-_TAKES = ("renew", "values")
+_TAKES = frozenset({"renew", "values"})
 _MOST_ITERATIONS = 2**24
 
 
@@ -69,7 +69,7 @@ class Server:
 
 def _request(line: str) -> tuple[Case, int, list[str]]:
     index, iterations, *words = line.split()
-    known = 0 <= int(index) < len(DECLARED) and set(words) <= set(_TAKES)
+    known = 0 <= int(index) < len(DECLARED) and _TAKES.issuperset(words)
     if not known or not 1 <= int(iterations) <= _MOST_ITERATIONS:
         raise ValueError(line)
     return DECLARED[int(index)], int(iterations), words
@@ -126,7 +126,7 @@ def _problem_of(cases: Sequence[Case]) -> str | None:
 
 def _listed(case: Case) -> dict[str, object]:
     sweep = {"parameters": case.parameters, "sweep": case.name} if case.parameters else {}
-    return {"label": case.label, "unit": "ns", "takes": _TAKES, **sweep}
+    return {"label": case.label, "unit": "ns", "takes": sorted(_TAKES), **sweep}
 
 
 def main(arguments: Sequence[str]) -> str | int:

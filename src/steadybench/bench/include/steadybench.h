@@ -22,7 +22,7 @@
 /* Times the statement that follows. A case has one such loop, which ends when measuring does. */
 #define STEADYBENCH_LOOP                                                                           \
   for (size_t steadybench_left_ = 0;                                                               \
-       (steadybench_left_ = steadybench_next_(steadybench_left_)) != 0;)                           \
+       (steadybench_left_ = steadybench_next_(steadybench_left_)) != 0; steadybench_fence_())      \
   STEADYBENCH_UNROLL_                                                                              \
   for (; steadybench_left_; --steadybench_left_)
 
@@ -61,6 +61,9 @@ static inline int steadybench_main(void) { return steadybench_serve_(); }
 #define STEADYBENCH_UNROLL_
 #endif
 
+/* Or GCC joins the two loops of STEADYBENCH_LOOP into one, which it does not unroll. */
+static inline __attribute__((always_inline)) void steadybench_fence_(void) { __asm__ volatile(""); }
+
 #define STEADYBENCH_GUARDED_(call) call
 #define STEADYBENCH_FIFTH_(a, b, c, d, fifth, ...) fifth
 #define STEADYBENCH_PARAMETER_(name, ...) __attribute__((unused)) long long name
@@ -71,7 +74,7 @@ static inline int steadybench_main(void) { return steadybench_serve_(); }
                           sizeof steadybench_values_ / sizeof(long long));                         \
   }
 #define STEADYBENCH_DEFINE_(name, parameters, arguments, axes)                                     \
-  static void steadybench_case_##name parameters;                                                  \
+  __attribute__((noinline)) static void steadybench_case_##name parameters;                        \
   static void steadybench_call_##name(__attribute__((unused)) const long long *values) {           \
     STEADYBENCH_GUARDED_(steadybench_case_##name arguments);                                       \
   }                                                                                                \
