@@ -7,6 +7,7 @@ import typer
 
 from steadybench.cli import options
 from steadybench.cli.console import Console
+from steadybench.cli.since import time_or_run
 from steadybench.cli.storage import open_store
 from steadybench.model.change import Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD
@@ -23,8 +24,9 @@ def command(
     since: Annotated[
         str | None,
         typer.Option(
-            metavar="RUN",
-            help="Only later steps, and the drift from it: COMMIT, NAME, NAME@COMMIT or a file.",
+            metavar="WHEN",
+            help="Only later steps, and the drift from then: an age such as 7d, a date, COMMIT, "
+            "NAME, NAME@COMMIT or a file.",
         ),
     ] = None,
     accept: Annotated[
@@ -33,7 +35,7 @@ def command(
     note: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Why the accepted event is expected.")
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="Show every change of each event.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Show every event and change.")] = False,
     pattern: options.Filter = None,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
@@ -43,7 +45,7 @@ def command(
 ) -> None:
     """Show where history stepped, and what changed there.
 
-    Steps that coincide make one event, and the greatest events come first.
+    Steps that coincide make one event, and the events with open regressions come first.
     """
     if accept is None and note is not None:
         raise InputError("--note goes with --accept EVENT")
@@ -52,9 +54,11 @@ def command(
         raise InputError("--accept needs --note TEXT, to say why the change is expected")
     console = Console()
     store = open_store(results_dir, console, remote, branch)
-    changes = task.stored_changes(store, name, threshold=threshold, since=since, pattern=pattern)
+    start = since if since is None or store.has(since) else time_or_run(since)
+    changes = task.stored_changes(store, name, threshold=threshold, since=start, pattern=pattern)
     if accept is not None:
         event = task.accept(store, changes, accept, note)
         changes = Changes(events=(event,))
         console.say(f"accepted {counted(len(event.changes), 'change')} in {store.root}")
-    sys.stdout.write(render_changes(changes, style, full=full))
+    is_bare = since is None and pattern is None
+    sys.stdout.write(render_changes(changes, style, full=full, brief=is_bare))

@@ -1,7 +1,6 @@
 """The entry point. It imports only the module of the command that was asked for."""
 
 import importlib
-import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from steadybench.cli.streams import open_standard_streams
 from steadybench.model.errors import ExitCode, InputError
 from steadybench.model.text import printable
 
@@ -19,10 +19,13 @@ COMMANDS = {
     "run": "Measure, store, and compare with earlier runs.",
     "ab": "Measure two variants against each other, now.",
     "time": "Time commands against the first, with no config file.",
+    "status": "Show what is new in the nightly runs, and what is still open.",
     "compare": "Judge a stored run against a history.",
     "changes": "Show where history stepped, and what changed there.",
-    "show": "Print a stored run or A/B comparison.",
-    "list": "List the stored names.",
+    "history": "Print the series that match, with a small plot.",
+    "show": "Print a stored run, an A/B comparison or an event.",
+    "list": "List the stored names, or one name's runs.",
+    "amend": "Exclude a run, undo an acceptance, rename a benchmark or a machine.",
     "import": "Store other tools' output as one run.",
     "dashboard": "Write the static site.",
     "calibrate": "Measure this machine's false-alarm rate and resolution.",
@@ -75,7 +78,7 @@ def _root(
     """Benchmarks for GPU runtimes, with verdicts that can be trusted.
 
     Exit codes: 0 all is well, 1 a regression, 2 bad usage or input, 3 a benchmark failed or is
-    missing.
+    missing, or nothing was measured.
     """
 
 
@@ -109,7 +112,5 @@ def _complain(message: str) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    open_standard_streams()
     sys.exit(execute(sys.argv[1:]))

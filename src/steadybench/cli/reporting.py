@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from typing import Annotated, TypedDict, Unpack
 
 import typer
-from msgspec import structs
 
 from steadybench.cli import options
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
+from steadybench.model.narrowing import selected
 from steadybench.model.outcome import FailPolicy
-from steadybench.model.run import Run
-from steadybench.model.selection import selects
 from steadybench.report.render import render_comparison
 
 
@@ -52,18 +50,7 @@ class Report:
 
 def narrowed(comparison: Comparison, pattern: str | None) -> Comparison:
     """After judging, so that a row's verdict does not depend on which others are shown."""
-    if pattern is None:
-        return comparison
-
-    def side(run: Run) -> Run:
-        return structs.replace(run, results=tuple(r for r in run.results if selects(pattern, r)))
-
-    run, *further = map(side, comparison.new_runs)
-    keys = {result.key for each in (run, *further) for result in each.results}
-    rows = tuple(row for row in comparison.rows if row.key in keys or selects(pattern, row))
-    if not rows and not keys:
+    kept = selected(comparison, pattern)
+    if pattern is not None and not kept.rows and not any(run.results for run in kept.new_runs):
         raise InputError(f"no result matches --filter {pattern!r}")
-    base = comparison.base_run and side(comparison.base_run)
-    return structs.replace(
-        comparison, rows=rows, run=run, further_runs=tuple(further), base_run=base
-    )
+    return kept

@@ -1,19 +1,28 @@
 """`steadybench show`."""
 
+import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec import structs
 
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.reporting import Report, narrowed
-from steadybench.cli.storage import open_store
-from steadybench.model.comparison import Comparison
+from steadybench.cli.storage import folder_flag, open_store
+from steadybench.model.change import Event
+from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.selection import selects
+from steadybench.report.render import render_event
 from steadybench.store import files
 from steadybench.store.folder import Store
+
+_EVENT = re.compile(r"[0-9a-fA-F]{8}")
 
 
 @dataclass(frozen=True)
@@ -23,23 +32,60 @@ class _Showing(Report):
 
 @expanded
 def command(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="NAME, NAME@COMMIT or a file.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="NAME", help="NAME, NAME@COMMIT, @TIME or @ID, a file, or an event."
+        ),
+    ],
     report: _Showing,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
     pattern: options.Filter = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            metavar="F", callback=options.fraction, help="That with which the event was found."
+        ),
+    ] = None,
     remote: options.Remote = None,
     branch: options.Branch = options.DEFAULT_BRANCH,
 ) -> None:
-    """Print the latest run or A/B comparison that is stored under NAME."""
+    """Print the latest run or A/B comparison that is stored under NAME, or an event."""
     store = open_store(results_dir, Console(), remote, branch)
-    report.conclude(narrowed(_stored(store, name), pattern), with_results=True, judging=False)
+    is_stored = store.has(name) or store.comparison_entries(name) or store.is_file(name)
+    if _EVENT.fullmatch(name) and not is_stored:
+        if report.chart or report.fail_on != "none":
+            raise InputError("--chart and --fail-on go with a run, not with an event")
+        event = _event(store, name, pattern, DEFAULT_THRESHOLD if threshold is None else threshold)
+        flags = folder_flag(results_dir)
+        sys.stdout.write(render_event(event, report.style, full=report.full, flags=flags))
+    elif threshold is not None:
+        raise InputError("--threshold goes with an event; `compare` judges a run")
+    else:
+        report.conclude(narrowed(_stored(store, name), pattern), with_results=True, judging=False)
 
 
-def _stored(store: Store, name: str) -> Comparison:
-    if dated := [entry for entry in store.comparison_entries(name) if entry.date]:
-        latest = files.read_comparison(dated[-1].path)
-        if all(entry.date and entry.date < latest.run.date for entry in store.entries(name)):
+def _event(store: Store, name: str, pattern: str | None, threshold: float) -> Event:
+    from steadybench.tasks.history import stored_event
+
+    store.require_runs()
+    if (event := stored_event(store, name, threshold)) is None:
+        raise InputError(
+            f"no run named {name!r} in {store.root}, and no such event; `steadybench list` and "
+            "`steadybench changes --full` list them"
+        )
+    if not (changes := tuple(change for change in event.changes if selects(pattern, change))):
+        raise InputError(f"no change of event {event.id} matches --filter {pattern!r}")
+    return structs.replace(event, changes=changes)
+
+
+def _stored(store: Store, spec: str) -> Comparison:
+    name, at, which = spec.partition("@")
+    dated = [entry for entry in store.comparison_entries(name) if entry.date]
+    if chosen := [entry for entry in dated if not at or entry.id == which]:
+        latest = files.read_comparison(chosen[-1].path)
+        if at or all(entry.date and entry.date < latest.run.date for entry in store.entries(name)):
             return latest
-    if store.is_file(name) and files.holds_comparison(Path(name)):
-        return files.read_comparison(Path(name))
-    return Comparison(run=store.find(name))
+    if store.is_file(spec) and files.holds_comparison(Path(spec)):
+        return files.read_comparison(Path(spec))
+    return Comparison(run=store.find(spec))

@@ -1,8 +1,9 @@
 """The results folder that a command works on."""
 
 from pathlib import Path
+from shlex import quote
 
-from steadybench.cli.options import DEFAULT_BRANCH
+from steadybench.cli.options import DEFAULT_BRANCH, DEFAULT_RESULTS_DIR
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted
 from steadybench.store.folder import Store
@@ -17,3 +18,8 @@ def open_store(
 
         console.say(f"fetched {counted(fetch(store, remote, branch), 'new file')} from {branch}")
     return store
+
+
+def folder_flag(results_dir: Path) -> str:
+    """For the end of a command that a report suggests."""
+    return "" if results_dir == DEFAULT_RESULTS_DIR else f" --results-dir {quote(str(results_dir))}"

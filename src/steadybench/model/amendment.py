@@ -11,7 +11,7 @@ class Exclusion(Struct, frozen=True, kw_only=True, tag="exclude", tag_field="kin
 
     name: str
     file: str  # the name of its file, so that it need not be opened
-    at: Instant
+    at: Instant | None
 
 
 class Rename(Struct, frozen=True, kw_only=True, tag="rename", tag_field="kind"):
@@ -20,7 +20,7 @@ class Rename(Struct, frozen=True, kw_only=True, tag="rename", tag_field="kind"):
     keys: tuple[tuple[Key, Key], ...]  # old and new
 
 
-class Succession(Struct, frozen=True, kw_only=True, tag="succeed", tag_field="kind"):
+class Succession(Struct, frozen=True, kw_only=True, tag="machine", tag_field="kind"):
     """The runs that `old` had made by then are the history of `new`."""
 
     old: str
@@ -38,9 +38,7 @@ class Reopening(Struct, frozen=True, kw_only=True, tag="reopen", tag_field="kind
 
     name: str
     event: str
-    benchmarks: tuple[Key, ...]
-    first: Instant  # acceptances of the runs from `first` to `last` are meant
-    last: Instant
+    accepted: tuple[tuple[Instant, Key], ...]  # an acceptance's `at`, and one of its benchmarks
 
 
 Act = Exclusion | Rename | Succession | Withdrawal | Reopening

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterable
 
+from msgspec import structs
+
+from steadybench.model.change import Change, Changes, Event
 from steadybench.model.comparison import Row
 
 
@@ -20,3 +23,22 @@ def largest_first(rows: Iterable[Row], verdict: str) -> list[Row]:
 def open_ones(rows: Iterable[Row]) -> list[Row]:
     """The rows of open regressions, the greatest first."""
     return sorted((row for row in rows if row.open_since), key=lambda r: -size_of(r.open_change))
+
+
+def open_first(changes: Changes) -> Changes:
+    """Open regressions lead, the greatest first, then suspects. The rest keep their order."""
+
+    def urgency(change: Change) -> tuple[int, float]:
+        is_suspect = change.unconfirmed and change.verdict == "regressed"
+        if change.accepted is not None or not (change.is_open_regression or is_suspect):
+            return 2, 0
+        return int(not change.is_open_regression), -size_of(change.change)
+
+    def rank(event: Event) -> tuple[bool, int, float]:
+        return event.changes[0].kind != "drift", *urgency(event.changes[0])
+
+    events = (
+        structs.replace(event, changes=tuple(sorted(event.changes, key=urgency)))
+        for event in changes.events
+    )
+    return structs.replace(changes, events=tuple(sorted(events, key=rank)))

@@ -34,13 +34,14 @@ class Standing(Struct, frozen=True, kw_only=True):
     name: str
     last: Night
     before: Night | None  # the commits between it and `last` brought what is new
+    due: Instant | None = None  # by its name's habits, a later run is overdue from then on
     measured: int
     judged: int  # how many of the measured had a history to be compared with
     inconclusive: int = 0
     regressed: tuple[Row, ...] = ()  # new in the last run
     improved: tuple[Row, ...] = ()
     broken: tuple[Row, ...] = ()  # failed or missing
-    open: tuple[Row, ...] = ()  # since an earlier run; see `open_since` and `open_change`
+    open: tuple[Row, ...] = ()  # the others, from earlier runs; see `open_since` and `open_change`
     notes: tuple[str, ...] = ()  # such as what else changed since `before`
 
     def to_json(self) -> dict[str, Any]:
@@ -48,8 +49,9 @@ class Standing(Struct, frozen=True, kw_only=True):
             name: [row.to_json() for row in getattr(self, name)]
             for name in ("regressed", "improved", "broken", "open")
         }
+        due = self.due and self.due.isoformat()
         nights = {"last": self.last.to_json(), "before": self.before and self.before.to_json()}
-        return structs.asdict(self) | lists | nights | {"notes": list(self.notes)}
+        return structs.asdict(self) | lists | nights | {"notes": list(self.notes), "due": due}
 
 
 class Status(Struct, frozen=True, kw_only=True):

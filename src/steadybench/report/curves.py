@@ -19,7 +19,7 @@ _CLEAR_GAP = 0.05
 _MOST_PLOTS = 6
 
 
-class _Trace(NamedTuple):
+class Trace(NamedTuple):
     """One side, at one choice of the parameters that are not on the axis."""
 
     side: str
@@ -33,75 +33,75 @@ class _Trace(NamedTuple):
 class Curves:
     def __init__(self, members: Sequence[Row] | Sequence[Result], new_name: str = "") -> None:
         self._first = members[0]
-        self._axis = _axis([member.parameters for member in members])
-        self._values: dict[_Trace, dict[str, float]] = {}
-        self._verdicts: dict[tuple[_Trace, str], str] = {}
+        self.axis = _axis([member.parameters for member in members])
+        self.values: dict[Trace, dict[str, float]] = {}
+        self._verdicts: dict[tuple[Trace, str], str] = {}
         for member in members:
-            if self._axis in member.parameters:
+            if self.axis in member.parameters:
                 self._add(member, new_name)
-        ticks = {tick for values in self._values.values() for tick in values}
-        self._ticks = sorted(ticks, key=lambda tick: (number_in(tick), tick))
+        ticks = {tick for values in self.values.values() for tick in values}
+        self.ticks = sorted(ticks, key=lambda tick: (number_in(tick), tick))
 
     def drawing(self) -> list[str]:
         """Empty where there is no number to draw over, or no more than a single line's two ends."""
-        if len(self._ticks) < (2 if len(self._values) > 1 else 3):
+        if len(self.ticks) < (2 if len(self.values) > 1 else 3):
             return []
-        plots: dict[str, list[_Trace]] = {}
-        for trace in self._values:
-            is_crowded = len(self._values) > len(MARKS)
+        plots: dict[str, list[Trace]] = {}
+        for trace in self.values:
+            is_crowded = len(self.values) > len(MARKS)
             plots.setdefault(trace.choice if is_crowded else "", []).append(trace)
         drawn = [traces[: len(MARKS)] for traces in plots.values()][:_MOST_PLOTS]
         lines = [line for traces in drawn for line in ("", *self._plot(traces))][1:]
-        rest = len(self._values) - sum(map(len, drawn))
+        rest = len(self.values) - sum(map(len, drawn))
         return [*lines, f"and {rest} more curves, which the table has"] if rest else lines
 
-    def crossovers(self) -> Iterator[str]:
-        has_base = any(trace.is_base for trace in self._values)
-        traces = list(self._values)
+    def crossings(self) -> Iterator[tuple[str, str, str]]:
+        """The tick before each crossover, the tick after it, and the sentence that tells of it."""
+        has_base = any(trace.is_base for trace in self.values)
+        traces, at = list(self.values), f"at {self.axis}"
         for one, other in combinations(traces, 2) if has_base or len(traces) <= len(MARKS) else ():
             if not has_base or (one.is_base and not other.is_base and one.choice == other.choice):
-                leads = [(t, lead) for t in self._ticks if (lead := self._lead(one, other, t))]
+                leads = [(t, lead) for t in self.ticks if (lead := self._lead(one, other, t))]
                 yield from (
-                    f"Crossover: {ahead} is better at {self._axis} {last}, "
-                    f"{then} at {self._axis} {first}."
+                    (last, first, f"Crossover: {ahead} is better {at} {last}, {then} {at} {first}.")
                     for (last, ahead), (first, then) in pairwise(leads)
                     if ahead != then
                 )
 
     def _add(self, member: Row | Result, new_name: str) -> None:
-        tick, factor = str(member.parameters[self._axis]), conversion(member.unit, self._first.unit)
-        choice = ", ".join(f"{k}={v}" for k, v in member.parameters.items() if k != self._axis)
+        tick, factor = str(member.parameters[self.axis]), conversion(member.unit, self._first.unit)
+        choice = ", ".join(f"{k}={v}" for k, v in member.parameters.items() if k != self.axis)
         if isinstance(member, Row):
-            trace = _Trace(member.variant or new_name, choice, False)
+            trace = Trace(member.variant or new_name, choice, False)
             self._verdicts[trace, tick] = member.verdict
             base = None if member.base_unit is not None else member.base
-            points = [(_Trace(member.baseline, choice, True), base), (trace, member.new)]
+            points = [(Trace(member.baseline, choice, True), base), (trace, member.new)]
         else:
-            points = [(_Trace("", choice, False), member.value)]
+            points = [(Trace("", choice, False), member.value)]
         for trace, value in points:
             if value is not None and factor and math.isfinite(value * factor):
-                self._values.setdefault(trace, {})[tick] = value * factor
+                self.values.setdefault(trace, {})[tick] = value * factor
 
-    def _lead(self, one: _Trace, other: _Trace, tick: str) -> _Trace | None:
+    def _lead(self, one: Trace, other: Trace, tick: str) -> Trace | None:
         if one.is_base:
             return {"regressed": one, "improved": other}.get(self._verdicts.get((other, tick), ""))
-        first, second = (self._values[trace].get(tick) for trace in (one, other))
+        first, second = (self.values[trace].get(tick) for trace in (one, other))
         if first is None or second is None or math.isclose(first, second, rel_tol=_CLEAR_GAP):
             return None
         return one if (first < second) == self._first.lower_is_better else other
 
-    def _plot(self, traces: Sequence[_Trace]) -> list[str]:
-        curves: list[Curve] = [[self._values[t].get(tick) for tick in self._ticks] for t in traces]
+    def _plot(self, traces: Sequence[Trace]) -> list[str]:
+        curves: list[Curve] = [[self.values[t].get(tick) for tick in self.ticks] for t in traces]
         legend = [f"{mark} {trace}" for mark, trace in zip(MARKS, traces, strict=False)]
         legend = [*legend, f"{SHARED_MARK} several"] if len(traces) > 1 else []
         better = "lower" if self._first.lower_is_better else "higher"
-        title, unit = f"over {self._axis}; {better} is better", self._first.unit
+        title, unit = f"over {self.axis}; {better} is better", self._first.unit
         # Over a wide sweep the sides would share every row, so each is set against the first.
         if len(traces) > 1 and not can_part(curves) and (relative := _relative(curves)):
             title = f"against {traces[0]}, {title}"
-            lines = plot(self._ticks, relative, wording.percent)
+            lines = plot(self.ticks, relative, wording.percent)
         else:
-            lines = plot(self._ticks, curves, lambda value: wording.value(value, unit))
+            lines = plot(self.ticks, curves, lambda value: wording.value(value, unit))
         return list(map(printable, ["   ".join([*legend, f"({title})"]), *lines]))
 
 

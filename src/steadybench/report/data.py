@@ -92,17 +92,18 @@ def run_csv(run: Run, rows: Iterable[Row] = ()) -> str:
 
 def comparison_csv(comparison: Comparison) -> str:
     references = {result.key: result.reference_value for result in comparison.run.results}
-    entries = [
+    rows = with_sweeps_in_order(comparison.rows)
+    entries = [row_entry(row) | {"reference_value": references.get(row.key)} for row in rows]
+    return _with_optional(_ROW_COLUMNS, _ROW_EXTRAS, entries)
+
+
+def row_entry(row: Row) -> dict[str, Any]:
+    since = row.open_since
+    return (
         msgspec.structs.asdict(row)
         | dict(zip(("interval_low", "interval_high"), row.interval or (), strict=False))
-        | {"reference_value": references.get(row.key)}
-        | {
-            "open_since_commit": row.open_since and row.open_since.commit,
-            "open_since_date": row.open_since and row.open_since.date,
-        }
-        for row in with_sweeps_in_order(comparison.rows)
-    ]
-    return _with_optional(_ROW_COLUMNS, _ROW_EXTRAS, entries)
+        | {"open_since_commit": since and since.commit, "open_since_date": since and since.date}
+    )
 
 
 def _with_optional(columns: str, extras: str, entries: list[dict[str, Any]]) -> str:

@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from steadybench.model.change import Change
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.notes.judging import Judging
+from steadybench.model.notes.measuring import Pairing
 from steadybench.model.ranking import open_ones
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
@@ -113,7 +114,7 @@ class Digest:
 
         def sweep(title: str, members: list[T]) -> Sweep[T]:
             curves = Curves(members, "this run" if name in self.baselines else name)
-            crossovers = list(curves.crossovers())
+            crossovers = [sentence for *_, sentence in curves.crossings()]
             has_news = crossovers or any(isinstance(m, Row) and m.verdict in _NEWS for m in members)
             is_minor = not has_news and len(found) > _ALWAYS_DRAWN
             return Sweep(title, members, [] if is_minor else curves.drawing(), crossovers, is_minor)
@@ -168,7 +169,7 @@ class Digest:
     def _problems(self, status: str) -> Iterator[tuple[Key, str, str]]:
         base, several = self.comparison.base_run, bool(self.comparison.further_runs)
         sides = [(_side(run, "new", ""), run) for run in self.comparison.new_runs]
-        sides += [(_side(base, "base", "base side: "), base)] if base else []
+        sides += [(_side(base, "base", Pairing.BASE_SIDE(note="")), base)] if base else []
         told: dict[Key, set[str]] = {}
         for side, run in sides:
             for result in run.results:

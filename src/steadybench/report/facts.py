@@ -44,7 +44,7 @@ def assignments(env: Mapping[str, str]) -> str:
 
 
 def _origin(run: Run) -> str:
-    parts = [run.name, wording.instant(run.date), f"on {run.machine}"]
+    parts = [run.name, wording.instant(run.date), f"on {run.former_machine or run.machine}"]
     if run.commit:
         dirty = " with uncommitted changes" if run.commit.dirty else ""
         parts.append(f"commit {wording.short_hash(run.commit.hash)}{dirty}")

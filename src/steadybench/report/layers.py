@@ -26,6 +26,7 @@ class LayerValue(Struct, frozen=True, kw_only=True):
     # The extra cost over the case's `reference`, as a fraction. None for the reference itself,
     # and for a layer that does not run on top of it.
     overhead: float | None
+    beneath: str | None = None  # the nearest layer of the case that it runs on
 
 
 class LayerCase(Struct, frozen=True, kw_only=True):
@@ -101,15 +102,21 @@ def _case(name: str, members: Sequence[Result]) -> LayerCase:
             return None
         return upper / lower - 1 if result.lower_is_better else lower / upper - 1
 
+    def layer_value(result: Result) -> LayerValue:
+        return LayerValue(
+            layer=_column(result),
+            label=result.label,
+            value=values[result.label],
+            overhead=overhead(result),
+            beneath=next((_column(m) for m in members if _runs_on(result, m)), None),
+        )
+
     return LayerCase(
         suite=top.suite,
         case=name,
         unit=top.unit,
         reference=_column(reference) if reference else None,
-        values=tuple(
-            LayerValue(layer=_column(m), label=m.label, value=values[m.label], overhead=overhead(m))
-            for m in members
-        ),
+        values=tuple(map(layer_value, members)),
     )
 
 

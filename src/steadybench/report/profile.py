@@ -98,7 +98,7 @@ def function_table(profile: Profile) -> tuple[list[str], list[list[str]]]:
         gain = [f"{function.gain or 0:+z.1%}", f"{low:+z.1%} to {high:+z.1%}"]
         return [*gain, cost_text(function.base or 0.0, profile), new]
 
-    titles = ["Share", "Cost"] if profile.base is None else ["Gain", "Interval", "Base", "New"]
+    titles = ["Share", "Cost"] if profile.base is None else ["Slower by", "Interval", "Base", "New"]
     rows = [[f.name, f.module, f.caller, *numbers(f)] for f in shown(profile)]
     return ["Function", "Module", "Caller", *titles], rows
 

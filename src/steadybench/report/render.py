@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from shlex import quote
 from typing import Any
 
-from steadybench.model.change import Changes
+from steadybench.model.change import Changes, Event
 from steadybench.model.comparison import Comparison
+from steadybench.model.ranking import open_first
 from steadybench.model.run import Run
 from steadybench.report import data, markup, wording
+from steadybench.report.changes import changes_text, event_lines
 from steadybench.report.events import events_markdown
 from steadybench.report.layers import layer_overheads
 from steadybench.report.markdown import comparison_markdown
 from steadybench.report.terminal import Line, Screen
-from steadybench.report.text import changes_text, comparison_text
+from steadybench.report.text import comparison_text, joined
 
 
 def render_run(run: Run, style: str, *, full: bool = False) -> str:
@@ -67,7 +70,7 @@ def _document(comparison: Comparison, with_results: bool, every_side: bool) -> d
     return document
 
 
-def render_changes(changes: Changes, style: str, *, full: bool = False) -> str:
+def render_changes(changes: Changes, style: str, *, full: bool = False, brief: bool = False) -> str:
     """Unless `full`, text shows each event's largest changes and Markdown fits a comment."""
     match style:
         case "json":
@@ -75,8 +78,26 @@ def render_changes(changes: Changes, style: str, *, full: bool = False) -> str:
         case "csv":
             return data.changes_csv(changes)
         case "markdown":
-            return events_markdown(changes.events, None if full else markup.COMMENT_LIMIT)
-    return changes_text(changes, Screen.of_standard_output(), full=full)
+            return events_markdown(
+                open_first(changes).events, None if full else markup.COMMENT_LIMIT
+            )
+    return changes_text(open_first(changes), Screen.of_standard_output(), full=full, brief=brief)
+
+
+def render_event(event: Event, style: str, *, full: bool = False, flags: str = "") -> str:
+    """Text has all its changes, and the commands that act on it, each ending in `flags`."""
+    changes = Changes(events=(event,))
+    if style != "text":
+        return render_changes(changes, style, full=full)
+    screen, steps = Screen.of_standard_output(), []
+    if event.before.commit and event.after.commit not in (None, event.before.commit):
+        steps.append((f"bisect --event {event.id}", "finds the commit"))
+    if any(change.is_open_regression for change in event.changes):
+        steps.append((f"changes {quote(event.name)} --accept {event.id} --note WHY", "accepts it"))
+    if any(change.accepted is not None for change in event.changes):
+        steps.append((f"amend reopen {event.id} --note WHY", "undoes its acceptance"))
+    lines = event_lines(open_first(changes).events[0], screen, None)
+    return joined(lines, screen.commands(steps, flags))
 
 
 def render_table(key: str, entries: Sequence[Mapping[str, object]], style: str) -> str:
@@ -101,6 +122,8 @@ def render_table(key: str, entries: Sequence[Mapping[str, object]], style: str) 
 def _readable(column: str, value: object) -> str:
     if isinstance(value, datetime):
         return wording.instant(value)
+    if column == "commit" and isinstance(value, str):
+        return wording.short_hash(value)
     if value is None or isinstance(value, float):
         return wording.value(value)
     return data.cell_text(column, value)

@@ -7,20 +7,20 @@ from functools import lru_cache
 from steadybench.model.units import conversion
 
 # A figure in this range keeps its own unit.
-_LEAST, _MOST = 1, 10_000
+LEAST, MOST = 1, 10_000
 _PREFIX = re.compile(r"^(?:[KMGT]i|[kKMGT]|thousand|million|billion) ?")
 
 
 def fitting(unit: str, *numbers: float | None) -> tuple[float, str]:
     """A factor and a unit for figures that are read side by side. The smallest of them decides."""
-    size = min((abs(n) for n in numbers if n and math.isfinite(n)), default=_LEAST)
-    if _LEAST <= size < _MOST or not (ladder := _ladder(unit)):
+    sizes = [abs(n) for n in numbers if n and math.isfinite(n)]
+    if all(LEAST <= size < MOST for size in sizes) or not (units := ladder(unit)):
         return 1.0, unit
-    return next((step for step in reversed(ladder) if size * step[0] >= _LEAST), ladder[0])
+    return next((step for step in reversed(units) if min(sizes) * step[0] >= LEAST), units[0])
 
 
 @lru_cache(maxsize=256)
-def _ladder(unit: str) -> list[tuple[float, str]]:
+def ladder(unit: str) -> list[tuple[float, str]]:
     """The units that this one converts to, from the smallest up."""
     amount, slash, per = unit.removeprefix("bw ").partition("/")
     if conversion(amount, "s") is None:

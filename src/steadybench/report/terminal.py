@@ -12,6 +12,7 @@ from rich.cells import cell_len
 from steadybench.model.text import printable
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
+SCREEN_LINES = 40
 _GAP = "  "
 _NARROWEST_COLUMN = 24  # wrapping into less room than this reads worse than not wrapping
 
@@ -42,19 +43,35 @@ class Screen(NamedTuple):
         return [self._paint(line, style) for line in self._hang(lead, printable(text))]
 
     def table(self, header: Sequence[str], lines: Iterable[Line], align: str) -> Iterator[str]:
-        """`align` has "<" or ">" for each column but the last, which wraps. Nothing is cut."""
-        lines = [Line(header, "dim"), *lines]
+        return self.columns([Line(header, "dim"), *lines], align)
+
+    def columns(
+        self, lines: Sequence[Line], align: str, notes_at: int | None = None
+    ) -> Iterator[str]:
+        """`align` has "<" or ">" for each column but the last, which wraps. Nothing is cut.
+
+        Notes start at `notes_at`, or else under the last column.
+        """
         cells = [[printable(cell) for cell in line.cells] for line in lines]
-        full = [row for row in cells if len(row) == len(header)]
-        widths = [max(cell_len(row[column]) for row in full) for column in range(len(align))]
+        full = [row for row in cells if len(row) > len(align)]
+        widths = [
+            max((cell_len(row[column]) for row in full), default=0) for column in range(len(align))
+        ]
         for line, row in zip(lines, cells, strict=True):
-            if len(row) != len(header):
+            if len(row) <= len(align):
                 yield from ["", self._paint(row[0], "bold")]
                 continue
             lead = "".join(map(_padded, row, align, widths))
             yield from (self._paint(text, line.style) for text in self._hang(lead, row[-1]))
             for note in line.notes:
-                yield from self.paragraph(note, "dim", " " * (cell_len(lead) + len(_GAP)))
+                yield from self.paragraph(
+                    note, "dim", " " * (notes_at or cell_len(lead) + len(_GAP))
+                )
+
+    def commands(self, steps: Iterable[tuple[str, str]], flags: str) -> Iterator[str]:
+        """Commands that go further, each with what it gives."""
+        lines = [Line([f"steadybench {words}{flags}", f"# {why}"], "dim") for words, why in steps]
+        return self.columns(lines, "<")
 
     def _hang(self, lead: str, text: str) -> list[str]:
         indent = cell_len(lead)

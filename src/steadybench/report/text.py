@@ -3,31 +3,28 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
-from steadybench.model.change import Change, Changes, Event
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.ranking import largest_first
 from steadybench.model.result import Result
-from steadybench.model.text import counted, printable
+from steadybench.model.text import printable
 from steadybench.report import wording
-from steadybench.report.digest import FLAGGED, Digest, Sweep, T, change_names, outside
+from steadybench.report.digest import FLAGGED, Digest, Sweep, T, outside
 from steadybench.report.facts import Fact, facts
 from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overheads
 from steadybench.report.profile import profile_text
-from steadybench.report.terminal import Line, Screen
+from steadybench.report.terminal import SCREEN_LINES, Line, Screen
 
-_STYLES = {"regressed": "red", "missing": "red", "inconclusive": "yellow", "improved": "green"}
-_ONE_SCREEN = 40  # lines; a longer report repeats its answer at the end
+STYLES = {"regressed": "red", "missing": "red", "inconclusive": "yellow", "improved": "green"}
 _RECAP_ROWS = 5
-_CHANGES_SHOWN = 10
 
 
 def comparison_text(comparison: Comparison, screen: Screen, *, judging: bool = True) -> str:
     digest = Digest(comparison)
     answer = screen.paragraph(wording.answer(comparison, judging=judging), "bold")
     tables = [_verdicts(digest, name, rows, screen) for name, rows in digest.baselines.items()]
-    report = _joined(
+    report = joined(
         answer,
-        _facts(facts(comparison), screen),
+        fact_lines(facts(comparison), screen),
         *_problems(digest, "failed", screen),
         *chain.from_iterable(tables),
         _open(digest, screen),
@@ -37,9 +34,9 @@ def comparison_text(comparison: Comparison, screen: Screen, *, judging: bool = T
         *_problems(digest, "skipped", screen),
         _layers(digest.measured, screen),
     )
-    if report.count("\n") <= _ONE_SCREEN:
+    if report.count("\n") <= SCREEN_LINES:
         return report
-    return f"{report}\n{_joined([*answer, *_recap(digest, screen)])}"
+    return f"{report}\n{joined([*answer, *_recap(digest, screen)])}"
 
 
 def _recap(digest: Digest, screen: Screen) -> Iterator[str]:
@@ -56,17 +53,12 @@ def _recap(digest: Digest, screen: Screen) -> Iterator[str]:
         yield f"{'':11}and {len(regressed) - _RECAP_ROWS} more, above"
 
 
-def changes_text(changes: Changes, screen: Screen, *, full: bool) -> str:
-    events = (_event(event, screen, full=full) for event in changes.events)
-    return _joined(screen.paragraph(wording.changes_answer(changes.events), "bold"), *events)
-
-
-def _joined(*parts: Iterable[str]) -> str:
+def joined(*parts: Iterable[str]) -> str:
     texts = ("\n".join(part) for part in parts)
     return "\n\n".join(filter(None, texts)) + "\n"
 
 
-def _facts(named: Sequence[Fact], screen: Screen, indent: str = "") -> Iterator[str]:
+def fact_lines(named: Sequence[Fact], screen: Screen, indent: str = "") -> Iterator[str]:
     width = max(len(name) for name, _ in named) + 2
     for name, text in named:
         yield from screen.paragraph(text, lead=indent + printable(name).ljust(width))
@@ -135,7 +127,7 @@ def _verdicts(
             values = [wording.value(row.base, row.base_unit), *wording.figures(row.unit, row.new)]
         numbers = [row.verdict, *values, wording.row_change(row), wording.interval(row)]
         numbers += (cell(row) for cell in used.values())
-        return _line(digest, row, numbers, _STYLES.get(row.verdict, ""))
+        return _line(digest, row, numbers, STYLES.get(row.verdict, ""))
 
     def table(lines: Iterable[Line]) -> Iterable[str]:
         return screen.table(header, lines, "<>><".ljust(len(header) - 1, ">"))
@@ -177,21 +169,3 @@ def _layers(results: Sequence[Result], screen: Screen) -> Iterator[str]:
     lines = ((case.suite, Line([*wording.layer_cells(case, columns), case.case])) for case in cases)
     yield from screen.paragraph(f"Layer overheads. {LAYER_LEGEND}", "bold")
     yield from screen.table([*columns, "case"], _under_suites(lines), ">" * len(columns))
-
-
-def _event(event: Event, screen: Screen, *, full: bool) -> Iterator[str]:
-    def line(change: Change) -> Line:
-        old, new, state = change.before.level, change.after.level, wording.change_state(change)
-        numbers = [*wording.figures(change.unit, old, new), wording.change(change.change, old, new)]
-        name = names[change] + (f"  [{state}]" if state else "")
-        return Line([f"  {change.verdict}", *numbers, name], _STYLES[change.verdict])
-
-    shown = event.changes if full else event.changes[:_CHANGES_SHOWN]
-    names = change_names(event.changes)
-    title = f"Event {event.id} in {event.name}: {wording.event_summary(event)}"
-    yield from screen.paragraph(title, "bold")
-    yield from _facts(wording.event_facts(event), screen, indent="  ")
-    header = ["  verdict", "before", "after", "unit", "change", "benchmark"]
-    yield from screen.table(header, map(line, shown), "<>><>")
-    if rest := len(event.changes) - len(shown):
-        yield f"  and {counted(rest, 'smaller change')} (--full lists all)"

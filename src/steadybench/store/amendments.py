@@ -68,10 +68,9 @@ class Amendments:
         reopened = {
             self._keys.get(key, key)
             for date, act in self._reopenings
-            if act.name == acceptance.name
-            and date > acceptance.date
-            and act.first <= acceptance.at <= act.last
-            for key in act.benchmarks
+            if act.name == acceptance.name and date > acceptance.date
+            for at, key in act.accepted
+            if at == acceptance.at
         }
         keys = (self._keys.get(key, key) for key in acceptance.benchmarks)
         return structs.replace(acceptance, benchmarks=tuple(k for k in keys if k not in reopened))

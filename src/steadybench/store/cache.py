@@ -46,10 +46,10 @@ class Cache:
 
 def state_of(entries: Iterable[Entry]) -> str:
     """For a key. It changes when one of the files is added, removed, mended or damaged."""
-    return _hash("\n".join(_mark(f"{entry.folder}/{entry.file}") for entry in entries))
+    return _hash("\n".join(mark_of(f"{entry.folder}/{entry.file}") for entry in entries))
 
 
-def _mark(path: str) -> str:
+def mark_of(path: str) -> str:
     try:
         status = os.stat(path)  # noqa: PTH116 (thrice as fast)
     except OSError:
@@ -66,7 +66,7 @@ def _code() -> str:
     """The version number would miss an edit, or an install of another commit."""
     walk = os.walk(Path(__file__).parents[1])
     paths = (f"{folder}/{name}" for folder, _, names in walk for name in names)
-    return _hash("\n".join(sorted(_mark(path) for path in paths if not path.endswith(".pyc"))))
+    return _hash("\n".join(sorted(mark_of(path) for path in paths if not path.endswith(".pyc"))))
 
 
 def _hash(text: str) -> str:

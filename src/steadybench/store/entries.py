@@ -45,6 +45,11 @@ def is_ahead(date: datetime) -> bool:
     return date > datetime.now(UTC) + _CLOCK_SLACK
 
 
+def may_be_after(entry: Entry, date: datetime) -> bool:
+    """The time in an upstream file's name may be hours from the run's own."""
+    return entry.date is None or date - entry.date <= _CLOCK_SLACK
+
+
 def digest(text: str) -> str:
     return f"{crc32(text.encode(errors='backslashreplace')):08x}"
 

@@ -71,12 +71,12 @@ class Store:
         if self.has(name):
             return
         names = self.names()
-        known = f"; it has {', '.join(names[:10])}" if names else f"; it {self._emptiness()}"
+        known = f"; it has {', '.join(names[:10])}" if names else f"; it {self.emptiness()}"
         raise InputError(f"no run named {name!r} in {self.root}{nearest(name, names) or known}")
 
     def require_runs(self) -> None:
         if not self.names():
-            raise InputError(f"{self.root} {self._emptiness()}")
+            raise InputError(f"{self.root} {self.emptiness()}")
 
     def all_entries(self, name: str) -> list[Entry]:
         """The files of a name in history order. Only those with unusual names are opened."""
@@ -93,6 +93,10 @@ class Store:
             self._warn(f"{'passing over ' if past else ''}{path}: its date is in the future")
             self._ahead.add(path)
         return past or entries  # with no other run, it may be this clock that is wrong
+
+    def entries_by_date(self, name: str) -> list[Entry]:
+        """Oldest first. Of runs that tie, the one that was stored later is the later."""
+        return sorted(self.entries(name), key=lambda entry: (_date_of(entry), entry.id or ""))
 
     def each(self, name: str, entries: Iterable[Entry]) -> Iterator[Run]:
         for entry in entries:
@@ -115,14 +119,13 @@ class Store:
         """After NAME@ may come a commit, a run's id, or the start of its time in UTC."""
         name, at, which = spec.partition("@")
         self.require(name)
-        entries = sorted(self.entries(name), key=_date_of)[::-1]
 
         def picked(among: list[Entry]) -> Entry | None:
             if at:
                 return pick(spec, among, lambda entry: next(self.each(name, [entry]), None))
             return among[0] if among else None
 
-        if found := picked(entries):
+        if found := picked(self.entries_by_date(name)[::-1]):
             return name, found
         excluded = [e for e in self._listed(name) if self.amendments.exclusion_of(name, e)]
         if (found := picked(excluded)) and (why := self.amendments.exclusion_of(name, found)):
@@ -212,7 +215,8 @@ class Store:
         run = files.read_run(path, name, date)
         return self.amendments.run(run if run.name == name else structs.replace(run, name=name))
 
-    def _emptiness(self) -> str:
+    def emptiness(self) -> str:
+        """What to say of a folder without runs, after its name."""
         root = self.root.resolve() if self.root.name in ("", "..") else self.root
         if root.name in (UPSTREAM, RUNS) and Store(root.parent).names():
             return f"holds no runs itself, but {root.parent} does: give --results-dir {root.parent}"

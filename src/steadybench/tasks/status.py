@@ -1,42 +1,51 @@
 """What is new and what is open in each nightly history."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from msgspec import structs
 
 from steadybench.judge.wording import notes_of, row_for
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.metrics import median
+from steadybench.model.narrowing import selected
 from steadybench.model.ranking import largest_first, open_ones, size_of
 from steadybench.model.run import Run
 from steadybench.model.status import Night, Standing, Status
+from steadybench.report.wording import JUDGED
 from steadybench.store.baseline import baseline_for
 from steadybench.store.folder import Store
 from steadybench.store.nightly import nightly_names
+from steadybench.tasks.collector import without_collection
 from steadybench.tasks.compare import Rules, compare_with
 
+# A run is overdue after this many of the usual gaps between its name's latest runs.
+_GAPS, _LATEST_RUNS, _SHORTEST_GAP = 3, 10, timedelta(days=1)
 
+
+@without_collection()
 def stored_status(
-    store: Store, names: Sequence[str] = (), *, threshold: float = DEFAULT_THRESHOLD
+    store: Store,
+    names: Sequence[str] = (),
+    *,
+    threshold: float = DEFAULT_THRESHOLD,
+    pattern: str | None = None,
 ) -> Status:
     """Of the given names, or else of every nightly one."""
     for name in names:
         store.require(name)
     chosen = list(dict.fromkeys(names)) or nightly_names(store)
-    standings = filter(None, (_standing(store, name, threshold) for name in chosen))
+    standings = [one for name in chosen if (one := _standing(store, name, threshold, pattern))]
+    if pattern and not standings:
+        raise InputError(f"no result of a last run matches --filter {pattern!r}")
     others = 0 if names else len(store.names()) - len(chosen)
     return Status(standings=tuple(sorted(standings, key=_rank)), other_names=others)
 
 
-def _standing(store: Store, name: str, threshold: float) -> Standing | None:
-    if not (latest := store.runs(name, last=1)):
-        return None
-    baseline = baseline_for(store, name, latest[0])
-    comparison = compare_with([baseline], latest[0], Rules(threshold))
-    return standing_of(comparison, baseline.runs[-1] if baseline.runs else None)
-
-
 def standing_of(comparison: Comparison, before: Run | None) -> Standing:
     run, rows = comparison.run, comparison.rows
-    earlier = [r for r in open_ones(rows) if r.open_since and r.open_since.date != run.date]
-    known = {row.key for row in earlier}
     failed = [
         row_for(result, run.name, "failed", notes=notes_of(result))
         for result in run.results
@@ -47,16 +56,33 @@ def standing_of(comparison: Comparison, before: Run | None) -> Standing:
         last=Night.of(run),
         before=Night.of(before) if before else None,
         measured=sum(result.status == "ok" for result in run.results),
-        judged=sum(
-            row.verdict in ("regressed", "improved", "inconclusive", "unchanged") for row in rows
-        ),
+        judged=sum(row.verdict in JUDGED for row in rows),
         inconclusive=sum(row.verdict == "inconclusive" for row in rows),
-        regressed=tuple(r for r in largest_first(rows, "regressed") if r.key not in known),
+        regressed=tuple(largest_first(rows, "regressed")),
         improved=tuple(largest_first(rows, "improved")),
         broken=(*failed, *(row for row in rows if row.verdict == "missing")),
-        open=tuple(earlier),
+        open=tuple(row for row in open_ones(rows) if row.verdict != "regressed"),
         notes=comparison.notes,
     )
+
+
+def _standing(store: Store, name: str, threshold: float, pattern: str | None) -> Standing | None:
+    entries = store.entries_by_date(name)
+    if (last := next(store.each(name, reversed(entries)), None)) is None:
+        return None
+    baseline = baseline_for(store, name, last)
+    comparison = selected(compare_with([baseline], last, Rules(threshold)), pattern)
+    if pattern and not comparison.rows and not comparison.run.results:
+        return None
+    standing = standing_of(comparison, baseline.runs[-1] if baseline.runs else None)
+    unread = [] if any(store.each(name, entries[-1:])) else ["its newest file cannot be read"]
+    dates = [entry.date for entry in entries[-_LATEST_RUNS:] if entry.date]
+    return structs.replace(standing, due=_due(dates), notes=(*unread, *standing.notes))
+
+
+def _due(dates: Sequence[datetime]) -> datetime | None:
+    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(dates)]
+    return dates[-1] + _GAPS * max(timedelta(seconds=median(gaps)), _SHORTEST_GAP) if gaps else None
 
 
 def _rank(standing: Standing) -> tuple[float, bool, float]:

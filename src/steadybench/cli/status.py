@@ -1,0 +1,35 @@
+"""`steadybench status`."""
+
+import sys
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from steadybench.cli import options
+from steadybench.cli.console import Console
+from steadybench.cli.storage import folder_flag, open_store
+from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.report.status import View, render_status
+from steadybench.tasks.status import stored_status
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME...]", help="Run names. Default: the nightly ones."),
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="List all, even past a screen.")] = False,
+    pattern: options.Filter = None,
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
+    remote: options.Remote = None,
+    branch: options.Branch = options.DEFAULT_BRANCH,
+    style: options.OutputFormat = options.Format.TEXT,
+) -> None:
+    """Show each nightly name's last run: what is new in it, and what is still open."""
+    store = open_store(results_dir, Console(), remote, branch)
+    store.require_runs()
+    status = stored_status(store, names or (), threshold=threshold, pattern=pattern)
+    view = View(datetime.now(UTC), full, folder_flag(results_dir))
+    sys.stdout.write(render_status(status, style, view))

@@ -1,0 +1,195 @@
+"""How the nightly histories stand, in one screen."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from shlex import quote
+from typing import NamedTuple
+
+from steadybench.model.comparison import Row
+from steadybench.model.ranking import size_of
+from steadybench.model.status import Standing, Status
+from steadybench.model.text import counted
+from steadybench.report import data, wording
+from steadybench.report.cells import Tier
+from steadybench.report.markup import COMMENT_LIMIT, Part, Piece, code, fit, prose, table, table_row
+from steadybench.report.terminal import SCREEN_LINES, Line, Screen
+
+_MOST_ROWS = 10  # of each list
+_LONGEST_CAUSE = 200
+_COLUMNS = (
+    "name date machine commit commit_before state suite label unit base new change "
+    "open_change open_since_commit open_since_date open_event notes"
+)
+
+
+class View(NamedTuple):
+    now: datetime
+    full: bool = False
+    flags: str = ""  # what the commands that go further need, to find the same folder
+
+
+class _Section(NamedTuple):
+    heading: str
+    columns: Sequence[str]  # the last is the benchmark
+    rows: list[list[str]]
+
+
+def render_status(status: Status, style: str, view: View) -> str:
+    match style:
+        case "json":
+            return data.strict_json(status.to_json())
+        case "csv":
+            entries = (entry for standing in status.standings for entry in _entries(standing))
+            return data.table_csv(_COLUMNS.split(), entries)
+        case "markdown":
+            return _markdown(status, view)
+    screen = Screen.of_standard_output()
+    for most in [None] if view.full else range(_MOST_ROWS, -1, -1):
+        if len(lines := list(_text(status, view, screen, most))) < SCREEN_LINES:
+            break
+    return "\n".join(lines) + "\n"
+
+
+def _answer(status: Status) -> str:
+    standings = status.standings
+    new = [(row, standing) for standing in standings for row in standing.regressed]
+    sentences = ["No new regression."]
+    if new:
+        row, standing = max(new, key=lambda pair: size_of(pair[0].change))
+        size = f"{wording.row_change(row)} ({_values(row)})" if row.change else _values(row)
+        worst = f"{size} in {standing.name}: {row.label}"
+        sentences = [f"{counted(len(new), 'new regression')}, the worst {worst}."]
+    elif not any(standing.measured for standing in standings):
+        sentences = ["Nothing was measured."]
+    elif not any(standing.judged for standing in standings):
+        sentences = ["Nothing was judged."]
+    counts = {
+        "still open": sum(len(standing.open) for standing in standings),
+        "inconclusive": sum(standing.inconclusive for standing in standings),
+        "failed or missing": sum(len(standing.broken) for standing in standings),
+    }
+    return " ".join([*sentences, ", ".join(f"{n} {words}" for words, n in counts.items()) + "."])
+
+
+def _values(row: Row) -> str:
+    base, new, unit = wording.figures(row.unit, row.base, row.new)
+    return f"{base} to {new} {unit}".rstrip() if row.base is not None else f"{new} {unit}".rstrip()
+
+
+def _health(standing: Standing, now: datetime) -> str:
+    last, verdicts = standing.last, [row.verdict for row in standing.broken]
+    overdue = ", overdue" if standing.due and standing.due < now else ""
+    counts = [f"{standing.measured} measured"]
+    counts += [f"{verdicts.count(w)} {w}" for w in ("failed", "missing") if w in verdicts]
+    counts += [f"{standing.inconclusive} inconclusive"] * bool(standing.inconclusive)
+    counts += ["none judged"] * (not standing.judged)
+    return (
+        f"{standing.name}: last run {wording.age(last.date, now)} ago{overdue} "
+        f"({wording.instant(last.date)}, on {last.machine}); {', '.join(counts)}"
+    )
+
+
+def _news(standing: Standing) -> str:
+    before, last = standing.before, standing.last
+    counts = f"{len(standing.regressed)} regressed, {len(standing.improved)} improved"
+    if before is None:
+        return f"New in this first run: {counts}"
+    if before.commit and before.commit == last.commit:
+        return f"New at the same commit, {wording.short_hash(last.commit)}: {counts}"
+    if before.commit or last.commit:
+        return f"New in {wording.commit_range(before.commit, last.commit)}: {counts}"
+    return f"New since {wording.instant(before.date)}: {counts}"
+
+
+def _sections(standing: Standing, view: View) -> Iterator[_Section]:
+    shown = (*standing.regressed, *standing.improved * view.full)
+    new = [[wording.row_change(r), _values(r), r.open_event, r.label] for r in shown]
+    yield _Section(_news(standing), ("Change", "Values", "Event", "Benchmark"), new)
+    if broken := [[r.verdict, _with_reason(r)] for r in standing.broken]:
+        yield _Section(f"Failed or missing: {len(broken)}", ("State", "Benchmark"), broken)
+    events: dict[object, list[Row]] = {}
+    for row in standing.open:
+        events.setdefault(row.key if view.full else row.open_event or row.key, []).append(row)
+    if events:
+        rows = [_open_cells(members, view.now) for members in events.values()]
+        columns = ("Change", "Age", "Event", "Benchmark")
+        yield _Section(f"Still open from earlier runs: {len(standing.open)}", columns, rows)
+
+
+def _with_reason(row: Row) -> str:
+    reason = row.notes[0].partition("\n")[0][:_LONGEST_CAUSE] if row.notes else ""
+    return f"{row.label}: {reason}" if reason and row.verdict == "failed" else row.label
+
+
+def _open_cells(members: Sequence[Row], now: datetime) -> list[str]:
+    size, age, *_, event = wording.open_cells(members[0], now)
+    others = f", and {len(members) - 1} more" if len(members) > 1 else ""
+    return [size, age, event, members[0].label + others]
+
+
+def _further(status: Status) -> Iterator[tuple[str, str]]:
+    if status.standings:
+        first = status.standings[0]
+        name, rows = quote(first.name), (*first.regressed, *first.open)
+        yield f"compare {name} {name}", "every row"
+        if event := next((row.open_event for row in rows if row.open_event), None):
+            yield f"show {event}", "an event, and what to do about it"
+        yield "history REGEX", "series, with plots"
+    if status.other_names:
+        yield "list", counted(status.other_names, "other name")
+
+
+def _text(status: Status, view: View, screen: Screen, most: int | None) -> Iterator[str]:
+    """With `most` rows in each list. At 0, a name has a single line."""
+    yield from screen.paragraph(_answer(status), "bold")
+    for standing in status.standings:
+        if most == 0:
+            counts = f"{len(standing.regressed)} regressed, {len(standing.open)} open"
+            yield from screen.paragraph(f"{_health(standing, view.now)}; {counts}")
+            continue
+        yield from ["", *screen.paragraph(_health(standing, view.now), "bold")]
+        if standing.notes:
+            notes = "; ".join(standing.notes)
+            is_long = most and len(notes) > _LONGEST_CAUSE
+            yield from screen.paragraph(
+                f"{notes[:_LONGEST_CAUSE]}..." if is_long else notes, "", "  "
+            )
+        for heading, columns, rows in _sections(standing, view):
+            cut = f" (the worst {most})" if most and len(rows) > most else ""
+            yield from screen.paragraph(heading + cut, lead="  ")
+            lines = [Line(["  ", *cells]) for cells in rows[:most]]
+            yield from screen.columns(lines, "<>".ljust(len(columns), ">"))
+    yield from ["", *screen.commands(_further(status), view.flags)]
+
+
+def _markdown(status: Status, view: View) -> str:
+    def piece(rank: int, cells: Sequence[str]) -> Piece:
+        text = table_row([*map(prose, cells[:-1]), code(cells[-1])])
+        return Piece(text, Tier.ALARM if rank < _MOST_ROWS else Tier.TABLE, "rows")
+
+    parts: list[Part | Piece] = [Piece(f"**{prose(_answer(status))}**\n\n", Tier.ANSWER)]
+    for standing in status.standings:
+        facts = [_health(standing, view.now), *standing.notes]
+        text = "".join(f"{prose(fact)}\n\n" for fact in facts)
+        parts.append(Piece(f"### {prose(standing.name)}\n\n{text}", Tier.ALARM, "names"))
+        for heading, columns, rows in _sections(standing, view):
+            cut = not view.full and len(rows) > _MOST_ROWS
+            heading += f" (the worst {_MOST_ROWS})" * cut
+            pieces = map(piece, range(_MOST_ROWS if cut else len(rows)), rows)
+            parts.append(Piece(f"{prose(heading)}\n\n", Tier.ALARM, "headings"))
+            parts.append(table(columns, ">" * (len(columns) - 1) + "<", pieces))
+    for command, why in _further(status):
+        line = f"- {code(f'steadybench {command}{view.flags}', in_table=False)}: {why}\n"
+        parts.append(Piece(line, Tier.SUMMARY, "commands"))
+    return fit(parts, None if view.full else COMMENT_LIMIT)
+
+
+def _entries(standing: Standing) -> Iterator[dict[str, object]]:
+    """A name without news still has a line."""
+    run = standing.last.to_json() | {"name": standing.name}
+    run["commit_before"] = standing.before and standing.before.commit
+    rows = (*standing.regressed, *standing.broken, *standing.improved)
+    states = [*((row.verdict, row) for row in rows), *(("open", row) for row in standing.open)]
+    yield from (data.row_entry(row) | run | {"state": state} for state, row in states)
+    if not states:
+        yield run | {"state": "steady" if standing.judged else "unjudged"}
