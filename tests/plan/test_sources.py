@@ -10,10 +10,11 @@ import pytest
 from repositories import commit, git, repository, snapshot
 
 from steadybench.model.errors import InputError
-from steadybench.model.plan import Source, Variant
+from steadybench.model.plan import Request, Source, Variant
 from steadybench.model.progress import Progress
 from steadybench.plan import sources
-from steadybench.plan.sources import BuildFailed, checkouts_for
+from steadybench.plan.context import Context
+from steadybench.plan.sources import BuildFailed
 from steadybench.suites.config import Config
 
 
@@ -34,6 +35,10 @@ def repo():
 def config(repo, script="cp version built", **others):
     own = Source(name="runtime", git=repo, build=(("sh", "-c", script),))
     return Config(sources={"runtime": own, **others})
+
+
+def checkouts_for(config, variant, progress):
+    return sources.checkouts_for(Context(config, Request(), variant, None, progress))
 
 
 def build(config, ref=None, progress=None):

@@ -183,7 +183,7 @@ def test_overrides(run):
 @pytest.mark.parametrize(("version", "status"), [("25.27.34303", "ok"), ("1.6.35000", "skipped")])
 def test_a_case_is_held_back_until_a_driver(run, version, status):
     outcome = run(*ONE, config=f'{OVERRIDE}match = "SubmitKernel"\nmin_driver = "{version}"')
-    assert (outcome.code, only(outcome)["status"]) == (0, status)
+    assert (outcome.code, only(outcome)["status"]) == (3 if status == "skipped" else 0, status)
 
 
 def test_a_variable_that_a_case_breaks_under(run):

@@ -7,8 +7,9 @@ import typer
 from steadybench.cli import cluster, measuring, options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Pairing, Sides, Subject
+from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
 from steadybench.cli.reporting import Report
+from steadybench.cli.sides import Sides
 from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.store.names import check_name
@@ -40,7 +41,7 @@ def command(
     nodes = cluster.slurm_options(executor, slurm_jobs, slurm, folder, launching.cpus)
     job = Experiment(
         config=config,
-        request=choice.request(launching.iterations),
+        request=choice.request(launching.iterations, workdir),
         variants=sides.variants(config, subject.variant(workdir)),
         settings=launching.settings(here=nodes is None),
         options=pairing.ab_options(threshold, check_name(save), launching.machine_id),

@@ -1,6 +1,7 @@
 """`steadybench bisect`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -46,16 +47,18 @@ def command(
     style: options.OutputFormat = options.Format.TEXT,
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
 ) -> None:
-    """Find the commit of the config file's [source] that is behind a change.
+    """Find the commit that is behind a change.
 
     The exit code is that of `ab` between the two ends. The same command resumes a search.
     """
+    if event and good and Path(good).exists():  # with no commits, the first argument is this one
+        workdir, good = Path(good).resolve(), None
     if (good is None) == (event is None):
         raise InputError("bisect takes either GOOD and BAD or --event ID")
     policy, config = FailPolicy(fail_on), choice.config()
     job = Experiment(
         config=config,
-        request=choice.request(launching.iterations),
+        request=choice.request(launching.iterations, workdir),
         variants=(config.variant(variant).overlaid(subject.variant(workdir)),),
         settings=launching.settings(),
         options=pairing.ab_options(threshold, machine=launching.machine_id),

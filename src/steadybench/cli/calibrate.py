@@ -8,7 +8,8 @@ import typer
 from steadybench.cli import measuring, options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Pairing, Sides, Subject
+from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
+from steadybench.cli.sides import Sides
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.outcome import FailPolicy
 from steadybench.report.calibration import render_calibration
@@ -40,8 +41,8 @@ def command(
     config, policy = choice.config(), FailPolicy(fail_on)
     job = Experiment(
         config=config,
-        request=choice.request(launching.iterations),
-        variants=sides.variants(config, subject.variant(workdir)),
+        request=choice.request(launching.iterations, workdir),
+        variants=sides.two(config, subject.variant(workdir), "calibrate"),
         settings=launching.settings(),
         options=pairing.ab_options(threshold),
     )

@@ -9,7 +9,6 @@ import typer
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.storage import open_store
-from steadybench.model.errors import InputError
 from steadybench.tasks.compat import export
 
 
@@ -47,8 +46,8 @@ def command(
     selected = list(dict.fromkeys(names or ()))
     for name in selected:
         store.require(name)
-    if not (chosen := selected or store.names()):
-        raise InputError(f"{results_dir} holds no runs")
+    store.require_runs()
+    chosen = selected or store.names()
     paths = export.write_result_files(store, chosen, output_dir, console)
     paths += export.write_dashboard_data(
         store,

@@ -19,15 +19,22 @@ from steadybench.suites.targets import target_of
 if TYPE_CHECKING:
     from steadybench.tasks.ab import AbOptions
 
+
+def _folder_or_cases(path: Path | None) -> Path | None:
+    if path and not (path.is_dir() or path.suffix == ".py"):
+        raise typer.BadParameter(f"{path} is neither a folder nor a Python file")
+    return path
+
+
 Workdir = Annotated[
     Path | None,
     typer.Argument(
-        metavar="[WORKDIR]",
+        metavar="[WORKDIR | FILE.py]",
         exists=True,
-        file_okay=False,
         resolve_path=True,
         show_default=False,
-        help="A folder of upstream's built suites.",
+        callback=_folder_or_cases,
+        help="A folder of upstream's built suites, or a file of Python cases.",
     ),
 ]
 ResultsDir = Annotated[
@@ -61,7 +68,7 @@ class Choice:
     def config(self) -> Config:
         return load_config(self.config_file)
 
-    def request(self, iterations: int | None = None) -> Request:
+    def request(self, iterations: int | None = None, workdir: Path | None = None) -> Request:
         places = {
             "--umf": self.umf,
             "--pytorch-root": self.pytorch_root,
@@ -69,6 +76,7 @@ class Choice:
             "--sycl-perf-tests-dir": self.sycl_perf_tests_dir,
         }
         return Request(
+            file=None if _if_folder(workdir) else workdir,
             filter=self.pattern,
             suites=tuple(dict.fromkeys(self.suites or ())),
             backends=tuple(dict.fromkeys(name.lower() for name in self.backends or ())),
@@ -98,6 +106,10 @@ class Subject:
             metavar="BACKEND:DEVICE", help="Selector, adapter and save-name suffix, together."
         ),
     ] = None
+    python: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="The interpreter, or its virtual environment."),
+    ] = None
 
     def variant(self, workdir: Path | None = None) -> Variant:
         env, adapter = options.variables("--env", self.env), self.adapter
@@ -107,7 +119,12 @@ class Subject:
                 raise InputError(f"--target {self.target} contradicts --adapter {adapter}")
             env, adapter = target.env | env, target.adapter
         return Variant(
-            env=env, sycl=self.sycl, adapter=adapter, driver=self.driver, workdir=workdir
+            env=env,
+            sycl=self.sycl,
+            adapter=adapter,
+            driver=self.driver,
+            workdir=_if_folder(workdir),
+            python=self.python,
         )
 
 
@@ -128,45 +145,6 @@ class Launching:
             cpus=choose_cpus(self.cpus) if here else (),
             timeout=self.timeout or DEFAULT_TIMEOUT,
             iterations=self.iterations,
-        )
-
-
-def _side_env(side: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(
-        metavar="K=V", help=f"A variable for the {side} side; repeatable."
-    )
-    return option
-
-
-@dataclass(frozen=True)
-class Sides:
-    """What differs between two variants."""
-
-    base_env: Annotated[list[str] | None, _side_env("base")] = None
-    new_env: Annotated[list[str] | None, _side_env("new")] = None
-    base: Annotated[
-        str | None, typer.Option(metavar="VARIANT", help="The base side, from the config file.")
-    ] = None
-    new: Annotated[
-        str | None, typer.Option(metavar="VARIANT", help="The new side, from the config file.")
-    ] = None
-    base_ref: Annotated[
-        str | None, typer.Option(metavar="REF", help="The base side's commit of the [source].")
-    ] = None
-    new_ref: Annotated[
-        str | None, typer.Option(metavar="REF", help="The new side's commit of the [source].")
-    ] = None
-
-    def variants(self, config: Config, common: Variant) -> tuple[Variant, ...]:
-        """Flags win over the config file, and a side's own flags over the common ones."""
-
-        def side(flag: str, name: str | None, env: list[str] | None, ref: str | None) -> Variant:
-            own = Variant(env=options.variables(flag, env), ref=ref)
-            return config.variant(name).overlaid(common).overlaid(own)
-
-        return (
-            side("--base-env", self.base, self.base_env, self.base_ref),
-            side("--new-env", self.new, self.new_env, self.new_ref),
         )
 
 
@@ -207,4 +185,8 @@ class Pairing:
 
 
 def results_folder(results_dir: Path | None, workdir: Path | None) -> Path:
-    return results_dir or workdir or options.DEFAULT_RESULTS_DIR
+    return results_dir or _if_folder(workdir) or options.DEFAULT_RESULTS_DIR
+
+
+def _if_folder(path: Path | None) -> Path | None:
+    return None if path is None or path.is_file() else path

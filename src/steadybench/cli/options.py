@@ -72,7 +72,8 @@ FailOn = Annotated[
     str,
     typer.Option(
         metavar="LIST",
-        help="What sets the exit code: regression, failure, missing, inconclusive, or none.",
+        help="What sets the exit code: regression, failure, missing, inconclusive, open, "
+        "incomparable, or none.",
     ),
 ]
 Machine = Annotated[

@@ -8,9 +8,11 @@ import typer
 from steadybench.cli import measuring, options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Sides, Subject
+from steadybench.cli.measuring import Choice, Launching, Subject
+from steadybench.cli.sides import Sides
 from steadybench.cli.storage import open_store
 from steadybench.model.errors import ExitCode, InputError
+from steadybench.model.plan import Variant
 from steadybench.report.profile import render_profiles
 from steadybench.stats.paired import FEWEST_PAIRS
 from steadybench.store.names import check_name
@@ -45,14 +47,15 @@ def command(
 ) -> None:
     """Find the functions that cost most or, given two sides as in `ab`, that gained most."""
     config, common = choice.config(), subject.variant(workdir)
+    variants: tuple[Variant, ...]
     if sides == Sides():
-        variants = Sides(new=variant, new_ref=ref).variants(config, common)[1:]
+        variants = (config.variant(variant).overlaid(common).overlaid(Variant(ref=ref)),)
     elif variant is None and ref is None:
-        variants = sides.variants(config, common)
+        variants = sides.two(config, common, "profile")
     else:
         raise InputError("--variant and --ref name one side; for two, use --base... and --new...")
     how = ProfileOptions(name=check_name(save), max_pairs=max_pairs, budget=budget)
-    request, settings = choice.request(launching.iterations), launching.settings()
+    request, settings = choice.request(launching.iterations, workdir), launching.settings()
     job = Experiment(config=config, request=request, variants=variants, settings=settings)
     require_perf()
     with Console() as console:

@@ -89,8 +89,8 @@ def command(
 ) -> None:
     """Measure, store the run, and compare it with earlier ones.
 
-    What runs: the config file's benchmarks, and upstream's suites when WORKDIR is given. With
-    neither, the built-in suite on every back end that is present.
+    What runs: the cases of FILE.py; else the config file's benchmarks, and upstream's suites when
+    WORKDIR is given. With none of these, the built-in suite on every back end that is present.
     """
     console = Console(quiet=not verbose and log_level not in (LogLevel.DEBUG, LogLevel.INFO))
     config = choice.config()
@@ -103,7 +103,7 @@ def command(
         raise InputError(f"{flag} cannot be used with --no-save or --executor slurm")
     job = Job(
         config=config,
-        request=structs.replace(choice.request(launching.iterations), save_name=name),
+        request=structs.replace(choice.request(launching.iterations, workdir), save_name=name),
         variant=config.variant(variant)
         .overlaid(subject.variant(workdir))
         .overlaid(Variant(ref=ref)),

@@ -106,5 +106,6 @@ def command(
     outcomes = [row.verdict for row in comparison.rows if gates(row.label)] + [
         result.status for result in comparison.run.results if gates(result.label)
     ]
-    if not dry_run and (code := policy.code_for(outcomes)):
+    code = policy.code_for(outcomes) if regression_filter else policy.code(comparison)
+    if code and not dry_run:
         raise typer.Exit(code)

@@ -1,8 +1,7 @@
 """The flags of upstream's `main.py` that only `run` takes."""
 
-import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +9,8 @@ from typing import Annotated
 import typer
 
 from steadybench.cli import options
+from steadybench.cli.times import run_date
+from steadybench.git.commits import commit_named
 from steadybench.model.errors import InputError
 from steadybench.model.run import Commit
 
@@ -56,7 +57,13 @@ def with_bare_values(arguments: list[str]) -> list[str]:
 
 
 def _is_bare(flag: str, following: str) -> bool:
-    return following.startswith("-") or (following not in _BARE[flag] and Path(following).is_dir())
+    return following.startswith("-") or (
+        following not in _BARE[flag] and _is_subject(Path(following))
+    )
+
+
+def _is_subject(path: Path) -> bool:
+    return path.is_dir() or path.suffix == ".py"
 
 
 @dataclass(frozen=True)
@@ -82,13 +89,14 @@ class Settling:
 class Provenance:
     git_commit: Annotated[
         str | None,
-        typer.Option(metavar="HASH", help="The commit under test. Default: this checkout's."),
+        typer.Option(metavar="COMMIT", help="What is under test. Default: this checkout's HEAD."),
     ] = None
     github_repo: Annotated[
         str | None, typer.Option(metavar="OWNER/REPO", help="The repository of --git-commit.")
     ] = None
     timestamp_override: Annotated[
-        str | None, typer.Option(metavar="YYYYMMDD_HHMMSS", help="The run's date, in UTC.")
+        str | None,
+        typer.Option(metavar="TIME", help="The run's date, in UTC unless it has a zone."),
     ] = None
     detect_version: Annotated[
         str | None,
@@ -96,24 +104,11 @@ class Provenance:
     ] = None
 
     def commit(self) -> Commit | None:
-        if self.git_commit is None:
-            if self.github_repo:
-                raise InputError("--github-repo needs --git-commit")
-            return None
-        if not re.fullmatch(r"[0-9a-f]{7,64}", self.git_commit.lower()):
-            raise InputError(f"--git-commit takes 7 or more hex digits, not {self.git_commit!r}")
-        repository = (self.github_repo or "").removeprefix("https://github.com/")
-        return Commit(hash=self.git_commit.lower(), repository=repository.removesuffix(".git"))
+        return commit_named(self.git_commit, self.github_repo)
 
     def date(self) -> datetime | None:
-        if self.timestamp_override is None:
-            return None
-        try:
-            return datetime.strptime(self.timestamp_override, "%Y%m%d_%H%M%S").replace(tzinfo=UTC)
-        except ValueError:
-            raise InputError(
-                f"--timestamp-override takes YYYYMMDD_HHMMSS, not {self.timestamp_override!r}"
-            ) from None
+        given = self.timestamp_override
+        return None if given is None else run_date("--timestamp-override", given)
 
     def versions(self) -> tuple[str, ...]:
         return tuple(filter(None, map(str.strip, (self.detect_version or "").split(","))))

@@ -4,11 +4,32 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from steadybench.git.command import GitError, answer, git, without_credentials
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.run import Commit
 
 _SCP_STYLE = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!/)(?P<path>[^:]+)")
+_HASH = re.compile(r"[0-9a-fA-F]{4,64}")
+
+
+def commit_named(name: str | None, repository: str | None = None) -> Commit | None:
+    """What --git-commit and --github-repo say. Only the repository here can place it in history."""
+    if name is None:
+        if repository:
+            raise InputError("--github-repo needs --git-commit")
+        return None
+    try:
+        commit = describe(Path(), resolve(Path(), name.strip()))
+    except InputError as error:
+        if not _HASH.fullmatch(name.strip()):
+            raise InputError(f"--git-commit takes a hash, or a ref here: {error}") from None
+        commit = Commit(hash=name.strip().lower())
+    if not repository:
+        return commit
+    address = web_address(repository) or repository.strip("/ ").removesuffix(".git")
+    return replace(commit, repository=address.removeprefix("https://github.com/"))
 
 
 def commit_at(folder: Path) -> Commit | None:

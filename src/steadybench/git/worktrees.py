@@ -1,20 +1,80 @@
-"""Checkouts of single commits, apart from the user's own working tree."""
+"""Checkouts of single commits. The user's repository is only read, and keeps no record of them."""
 
+import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
-from steadybench.git.command import answer, git
+from steadybench.git.command import answer, git, git_bytes
+from steadybench.git.commits import common_folder
+
+_SUBMODULE = "160000"  # its mode in a tree
+# Settings of the user's that would leave files out, or write beside the repository's own index.
+_PLAIN = ("core.sparseCheckout", "core.splitIndex", "core.fsmonitor", "submodule.recurse")
 
 
 def check_out(repository: Path, commit: str, path: Path) -> None:
-    """Make `path` a clean worktree at `commit`, whatever an earlier try left there."""
-    remove(repository, path)
-    # Forced twice, since git keeps a worktree locked if it was killed while making it.
-    git(repository, "worktree", "add", "--quiet", "--detach", "-f", "-f", str(path), commit)
+    """Make `path` a clean checkout with its submodules, whatever an earlier try left there."""
+    remove(path)
+    path.mkdir(parents=True)
+    common = common_folder(repository)
+    _borrow_history(common, commit, path)
+    # Through the repository itself, whose settings know its filters and where absent objects are.
+    git_bytes(
+        path,
+        *(word for name in _PLAIN for word in ("-c", f"{name}=false")),
+        *(f"--git-dir={common}", f"--work-tree={path}", "read-tree", "--reset", "-u", commit),
+        env={"GIT_INDEX_FILE": str(path / ".git/index")},
+    )
+    for name, inner, wanted in _submodules(path):
+        url = answer(path, "config", f"submodule.{name}.url") or ""
+        nearby = (top_of(repository) or repository) / inner, common / "modules" / name, Path(url)
+        if holder := next((one for one in nearby if _holds(one, wanted)), None):
+            check_out(holder, wanted, path / inner)
+        else:
+            git(path, "submodule", "update", "--init", "--recursive", "--", inner)
 
 
-def remove(repository: Path, path: Path) -> None:
-    """Delete a worktree, and the repository's record of that one alone."""
+def remove(path: Path) -> None:
     if path.exists():
         shutil.rmtree(path)
-    answer(repository, "worktree", "remove", "-f", "-f", str(path))
+
+
+def top_of(folder: Path) -> Path | None:
+    """The root of the working tree that `folder` is in."""
+    top = answer(folder, "rev-parse", "--show-toplevel")
+    return Path(top) if top else None
+
+
+def _borrow_history(common: Path, commit: str, path: Path) -> None:
+    """So that a build can ask git for its version."""
+    hashes = git(common, "rev-parse", "--show-object-format")
+    git(path, "init", "--quiet", "--template=", f"--object-format={hashes}")
+    (path / ".git/objects/info/alternates").write_bytes(os.fsencode(f"{common / 'objects'}\n"))
+    if (common / "shallow").exists():
+        shutil.copy(common / "shallow", path / ".git")
+    tags = git_bytes(common, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    (path / ".git/packed-refs").write_bytes(tags)
+    git(path, "update-ref", "--no-deref", "HEAD", commit)
+    # Submodules' relative addresses start from this one.
+    origin = answer(common, "config", "remote.origin.url") or str(common).removesuffix("/.git")
+    git(path, "config", "remote.origin.url", origin)
+
+
+def _submodules(path: Path) -> Iterator[tuple[str, str, str]]:
+    """The name, folder and commit of each."""
+    if not (path / ".gitmodules").is_file():
+        return
+    listing = answer(path, "config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$") or ""
+    for record in filter(None, listing.split("\0")):
+        key, _, inner = record.partition("\n")
+        name = key.removeprefix("submodule.").removesuffix(".path")
+        entry = (answer(path, "ls-tree", "HEAD", "--", inner) or "").split()
+        skipped = answer(path, "config", "-f", ".gitmodules", f"submodule.{name}.update") == "none"
+        if entry[:1] == [_SUBMODULE] and not skipped:
+            git(path, "submodule", "--quiet", "init", "--", inner)
+            yield name, inner, entry[2]
+
+
+def _holds(folder: Path, commit: str) -> bool:
+    return folder.is_absolute() and answer(folder, "cat-file", "-e", commit) is not None

@@ -8,6 +8,8 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.hardware import Device
 from steadybench.model.run import Commit, Selection
 
+WORKING_TREE = "working tree"  # no ref of git's has a space
+
 
 class Variant(Struct, frozen=True, kw_only=True):
     """What is under test: one side of an `ab`, or the subject of a `run`."""
@@ -18,12 +20,16 @@ class Variant(Struct, frozen=True, kw_only=True):
     adapter: str | None = None
     driver: Path | None = None
     workdir: Path | None = None
-    ref: str | None = None
+    ref: str | None = None  # of a source, or WORKING_TREE
+    python: str | None = None
+    vars: dict[str, str] = {}  # each fills its "{name}" in commands
 
     def overlaid(self, over: "Variant") -> "Variant":
         """This variant, with whatever `over` sets."""
         given = {key: v for key, v in structs.asdict(over).items() if v not in (None, "")}
-        return structs.replace(self, **given | {"env": self.env | over.env})
+        return structs.replace(
+            self, **given | {"env": self.env | over.env, "vars": self.vars | over.vars}
+        )
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -39,11 +45,13 @@ class Checkout(Struct, frozen=True, kw_only=True):
 
     path: Path
     commit: Commit
+    origin: Path | None = None  # the root of the user's own working tree
 
 
 class Request(Struct, frozen=True, kw_only=True):
     """Which benchmarks the user chose."""
 
+    file: Path | None = None  # of Python cases, in place of the config file's benchmarks
     filter: str | None = None
     suites: tuple[str, ...] = ()
     backends: tuple[str, ...] = ()

@@ -3,14 +3,31 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from steadybench.model.benchmark import Launch
+from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan
 
 _MOST_PROGRAMS = 5
+
+
+def check_sides(plans: Sequence[Plan]) -> None:
+    """Sides take turns, so they cannot each prepare a program of their own in one place."""
+    for base, new in combinations(plans, 2):
+        launches = {benchmark.key: benchmark.launch for benchmark in base.benchmarks}
+        for benchmark in new.benchmarks:
+            old, now = launches.get(benchmark.key), benchmark.launch
+            if old and old.prepare != now.prepare and replace(old, prepare=now.prepare) == now:
+                raise InputError(
+                    f"{benchmark.name!r} is prepared differently on two sides but started alike, "
+                    "so both would run what was prepared last; put a name from vars in its command"
+                )
 
 
 def differences_between(base: Plan, new: Plan) -> tuple[str, ...]:
@@ -27,7 +44,7 @@ def differences_between(base: Plan, new: Plan) -> tuple[str, ...]:
 
 
 def _facts(plan: Plan) -> dict[str, str | None]:
-    variant = plan.variant
+    variant, commit = plan.variant, plan.commit
     folders = {
         "toolchain": variant.sycl,
         "private driver": variant.driver,
@@ -38,8 +55,10 @@ def _facts(plan: Plan) -> dict[str, str | None]:
     return {
         **{name: text or "(empty)" for name, text in changed.items()},
         **{name: str(folder) if folder else None for name, folder in folders.items()},
+        **{f"{{{name}}}": text or "(empty)" for name, text in variant.vars.items()},
         "adapter": variant.adapter,
-        "commit": plan.commit.hash[:12] if plan.commit else None,
+        "python": variant.python,
+        "commit": f"{commit.hash[:12]}{' with edits' * commit.dirty}" if commit else None,
         "driver": plan.driver,
     }
 

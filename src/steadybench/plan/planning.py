@@ -1,5 +1,6 @@
 """The one way from settings to a `Plan`: build the sources, ask the providers, prove."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,16 +9,17 @@ from pathlib import Path
 from msgspec import structs
 
 from steadybench.git.commits import commit_at
-from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Selection
 from steadybench.plan.context import Context
+from steadybench.plan.differences import check_sides
 from steadybench.plan.proof import prove
 from steadybench.plan.providers import PRESET_NAMES, PROVIDERS, builtin, upstream
 from steadybench.runner.process import Launcher
 from steadybench.suites.config import Config
+from steadybench.suites.entries import texts_of
 from steadybench.suites.matrix import substitute
 
 
@@ -26,7 +28,9 @@ def plans_for(
 ) -> list[Plan]:
     """A plan for each variant. With `request.listing`, nothing is built or proved."""
     with Launcher() as launcher:
-        return [_plan(Context(config, request, one, launcher, progress)) for one in variants]
+        plans = [_plan(Context(config, request, one, launcher, progress)) for one in variants]
+    check_sides(plans)
+    return plans
 
 
 def _plan(context: Context) -> Plan:
@@ -35,8 +39,9 @@ def _plan(context: Context) -> Plan:
         return _provided(_with_variant_resolved(context))
     context = _with_variant_resolved(_with_sources_built(context))
     plan = prove(_provided(context), context)
+    _check_that_it_applies(plan, context)
     built = next(iter(context.checkouts.values()), None)
-    return structs.replace(plan, commit=built.commit if built else commit_at(context.config.folder))
+    return structs.replace(plan, commit=built.commit if built else commit_at(context.home))
 
 
 def _spelled_right(context: Context) -> Context:
@@ -61,7 +66,7 @@ def _with_sources_built(context: Context) -> Context:
         return context
     from steadybench.plan.sources import checkouts_for
 
-    checkouts = checkouts_for(context.config, context.variant, context.progress)
+    checkouts = checkouts_for(context)
     return replace(context, checkouts=checkouts)
 
 
@@ -79,8 +84,17 @@ def _with_variant_resolved(context: Context) -> Context:
         sycl=path(given.sycl),
         driver=path(given.driver),
         workdir=path(given.workdir),
+        python=given.python and _interpreter(substitute(given.python, context.values), context),
     )
     return replace(context, variant=variant)
+
+
+def _interpreter(given: str, context: Context) -> str:
+    """Links are not followed, since a virtual environment's interpreter is one."""
+    found = shutil.which(Path(given, "bin/python") if Path(given).is_dir() else given)
+    if found is None and not context.request.listing:
+        raise InputError(f"{given} is neither a Python interpreter nor a virtual environment")
+    return str(Path(found).absolute()) if found else given
 
 
 def _provided(context: Context) -> Plan:
@@ -89,24 +103,47 @@ def _provided(context: Context) -> Plan:
         chosen[builtin] = builtin.suites(context)
         if path := context.config.path:
             context.progress.say(f"{path} has no [[benchmark]], so the built-in suite runs")
-    plan = _joined([each.provide(context, suites) for each, suites in chosen.items()], context)
+    parts = [provider.provide(context, suites) for provider, suites in chosen.items()]
+    plan = _joined(parts, [name for suites in chosen.values() for name in suites], context)
     if not plan.benchmarks:
         raise InputError(_why_nothing(plan))
     return plan
 
 
-def _joined(parts: Sequence[Plan], context: Context) -> Plan:
+def _check_that_it_applies(plan: Plan, context: Context) -> None:
+    """A side whose interpreter or checkout nothing uses would pass for unchanged."""
+    variant = context.variant
+    if not (variant.python or variant.ref):
+        return
+    launches = [one.launch for one in plan.benchmarks]
+    folders = (folder for one in launches for each in one.prepend.values() for folder in each)
+    texts = "\0".join([*folders, *(text for one in launches for text in texts_of(one))])
+    if variant.python and variant.python not in texts:
+        raise InputError(
+            f"nothing would run {variant.python}: give a FILE.py, or write {{python}} in a command"
+        )
+    checkouts = context.checkouts.items()
+    if variant.ref and not any(str(checkout.path) in texts for _, checkout in checkouts):
+        name = next(iter(context.checkouts), "NAME")
+        context.progress.warn(
+            f"no benchmark runs from the checkout of {variant.ref}; "
+            f"write {{{name}}} in its command, cwd or variables"
+        )
+
+
+def _joined(parts: Sequence[Plan], suites: Sequence[str], context: Context) -> Plan:
     benchmarks = tuple(benchmark for part in parts for benchmark in part.benchmarks)
     for (suite, name), times in Counter(one.key for one in benchmarks).most_common(1):
         if times > 1:
             raise InputError(f"{suite} has two benchmarks named {name!r}")
     request, running = context.request, {benchmark.suite for benchmark in benchmarks}
     selections = [part.selection for part in parts]
-    added = (BUILTIN_SUITE,) if request.suites and request.backends else ()
     selection = Selection(
         filter=request.filter,
         preset=request.preset or next((own.preset for own in selections if own.preset), None),
-        suites=tuple(dict.fromkeys(request.suites + added)),
+        suites=tuple(
+            dict.fromkeys([*request.suites, *suites] if request.suites or request.file else ())
+        ),
         backends=tuple(name for own in selections for name in own.backends),
         left_out=tuple(key for own in selections for key in own.left_out),
         left_out_suites=tuple(

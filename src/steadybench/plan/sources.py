@@ -7,20 +7,25 @@ import os
 import shlex
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from steadybench.git import commits, worktrees
-from steadybench.git.command import cache_folder, outside_git
+from steadybench.git.command import answer, cache_folder, outside_git
+from steadybench.git.edits import Edit, apply, edits_in
 from steadybench.model.errors import InputError, nearest
-from steadybench.model.plan import Checkout, Source, Variant
+from steadybench.model.plan import WORKING_TREE, Checkout, Request, Source
 from steadybench.model.progress import Progress
 from steadybench.model.text import without_colour
+from steadybench.plan.context import Context
 from steadybench.runner.process import Launcher
 from steadybench.suites.config import Config
+from steadybench.suites.matrix import substitute
 
 BUILD_TIMEOUT = 12 * 3600.0  # seconds for one command
+_OWN = "repository"  # the source's name where the config has none
 _SHOWN_LINES, _SHOWN_BYTES = 30, 6000
 # A compiler's build tree takes many gigabytes. This many are enough for two bisections.
 _KEPT_BUILDS = 24
@@ -34,52 +39,81 @@ class BuildFailed(InputError):  # noqa: N818
     """The message ends with the end of the build's log."""
 
 
-def checkouts_for(config: Config, variant: Variant, progress: Progress) -> dict[str, Checkout]:
-    """Every source, built. The one that `variant.ref` is about comes first; others are at HEAD."""
-    if not config.sources and variant.ref is None:
+def checkouts_for(context: Context) -> dict[str, Checkout]:
+    """Every source, built. The one that the side's ref is about is first; others are at HEAD."""
+    config, progress = context.config, context.progress
+    if not config.sources and context.variant.ref is None:
         return {}
-    chosen, ref = source_of(config, variant.ref)
+    chosen, ref = source_of(config, context.request, context.variant.ref)
     built: dict[str, Checkout] = {}
-    for name, source in config.sources.items():
+    for source in config.sources.values() or [chosen]:
         wanted = ref if source is chosen else None
-        if wanted in {None, "HEAD"} and commits.is_dirty(source.git):
+        if wanted is None and commits.is_dirty(source.git):
             progress.warn(f"{source.git} has uncommitted changes, which are not in this build")
-        commit = commits.resolve(source.git, "HEAD" if wanted is None else wanted)
-        path = _built(source, commit, {n: checkout.path for n, checkout in built.items()}, progress)
-        built[name] = Checkout(path=path, commit=commits.describe(source.git, commit))
+        top, as_it_is = worktrees.top_of(source.git), wanted == WORKING_TREE
+        commit = commits.resolve(source.git, "HEAD" if wanted is None or as_it_is else wanted)
+        edits = list(edits_in(top)) if top and as_it_is else []
+        described = commits.describe(source.git, commit, dirty=bool(edits))
+        edits = edits or _absent_cases(context.request.file, top, commit)
+        path = _built(source, commit, edits, replace(context, checkouts=dict(built)))
+        built[source.name] = Checkout(path=path, commit=described, origin=top)
     return {chosen.name: built[chosen.name]} | built
 
 
-def source_of(config: Config, ref: str | None) -> tuple[Source, str | None]:
-    """A ref is about the first source, unless it is written SOURCE:REF."""
-    if not config.sources:
+def source_of(config: Config, request: Request, ref: str | None) -> tuple[Source, str | None]:
+    """A ref is about the first source, unless it is written SOURCE:REF.
+
+    With no source it is about the repository that holds the benchmarks.
+    """
+    sources = config.sources or _own_repository(config, request)
+    if not sources:
         raise InputError(
             f"to build {ref!r}, {config.path or 'steadybench.toml'} needs a [source.NAME] table "
             "that gives the repository and its build commands"
         )
     name, colon, rest = (ref or "").partition(":")
     if not colon or not name or "{" in name:  # git's own forms ":/text" and "main@{12:00}"
-        return next(iter(config.sources.values())), ref
-    if name not in config.sources:
-        raise InputError(f"{ref!r} names no source{nearest(name, config.sources)}")
-    return config.sources[name], rest
+        return next(iter(sources.values())), ref
+    if name not in sources:
+        raise InputError(f"{ref!r} names no source{nearest(name, sources)}")
+    return sources[name], rest
 
 
-def _built(source: Source, commit: str, earlier: Mapping[str, Path], progress: Progress) -> Path:
-    repository = commits.common_folder(source.git)
-    recipe = [[_filled(word, earlier) for word in command] for command in source.build]
-    home = cache_folder("builds") / _digest(str(repository))
+def _own_repository(config: Config, request: Request) -> dict[str, Source]:
+    if not (request.file or config.benchmarks):
+        return {}
+    top = worktrees.top_of(request.file.parent if request.file else config.folder)
+    return {_OWN: Source(name=_OWN, git=top)} if top else {}
+
+
+def _absent_cases(file: Path | None, top: Path | None, commit: str) -> list[Edit]:
+    """A file of cases that is newer than a commit is lent to it."""
+    if not (file and top and file.is_relative_to(top)):
+        return []
+    place = file.relative_to(top)
+    return [] if answer(top, "ls-tree", commit, "--", str(place)) else [Edit(file, place)]
+
+
+def _built(source: Source, commit: str, edits: Sequence[Edit], context: Context) -> Path:
+    progress, what = (
+        context.progress,
+        f"{source.name} at {commit[:12]}{' with edits' * bool(edits)}",
+    )
+    context.require_values([word for command in source.build for word in command])
+    recipe = _filled(source.build, context.values)
+    home = cache_folder("checkouts") / _digest(str(commits.common_folder(source.git)))
+    identity = _digest([commit, recipe, [edit.fingerprint for edit in edits]])
     # Names of one length, so that paths take the same room in both sides' programs and stacks.
-    folder = home / f"{commit[:12]}-{_digest([commit, recipe])}"
-    tree, done = folder / "tree", folder / "built"
+    folder = home / f"{commit[:12]}-{identity}"
+    tree, done, log = folder / "tree", folder / "built", folder / "build.log"
     with _alone_in(folder, progress):
         if not (done.exists() and tree.is_dir()):
-            progress.say(f"Building {source.name} at {commit[:12]} (log: {folder / 'build.log'})")
+            progress.say(f"Building {what} (log: {log})" if recipe else f"Checking out {what}")
             done.unlink(missing_ok=True)
-            _forget_old_builds(repository, home)
+            _forget_old_builds(home)
             worktrees.check_out(source.git, commit, tree)
-            own = [[_filled(word, {source.name: tree}) for word in command] for command in recipe]
-            _build(own, tree, folder / "build.log", f"{source.name} at {commit[:12]}")
+            apply(edits, tree)
+            _build(_filled(recipe, {source.name: str(tree)}), tree, log, what)
         done.touch()
         folder.touch()
     return tree
@@ -125,20 +159,17 @@ def _alone_in(folder: Path, progress: Progress) -> Iterator[None]:
         yield
 
 
-def _forget_old_builds(repository: Path, home: Path) -> None:
+def _forget_old_builds(home: Path) -> None:
     with _alone_in(home, Progress()):
         used = {folder: folder.stat().st_mtime for folder in home.glob("*-*")}
         for folder in sorted(used, key=used.__getitem__, reverse=True)[_KEPT_BUILDS:]:
             if time.time() - used[folder] > _MAYBE_IN_USE:
                 (folder / "built").unlink(missing_ok=True)
-                worktrees.remove(repository, folder / "tree")
                 shutil.rmtree(folder)
 
 
-def _filled(word: str, paths: Mapping[str, Path]) -> str:
-    for name, path in paths.items():
-        word = word.replace(f"{{{name}}}", str(path))
-    return word
+def _filled(commands: Sequence[Sequence[str]], values: Mapping[str, str]) -> list[list[str]]:
+    return [[substitute(word, values) for word in command] for command in commands]
 
 
 def _digest(value: object) -> str:

@@ -39,6 +39,7 @@ class Journal:
     def begin(cls, store: Store, header: Run) -> Self:
         header = structs.replace(header, id=new_id())
         path = _folder(store, header.name) / f"{file_name(header)}l"
+        store.claim()
         path.parent.mkdir(parents=True, exist_ok=True)
         journal = cls(path, path.open("xb", buffering=0), header)
         fcntl.flock(journal._file, fcntl.LOCK_EX)
@@ -142,6 +143,11 @@ def _difference(old: Run, new: Run) -> str | None:
         "set of variables": lambda run: run.env,
         "CPU set": lambda run: run.cpus,
         "driver": lambda run: run.driver,
+        "--filter": lambda run: run.selection.filter,
+        "--suite": lambda run: set(run.selection.suites),
+        "--backend": lambda run: set(run.selection.backends),
+        "--preset": lambda run: run.selection.preset,
+        "--count": lambda run: run.selection.count,
     }
     return next((name for name, fact in facts.items() if fact(old) != fact(new)), None)
 

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Benchmark, Parameters
 from steadybench.suites.entries import (
     BenchmarkTable,
     Name,
@@ -14,7 +14,7 @@ from steadybench.suites.entries import (
     variables_of,
     words_of,
 )
-from steadybench.suites.matrix import Allowance, Values, as_text
+from steadybench.suites.matrix import Allowance, as_text
 from steadybench.suites.tables import Table
 
 
@@ -65,9 +65,9 @@ class _Rule(Struct, frozen=True, kw_only=True):
     core: bool | None = None
     env: Variables = {}
 
-    def holds(self, values: Values) -> bool:
+    def holds(self, values: Parameters) -> bool:
         return all(
-            values[name] in map(as_text, wanted if isinstance(wanted, list) else [wanted])
+            as_text(values[name]) in map(as_text, wanted if isinstance(wanted, list) else [wanted])
             for name, wanted in self.when.items()
         )
 
@@ -77,7 +77,7 @@ _CASE_KEYS = set(CaseTable.__struct_fields__) & set(SuiteCase.__struct_fields__)
 
 def cases_of(
     table: Table, entry: CaseTable, allowance: Allowance
-) -> list[tuple[Values, SuiteCase]]:
+) -> list[tuple[Parameters, SuiteCase]]:
     words = words_of(table, "command", entry.command)
     words += words_of(table, "arguments", entry.arguments) if entry.arguments else ()
     expanded = expand(table, replace(entry, command=list(words)), allowance)
@@ -95,7 +95,7 @@ def cases_of(
     return cases
 
 
-def _rule(table: Table, values: Values) -> _Rule:
+def _rule(table: Table, values: Parameters) -> _Rule:
     rule = table.read(_Rule)
     for name in rule.when.keys() - values.keys():
         raise table.error(f"when: the matrix has no {name!r}", "when")

@@ -48,7 +48,7 @@ def compute_cases(table: Table, suite: str, allowance: Allowance) -> list[SuiteC
         raise table.error("cpu_count needs --profilerType={profiler} in arguments", "cpu_count")
     cases = []
     for values, case in cases_of(table, _entry(test, suite), allowance):
-        runtime = values["runtime"]
+        runtime = str(values["runtime"])
         cases.append(
             replace(
                 case,

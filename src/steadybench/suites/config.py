@@ -6,19 +6,22 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from steadybench.formats.checks import metrics_problem
+from steadybench.formats.registry import FORMATS
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Source, Variant
 from steadybench.suites.entries import (
     BenchmarkTable,
     Command,
+    Metrics,
     Name,
     Variables,
     expand,
     variables_of,
     words_of,
 )
-from steadybench.suites.matrix import PLACEHOLDER, Allowance
+from steadybench.suites.matrix import PLACEHOLDER, Allowance, as_text, names_in
 from steadybench.suites.paths import anchored
 from steadybench.suites.settings import SuiteSettings, settings_of
 from steadybench.suites.tables import Table, read_table
@@ -36,6 +39,8 @@ class Config(Struct, frozen=True, kw_only=True):
     sources: dict[str, Source] = {}
     suites: dict[str, SuiteSettings] = {}
     architecture: str = ""  # the device's, in place of asking the toolchain
+    reference: str | None = None  # the variant that `run` measures beside the one under test
+    metrics: tuple[str, ...] = ()  # of every benchmark that has them and names none
 
     def variant(self, name: str | None) -> Variant:
         if name is None:
@@ -54,6 +59,8 @@ class _File(Struct, kw_only=True):
     source: Any = None
     suite: Any = None
     architecture: str = ""
+    reference: Name | None = None
+    metrics: Metrics = ()
 
 
 class _VariantTable(Struct, kw_only=True):
@@ -63,6 +70,8 @@ class _VariantTable(Struct, kw_only=True):
     driver: Name | None = None
     workdir: Name | None = None
     ref: Name | None = None
+    python: Name | None = None
+    vars: dict[str, str | int | float | bool] = {}
 
 
 class _SourceTable(Struct, kw_only=True):
@@ -76,18 +85,32 @@ def load_config(path: Path | None) -> Config:
         return Config()
     path = path or DEFAULT_FILE
     root, folder, allowance = read_table(path), path.parent.resolve(), Allowance()
-    architecture = root.read(_File).architecture
+    top = root.read(_File)
+    if problem := top.metrics and metrics_problem("serve", top.metrics):
+        raise root.error(problem, "metrics")
     sources = {name: _source(name, table, folder) for name, table in root.named("source")}
-    config = Config(path=path, folder=folder, sources=sources, architecture=architecture)
-    return replace(
+    config = Config(
+        path=path,
+        folder=folder,
+        sources=sources,
+        architecture=top.architecture,
+        metrics=top.metrics,
+    )
+    variants = {name: _variant(name, table, config) for name, table in root.named("variant")}
+    config = replace(config, variants=variants)
+    config = replace(
         config,
+        reference=top.reference,
         benchmarks=_benchmarks(root, config, allowance),
         suites={
             name: settings_of(name, table, folder, sources, allowance)
             for name, table in root.named("suite")
         },
-        variants={name: _variant(name, table, config) for name, table in root.named("variant")},
     )
+    if top.reference and top.reference not in config.variants:
+        hint = nearest(top.reference, config.variants)
+        raise root.error(f"reference: there is no [variant.{top.reference}]{hint}", "reference")
+    return config
 
 
 def _source(name: str, table: Table, folder: Path) -> Source:
@@ -107,24 +130,55 @@ def _variant(name: str, table: Table, config: Config) -> Variant:
         for key in ("sycl", "driver", "workdir")
         if (text := getattr(fields, key))
     }
-    env = variables_of(table, fields.env)
-    return Variant(name=name, env=env, adapter=fields.adapter, ref=fields.ref, **paths)
+    python = fields.python
+    if python and ("/" in python or (config.folder / python).is_dir()):
+        python = str(anchored(table, "python", python, config.folder, config.sources))
+    return Variant(
+        name=name,
+        env=variables_of(table, fields.env),
+        adapter=fields.adapter,
+        ref=fields.ref,
+        python=python,
+        vars={key: _value(table, key, value, config) for key, value in fields.vars.items()},
+        **paths,
+    )
+
+
+def _value(table: Table, name: str, value: str | float, config: Config) -> str:
+    if name in config.sources:
+        raise table.error(f"vars: {name!r} is also the name of a source", "vars")
+    if name not in (used := names_in([table.text])):
+        raise table.error(f"vars: nothing uses {{{name}}}{nearest(name, used)}", "vars")
+    if "\0" in as_text(value):
+        raise table.error("vars holds a NUL character", "vars")
+    return as_text(value)
 
 
 def _benchmarks(root: Table, config: Config, allowance: Allowance) -> tuple[Benchmark, ...]:
     benchmarks: list[Benchmark] = []
     defined_by: dict[tuple[str, str], Table] = {}
+    variables = {name for variant in config.variants.values() for name in variant.vars}
     for table in root.each("benchmark"):
-        entry = table.read(BenchmarkTable)
+        entry = _with_metrics(table.read(BenchmarkTable), config.metrics)
         for name in entry.matrix.keys() & config.sources.keys():
             raise table.error(f"matrix: {name!r} is also the name of a source", "matrix")
-        for _, benchmark in expand(table, entry, allowance):
+        for name in entry.matrix.keys() & variables:
+            raise table.error(f"matrix: {name!r} is also in a variant's vars", "matrix")
+        for parameters, benchmark in expand(table, entry, allowance):
             if benchmark.key in defined_by:
                 raise _clash(table, defined_by[benchmark.key], benchmark.name)
             defined_by[benchmark.key] = table
             cwd = anchored(table, "cwd", benchmark.launch.cwd or ".", config.folder, config.sources)
-            benchmarks.append(benchmark.changed(cwd=str(cwd)))
+            sweep = entry.name if parameters else ""
+            benchmarks.append(benchmark.changed(cwd=str(cwd), parameters=parameters, sweep=sweep))
     return tuple(benchmarks)
+
+
+def _with_metrics(entry: BenchmarkTable, usual: tuple[str, ...]) -> BenchmarkTable:
+    name = entry.format.strip().lower()
+    if entry.metric or entry.metrics or name not in FORMATS or metrics_problem(name, usual):
+        return entry
+    return replace(entry, metrics=usual)
 
 
 def _clash(table: Table, first: Table, name: str) -> InputError:

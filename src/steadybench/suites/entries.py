@@ -9,26 +9,33 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from steadybench.formats.checks import metrics_problem, misfit, prints_labels, slice_problem
+from steadybench.formats.numbers import parse_number
+from steadybench.formats.registry import FORMATS, format_named
 from steadybench.model import patterns, units
-from steadybench.model.benchmark import Benchmark, Criteria, Info, Interpretation, Launch, Proof
-from steadybench.model.errors import nearest
-from steadybench.suites.matrix import Allowance, Values, combinations, substitute
+from steadybench.model.benchmark import (
+    Benchmark,
+    Criteria,
+    Info,
+    Interpretation,
+    Launch,
+    Parameters,
+    Proof,
+)
+from steadybench.model.errors import FormatError, nearest
+from steadybench.model.metrics import MAX_RSS
+from steadybench.suites.matrix import Allowance, Values, as_text, combinations, substitute
 from steadybench.suites.tables import Table
 
 DEFAULT_SUITE = "config"
-FORMATS = (
-    *("wall", "regex", "jsonl", "serve", "compute-benchmarks", "google-benchmark", "hyperfine"),
-    *("pytest-benchmark", "llama-bench", "sycl-bench", "gromacs", "benchdnn", "upstream"),
-    *("umf", "pytorch", "sycl-perf"),
-)
-# The others give a whole run's time or a mean, and so would count the time spent frozen.
-_SLICED_FORMATS = ("regex", "jsonl", "compute-benchmarks")
+_LIMIT = re.compile(r"\s*([-+\d.,]+(?:[eE][-+]?\d+)?)\s*(.*?)\s*", re.DOTALL)
 
 Name = Annotated[str, Meta(min_length=1)]
 Command = str | list[str | int | float]
 Variables = dict[str, str | int]
 Seconds = Annotated[float, Meta(gt=0, le=1e6)]
 Fraction = Annotated[float, Meta(ge=0, le=1e6)]
+Metrics = Annotated[tuple[Name, ...], Meta(min_length=1, max_length=100)]
 Version = Annotated[str, Meta(pattern=r"^[0-9]{1,12}(\.[0-9]{1,12})*\Z")]
 
 
@@ -55,6 +62,9 @@ class BenchmarkTable(Struct, frozen=True, kw_only=True):
     scale: Annotated[float, Meta(gt=0, le=1e30)] = 1.0
     label: Name | None = None
     metric: Name | None = None
+    metrics: Metrics = ()
+    columns: dict[str, Name | list[Name]] = {}
+    limit: str | float | None = None
     max_drift: Fraction | None = None
     unit: str | None = None
     lower_is_better: bool | None = None
@@ -74,30 +84,42 @@ _INFO_KEYS = set(BenchmarkTable.__struct_fields__) & set(Info.__struct_fields__)
 
 def expand(
     table: Table, entry: BenchmarkTable, allowance: Allowance
-) -> list[tuple[Values, Benchmark]]:
+) -> list[tuple[Parameters, Benchmark]]:
     """A benchmark for each combination of the matrix, beside that combination."""
     template, expanded = _template(table, entry), []
-    for values in combinations(table, entry.matrix, allowance):
+    for parameters in combinations(table, entry.matrix, allowance):
+        values = {name: as_text(value) for name, value in parameters.items()}
         benchmark = filled(template, values)
         _check_pattern(table, benchmark.interpretation.pattern)
         _check_words(table, benchmark)
-        if benchmark.launch.slice and (problem := slice_problem(benchmark)):
-            raise table.error(problem, "slice")
-        if not benchmark.suite:
-            suite = benchmark.name if prints_labels(benchmark) else DEFAULT_SUITE
-            benchmark = replace(benchmark, suite=suite)
-        expanded.append((values, benchmark))
+        check_reading(table, benchmark)
+        suite = benchmark.suite or (benchmark.name if prints_labels(benchmark) else DEFAULT_SUITE)
+        limit = None
+        if entry.limit is not None:
+            limit = limit_of(table, substitute(str(entry.limit), values), benchmark.interpretation)
+        expanded.append((parameters, benchmark.changed(suite=suite, limit=limit)))
     return expanded
 
 
-def prints_labels(benchmark: Benchmark) -> bool:
-    """Whether its results are labelled by the program, so that they are unknown until it runs."""
+def check_reading(table: Table, benchmark: Benchmark) -> None:
     how = benchmark.interpretation
-    if how.format == "wall" or how.case is not None:
-        return False
-    if how.format == "regex":
-        return "label" in re.compile(how.pattern or "").groupindex
-    return how.label != benchmark.name
+    if problem := metrics_problem(how.format, how.metrics):
+        raise table.error(problem, "metrics" if "metrics" in table.data else "metric")
+    if benchmark.launch.slice and (problem := slice_problem(benchmark)):
+        raise table.error(problem, "slice")
+
+
+def limit_of(table: Table, text: str, how: Interpretation) -> tuple[float, str]:
+    """A number with no unit is in the result's own."""
+    found = _LIMIT.fullmatch(text)
+    try:
+        number, unit = parse_number(found[1] if found else text), found[2] if found else ""
+    except FormatError as error:
+        raise table.error(f'limit takes a bound such as "10 us": {error}', "limit") from None
+    own = "B" if how.metric == MAX_RSS else how.unit or format_named(how.format).unit
+    if unit and own and units.conversion(unit, own) is None:
+        raise table.error(f"limit: {unit!r} cannot be converted into the result's {own!r}", "limit")
+    return number, unit
 
 
 def filled(benchmark: Benchmark, values: Values) -> Benchmark:
@@ -146,6 +168,11 @@ def filled_launch(launch: Launch, values: Values) -> Launch:
     )
 
 
+def texts_of(launch: Launch) -> list[str]:
+    """All that `filled_launch` fills."""
+    return [*launch.command, *launch.env.values(), launch.cwd or "", *chain(*launch.prepare)]
+
+
 def words_of(table: Table, key: str, command: Command) -> tuple[str, ...]:
     """A string is split before any substitution, so that a value with spaces stays one word."""
     try:
@@ -174,15 +201,23 @@ def regex_of(table: Table, key: str, pattern: str) -> re.Pattern[str]:
 
 
 def _template(table: Table, entry: BenchmarkTable) -> Benchmark:
+    if entry.metric and entry.metrics:
+        raise table.error("give metrics or metric, not both", "metric")
     info = {key: getattr(entry, key) for key in _INFO_KEYS}
     fields: dict[str, Any] = {key: getattr(entry, key) for key in _BENCHMARK_KEYS} | {
         "command": words_of(table, "command", entry.command),
-        "metrics": (entry.metric,) if entry.metric else (),
+        "metrics": (entry.metric,) if entry.metric else entry.metrics,
+        "columns": {k: (v,) if isinstance(v, str) else tuple(v) for k, v in entry.columns.items()},
+        "limit": None,
         "env": variables_of(table, entry.env),
         "prepare": tuple(words_of(table, "prepare", command) for command in entry.prepare),
         "format": _format(table, entry),
     }
-    return Benchmark(suite=entry.suite or "", name=entry.name, info=Info(**info)).changed(**fields)
+    blank = Benchmark(suite=entry.suite or "", name=entry.name, info=Info(**info))
+    template = blank.changed(**fields)
+    if problem := misfit(template.interpretation, table.data):
+        raise table.error(problem.message, problem.key)
+    return template
 
 
 def _format(table: Table, entry: BenchmarkTable) -> str:
@@ -190,15 +225,6 @@ def _format(table: Table, entry: BenchmarkTable) -> str:
     if name not in FORMATS:
         hint = nearest(name, FORMATS) or f"; the formats are {', '.join(FORMATS)}"
         raise table.error(f"unknown format {entry.format!r}{hint}", "format")
-    if name == "regex" and entry.pattern is None:
-        raise table.error('format = "regex" needs a pattern', "format")
-    for key in ("pattern", "last_match"):
-        if name != "regex" and key in table.data:
-            raise table.error(f'{key} needs format = "regex"; the format here is "{name}"', key)
-    if name in ("wall", "serve") and entry.output:
-        raise table.error(f'format = "{name}" reads no output file', "output")
-    if name == "wall" and entry.unit and units.conversion("s", entry.unit) is None:
-        raise table.error(f'format = "wall" measures time, not {entry.unit!r}', "unit")
     return name
 
 
@@ -210,25 +236,10 @@ def _check_pattern(table: Table, text: str | None) -> None:
         raise table.error(r"pattern needs a group for the value, as in 'time: (\S+)'", "pattern")
 
 
-def slice_problem(benchmark: Benchmark) -> str | None:
-    form = benchmark.interpretation.format
-    if form == "serve":
-        why = 'format = "serve" is measured in slices already'
-    elif form not in _SLICED_FORMATS:
-        why = f'format = "{form}" would count the time that the program is frozen'
-    elif form == "regex" and prints_labels(benchmark):
-        why = "with several results from one process, the two sides drift apart"
-    else:
-        return None
-    return f"slice cannot be used here: {why}"
-
-
 def _check_words(table: Table, benchmark: Benchmark) -> None:
     """What a matrix value may have brought in."""
     if not benchmark.name.strip():
         raise table.error("the name is blank", "name")
-    launch = benchmark.launch
-    paths = (launch.cwd or "", benchmark.interpretation.output or "")
-    words = chain(launch.command, launch.env.values(), paths, *launch.prepare)
+    words = (*texts_of(benchmark.launch), benchmark.interpretation.output or "")
     if any("\0" in word for word in words):
         raise table.error("a command, path or variable holds a NUL character")

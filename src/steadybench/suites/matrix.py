@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any
 
+from steadybench.model.benchmark import Parameters
 from steadybench.suites.tables import Table
 
 MAX_BENCHMARKS = 20_000
@@ -13,6 +14,7 @@ MAX_CHARACTERS = 100_000_000  # of all the benchmarks of a file, after substitut
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 _CHOICE = re.compile(r"\{([\w-]+)\?([^{}|]*)\|([^{}]*)\}")
+_NAME = re.compile(r"\{([\w-]+)[?}]")
 Values = dict[str, str]
 
 
@@ -37,15 +39,15 @@ class Allowance:
             raise table.error(problem, "matrix")
 
 
-def combinations(table: Table, matrix: Mapping[str, Any], allowance: Allowance) -> list[Values]:
+def combinations(table: Table, matrix: Mapping[str, Any], allowance: Allowance) -> list[Parameters]:
     """The last name varies fastest. A value that is a table sets several names together."""
     axes = [_axis(table, name, values) for name, values in matrix.items()]
-    longest = max((len(text) for axis in axes for row in axis for text in row.values()), default=0)
-    allowance.spend(table, math.prod(map(len, axes)), longest)
+    sizes = (len(as_text(value)) for axis in axes for row in axis for value in row.values())
+    allowance.spend(table, math.prod(map(len, axes)), max(sizes, default=0))
     return [{k: v for part in parts for k, v in part.items()} for parts in product(*axes)]
 
 
-def _axis(table: Table, name: str, values: Any) -> list[Values]:
+def _axis(table: Table, name: str, values: Any) -> list[Parameters]:
     if not isinstance(values, list) or not values:
         raise table.error(f"matrix: {name!r} needs a list of one or more values", "matrix")
     rows = [value if isinstance(value, dict) else {name: value} for value in values]
@@ -57,11 +59,21 @@ def _axis(table: Table, name: str, values: Any) -> list[Values]:
                 raise table.error(f"matrix: {key!r} is not letters, digits, - and _", "matrix")
             if not isinstance(value, str | int | float):
                 raise table.error(f"matrix: {key!r} takes text, numbers, true or false", "matrix")
-    return [{key: as_text(value) for key, value in row.items()} for row in rows]
+    return [{key: _storable(value) for key, value in row.items()} for row in rows]
+
+
+def _storable(value: str | float) -> str | float:
+    """JSON has no infinity, and its readers no integer beyond 64 bits."""
+    fits = isinstance(value, str) or abs(value) < (2**63 if isinstance(value, int) else math.inf)
+    return value if fits else as_text(value)
 
 
 def as_text(value: str | float) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def names_in(texts: Iterable[str]) -> set[str]:
+    return {found[1] for text in texts for found in _NAME.finditer(text)}
 
 
 def substitute(text: str, values: Mapping[str, str]) -> str:

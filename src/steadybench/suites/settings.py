@@ -13,12 +13,14 @@ from steadybench.suites.cases import SuiteCase
 from steadybench.suites.entries import (
     Command,
     Fraction,
+    Metrics,
     Name,
     Seconds,
     Variables,
     Version,
+    check_reading,
+    limit_of,
     regex_of,
-    slice_problem,
     variables_of,
     words_of,
 )
@@ -45,6 +47,8 @@ class _Changes(Struct, frozen=True, kw_only=True):
     threshold: Fraction | None = None
     spread: Fraction | None = None
     slice: bool | None = None
+    metrics: Metrics = ()
+    limit: str | float | None = None
     notes: str | None = None
     unstable: str | None = None
 
@@ -63,10 +67,12 @@ class Override(Struct, frozen=True):
             command=_with_arguments(benchmark.launch.command, changes.arguments),
             env=benchmark.launch.env | changes.env,
             info=replace(benchmark.info, **self._given("notes", "unstable")),
-            **self._given("min_driver", "timeout", "threshold", "spread", "slice"),
+            **self._given("min_driver", "timeout", "threshold", "spread", "slice", "metrics"),
         )
-        if benchmark.launch.slice and (problem := slice_problem(benchmark)):
-            raise self.table.error(problem, "slice")
+        check_reading(self.table, benchmark)
+        if changes.limit is not None:
+            limit = limit_of(self.table, str(changes.limit), benchmark.interpretation)
+            benchmark = benchmark.changed(limit=limit)
         return replace(case, benchmark=benchmark, **self._given("enabled"))
 
     def _given(self, *keys: str) -> dict[str, Any]:

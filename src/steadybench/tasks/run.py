@@ -130,8 +130,6 @@ class _NothingMatched(InputError):  # noqa: N818
 
 
 def _expected_suites(job: Job, store: Store) -> tuple[str, ...]:
-    if job.variant.workdir is None:
-        return ()
     latest = (run for name in job.baselines for run in store.runs(name, last=1))
     results = (result for run in latest for result in run.results)
     return tuple(dict.fromkeys(r.suite for r in results if r.status != "skipped"))

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from steadybench.model.plan import Plan
 from steadybench.plan.context import Context
-from steadybench.plan.providers import builtin, config_file, upstream
+from steadybench.plan.providers import builtin, config_file, python_file, upstream
 
 
 class Provider(Protocol):
@@ -21,5 +21,5 @@ class Provider(Protocol):
         """Their benchmarks, each through `context.applied`, and what is left out on purpose."""
 
 
-PROVIDERS: tuple[Provider, ...] = (config_file, upstream, builtin)
+PROVIDERS: tuple[Provider, ...] = (config_file, python_file, upstream, builtin)
 PRESET_NAMES = tuple(dict.fromkeys([*builtin.PRESETS, *upstream.PRESETS]))

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from steadybench.formats.checks import prints_labels
 from steadybench.model.benchmark import Benchmark
+from steadybench.model.metrics import labelled
 from steadybench.model.plan import Plan
 from steadybench.model.selection import selects
 from steadybench.plan.context import Context
-from steadybench.suites.entries import prints_labels
+from steadybench.plan.labels import narrowed, told_apart
 from steadybench.suites.matrix import substitute
 from steadybench.suites.targets import adapter_claimed_by
 
@@ -16,28 +18,39 @@ def suites(context: Context) -> list[str]:
 
 
 def chosen(context: Context) -> list[str]:
-    asked = context.request.suites
-    return [name for name in suites(context) if name in asked or not asked]
+    request = context.request
+    everything = not (request.suites or request.file)
+    return [name for name in suites(context) if everything or name in request.suites]
 
 
 def provide(context: Context, suites: Sequence[str]) -> Plan:
-    """A benchmark whose name the filter passes over may still print a label that it matches."""
-    pattern, wanted = context.request.filter, set(suites)
-    benchmarks = (
-        _ready(benchmark, context, keep=None if named else pattern)
-        for benchmark in context.config.benchmarks
-        if benchmark.suite in wanted
-        if (named := selects(pattern, benchmark)) or prints_labels(benchmark)
-    )
-    return Plan(benchmarks=tuple(benchmarks))
+    wanted = set(suites)
+    ready = [_ready(one, context) for one in context.config.benchmarks if one.suite in wanted]
+    if not context.request.listing:
+        ready = told_apart(ready, context)
+    return Plan(benchmarks=tuple(filter(None, (_filtered(one, context) for one in ready))))
 
 
-def _ready(benchmark: Benchmark, context: Context, keep: str | None) -> Benchmark:
+def _ready(benchmark: Benchmark, context: Context) -> Benchmark:
     variant, output = context.variant, benchmark.interpretation.output
     claimed = adapter_claimed_by(context.request.save_name)
     return benchmark.changed(
-        launch=context.applied(benchmark.launch),
+        # A [source] is reached through its "{name}".
+        launch=context.applied(benchmark.launch, moved=not context.config.sources),
         output=output and substitute(output, context.values),
-        keep=keep,
         through_adapter=bool(variant.sycl or variant.adapter or claimed),
     )
+
+
+def _filtered(benchmark: Benchmark, context: Context) -> Benchmark | None:
+    """One whose name the filter passes over may still give a label that it matches."""
+    pattern, metrics = context.request.filter, benchmark.interpretation.metrics
+    if selects(pattern, benchmark):
+        return benchmark
+    by_label = benchmark.changed(keep=pattern)
+    if prints_labels(benchmark):
+        return by_label if context.request.listing else narrowed(by_label, context)
+    template = benchmark.interpretation.label or "{label}"
+    label = template.replace("{label}", benchmark.name)
+    series = (benchmark.changed(name=labelled(label, metrics, one)) for one in metrics or [""])
+    return by_label if any(selects(pattern, one) for one in series) else None

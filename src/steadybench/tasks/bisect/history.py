@@ -14,6 +14,7 @@ from steadybench.model.errors import InputError, nearest
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.run import Run
+from steadybench.model.selection import selects
 from steadybench.store.folder import Store, same_commit
 from steadybench.tasks.bisect.measuring import bisect
 from steadybench.tasks.changes import stored_changes
@@ -28,6 +29,7 @@ _MOST_CAUSES = 5
 def bisect_commits(
     good: str, bad: str, job: Experiment, store: Store, progress: Progress, *, restart: bool
 ) -> Bisection:
+    store.claim()
     found = bisect(good, bad, job, store.root / _JOURNALS, progress, restart=restart)
     if found.outcome != "same":
         return found
@@ -60,6 +62,7 @@ def bisect_event(
         suites=job.request.suites or after.selection.suites,
     )
     job = structs.replace(job, request=request)
+    store.claim()
     found = bisect(good, bad, job, store.root / _JOURNALS, progress, keys, restart=restart)
     return structs.replace(found, causes=causes, notes=(*found.notes, *notes))
 
@@ -81,7 +84,7 @@ def _run_at(store: Store, name: str, point: Point) -> Run:
 
 
 def _followed(event: Event, pattern: str | None) -> tuple[Key, ...]:
-    changes = [change for change in event.changes if re.search(pattern or "", change.label)]
+    changes = [change for change in event.changes if selects(pattern, change)]
     if not changes:
         raise InputError(f"no change of event {event.id} matches --filter {pattern!r}")
     regressed = [change for change in changes if change.verdict == "regressed"]

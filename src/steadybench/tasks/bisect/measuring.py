@@ -17,7 +17,6 @@ from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import source_of
 from steadybench.report.bisection import step_line
 from steadybench.store import files
-from steadybench.suites.config import Config
 from steadybench.tasks.ab import measure_ab
 from steadybench.tasks.bisect.search import Question, Search
 from steadybench.tasks.experiment import Experiment
@@ -44,7 +43,7 @@ def bisect(
     restart: bool = False,
 ) -> Bisection:
     """Answers are kept in `folder` until the end, so that the same call resumes the search."""
-    source, good, bad = _resolve_ends(job.config, good, bad)
+    source, good, bad = _resolve_ends(job, good, bad)
     line = commits.line_between(source.git, good, bad)
     progress.say(f"{counted(len(line) - 1, 'commit')} from {good[:10]} to {bad[:10]}")
     journal = folder / f"{_identity(good, bad, job)}.json"
@@ -57,10 +56,12 @@ def bisect(
     return structs.replace(found, steps=tuple(search.steps), subjects=subjects)
 
 
-def _resolve_ends(config: Config, good: str, bad: str) -> tuple[Source, str, str]:
+def _resolve_ends(job: Experiment, good: str, bad: str) -> tuple[Source, str, str]:
     """Either end may say which source is meant."""
-    (first, good_ref), (second, bad_ref) = source_of(config, good), source_of(config, bad)
-    if first is not second and good != good_ref and bad != bad_ref:
+    (first, good_ref), (second, bad_ref) = (
+        source_of(job.config, job.request, end) for end in (good, bad)
+    )
+    if first != second and good != good_ref and bad != bad_ref:
         raise InputError(f"{good} and {bad} are in different sources")
     source = first if good != good_ref else second
     good, bad = (commits.resolve(source.git, ref or "") for ref in (good_ref, bad_ref))

@@ -57,7 +57,9 @@ def builtin_plan(context: Context) -> Plan:
             else:
                 devices.append(backend.device(found))
         benchmarks += [
-            _benchmark(backend.name, *item).changed(launch=launch, proof=proof)
+            _benchmark(backend.name, *item).changed(
+                launch=launch, proof=proof, metrics=context.config.metrics
+            )
             for item in wanted[backend.name].items()
         ]
     if uncounted and devices:

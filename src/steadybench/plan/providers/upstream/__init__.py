@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from steadybench.formats.checks import prints_labels
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Variant
@@ -14,7 +15,6 @@ from steadybench.model.selection import selects
 from steadybench.plan.context import Context
 from steadybench.plan.providers import builtin
 from steadybench.plan.providers.upstream.suite import SuitePlan, SuitePlanner
-from steadybench.suites.entries import prints_labels
 from steadybench.suites.upstream import PRESETS as PRESETS
 from steadybench.suites.upstream import SUITES
 

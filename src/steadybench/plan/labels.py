@@ -1,0 +1,89 @@
+"""Asking a program which labels it would print, and what planning does with the answer."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import msgspec
+
+from steadybench.formats.registry import format_named
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.metrics import labelled
+from steadybench.plan.context import Context
+from steadybench.plan.inspection import TIMEOUT
+from steadybench.suites.matrix import as_text
+
+# A serving program lists its cases, and exits at the end of its input, which must be a pipe.
+_WITH_EMPTY_PIPE = ("/bin/sh", "-c", ': | "$@"', "list")
+_LIST_TESTS = ("--benchmark_list_tests", "--benchmark_format=console")
+_LONGEST_REGEX = 20_000  # characters; C++'s regex library refuses far longer ones
+
+
+class _Served(msgspec.Struct):
+    label: str
+
+
+def served_labels(benchmark: Benchmark, context: Context) -> list[str]:
+    """None at all from a program that fails, which measuring will then show."""
+    for line in _printed(benchmark, (*_WITH_EMPTY_PIPE, *benchmark.launch.command), context):
+        try:
+            return [case.label for case in msgspec.json.decode(line, type=list[_Served])]
+        except msgspec.DecodeError:
+            continue
+    return []
+
+
+def told_apart(benchmarks: Sequence[Benchmark], context: Context) -> list[Benchmark]:
+    """Serving programs of one matrix and suite that print one label add their values to it."""
+    fellows = defaultdict(list)
+    for one in benchmarks:
+        if one.sweep and one.interpretation.format == "serve":
+            fellows[one.suite, one.sweep, one.interpretation.label].append(one)
+    changed = {}
+    for (*_, template), group in fellows.items():
+        asked = group if len(group) > 1 else ()
+        times = Counter(label for one in asked for label in served_labels(one, context))
+        for one in group if max(times.values(), default=0) > 1 else ():
+            values = (f"{name}={as_text(value)}" for name, value in one.parameters.items())
+            changed[one.key] = one.changed(label=" ".join([template or "{label}", *values]))
+    return [changed.get(one.key, one) for one in benchmarks]
+
+
+def narrowed(benchmark: Benchmark, context: Context) -> Benchmark | None:
+    """Told to run only the cases that the filter keeps, if it can be. None if there is no such.
+
+    Its regular expressions are not Python's, so it is given the names and not the filter.
+    """
+    how, command = benchmark.interpretation, benchmark.launch.command
+    flag, template = format_named(how.format).filter_flag, how.label or "{label}"
+    if not (flag and how.keep) or "{" in template.replace("{label}", ""):
+        return benchmark
+    names = _printed(benchmark, (*command, *_LIST_TESTS), context)
+    if not names or any(name.lstrip().startswith(("{", "name,")) for name in names):
+        return benchmark  # a wrapper that does not pass its arguments on has printed results
+
+    def is_kept(name: str) -> bool:
+        label = template.replace("{label}", name)
+        labels = (labelled(label, how.metrics, metric) for metric in how.metrics or [""])
+        return any(re.search(how.keep or "", one) for one in labels)
+
+    kept = list(filter(is_kept, names))
+    regex = f"^({'|'.join(map(_literal, kept))})$"
+    if len(kept) == len(names) or len(regex) > _LONGEST_REGEX:
+        return benchmark
+    return benchmark.changed(command=(*command, flag + regex)) if kept else None
+
+
+def _literal(name: str) -> str:
+    """As a POSIX extended expression, which must not escape what is not special."""
+    return re.sub(r"[.\[()*+?{|^$\\]", r"\\\g<0>", name)
+
+
+def _printed(benchmark: Benchmark, command: Sequence[str], context: Context) -> list[str]:
+    launch = benchmark.launch
+    for each in (*launch.prepare, command):
+        timeout = launch.timeout or TIMEOUT
+        done = context.launcher.run(each, env=launch.environment(), cwd=launch.cwd, timeout=timeout)
+        if done.problem:
+            return []
+    return list(filter(None, done.stdout.splitlines()))
