@@ -13,8 +13,8 @@ def instant(flag: str, text: str) -> datetime:
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise InputError(
-            f"{flag} takes a time such as 2025-03-01T23:30:00+01:00 or 20250301_223000, "
-            f"not {text!r}"
+            f"{flag} takes a time such as 2025-03-01T23:30:00+01:00 or 20250301_223000 "
+            f"(YYYYMMDD_HHMMSS), not {text!r}"
         ) from None
 
 

@@ -24,7 +24,8 @@ def commit_named(name: str | None, repository: str | None = None) -> Commit | No
         commit = describe(Path(), resolve(Path(), name.strip()))
     except InputError as error:
         if not _HASH.fullmatch(name.strip()):
-            raise InputError(f"--git-commit takes a hash, or a ref here: {error}") from None
+            problem = "--git-commit takes a hash, or a ref here"
+            raise InputError(f"{problem}; {name!r} is not 4 or more hex digits: {error}") from None
         commit = Commit(hash=name.strip().lower())
     if not repository:
         return commit

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
@@ -47,12 +48,24 @@ def run_ab(
 
         if profile:
             raise InputError("--profile works on this machine only, not with --executor slurm")
-        base, new = plans_on_slurm(job.config, job.request, job.variants, job.slurm, progress)
-        return ab_on_slurm(base, new, job.settings, job.options, job.slurm, progress)
-    with job.planned(progress) as (base, new):
-        comparison = measure_ab([base, new], job.settings, job.options, progress)
-        if not profile:
-            return comparison
-        from steadybench.tasks.profile import profile_comparison
+        if store:
+            store.claim()
+        plans = plans_on_slurm(job.config, job.request, job.variants, job.slurm, progress)
+        return ab_on_slurm(plans, job.settings, job.options, job.slurm, progress)
+    with job.planned(progress) as plans:
+        comparison = measure_ab(plans, job.settings, job.options, progress)
+        return _profiled(comparison, plans, job, store, progress) if profile else comparison
 
-        return profile_comparison(base, new, comparison, job.settings, store, progress)
+
+def _profiled(
+    whole: Comparison, plans: list[Plan], job: Experiment, store: "Store | None", progress: Progress
+) -> Comparison:
+    from steadybench.tasks.profile import profile_comparison
+
+    base, *others = plans
+    for plan, run in zip(others, whole.new_runs, strict=True):
+        rows = tuple(row for row in whole.rows if row.variant == run.variant)
+        own = replace(whole, run=run, further_runs=(), rows=rows, profiles=())
+        own = profile_comparison(base, plan, own, job.settings, store, progress)
+        whole = replace(whole, profiles=(*whole.profiles, *own.profiles), notes=own.notes)
+    return whole

@@ -54,6 +54,8 @@ def run_job(job: Job, store: Store, progress: Progress) -> Comparison:
         require_counter(job.settings.count)
     if job.save:
         store.check_writable()
+    if job.slurm:
+        store.claim()
     # The lock is held until the run is stored, so that one that waited has it in its baseline.
     with nullcontext() if job.slurm else machine_lock(progress):
         plan = plan_job(job, store, progress)

@@ -20,7 +20,7 @@ from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.ab import AbOptions, baseline_name, measure_ab
 from steadybench.tasks.cluster.shards import merge, split
-from steadybench.tasks.cluster.slurm_jobs import Ending, SlurmOptions, run_jobs
+from steadybench.tasks.cluster.slurm_jobs import SlurmOptions, run_jobs
 from steadybench.tasks.measure import measure_plan
 
 
@@ -72,27 +72,32 @@ def run_on_slurm(
 
 
 def ab_on_slurm(
-    base: Plan,
-    new: Plan,
+    plans: Sequence[Plan],
     settings: Settings,
     ab_options: AbOptions,
     options: SlurmOptions,
     progress: Progress,
 ) -> Comparison:
-    """Both sides of each benchmark are measured by one job, and so on one node."""
-    parts = _parts([base, new], options.jobs, ())
+    """All sides of each benchmark are measured by one job, and so on one node."""
+    parts = _parts(plans, options.jobs, ())
     ab_options = structs.replace(ab_options, parts=len(parts))
-    calls = [partial(_compare, one, other, settings, ab_options, options) for one, other in parts]
+    calls = [partial(_compare, sides, settings, ab_options, options) for sides in parts]
     endings = run_jobs(calls, options, progress)
     found = [
-        ending.value or _lost_comparison(sides, ending, ab_options)
+        ending.value or _lost_comparison(sides, ending.problem, ab_options)
         for sides, ending in zip(parts, endings, strict=True)
     ]
     hosts = [ending.host for ending in endings]
+    by_side = zip(*((part.base_run or part.run, *part.new_runs) for part in found), strict=True)
+    base, new, *further = (
+        _joined(runs, hosts, plan) for runs, plan in zip(by_side, plans, strict=True)
+    )
+    rows = [row for part in found for row in part.rows]
     return Comparison(
-        run=_joined([part.run for part in found], hosts, new),
-        base_run=_joined([part.base_run or part.run for part in found], hosts, base),
-        rows=tuple(row for part in found for row in part.rows),
+        run=new,
+        base_run=base,
+        further_runs=tuple(further),
+        rows=tuple(row for run in (new, *further) for row in rows if row.variant == run.variant),
         threshold=ab_options.threshold,
         notes=tuple(dict.fromkeys(note for part in found for note in part.notes)),
         differences=tuple(dict.fromkeys(text for part in found for text in part.differences)),
@@ -116,10 +121,10 @@ def _measure(plan: Plan, settings: Settings, options: SlurmOptions, name: str, m
 
 
 def _compare(
-    base: Plan, new: Plan, settings: Settings, ab_options: AbOptions, options: SlurmOptions
+    plans: Sequence[Plan], settings: Settings, ab_options: AbOptions, options: SlurmOptions
 ) -> Comparison:
     settings = structs.replace(settings, cpus=choose_cpus(options.cpus))
-    return measure_ab([base, new], settings, ab_options, _JobLog())
+    return measure_ab(plans, settings, ab_options, _JobLog())
 
 
 def _lost(plan: Plan, reason: str | None, name: str, machine: str) -> Run:
@@ -134,19 +139,20 @@ def _lost(plan: Plan, reason: str | None, name: str, machine: str) -> Run:
     )
 
 
-def _lost_comparison(
-    sides: Sequence[Plan], ending: Ending[Comparison], options: AbOptions
-) -> Comparison:
-    names = baseline_name(sides[0]), options.name
-    base, new = (
-        _lost(side, ending.problem, name, options.machine)
-        for side, name in zip(sides, names, strict=True)
-    )
-    results = {result.key: result for result in (*base.results, *new.results)}
+def _lost_comparison(sides: Sequence[Plan], reason: str | None, options: AbOptions) -> Comparison:
+    def lost(plan: Plan, name: str, variant: str) -> Run:
+        return structs.replace(_lost(plan, reason, name, options.machine), variant=variant)
+
+    base = lost(sides[0], baseline_name(sides[0]), baseline_name(sides[0]))
+    news = [lost(plan, options.name, plan.variant.name or "new") for plan in sides[1:]]
     rows = (
-        judge_pairs(Paired(base=None, new=one), PairRule(), base.name) for one in results.values()
+        structs.replace(
+            judge_pairs(Paired(base=None, new=one), PairRule(), base.name), variant=new.variant
+        )
+        for new in news
+        for one in {result.key: result for result in (*base.results, *new.results)}.values()
     )
-    return Comparison(run=new, base_run=base, rows=tuple(rows))
+    return Comparison(run=news[0], base_run=base, further_runs=tuple(news[1:]), rows=tuple(rows))
 
 
 def _joined(runs: Sequence[Run], hosts: Sequence[str], plan: Plan) -> Run:
