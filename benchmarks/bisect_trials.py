@@ -43,7 +43,7 @@ def with_steadybench(repository: Repository, cache: Path) -> Try:
     )
     if done.returncode not in (0, 1):
         sys.exit(done.stderr)
-    logs = list(cache.glob("steadybench/builds/*/*/build.log"))
+    logs = list(cache.glob("steadybench/checkouts/*/*/build.log"))
     return Try(json.loads(done.stdout)["culprit"], len(logs))
 
 

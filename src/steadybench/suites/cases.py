@@ -32,6 +32,7 @@ class SuiteCase(Struct, frozen=True, kw_only=True):
     offload: bool = False  # needs LLVM's Offload library
     direct: bool = False  # does not go through Unified Runtime
     listed: str | None = None  # regex: stands for each such name that the program lists
+    newer: dict[str, str] = {}  # arguments, and what replaces them if --help names that flag
     enabled: bool | None = None  # the user's word, which overrules the rules above
 
     def applies(self, adapter: str, architecture: str, *, offload: bool) -> bool:
@@ -55,6 +56,7 @@ class CaseTable(BenchmarkTable, frozen=True, kw_only=True):
     optional: bool = False
     oneapi: bool = False
     listed: str | None = None
+    newer: dict[str, str] = field(default_factory=dict)
 
 
 class _Rule(Struct, frozen=True, kw_only=True):

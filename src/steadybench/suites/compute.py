@@ -1,6 +1,6 @@
 """Compute Benchmarks' cases: one test on several runtimes, timed and counted."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,6 +40,12 @@ class _Test(Struct, frozen=True, kw_only=True):
 _SHARED_KEYS = set(_Test.__struct_fields__) & set(CaseTable.__struct_fields__)
 
 
+def layer_of(program: str) -> str | None:
+    """The tag of the runtime that a program's name ends with."""
+    runtime = program.rpartition("_")[2]
+    return _LAYERS.get(runtime, runtime.upper()) if runtime in get_args(Runtime) else None
+
+
 def compute_cases(table: Table, suite: str, allowance: Allowance) -> list[SuiteCase]:
     test = table.read(_Test)
     if not test.runtimes:
@@ -66,7 +72,7 @@ def _entry(test: _Test, suite: str) -> CaseTable:
             "test": test.test,
             "runtime": runtime,
             "RUNTIME": runtime.upper(),
-            "layer": _LAYERS.get(runtime, runtime.upper()),
+            "layer": layer_of(runtime),
             "counted": counted,
             "profiler": "cpuCounter" if counted else "timer",
         }

@@ -13,10 +13,22 @@ from steadybench.model.errors import InputError
 from steadybench.suites.cases import SuiteCase
 from steadybench.suites.upstream import SYCL_PERF
 
-_DIRECTIVE = re.compile(r"^\s*//\s*(RUN|REQUIRES|UNSUPPORTED|PERF-DESCRIPTION):(.*)", re.MULTILINE)
+_DIRECTIVE = re.compile(
+    r"^\s*//\s*(?:(?:BENCHMARK|PERF)-(?=D))?(RUN|REQUIRES|UNSUPPORTED|DESCRIPTION):(.*)",
+    re.MULTILINE,
+)
+# A run-time test gives its title and its description to its harness.
+_HARNESS = re.compile(r'perf::Benchmark \w+\(\s*argc,\s*argv,(?:\s*"[^"]*")+,((?:\s*"[^"]*")+)')
 _CONDITIONAL = re.compile(r"%if\s+([^%]+)%\{((?:(?!%if).)*?)%\}(?:\s*%else\s*%\{(.*?)%\})?")
 _SUBSTITUTION = re.compile(r"%(?:\{[\w-]+\}|/?[A-Za-z_]\w*|%)")
 _COMPILE_SPREAD = 0.05
+# The test runner's families that are not the first word of their architectures' names.
+_FAMILIES = {
+    "gen11": ("icl", "icllp"),
+    "gen12": ("adl_n", "adl_p", "adl_s", "mtl_h", "rkl", "rpl_s", "tgl", "tgllp"),
+    "dg2": ("acm_g10", "acm_g11", "acm_g12"),
+    "pvc-vg": ("pvc_vg",),
+}
 # Inherited variables that would change what the compiler does.
 _COMPILER_VARIABLES = ("SYCL_*", "CCACHE*", "CPATH", "C*_INCLUDE_PATH", "LIBRARY_PATH")
 
@@ -27,8 +39,10 @@ def features_of(adapter: str, architecture: str) -> set[str]:
     found = {"true", "linux", "gpu", "enable-perf-tests", backend, f"arch-{architecture}"}
     if adapter == "level_zero_v2":
         found.add("level_zero_v2_adapter")
-    if family := re.fullmatch(r"intel_gpu_([a-z0-9]+).*", architecture):
-        found |= {"gpu-intel", f"gpu-intel-{family[1]}"}
+    if architecture.startswith("intel_gpu_"):
+        chip = architecture.removeprefix("intel_gpu_")
+        families = (name for name, chips in _FAMILIES.items() if chip in chips)
+        found |= {"gpu-intel", f"gpu-intel-{next(families, chip.partition('_')[0])}"}
     return found
 
 
@@ -55,10 +69,12 @@ def _cases_of(source: Path, test: str, features: Set[str], compiler: str) -> Ite
         for kind in ("REQUIRES", "UNSUPPORTED")
     )
     adapters = None if all(required) and not any(unsupported) else ()
-    info = Info(group=test, description=" ".join(directives.get("PERF-DESCRIPTION", ())))
+    harness = _HARNESS.search(text)
+    stated = "".join(harness[1].split('"')[1::2]) if harness else ""
+    info = Info(group=test, description=" ".join(directives.get("DESCRIPTION", [stated])))
     for line in directives.get("RUN", ()):
         line = _CONDITIONAL.sub(lambda m: m[2] if _holds(m[1], features) else m[3] or "", line)
-        if "%{run" in line or "perf_compile.py" in line:
+        if ("%{run" in line or "perf_compile.py" in line) and not line.startswith("echo "):
             benchmark = _benchmark(shlex.split(line), source, test, compiler, info)
             yield SuiteCase(benchmark=benchmark, adapters=adapters, direct="%{run" not in line)
 
@@ -77,7 +93,8 @@ def _benchmark(words: list[str], source: Path, test: str, compiler: str, info: I
         # The runner repeats launches itself, so each one compiles once.
         end = command.index("--")
         command = (*command[:end], "--warmup", "0", "--reps", "1", *command[end:])
-        name = f"sycl_compile {_option(command, '--name')}"
+        own = _option(command[:end], "--benchmark-name") or _option(command[:end], "--name")
+        name = f"sycl_compile {own}"
         benchmark = Benchmark(suite=SYCL_PERF, name=name).changed(
             command=command,
             info=replace(info, tags=("SYCL", "compile")),

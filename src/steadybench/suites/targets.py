@@ -28,7 +28,9 @@ def steering(adapter: str, selector: str) -> dict[str, str]:
     """Variables that lead the runtime to an adapter. Selectors do not know `level_zero_v2`."""
     if adapter not in ("level_zero", "level_zero_v2"):
         return {SELECTOR: selector}
-    return {SELECTOR: "level_zero:gpu", USE_V2: str(int(adapter == "level_zero_v2"))}
+    device = selector.partition(":")[2]
+    own = f"level_zero:{'gpu' if device == '*' else device}"
+    return {SELECTOR: own, USE_V2: str(int(adapter == "level_zero_v2"))}
 
 
 def adapter_claimed_by(save_name: str) -> str | None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from steadybench.model.benchmark import Info
 from steadybench.model.result import Key
 from steadybench.suites.cases import CaseTable, SuiteCase, cases_of
-from steadybench.suites.compute import compute_cases
+from steadybench.suites.compute import compute_cases, layer_of
 from steadybench.suites.matrix import Allowance
 from steadybench.suites.tables import Table, parse_table
 
@@ -52,6 +52,7 @@ class Suite(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()  # where upstream builds it; the first that holds it is "{path}"
     data: str | None = None  # where its input files are
     flag: str | None = None  # the flag that says where it is
+    hint: str = ""  # ends the message that it is absent
     toolchain: bool = True  # whether it runs on the SYCL toolchain's libraries
     library_path: tuple[str, ...] = ()
     defaults: dict[str, Any] = {}
@@ -83,6 +84,7 @@ def catalogue_cases(name: str) -> tuple[SuiteCase, ...]:
     return tuple(case for table in tables for case in read_cases(suite, table, allowance))
 
 
+@cache
 def descriptions() -> dict[Key, Info]:
     """Groups, tags and texts, which upstream's result files lack, by suite and benchmark name.
 
@@ -95,6 +97,30 @@ def descriptions() -> dict[Key, Info]:
         for case in catalogue_cases(suite.name)
         if case.listed is None and (case.core or name != CORE)
     }
+
+
+def description_of(suite: str, label: str) -> Info:
+    """Also for labels that the catalogue no longer has: the tags that their nearest cases share."""
+    known, words = descriptions(), label.split(" ")
+    starts = ((suite, " ".join(words[:count])) for count in range(len(words), 0, -1))
+    if info := next(filter(None, map(known.get, starts)), None):
+        return info if (suite, label) in known else replace(info, display_name="", group="")
+    shared = _shared_by_starts()
+    families = ((suite, *words[:count]) for count in (2, 1, 0))
+    info = next(filter(None, map(shared.get, families)), Info())
+    layer = layer_of(words[0]) if suite in (COMPUTE, CORE) else None
+    return replace(info, tags=(*info.tags, layer)) if layer and layer not in info.tags else info
+
+
+@cache
+def _shared_by_starts() -> dict[tuple[str, ...], Info]:
+    """By suite and the first words of a label, which are a program and its test."""
+    shared: dict[tuple[str, ...], Info] = {}
+    for (suite, label), info in descriptions().items():
+        for start in {(suite, *label.split(" ")[:count]) for count in (0, 1, 2)}:
+            tags = tuple(tag for tag in shared.get(start, info).tags if tag in info.tags)
+            shared[start] = Info(tags=tags, suite_url=info.suite_url)
+    return shared
 
 
 def described(info: Info, suite: Suite) -> Info:

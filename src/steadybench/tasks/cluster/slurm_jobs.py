@@ -9,7 +9,8 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -19,20 +20,25 @@ from steadybench.model.errors import InputError
 from steadybench.model.notes.planning import Planning
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted
+from steadybench.tasks.cluster.slurm_queue import GONE, in_words, wait_for
 
 T = TypeVar("T")
 
-_ENDED = {
-    *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
-    *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
+# These would move the files that carry the results, run a job on more than one node or where
+# squeue does not look, or change what sbatch answers.
+_RESERVED = {
+    *("array", "clusters", "error", "nodes", "ntasks", "ntasks-per-node", "output", "parsable"),
+    *("quiet", "requeue", "test-only", "wait", "wrap"),
 }
-_GONE = "GONE"  # Slurm forgets a job some minutes after its end
-# These would move the files that carry the results, or run a job on more than one node.
-_RESERVED = {"array", "error", "nodes", "ntasks", "ntasks-per-node", "output", "wrap"}
+# In sbatch a variable wins over the script's options. It is SBATCH_ and the name, but for these.
+_VARIABLES = {
+    "array": ("SBATCH_ARRAY_INX",),
+    "clusters": ("SBATCH_CLUSTERS", "SLURM_CLUSTERS"),
+    "mem": ("SBATCH_MEM_PER_NODE",),
+    "time": ("SBATCH_TIMELIMIT",),
+}
 _SHARING = {"cpus-per-task", "cpus-per-gpu", "oversubscribe"}
-_LONGEST_POLL = 30.0  # seconds; the controller serves a whole cluster
-_FILE_DELAY = 60.0  # a network file system may show a new file this much later
-_SILENCE = 600.0  # how long the controller may be away, as for a restart
+_FILE_DELAY = 60.0  # seconds; a network file system may show a new file this much later
 
 
 class SlurmOptions(Struct, frozen=True, kw_only=True):
@@ -47,7 +53,7 @@ class SlurmOptions(Struct, frozen=True, kw_only=True):
                 raise InputError(
                     f"--slurm takes a long option of sbatch, such as partition=gpu, not {name!r}"
                 )
-            if name in _RESERVED:
+            if any(own.startswith(name) for own in _RESERVED):  # sbatch takes abbreviations
                 raise InputError(f"--slurm cannot set {name}: steadybench sets that itself")
 
 
@@ -69,11 +75,12 @@ def run_jobs(
     # CI stops a command with SIGTERM, which would otherwise leave the jobs holding their nodes.
     usual = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        for call in calls:
-            jobs.append(_submit(executor, call))
+        with _without_variables([*_RESERVED, *options.sbatch]):
+            for call in calls:
+                jobs.append(_submit(executor, call))
         ids = [job.job_id for job in jobs]
         progress.say(f"Submitted {counted(len(ids), 'Slurm job')}: {', '.join(ids)} ({folder})")
-        states = _wait(ids, progress)
+        states = wait_for(ids, progress)
     except BaseException:
         if jobs:
             subprocess.run(["scancel", *(job.job_id for job in jobs)], capture_output=True)
@@ -111,6 +118,21 @@ def _executor(folder: Path, options: SlurmOptions) -> Any:
     return executor
 
 
+@contextmanager
+def _without_variables(options: Iterable[str]) -> Iterator[None]:
+    """submitit gives sbatch this process's own environment."""
+    names = (
+        name
+        for option in options
+        for name in _VARIABLES.get(option, [f"SBATCH_{option.upper().replace('-', '_')}"])
+    )
+    hidden = {name: os.environ.pop(name) for name in names if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
 def _submit(executor: Any, call: Callable[[], object]) -> Any:
     from submitit.core.utils import FailedJobError, FailedSubmissionError
 
@@ -131,54 +153,18 @@ def _on_node(call: Callable[[], T]) -> tuple[str, T | InputError]:
         return host, error
 
 
-def _wait(ids: Sequence[str], progress: Progress) -> dict[str, tuple[str, str]]:
-    """Each job's last state and node. submitit's own wait needs accounting, which is optional."""
-    ended: dict[str, tuple[str, str]] = {}
-    started = heard = time.monotonic()
-    progress.advance(0, len(ids), "waiting for Slurm")
-    while waiting := [job for job in ids if job not in ended]:
-        time.sleep(min(0.5 + (time.monotonic() - started) / 20, _LONGEST_POLL))
-        try:
-            queue, heard = _queue(waiting), time.monotonic()
-        except subprocess.CalledProcessError as error:
-            if time.monotonic() - heard > _SILENCE:
-                raise InputError(f"Slurm does not answer: {error.stderr.strip()}") from None
-            continue
-        for job in waiting:
-            state, node = queue.get(job, (_GONE, ""))
-            if state in _ENDED or state == _GONE:
-                ended[job] = state, node
-                progress.advance(len(ended), len(ids), f"job {job}: {_in_words(state)}")
-    return ended
-
-
-def _queue(ids: Sequence[str]) -> dict[str, tuple[str, str]]:
-    done = subprocess.run(
-        ["squeue", "--noheader", "--states=all", "--format=%i|%T|%N", f"--jobs={','.join(ids)}"],
-        capture_output=True,
-        text=True,
-        errors="replace",
-        # SQUEUE_PARTITION and the like would hide jobs that are still running.
-        env={name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")},
-    )
-    if "Invalid job id" not in done.stderr:
-        done.check_returncode()
-    rows = (line.strip().split("|") for line in done.stdout.splitlines())
-    return {row[0]: (row[1], row[2]) for row in rows if len(row) == 3}
-
-
 def _ending(job: Any, state: str, node: str) -> Ending[Any]:
     """Only a job that ran to its end has a value: one that was stopped may have cut work short."""
     from submitit.core.utils import pickle_load
 
-    if state in {"COMPLETED", _GONE} and _appears(job.paths.result_pickle):
+    if state in {"COMPLETED", GONE} and _appears(job.paths.result_pickle):
         outcome, returned = pickle_load(job.paths.result_pickle)
         if outcome == "success":
             host, value = returned
             if isinstance(value, InputError):
                 return Ending(job.job_id, host, None, str(value))
             return Ending(job.job_id, host, value, None)
-    problem = Planning.JOB_LOST(job=job.job_id, why=_in_words(state))
+    problem = Planning.JOB_LOST(job=job.job_id, why=in_words(state))
     if job.paths.stdout.exists():
         problem += f" (log: {job.paths.stdout})"
     elif state in {"COMPLETED", "FAILED"}:
@@ -191,7 +177,3 @@ def _appears(path: Path) -> bool:
     while not path.exists() and time.monotonic() < deadline:
         time.sleep(1)
     return path.exists()
-
-
-def _in_words(state: str) -> str:
-    return "no longer in the queue" if state == _GONE else state.lower().replace("_", " ")

@@ -1,7 +1,6 @@
 """One of upstream's suites on this machine: found, built if due, and made into benchmarks."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from steadybench.formats.upstream_errata import corrected
-from steadybench.model.benchmark import Benchmark, Launch, Proof
+from steadybench.model.benchmark import Benchmark, Launch
 from steadybench.model.notes.planning import Planning
 from steadybench.model.selection import selects
 from steadybench.plan.context import Context
-from steadybench.plan.inspection import TIMEOUT
+from steadybench.plan.providers.upstream.asking import listed_cases, respelled, stand_in
 from steadybench.plan.providers.upstream.builds import Build, staleness, toolchain_id
 from steadybench.suites import upstream
 from steadybench.suites.cases import SuiteCase
@@ -135,7 +134,11 @@ class SuitePlanner:
             found = any(Path(place).rglob("*.cpp"))
         else:
             found = any(program.is_file() for program in self._programs(self._values))
-        return None if found else Planning.SUITE_ABSENT(suite=self._name, why=f"looked in {place}")
+        return (
+            None
+            if found
+            else Planning.SUITE_ABSENT(suite=self._name, why=f"looked in {place}{self._suite.hint}")
+        )
 
     @cached_property
     def _build(self) -> Build | None:
@@ -158,37 +161,14 @@ class SuitePlanner:
         listed = [case for case in cases if case.listed]
         cases = [case for case in cases if not case.listed]
         if not problem and listed:
-            cases += self._listed(listed)
+            setting = self._benchmark(replace(listed[0], listed=None), None)
+            cases += listed_cases(listed, setting, self._context)
         if not problem and self._name == upstream.SYCL_PERF:
             variant = self._context.variant
             features = features_of(variant.adapter or "", self._architecture)
             compiler = str(compiler_in(variant.sycl) or "clang++")
             cases += perf_cases(Path(self._values["data"]), features, compiler)
-        return cases or [self._stand_in(problem or f"{self._name} has no cases")]
-
-    def _listed(self, templates: list[SuiteCase]) -> list[SuiteCase]:
-        setting = self._benchmark(replace(templates[0], listed=None), None)
-        command = [setting.launch.command[0], "--benchmark_list_tests"]
-        done = self._context.launcher.run(
-            command, env=setting.launch.environment(), timeout=TIMEOUT
-        )
-        names = [
-            line.strip() for line in done.stdout.splitlines() if re.fullmatch(r"\S+/\S+", line)
-        ]
-        if done.problem or not names:
-            return [self._stand_in(f"{' '.join(command)}: {done.problem or 'it lists nothing'}")]
-        return [
-            replace(case, benchmark=filled(case.benchmark, _parts_of(name)), listed=None)
-            for case in templates
-            for name in dict.fromkeys(names)
-            if re.search(case.listed or "", name)
-        ]
-
-    def _stand_in(self, error: str) -> SuiteCase:
-        """Takes the failure of a suite whose cases cannot be known."""
-        return SuiteCase(
-            benchmark=Benchmark(suite=self._name, name=self._name, proof=Proof(error=error))
-        )
+        return cases or [stand_in(self._name, problem or f"{self._name} has no cases")]
 
     def _overridden(
         self, cases: list[SuiteCase], *, complete: bool
@@ -223,9 +203,9 @@ class SuitePlanner:
             former_labels=own.criteria.former_labels or former,
             through_adapter=self._suite.toolchain and not case.direct,
         )
-        return benchmark.changed(
-            error=problem or own.proof.error or self._obstacle(case, benchmark)
-        )
+        if error := problem or own.proof.error or self._obstacle(case, benchmark):
+            return benchmark.changed(error=error)
+        return respelled(benchmark, case.newer, self._context)
 
     def _obstacle(self, case: SuiteCase, benchmark: Benchmark) -> str | None:
         if missing := self._missing(case):
@@ -264,8 +244,3 @@ def _program(case: SuiteCase) -> str | None:
     return next(
         (word for word in case.benchmark.launch.command[:2] if word.startswith("{path}")), None
     )
-
-
-def _parts_of(listed: str) -> dict[str, str]:
-    pool, _, configuration = listed.partition("/")
-    return {"listed": listed, "pool": pool, "configuration": configuration}
