@@ -1,16 +1,14 @@
 """What the Markdown tables have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from enum import IntEnum
-from itertools import compress
 
 from steadybench.model.comparison import Row
 from steadybench.model.result import Result
 from steadybench.report import wording
 from steadybench.report.digest import Digest
-from steadybench.report.markup import Part, Piece, code, prose, table, table_row
-
-_BLANK = ("", wording.ABSENT)
+from steadybench.report.extras import Cell
+from steadybench.report.markup import code, prose
 
 
 class Tier(IntEnum):
@@ -30,9 +28,9 @@ def name_cell(digest: Digest, entry: Row | Result) -> str:
     return code(digest.title(entry)) + (f"<br><sub>{prose(remarks)}</sub>" if remarks else "")
 
 
-def reference_cell(digest: Digest, entry: Row | Result) -> str:
-    text = digest.reference(entry)
-    return "" if text == wording.ABSENT else prose(text)
+def extra_cells(columns: Mapping[str, Cell], entry: Row | Result) -> list[str]:
+    """Only a cell with a unit has the user's text in it."""
+    return [prose(text) if " " in text else text for text in (c(entry) for c in columns.values())]
 
 
 def value_cells(row: Row) -> list[str]:
@@ -47,12 +45,3 @@ def value_cells(row: Row) -> list[str]:
         f"<ins>{base}</ins>" if row.verdict == "regressed" else base,
         f"<ins>{new}</ins>" if row.verdict == "improved" else new,
     ]
-
-
-def sparse_table(
-    header: Sequence[str], align: str, lines: Sequence[tuple[list[str], Tier, str]], title: str = ""
-) -> Part:
-    """Without the columns that are blank throughout. A line is its cells, tier and kind."""
-    used = [any(line[0][n] not in _BLANK for line in lines) for n in range(len(header))]
-    pieces = (Piece(table_row(compress(cells, used)), tier, kind) for cells, tier, kind in lines)
-    return table(list(compress(header, used)), "".join(compress(align, used)), pieces, title)

@@ -1,27 +1,22 @@
-"""A comparison arranged for reading: names, marks, shared notes, and failures in groups."""
+"""A comparison arranged for reading: names, marks, shared notes and sweeps."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from steadybench.model.change import Change
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.notes.judging import Judging
-from steadybench.model.notes.measuring import Pairing
 from steadybench.model.ranking import open_ones
 from steadybench.model.result import Key, Result
-from steadybench.model.run import Run
 from steadybench.model.sweeps import sweeps_in
-from steadybench.model.text import without_colour
 from steadybench.report import wording
 from steadybench.report.curves import Curves
 
 # An "unchanged" that would have missed a change of this size promises less than readers assume.
 POOR_RESOLUTION = 0.10
 _SHARED_FROM = 3  # rows with the same note, from which it is said once
-_OUTPUT_LINES = 8
-_OUTPUT_CHARACTERS = 1200
 _ALWAYS_DRAWN = 3  # of more sweeps than this, only those with news get a plot
 # The verdicts that call for attention, in the order in which they are shown.
 FLAGGED = ("regressed", "inconclusive", "improved", "missing")
@@ -33,14 +28,6 @@ _MACHINE_LEGEND = (
 )
 
 T = TypeVar("T", Row, Result)
-
-
-class Problem(NamedTuple):
-    """Benchmarks that failed, or were skipped, in the same way."""
-
-    reason: str
-    output: str
-    names: list[str]
 
 
 class Sweep(NamedTuple, Generic[T]):
@@ -105,10 +92,6 @@ class Digest:
             return entry
         return self._sides.get(entry.variant, self.results).get(entry.key)
 
-    def reference(self, entry: Row | Result) -> str:
-        result = self.result(entry)
-        return wording.value(result.reference_value, result.unit) if result else wording.ABSENT
-
     def sweeps(self, entries: Sequence[T]) -> list[Sweep[T]]:
         found, name = sweeps_in(entries), self.comparison.run.name
 
@@ -126,8 +109,8 @@ class Digest:
         result = self.result(entry)
         marks = ["unsettled"] if result and not result.settled else []
         if isinstance(entry, Row):
-            if entry.open_since and entry.verdict != "regressed":
-                marks.append(f"open on {entry.baseline}" if entry.open_on_baseline else "open")
+            if entry.is_open and entry.verdict != "regressed":
+                marks.append("open")
             if self._is_coarse(entry):
                 marks.append(f"resolution {wording.percent(entry.resolution, '')}")
             if self._mixed_methods and entry.method:
@@ -158,31 +141,6 @@ class Digest:
             )
         return lines
 
-    def problems(self, status: str) -> list[Problem]:
-        """The benchmarks that were "failed" or "skipped", the commonest reason first."""
-        groups: dict[tuple[str, str], list[str]] = {}
-        for key, reason, output in self._problems(status):
-            groups.setdefault((reason, output), []).append(self.name(key))
-        problems = [Problem(reason, output, names) for (reason, output), names in groups.items()]
-        return sorted(problems, key=lambda problem: -len(problem.names))
-
-    def _problems(self, status: str) -> Iterator[tuple[Key, str, str]]:
-        base, several = self.comparison.base_run, bool(self.comparison.further_runs)
-        sides = [(_side(run, "new", ""), run) for run in self.comparison.new_runs]
-        sides += [(_side(base, "base", Pairing.BASE_SIDE(note="")), base)] if base else []
-        told: dict[Key, set[str]] = {}
-        for side, run in sides:
-            for result in run.results:
-                reasons = told.get(result.key, ())
-                if result.status == status and (several or _reason(result) not in reasons):
-                    told.setdefault(result.key, set()).add(_reason(result))
-                    output = output_end(result) if status == "failed" else ""
-                    yield result.key, side + _reason(result), output
-        for row in self.comparison.rows:
-            if row.verdict == status and row.key not in told:
-                told[row.key] = set()
-                yield row.key, "; ".join(row.notes) or "no reason given", ""
-
     def _notes(self, entry: Row | Result) -> Iterable[str]:
         result = self.result(entry)
         notes = (*entry.notes, *(result.notes if result else ()))
@@ -192,21 +150,6 @@ class Digest:
     def _is_coarse(self, row: Row) -> bool:
         poor = max(POOR_RESOLUTION, 2 * self.comparison.threshold)
         return row.verdict == "unchanged" and poor < (row.resolution or 0) < math.inf
-
-
-def _side(run: Run, usual_name: str, usual_words: str) -> str:
-    return usual_words if run.variant in (None, usual_name) else f"side {run.variant}: "
-
-
-def _reason(result: Result) -> str:
-    reason, code = result.reason or "no reason given", result.exit_code
-    said = not code or f" {abs(code)}" in reason
-    return reason if said else f"{reason} (exit code {code})"
-
-
-def output_end(result: Result) -> str:
-    lines = without_colour(result.output).rstrip().splitlines()
-    return "\n".join(lines[-_OUTPUT_LINES:])[-_OUTPUT_CHARACTERS:]
 
 
 def outside(sweeps: Iterable[Sweep[T]], entries: Iterable[T]) -> list[T]:

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from steadybench.model.comparison import Row
 from steadybench.model.result import Result
 from steadybench.model.sweeps import sweeps_in
 from steadybench.model.text import counted
 from steadybench.report import wording
-from steadybench.report.cells import Tier, name_cell, reference_cell, value_cells
-from steadybench.report.digest import Digest
+from steadybench.report.cells import Tier, extra_cells, name_cell, value_cells
+from steadybench.report.digest import Digest, T
+from steadybench.report.extras import Cell, extra_columns
 from steadybench.report.markup import Part, Piece, code, fold, prose, table, table_row
 
 _LONGEST_BAR = 10
-_HEADER = ["Benchmark", "Base", "New", "Relative perf", "Change", "Verdict", "Bar"]
-T = TypeVar("T", Row, Result)
+_HEADER = ["Benchmark", "Base", "New", "Relative perf", "Change"]
 
 
 def relative_performance(row: Row) -> float | None:
@@ -37,16 +36,16 @@ def value_tables(digest: Digest, results: Sequence[Result]) -> Iterator[Part]:
 
 
 def value_table(digest: Digest, results: Sequence[Result]) -> Part:
-    referenced = any(result.reference_value is not None for result in results)
+    extras = extra_columns(digest, results)
 
     def piece(result: Result) -> Piece:
         value = prose(wording.value(result.value, result.unit))
         cells = [name_cell(digest, result), value, wording.spread(result)]
-        cells += [*[reference_cell(digest, result)] * referenced, prose(result.info.group)]
+        cells += [*extra_cells(extras, result), prose(result.info.group)]
         return Piece(table_row(cells), Tier.TABLE, "rows")
 
-    header = ["Benchmark", "Value", "Spread", *["Reference"] * referenced, "Group"]
-    return table(header, f"<>>{'>' * referenced}<", map(piece, results))
+    header = ["Benchmark", "Value", "Spread", *map(str.capitalize, extras), "Group"]
+    return table(header, f"<>>{'>' * len(extras)}<", map(piece, results))
 
 
 def comparison_folds(
@@ -70,8 +69,10 @@ def comparison_folds(
 
     def group_fold(name: str, members: Sequence[Row]) -> Part:
         ordered = sorted(members, key=lambda row: -(relative_performance(row) or -1))
-        pieces = (_row(digest, row, largest) for row in ordered if row.key not in titles)
-        return fold(_title(name, members), [table(_HEADER, "<>>>><<", pieces)])
+        extras = extra_columns(digest, members)
+        pieces = (_row(digest, row, largest, extras) for row in ordered if row.key not in titles)
+        header = [*_HEADER, *map(str.capitalize, extras), "Verdict", "Bar"]
+        return fold(_title(name, members), [table(header, f"<>>>>{'>' * len(extras)}<<", pieces)])
 
     means = [mean_row("**All**", "", rows)]
     tables = []
@@ -106,10 +107,11 @@ def _title(name: str, rows: Sequence[Row]) -> str:
     return f"{name} ({len(rows)})" + (f": {_share(mean)}" if mean else "")
 
 
-def _row(digest: Digest, row: Row, largest: float) -> Piece:
+def _row(digest: Digest, row: Row, largest: float, extras: dict[str, Cell]) -> Piece:
     ratio = relative_performance(row)
     bar = "."
     if ratio and largest and row.verdict in ("regressed", "improved"):
         bar = ("+" if ratio > 1 else "-") * max(1, round(_LONGEST_BAR * (abs(ratio - 1) / largest)))
     cells = [name_cell(digest, row), *value_cells(row), _share(ratio), wording.row_change(row)]
+    cells += extra_cells(extras, row)
     return Piece(table_row([*cells, row.verdict, code(bar)]), Tier.TABLE, "rows of group tables")

@@ -3,18 +3,21 @@
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import compress
 from typing import TypeVar
 
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.ranking import largest_first
 from steadybench.model.result import Result
 from steadybench.report import groups, wording
-from steadybench.report.cells import Tier, name_cell, reference_cell, sparse_table, value_cells
+from steadybench.report.cells import Tier, extra_cells, name_cell, value_cells
 from steadybench.report.chart import bar_chart
-from steadybench.report.digest import FLAGGED, Digest, Sweep, output_end, outside
+from steadybench.report.digest import FLAGGED, Digest, Sweep, outside
+from steadybench.report.extras import extra_columns
 from steadybench.report.facts import Fact, assignments, facts
 from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overheads
 from steadybench.report.markup import Part, Piece, block, code, fit, fold, prose, table, table_row
+from steadybench.report.problems import output_end, problems
 from steadybench.report.profile import profile_markdown
 
 _TIERS = {"regressed": Tier.ALARM, "missing": Tier.ALARM}
@@ -90,22 +93,33 @@ def problem_parts(digest: Digest, status: str) -> list[Part]:
             _first_then_folded(problem.names, listed),
             block(problem.output) if problem.output else "",
         )
-        for problem in digest.problems(status)
+        for problem in problems(digest, status)
     ]
 
 
 def verdict_table(digest: Digest, rows: Sequence[Row], *, swept: bool = False) -> Part:
-    """The rows as given. Those of a sweep have all kinds of verdict, so each names its own."""
-    header = ["Benchmark", "Base", "New", "Change", "Interval", "Pairs", "Reference", "Machine"]
+    """The rows as given, without the columns in which none of them has anything to say.
 
-    def line(row: Row) -> tuple[list[str], Tier, str]:
-        cells = [name_cell(digest, row), *value_cells(row), wording.row_change(row)]
-        cells += wording.interval(row), str(row.pairs or wording.ABSENT)
-        cells += reference_cell(digest, row), wording.percent(row.machine_change)
+    Those of a sweep have all kinds of verdict, so each names its own.
+    """
+    extras = extra_columns(digest, rows)
+    header = ["Benchmark", "Base", "New", "Change", "Interval", "Pairs"]
+    header += *map(str.capitalize, extras), "Verdict"
+
+    def cells(row: Row) -> list[str]:
+        own = [name_cell(digest, row), *value_cells(row), wording.row_change(row)]
+        own += wording.interval(row), str(row.pairs or wording.ABSENT)
+        return [*own, *extra_cells(extras, row), row.verdict * swept]
+
+    def piece(row: Row, line: list[str]) -> Piece:
         usual = Tier.NEWS if row.verdict in FLAGGED or not swept else Tier.TABLE
-        return [*cells, row.verdict * swept], _TIERS.get(row.verdict, usual), f"{row.verdict} rows"
+        text = table_row(compress(line, used))
+        return Piece(text, _TIERS.get(row.verdict, usual), f"{row.verdict} rows")
 
-    return sparse_table([*header, "Verdict"], "<>>>>>>><", list(map(line, rows)))
+    lines = list(map(cells, rows))
+    used = [any(line[n] not in ("", wording.ABSENT) for line in lines) for n in range(len(header))]
+    align = "".join(compress(f"<{'>' * (len(header) - 2)}<", used))
+    return table(list(compress(header, used)), align, map(piece, rows, lines))
 
 
 def open_part(digest: Digest) -> Part:

@@ -1,6 +1,6 @@
 """The text report. Numbers come first in a row, so that long labels cannot push them apart."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from steadybench.model.comparison import Comparison, Row
@@ -9,8 +9,10 @@ from steadybench.model.result import Result
 from steadybench.model.text import printable
 from steadybench.report import wording
 from steadybench.report.digest import FLAGGED, Digest, Sweep, T, outside
+from steadybench.report.extras import extra_columns
 from steadybench.report.facts import Fact, facts
 from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overheads
+from steadybench.report.problems import problems
 from steadybench.report.profile import profile_text
 from steadybench.report.terminal import SCREEN_LINES, Line, Screen
 
@@ -41,7 +43,7 @@ def comparison_text(comparison: Comparison, screen: Screen, *, judging: bool = T
 
 def _recap(digest: Digest, screen: Screen) -> Iterator[str]:
     """The worst of it, for the end of a report whose start has scrolled away."""
-    for problem in digest.problems("failed")[:_RECAP_ROWS]:
+    for problem in problems(digest, "failed")[:_RECAP_ROWS]:
         lead = f"  {len(problem.names)} failed: "
         yield from screen.paragraph(problem.reason.partition("\n")[0], "red", lead)
     regressed = largest_first(digest.comparison.rows, "regressed")
@@ -65,7 +67,7 @@ def fact_lines(named: Sequence[Fact], screen: Screen, indent: str = "") -> Itera
 
 
 def _problems(digest: Digest, status: str, screen: Screen) -> Iterator[list[str]]:
-    for problem in digest.problems(status):
+    for problem in problems(digest, status):
         lead = f"{len(problem.names)} {status}: "
         lines = screen.paragraph(problem.reason, "red" if status == "failed" else "", lead)
         for name in problem.names:
@@ -92,13 +94,13 @@ def _under_suites(lines: Iterable[tuple[str, Line]]) -> Iterator[Line]:
 
 
 def _values(digest: Digest, screen: Screen) -> Iterator[Iterable[str]]:
-    referenced = any(result.reference_value is not None for result in digest.unjudged)
-    header = ["value", "unit", "spread", "samples", *["reference"] * referenced, "benchmark"]
+    extras = extra_columns(digest, digest.unjudged)
+    header = ["value", "unit", "spread", "samples", *extras, "benchmark"]
 
     def line(result: Result) -> Line:
         numbers = [*wording.figures(result.unit, result.value), wording.spread(result)]
         numbers.append(str(len(result.samples) or wording.ABSENT))
-        return _line(digest, result, numbers + [digest.reference(result)] * referenced)
+        return _line(digest, result, numbers + [cell(result) for cell in extras.values()])
 
     def table(lines: Iterable[Line]) -> Iterable[str]:
         return screen.table(header, lines, "><".ljust(len(header) - 1, ">"))
@@ -113,20 +115,17 @@ def _values(digest: Digest, screen: Screen) -> Iterator[Iterable[str]]:
 def _verdicts(
     digest: Digest, baseline: str, rows: Sequence[Row], screen: Screen
 ) -> Iterator[Iterable[str]]:
-    optional: dict[str, Callable[[Row], str]] = {
-        "pairs": lambda row: str(row.pairs or wording.ABSENT),
-        "reference": digest.reference,
-        "machine": lambda row: wording.percent(row.machine_change),
-    }
-    used = {k: cell for k, cell in optional.items() if any(cell(r) != wording.ABSENT for r in rows)}
-    header = ["verdict", "base", "new", "unit", "change", "interval", *used, "benchmark"]
+    extras, paired = extra_columns(digest, rows), any(row.pairs for row in rows)
+    header = ["verdict", "base", "new", "unit", "change", "interval", *["pairs"] * paired]
+    header += *extras, "benchmark"
 
     def line(row: Row) -> Line:
         values = wording.figures(row.unit, row.base, row.new)
         if row.base_unit is not None:
             values = [wording.value(row.base, row.base_unit), *wording.figures(row.unit, row.new)]
         numbers = [row.verdict, *values, wording.row_change(row), wording.interval(row)]
-        numbers += (cell(row) for cell in used.values())
+        numbers += [str(row.pairs or wording.ABSENT)] * paired
+        numbers += (cell(row) for cell in extras.values())
         return _line(digest, row, numbers, STYLES.get(row.verdict, ""))
 
     def table(lines: Iterable[Line]) -> Iterable[str]:
