@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections import defaultdict
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -95,6 +96,13 @@ def upstream_entries(folder: Path) -> dict[str, list[Entry]]:
 
 def json_files(folder: Path) -> list[str]:
     return [file for file in visible_in(folder) if file.endswith(".json")]
+
+
+def has_json_files(folder: str) -> bool:
+    """It stops at the first, so that a long history costs no more than a short one."""
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as found:
+        return any(one.name.endswith(".json") and not one.name.startswith(".") for one in found)
+    return False
 
 
 def visible_in(folder: Path) -> list[str]:

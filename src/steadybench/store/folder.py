@@ -21,6 +21,7 @@ from steadybench.store.entries import (
     Entry,
     digest,
     file_name,
+    has_json_files,
     is_ahead,
     json_files,
     new_id,
@@ -65,7 +66,7 @@ class Store:
         return self._names_in(COMPARISONS)
 
     def has(self, name: str) -> bool:
-        return bool(self._listed(name))
+        return name in self._upstream or self._holds(RUNS, name)
 
     def require(self, name: str) -> None:
         if self.has(name):
@@ -229,8 +230,10 @@ class Store:
         return upstream_entries(self.root / UPSTREAM)
 
     def _names_in(self, kind: str) -> list[str]:
-        folder = self.root / kind
-        return [name for name in visible_in(folder) if is_name(name) and json_files(folder / name)]
+        return [name for name in visible_in(self.root / kind) if self._holds(kind, name)]
+
+    def _holds(self, kind: str, name: str) -> bool:
+        return is_name(name) and has_json_files(f"{self.root}/{kind}/{name}")
 
     def _listed(self, name: str) -> list[Entry]:
         ours = our_entries(self.root / RUNS / name) if is_name(name) else []
