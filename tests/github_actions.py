@@ -14,17 +14,20 @@ from contextlib import chdir
 from functools import reduce
 from pathlib import Path
 from unittest import mock
+from urllib.parse import urljoin
 
 import yaml
-from github_stand_in import NAME
+from github_stand_in import IDENTITY, NAME
 
 BRANCH = "steadybench-results"
 _WORD = re.compile(r"'[^']*'|&&|\|\||\b[a-z]+(?:\.[\w-]+)+")
+# Code that these start on the default branch may write to its cache; others may only read it.
+_TRUSTED_EVENTS = ("schedule", "workflow_dispatch")
 
 
 def git(folder, *arguments):
     identity = ("-c", "user.name=test", "-c", "user.email=test@invalid")
-    command = ["git", *identity, "-C", folder, *arguments]
+    command = ["git", *identity, "-c", "protocol.file.allow=always", "-C", folder, *arguments]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
@@ -50,13 +53,26 @@ class Hub:
 
     def __init__(self, root, api, cli):
         self.root, self.api, self._cli = root, api, cli
-        self.bare, self.checkout, self.site = root / "hub" / NAME, root / "clone", root / "site"
-        git(root, "init", "--bare", "--initial-branch=main", self.bare)
-        git(root, "clone", self.bare, self.checkout)
-        git(self.checkout, "symbolic-ref", "HEAD", "refs/heads/main")
+        self.bare, self.checkout = root / "hub" / NAME, root / "clone"
+        git(root, "init", "--bare", "--template=", "--initial-branch=main", self.bare)
+        git(root, "init", "--template=", "--initial-branch=main", self.checkout)
+        git(self.checkout, "remote", "add", "origin", self.bare)
+        api.git = self._ask
+        self.is_enterprise_server = False
+        self.cache_writers = set()  # commits whose code could write to the default branch's cache
         self.before = {}  # by a job's name, what happens just before it; may give its result
         self.log, self.summary, self.results, self.artifacts = "", "", {}, None
         self._runs = 0
+
+    @property
+    def site(self):
+        return self.api.served
+
+    def _ask(self, *arguments):
+        try:
+            return git(self.bare, *arguments)
+        except subprocess.CalledProcessError:
+            return None
 
     def init(self, *flags):
         with chdir(self.checkout):
@@ -132,7 +148,16 @@ class Hub:
             git(self.bare, "show", f"main:.github/workflows/steadybench-{kind}.yml")
         )
         context = {"github": {"event": event, "server_url": server}, "needs": {}}
-        for name, job in workflow["jobs"].items():
+        self._latest, self._uploaded = (workflow, folder, context, variables), []
+        return self.rerun(*workflow["jobs"])
+
+    def rerun(self, *names):
+        """Another attempt at these jobs of the latest run, which keeps its artifacts."""
+        workflow, folder, context, variables = self._latest
+        attempt = context["github"]["run_attempt"] = context["github"].get("run_attempt", 0) + 1
+        folder = folder if attempt == 1 else folder / f"attempt{attempt}"
+        for name in names:
+            job = {"cache-mode": workflow.get("cache-mode")} | workflow["jobs"][name]
             context["needs"][name] = self._job(name, job, folder, context, variables)
         self.results = {name: ended["result"] for name, ended in context["needs"].items()}
         return self.results
@@ -143,16 +168,29 @@ class Hub:
             job, context, all(context["needs"][n]["result"] == "success" for n in needs)
         ):
             return {"result": "skipped"}
+        on_default = variables["GITHUB_REF_NAME"] == "main"
+        if "environment" in job and not on_default:  # the branch rule that github-pages comes with
+            return {"result": "failure"}
         if result := self.before.get(name, lambda: None)():
             return {"result": result}
         token = context["github"]["token"] = f"ghs_{self._runs}_{name}"
         self.api.tokens[token] = job["permissions"]
+        if job["permissions"].get("id-token") == "write":
+            variables = variables | {
+                "ACTIONS_ID_TOKEN_REQUEST_URL": urljoin(
+                    self.api.address, "/identity?api-version=2.0"
+                ),
+                "ACTIONS_ID_TOKEN_REQUEST_TOKEN": token,
+            }
+        trusted = on_default and variables["GITHUB_EVENT_NAME"] in _TRUSTED_EVENTS
         matrix = job.get("strategy", {}).get("matrix", {}).get("order", "${{ [None] }}")
         passed = []
         for number, order in enumerate(evaluate(matrix[3:-2].strip(), context)):
             home = folder / f"{name}{number}"
             (home / "work").mkdir(parents=True)
             context |= {"matrix": {"order": order}, "runner": {"temp": home / "temp"}, "steps": {}}
+            if order and trusted and job["cache-mode"] not in ("none", "read"):
+                self.cache_writers.add(order["commit"])
             passed.append(self._steps(job, home, context, variables))
         outputs = {key: expanded(text, context) for key, text in job.get("outputs", {}).items()}
         return {"result": "success" if all(passed) else "failure", "outputs": outputs}
@@ -165,7 +203,9 @@ class Hub:
             if "uses" in step:
                 given = {k: expanded(v, context) for k, v in step.get("with", {}).items()}
                 with chdir(home / "work"):
-                    passed = self._action(step["uses"].partition("@")[0], given)
+                    outputs = self._action(step["uses"], given, variables["GITHUB_SHA"])
+                context["steps"][step.get("id")] = {"outputs": outputs}
+                passed = outputs is not None
             else:
                 own = job.get("env", {}) | step.get("env", {})
                 env = variables | {k: expanded(v, context) for k, v in own.items()}
@@ -196,26 +236,43 @@ class Hub:
         context["steps"][step.get("id")] = {"outputs": outputs}
         return outcome.code == 0
 
-    def _action(self, name, given):
+    def _action(self, uses, given, commit):
+        """Its outputs, or None if it fails."""
+        name, _, version = uses.removeprefix("actions/").partition("@")
         path = Path(given.get("path", ""))
-        match name.removeprefix("actions/"):
+        # Enterprise Server has only the older artifact service, and github.com only the newer.
+        if "artifact" in name and (version == "v3") != self.is_enterprise_server:
+            return None
+        match name:
             case "checkout":
-                git(".", "clone", "--no-checkout", self.bare.as_uri(), path)
-                try:
-                    git(path, "fetch", "origin", given["ref"])
-                except subprocess.CalledProcessError:
-                    return False
-                git(path, "switch", "--detach", "FETCH_HEAD")
+                return self._check_out(path, given)
             case "upload-artifact" if path.exists():
+                if version != "v3" and given["name"] in self._uploaded and "overwrite" not in given:
+                    return None
+                self._uploaded.append(given["name"])
                 shutil.copy(path, self.artifacts)
             case "download-artifact":
-                shutil.copytree(self.artifacts, path, symlinks=True)
+                # The older one knows neither a pattern nor merging: each artifact gets a folder.
+                flat = "name" in given or (version != "v3" and "merge-multiple" in given)
+                shutil.copytree(self.artifacts, path if flat else path / "each", symlinks=True)
             case "upload-pages-artifact":
-                shutil.copytree(path, self.artifacts / "github-pages")
+                if (artifact := given.get("name", "github-pages")) in self._uploaded:
+                    return None
+                self._uploaded.append(artifact)
+                self.api.sites.append(path.absolute())
+                return {"artifact_id": str(len(self.api.sites) - 1)}
             case "deploy-pages":
-                shutil.rmtree(self.site, ignore_errors=True)
-                shutil.move(self.artifacts / "github-pages", self.site)
-        return True
+                return self.api.deploy(len(self.api.sites) - 1, commit, IDENTITY)
+        return {}
+
+    def _check_out(self, path, given):
+        if not (commit := self._ask("rev-parse", "--verify", given["ref"])):
+            return None
+        git(".", "clone", "--shared", "--template=", "--no-checkout", self.bare, path)
+        git(path, "switch", "--detach", commit)
+        if given.get("submodules") == "recursive" and (path / ".gitmodules").exists():
+            git(path, "submodule", "update", "--init", "--recursive")
+        return {}
 
 
 def _is_due(job_or_step, context, all_is_well):

@@ -11,6 +11,16 @@ BOT = {"login": "github-actions[bot]", "type": "Bot"}
 PAGES = "https://pages.example/runtime/"
 PAGE_SIZE = 3
 EVERY_RIGHT = dict.fromkeys(["contents", "pull-requests", "statuses", "issues", "pages"], "write")
+EVERY_RIGHT |= dict.fromkeys(["actions", "administration", "secrets", "runners"], "read")
+IDENTITY = "an.openid.token"
+# The right that reading a setting takes, by the start of its path.
+_RIGHTS = {
+    "/actions/(?:permissions|runners)": "administration",
+    "/actions/(?:organization-)?secrets": "secrets",
+    "/actions/workflows|/environments": "actions",
+    "/contents|/branches": "contents",
+    "/api/v3/orgs": "runners",
+}
 
 
 class StandIn:
@@ -21,7 +31,17 @@ class StandIn:
         self.permissions = {"maintainer": "write", "reader": "read"}
         self.pulls, self.commits = {}, []
         self.comments, self.issues, self.statuses, self.reactions = [], [], [], []
-        self.pages = PAGES
+        self.facts = {
+            "full_name": NAME,
+            "owner": {"login": "example", "type": "Organization"},
+            "private": False,
+            "default_branch": "main",
+        }
+        self.pages = {"html_url": PAGES, "public": True, "build_type": "workflow"}
+        self.settings = {}  # further answers by path; a list with its key is given in pages
+        self.git = None  # runs git in the repository, and gives None if that fails
+        self.sites, self.deployments, self.served = [], {}, None
+        self.deployment_states = []  # those that the next deployment goes through
         self.requests, self.mishaps = [], []
         self._server = HTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stand_in = self
@@ -48,6 +68,17 @@ class StandIn:
     def bot_comments(self):
         return [comment["body"] for comment in self.comments if comment["user"] == BOT]
 
+    def deploy(self, artifact_id, pages_build_version, oidc_token):
+        """A commit is deployed once. A second time succeeds, and changes nothing."""
+        commit = pages_build_version
+        if not self.pages or oidc_token != IDENTITY or self.git("cat-file", "-e", commit) is None:
+            return None
+        if commit not in self.deployments:
+            self.deployments[commit] = self.deployment_states or ["succeed"]
+            if self.deployments[commit][-1] == "succeed":
+                self.served = self.sites[artifact_id]
+        return {"id": commit}
+
     def answer(self, method, target, headers, body):
         self.requests.append((method, target))
         mishap = next((one for one in self.mishaps if one[0] == method), None)
@@ -63,6 +94,8 @@ class StandIn:
         rights = self.tokens.get(headers.get("Authorization", "").removeprefix("Bearer "))
         if rights is None:
             return 401, {"message": "Bad credentials"}, {}
+        if target == "/identity?api-version=2.0" and rights.get("id-token") == "write":
+            return 200, {"value": IDENTITY}, {}
         if not headers.get("User-Agent") or headers.get("X-GitHub-Api-Version") != "2022-11-28":
             return 400, {"message": "a header is missing"}, {}
         if len(body.get("body", "")) > 65_536 or len(body.get("description", "")) > 140:
@@ -74,7 +107,8 @@ class StandIn:
                 enough = ("read", "write") if method == "GET" else ("write",)
                 if right and rights.get(right) not in enough:
                     return 403, {"message": "Resource not accessible by integration"}, {}
-                if isinstance(found := handle(*map(unquote, match.groups())), list):
+                found = handle(*map(unquote, match.groups()))
+                if isinstance(found, list | tuple):
                     return self._page(found, path, dict(parse_qsl(address.query)))
                 if found:
                     return (201 if method == "POST" else 200), found, {}
@@ -93,6 +127,7 @@ class StandIn:
             return login in self.permissions and {"permission": self.permissions[login]}
 
         def commit(start):
+            start = self.commits[-1] if start == "main" else start
             return next(({"sha": sha} for sha in self.commits if sha.startswith(start)), None)
 
         def comments(number):
@@ -102,12 +137,24 @@ class StandIn:
             states = {"all": ("open", "closed")}.get(query.get("state"), ("open",))
             return [issue for issue in reversed(self.issues) if issue["state"] in states]
 
+        def ancestry(commit, tip):
+            leads = self.git("merge-base", "--is-ancestor", commit, tip) is not None
+            return {"status": "ahead" if leads else "diverged"}
+
+        def deployment(commit):
+            states = self.deployments.get(commit)
+            return states and {"status": states.pop(0) if len(states) > 1 else states[0]}
+
         pulls = "pull-requests"
         return [
             (r"GET /collaborators/([^/]+)/permission", None, permission),
             (r"GET /pulls/(\d+)", pulls, lambda number: self.pulls.get(int(number))),
             (r"GET /commits/(\w+)", "contents", commit),
-            (r"GET /pages", "pages", lambda: self.pages and {"html_url": self.pages}),
+            (r"GET /compare/(\w+)\.\.\.(\w+)", "contents", ancestry),
+            (r"GET ", None, lambda: self.facts | {"has_pages": bool(self.pages)}),
+            (r"GET /pages", "pages", lambda: self.pages),
+            (r"POST /pages/deployments", "pages", lambda: self.deploy(**body)),
+            (r"GET /pages/deployments/(\w+)", "pages", deployment),
             (r"GET /issues/(\d+)/comments", pulls, comments),
             (
                 r"POST /issues/(\d+)/comments",
@@ -119,13 +166,21 @@ class StandIn:
             (r"POST /statuses/(\w{40})", "statuses", lambda sha: added(self.statuses, sha=sha)),
             (r"GET /issues", "issues", issues),
             (r"POST /issues", "issues", lambda: added(self.issues, user=BOT, state="open")),
+            *(
+                (f"GET (?={start})(.*)", right, self.settings.get)
+                for start, right in _RIGHTS.items()
+            ),
+            (r"GET (/rules/.*)", None, lambda path: self.settings.get(path, [])),
         ]
 
-    def _page(self, items, path, query):
+    def _page(self, found, path, query):
+        key, items = found if isinstance(found, tuple) else (None, found)
         page = int(query.get("page", 1))
-        following = f"{self.next_root}/repositories/1{path}?{urlencode(query | {'page': page + 1})}"
+        path = path.removeprefix("/api/v3") if "/orgs/" in path else f"/repositories/1{path}"
+        following = f"{self.next_root}{path}?{urlencode(query | {'page': page + 1})}"
         more = {"Link": f'<{following}>; rel="next"'} if len(items) > page * PAGE_SIZE else {}
-        return 200, items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], more
+        shown = items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+        return 200, {"total_count": len(items), key: shown} if key else shown, more
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -134,6 +134,7 @@ def test_the_verdict_is_posted_even_if_the_push_is_refused(hub, monkeypatch):
 
 
 def test_manual_runs(hub):
+    hub.init("--runner", "PVC", "--runner", "BMG", "--deny-cache", "--force")
     first = hub.api.commits[0]
     hub.commit(SLOWER)
     hub.dispatch("manual", preset="default", upload_results="false")

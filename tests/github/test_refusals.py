@@ -221,3 +221,15 @@ def test_3000_rows_fit_the_comment_and_are_all_in_the_summary(hub):
     assert Page(comment).rows[1][0].startswith("2999")
     assert "Left out to fit" in comment
     assert len(set(re.findall(r"\d{4}x{76}", hub.summary))) == 3000
+
+
+def test_only_the_default_branchs_own_code_runs_where_it_could_write_to_its_cache(hub):
+    forks = hub.pull(7, SLOWER, fork=True)
+    for inputs in ({"pr_no": "7", "commit_hash": forks}, {"commit_hash": forks}):
+        assert hub.dispatch("manual", **inputs)["authorize"] == "failure"
+    assert hub.log.count("--deny-cache") == 2
+    hub.dispatch("manual", commit_hash=hub.api.commits[0])
+    hub.init("--runner", "PVC", "--deny-cache", "--force")
+    hub.commit({})
+    assert hub.dispatch("manual", commit_hash=forks)["measure"] == "success"
+    assert hub.cache_writers == {hub.api.commits[0]}

@@ -1,13 +1,20 @@
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
+from fake_system import write
 
 INSTALL = "steadybench[cpu] @ git+https://git.example/org/steadybench@v0.1.0"
 FOLDER = Path(".github/workflows")
+MAKE_VENV = '#!/bin/sh\nrm -rf "$4"; cp -r "$(dirname "$0")/venv" "$4"'
+ASK_GIT = """#!/bin/sh
+for host in git.example other.example; do
+    printf 'protocol=https\\nhost=%s\\n' $host | git credential fill || true
+done"""
 SETUPS = {
     "plain": ["--runner", "gpu"],
     "matrix": [
@@ -15,6 +22,7 @@ SETUPS = {
         *("--target", "level_zero_v2:gpu", "--target", "level_zero:gpu"),
         *("--measure-flags", "--workdir '/data/bench work' --cpus 2-5"),
     ],
+    "private": ["--runner", "gpu", "--install-secret", "READER", "--pages", "never"],
 }
 
 
@@ -34,6 +42,61 @@ def test_they_pass_actionlint(init, setup):
     assert len(paths) == 3
     linted = subprocess.run(["actionlint", *paths], capture_output=True, text=True)
     assert (linted.returncode, linted.stdout) == (0, "")
+
+
+@pytest.mark.skipif(not shutil.which("zizmor"), reason="needs zizmor on PATH")
+@pytest.mark.parametrize("setup", SETUPS)
+def test_they_pass_zizmor(init, setup):
+    paths = init(*SETUPS[setup]).out.split()
+    audited = subprocess.run(["zizmor", "--offline", *paths], capture_output=True, text=True)
+    assert (audited.returncode, audited.stderr.count("completed")) == (0, 3), audited.stdout
+
+
+def installed(step, secret=""):
+    """Run the step with a Python whose pip only asks git for credentials.
+
+    Gives what git answered, and the commands that the step has put on the path.
+    """
+    tools = Path("tools").absolute()
+    write(tools, {"python3": MAKE_VENV, "venv/bin/pip": ASK_GIT, "venv/bin/python3": ""})
+    write(tools, {"venv/bin/steadybench": ""})
+    for file in tools.rglob("*"):
+        file.chmod(0o755)
+    env = {k: re.sub(r"\$\{\{ secrets.*", secret, v) for k, v in step.get("env", {}).items()}
+    env |= {"PATH": f"{tools}:{os.environ['PATH']}", "GIT_TERMINAL_PROMPT": "0"}
+    env |= {"RUNNER_TEMP": str(Path.cwd()), "GITHUB_PATH": "path"}
+    done = subprocess.run(["bash", "-ec", step["run"]], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    folders = map(Path, Path("path").read_text().split())
+    return done.stdout, [file.name for each in folders for file in each.iterdir() if file.exists()]
+
+
+def test_installing_leaves_the_runners_python_and_pip_alone(init):
+    init(*SETUPS["plain"])
+    _, commands = installed(workflows()["steadybench-nightly"]["jobs"]["measure"]["steps"][0])
+    assert commands == ["steadybench"]
+
+
+def test_a_private_copy_is_installed_with_a_secret_that_only_that_step_and_host_get(init):
+    init(*SETUPS["private"])
+    for job in workflows()["steadybench-comment"]["jobs"].values():
+        assert "secrets." not in yaml.dump([job.get("env"), job["steps"][1:]])
+        answers, _ = installed(job["steps"][0], "the-token")
+        assert re.findall(r"host=(.*)\n.*\npassword=(.*)", answers) == [
+            ("git.example", "the-token")
+        ]
+
+
+def test_every_step_judges_by_the_measuring_steps_rules(init):
+    init("--runner", "gpu", "--measure-flags", "--threshold 0.1 --fail-on regression")
+    for name, workflow in workflows().items():
+        lines = [step.get("run", "") for job in workflow["jobs"].values() for step in job["steps"]]
+        for line in lines:
+            if re.search("github (measure|report)", line):
+                last = re.findall(r"--fail-on (\S+)", line)[-1]
+                assert last == ("open,regression" if "nightly" in name else "regression")
+            if re.search("github (measure|issues)|steadybench dashboard", line):
+                assert "--threshold 0.1" in line
 
 
 def test_code_runs_only_where_nothing_can_be_written_and_no_text_reaches_a_shell(init):
@@ -89,6 +152,13 @@ def test_an_edited_file_is_replaced_only_by_force(init):
         (["--allow-env", "${{ secrets.X }}"], "one line"),
         (["--measure-flags", "--cpu 1"], "--cpu"),
         (["--token-runner", "gpu"], "hold a token"),
+        (["--measure-flags", "--fail-on slow"], "--fail-on takes"),
+        (["--install", "git+https://me:word@git.example/a/b"], "--install-secret"),
+        (["--install", "./a.whl", "--install-secret", "READER"], "git+https"),
+        (["--install-secret", "a }} b"], "name of a secret"),
+        (["--install-secret", f"ghp_{'a' * 36}"], "not its value"),
+        (["--enterprise-server", "--pages", "always"], "goes with neither"),
+        (["--reference", "a\nb"], "one line"),
     ],
 )
 def test_bad_settings_write_nothing(init, flags, message):

@@ -1,54 +1,27 @@
-"""`steadybench github`: the workflows, and the steps that they run."""
+"""`steadybench github`: setting the bot up. The steps that its workflows run are added to these."""
 
 import os
 import shlex
-from datetime import timedelta
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from steadybench.cli import options
+from steadybench.cli import github_steps, options
 from steadybench.cli.console import Console
-from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
+from steadybench.cli.github_steps import AllowEnv, DashboardUrl, Pages, Runners, Targets
 from steadybench.github.command import DEFAULT_VARIABLES
-from steadybench.github.repository import ACTIONS_LOGIN
-from steadybench.github.workflow_run import WorkflowRun
-from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.github.pages import Publishing
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import FailPolicy
-from steadybench.report.render import render_comparison
 
 app = typer.Typer(
-    help="The pull request bot. `init` writes workflows, whose steps are the other commands.",
+    help="The pull request bot. `init` writes workflows, `check` looks at the repository's "
+    "settings, and the other commands are the workflows' steps.",
     no_args_is_help=True,
 )
-
-Runners = Annotated[
-    list[str],
-    typer.Option("--runner", metavar="LABEL", help="A label of measuring runners; repeatable."),
-]
-Targets = Annotated[
-    list[str] | None,
-    typer.Option("--target", metavar="TARGET", help="Such as level_zero_v2:gpu; repeatable."),
-]
-AllowEnv = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="PATTERN",
-        help=f"Variables that a comment may set. Default: {' '.join(DEFAULT_VARIABLES)}.",
-    ),
-]
-Login = Annotated[str, typer.Option(metavar="LOGIN", help="The account that the token posts as.")]
-ArtifactDir = Annotated[Path, typer.Option(metavar="DIR", help="The measuring job's results.")]
-Remote = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="Where the results branch is. Default: this repository."),
-]
-DashboardUrl = Annotated[
-    str | None, typer.Option(metavar="URL", help="Default: the repository's GitHub Pages.")
-]
+app.add_typer(github_steps.app)
 
 
 @app.command()
@@ -60,6 +33,10 @@ def init(
     runners: Runners,
     targets: Targets = None,
     allow_env: AllowEnv = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="VARIANT", help="A pinned [variant] to measure beside stored runs."),
+    ] = None,
     measure_flags: Annotated[
         str, typer.Option(metavar="TEXT", help="More flags for `github measure`.")
     ] = "",
@@ -67,6 +44,21 @@ def init(
     token_runner: Annotated[
         str, typer.Option(metavar="LABEL", help="The runner of the jobs that hold a token.")
     ] = "ubuntu-latest",
+    install_secret: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A secret whose token may read a private --install."),
+    ] = None,
+    pages: Pages = Publishing.AUTO,
+    dashboard_url: DashboardUrl = None,
+    submodules: Annotated[bool, typer.Option(help="Check out the commit's submodules.")] = True,
+    deny_cache: Annotated[
+        bool,
+        typer.Option("--deny-cache", help="Write `cache-mode: none`; manual runs then take forks."),
+    ] = False,
+    enterprise_server: Annotated[
+        bool,
+        typer.Option("--enterprise-server", help="Use its older artifact actions, and no Pages."),
+    ] = False,
     branch: options.Branch = options.DEFAULT_BRANCH,
     output_dir: Annotated[Path, typer.Option(metavar="DIR")] = Path(".github/workflows"),
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
@@ -75,165 +67,65 @@ def init(
     from steadybench.github.workflows import WorkflowOptions
     from steadybench.tasks.bot.init import write_workflows
 
+    words, measuring = _measure_flags(measure_flags)
     chosen = WorkflowOptions(
         install=install,
+        install_secret=install_secret,
         runners=runners,
         targets=targets or (),
         variables=allow_env or DEFAULT_VARIABLES,
         branch=branch,
         schedule=schedule,
         hosted=token_runner,
-        measure_flags=_measure_flags(measure_flags),
+        measure_flags=words,
+        fail_on=measuring["fail_on"],
+        threshold=measuring["threshold"],
+        reference=reference,
+        pages=Publishing.NEVER if enterprise_server and pages == Publishing.AUTO else pages,
+        dashboard=dashboard_url,
+        submodules=submodules,
+        deny_cache=deny_cache,
+        enterprise_server=enterprise_server,
     )
     print(*write_workflows(chosen, output_dir, force=force), sep="\n")
+    Console().say("Commit them to the default branch, then run `steadybench github check`.")
 
 
-def _measure_flags(text: str) -> list[str]:
-    """Parsed now, so that a slip does not first show on a runner."""
+def _measure_flags(text: str) -> tuple[list[str], dict[str, Any]]:
+    """The words and their meaning. Parsed now, so that a slip does not first show on a runner."""
     try:
         words = shlex.split(text)
     except ValueError as error:
         raise InputError(f"--measure-flags: {error}") from None
-    command = typer.main.get_group(app).commands["measure"]
-    command.make_context("--measure-flags", [*words, "--artifact-dir", "."])
-    return words
+    command = typer.main.get_group(github_steps.app).commands["measure"]
+    values = command.make_context("--measure-flags", [*words, "--artifact-dir", "."]).params
+    FailPolicy(values["fail_on"])
+    return words, values
 
 
 @app.command()
-def authorize(
-    runners: Runners,
-    targets: Targets = None,
-    allow_env: AllowEnv = None,
-    nightly: Annotated[
-        bool, typer.Option("--nightly", help="Order the baselines of every runner and target.")
-    ] = False,
-    login: Login = ACTIONS_LOGIN,
-) -> None:
-    """Step 1: check the event, and give the output `orders`, a JSON list of measuring jobs."""
-    from steadybench.tasks.bot.authorize import Allowance, authorize, rigs_of
-
-    allowance = Allowance(rigs_of(runners, targets or ()), allow_env or DEFAULT_VARIABLES, nightly)
-    console, workflow = Console(), WorkflowRun(os.environ)
-    with workflow.repository(login, console) as repository:
-        orders = authorize(workflow, repository, allowance, console)
-    for order in orders:
-        print(f"{order.name} at {order.commit}")
-
-
-@app.command()
-@expanded
-def measure(
-    artifact_dir: ArtifactDir,
-    choice: Choice,
-    subject: Subject,
-    launching: Launching,
-    pairing: Pairing,
-    workdir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A folder of upstream's built suites.")
+def check(
+    repository: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[OWNER/NAME]", help="Default: GITHUB_REPOSITORY, else this checkout's origin."
+        ),
     ] = None,
-    variant: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Measure a [variant] of the config file.")
+    runners: Annotated[
+        list[str] | None,
+        typer.Option("--runner", metavar="LABEL", help="Besides the workflows' own; repeatable."),
     ] = None,
-    threshold: options.Threshold = DEFAULT_THRESHOLD,
-    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
-    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+    style: options.OutputFormat = options.Format.TEXT,
 ) -> None:
-    """Step 2: measure STEADYBENCH_ORDER in this checkout, with no token, and write its artifact."""
-    from steadybench.store.folder import Store
-    from steadybench.tasks.bot.measure import measure_order
-    from steadybench.tasks.compare import Rules
-    from steadybench.tasks.run import Job
+    """Say what in a repository's settings and runners is unsafe or will not work. It only reads.
 
-    def usual() -> Job:
-        config = choice.config()
-        return Job(
-            config=config,
-            request=choice.request(),
-            variant=config.variant(variant).overlaid(subject.variant(workdir)),
-            settings=launching.settings(),
-            rules=Rules(threshold=threshold),
-            name="",
-            machine=launching.machine_id,
-            baselines=(),
-        )
+    It needs GITHUB_TOKEN, and on Enterprise Server GITHUB_API_URL. Exit codes: 1 something is
+    unsafe or unusable, 3 nothing is but something is unknown.
+    """
+    from steadybench.report.doctor import render_findings
+    from steadybench.tasks.bot.check import check_repository
 
-    policy, how = FailPolicy(fail_on), pairing.ab_options(threshold, machine=launching.machine_id)
-    with Console() as console:
-        store = Store(results_dir, console.warn)
-        artifact = measure_order(WorkflowRun(os.environ), usual, how, store, artifact_dir, console)
-    for comparison in artifact.comparisons:
-        print(render_comparison(comparison, "text"))
-    raise typer.Exit(max(map(policy.code, artifact.comparisons)))
-
-
-@app.command()
-def report(
-    artifact_dir: ArtifactDir,
-    job_result: Annotated[
-        str, typer.Option(metavar="WORD", help="How measuring ended: success, failure, cancelled.")
-    ] = "success",
-    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
-    remote: Remote = None,
-    branch: options.Branch = options.DEFAULT_BRANCH,
-    prune_after: Annotated[
-        int | None,
-        typer.Option(metavar="DAYS", min=1, max=36500, help="Drop older runs of pull requests."),
-    ] = None,
-    dashboard_url: DashboardUrl = None,
-    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
-    login: Login = ACTIONS_LOGIN,
-) -> None:
-    """Step 3: store the results of STEADYBENCH_ORDERS; write comment, status and summary."""
-    from steadybench.store.folder import Store
-    from steadybench.tasks.bot.report import Destination, report
-
-    console, workflow = Console(), WorkflowRun(os.environ)
-    destination = Destination(
-        Store(results_dir, console.warn),
-        remote or workflow.repository_address,
-        branch,
-        timedelta(days=prune_after) if prune_after else None,
-        dashboard_url,
-    )
-    with workflow.repository(login, console) as repository:
-        states = report(
-            artifact_dir,
-            destination,
-            workflow,
-            repository,
-            console,
-            job_result=job_result,
-            policy=FailPolicy(fail_on),
-        )
-    for name, state in states.items():
-        print(f"{name}: {state}")
-
-
-@app.command()
-def issues(
-    days: Annotated[
-        int, typer.Option(metavar="N", min=1, max=36500, help="Pass over older regressions.")
-    ] = 14,
-    threshold: options.Threshold = DEFAULT_THRESHOLD,
-    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
-    remote: Remote = None,
-    branch: options.Branch = options.DEFAULT_BRANCH,
-    dashboard_url: DashboardUrl = None,
-    login: Login = ACTIONS_LOGIN,
-) -> None:
-    """File an issue for each new regression event in the baselines, once."""
-    from steadybench.cli.storage import open_store
-    from steadybench.tasks.bot.issues import file_issues
-
-    console, workflow = Console(), WorkflowRun(os.environ)
-    with workflow.repository(login, console) as repository:
-        titles = file_issues(
-            open_store(results_dir, console, remote or workflow.repository_address, branch),
-            repository,
-            console,
-            address=workflow.repository_address,
-            dashboard=dashboard_url,
-            within=timedelta(days=days),
-            threshold=threshold,
-        )
-    print("\n".join(f"filed: {title}" for title in titles) or "No new regression.")
+    branch = options.DEFAULT_BRANCH
+    review = check_repository(repository, runners or (), branch, os.environ, Console())
+    sys.stdout.write(render_findings(review.sections, style, review.sentence))
+    raise typer.Exit(review.code)

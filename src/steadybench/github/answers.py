@@ -47,10 +47,11 @@ def status_of(
     sentence = " ".join(wording.answer(comparison) for comparison in shown)
     if any(policy.code(comparison) for comparison in artifact.comparisons):
         return CommitStatus("failure", sentence, shown)
-    judged = any(row.verdict in wording.JUDGED for each in shown for row in each.rows)
-    if judged or (order.is_nightly and first.run.results):
+    if not all(comparison.judged_nothing for comparison in shown):
         return CommitStatus("success", sentence, shown)
-    return CommitStatus("error", f"No verdict. {sentence}", shown)
+    # A baseline's first night has nothing to be compared with, and has done its job.
+    begins = order.is_nightly and not first.measured_nothing
+    return CommitStatus("success" if begins else "error", f"No verdict. {sentence}", shown)
 
 
 def unreadable(problem: str) -> CommitStatus:

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import httpx
 import msgspec
@@ -59,12 +59,14 @@ class Client:
     def get(self, path: str, kind: type[T]) -> T:
         return _decoded(self._get(self._root + path), kind)
 
-    def pages(self, path: str, kind: type[T], **query: str) -> Iterator[T]:
-        """Each item of a list. Later pages are asked for only when they are reached."""
+    def pages(self, path: str, kind: type[T], under: str = "", **query: str) -> Iterator[T]:
+        """Each item of a list, which may stand `under` a key. Pages are fetched when reached."""
         url = f"{self._root}{path}?{httpx.QueryParams(query | {'per_page': '100'})}"
+        items = list[kind]  # type: ignore[valid-type]
+        page = msgspec.defstruct("Page", [(under, items)]) if under else items
         for _ in range(_MOST_PAGES):
-            response = self._get(url)
-            yield from _decoded(response, list[kind])  # type: ignore[valid-type]
+            found: Any = _decoded(response := self._get(url), page)
+            yield from getattr(found, under) if under else found
             if not (url := response.links.get("next", {}).get("url", "")):
                 return
             if not url.lower().startswith(f"{self._root.lower()}/"):

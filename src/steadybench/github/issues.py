@@ -17,6 +17,7 @@ from steadybench.report.markup import COMMENT_LIMIT, block
 
 # As history grows, the best place for a step may move by this many runs, and its event's id too.
 _SAME_WITHIN = 2
+_SAME_CREEP_WITHIN = 30  # a creep has no one run at which it plainly began
 _MOST_REMEMBERED = 200
 _MARKER = re.compile(r"<!-- steadybench event (\S+) (\d+) (\S+) -->")
 
@@ -40,9 +41,13 @@ def filed_in(bodies: Iterable[str]) -> list[Filed]:
 
 
 def open_regressions(event: Event) -> Event | None:
-    """The event with only the regressions that were neither accepted nor undone, if any."""
-    changes = tuple(c for c in event.changes if c.open and c.verdict == "regressed")
+    """The event with only the regressions that are confirmed and still open, if it has any."""
+    changes = tuple(c for c in event.changes if c.is_open_regression and not c.unconfirmed)
     return replace(event, changes=changes) if changes else None
+
+
+def has_crept(event: Event) -> bool:
+    return all(change.kind == "creep" for change in event.changes)
 
 
 def record_of(event: Event) -> Filed:
@@ -55,14 +60,13 @@ def is_filed(event: Event, filed: Iterable[Filed], dates: Sequence[datetime]) ->
     """`dates` are those of the runs of the event's name, in history order."""
     record = record_of(event)
     place = {int(date.timestamp()): index for index, date in enumerate(dates)}
+    within = _SAME_CREEP_WITHIN if has_crept(event) else _SAME_WITHIN
 
     def is_same(old: Filed) -> bool:
         if old.name != record.name or old.second not in place:
             return False
         distance = abs(place[old.second] - place[record.second])
-        return not distance or (
-            distance <= _SAME_WITHIN and bool(old.benchmarks & record.benchmarks)
-        )
+        return not distance or (distance <= within and bool(old.benchmarks & record.benchmarks))
 
     return any(map(is_same, filed))
 

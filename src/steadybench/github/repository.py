@@ -57,31 +57,44 @@ class _Commit(Struct):
     sha: Hash
 
 
-class _Pages(Struct):
-    html_url: str | None = None
+class _Ancestry(Struct):
+    status: str
+
+
+class Facts(Struct):
+    full_name: str
+    owner: User
+    private: bool
+    default_branch: str
+    archived: bool = False
+    has_issues: bool = True
+    has_pages: bool = False
 
 
 class Repository:
     """`login` is the account that the token posts as. Only its posts are taken for the bot's."""
 
     def __init__(self, client: Client, name: str, login: str = ACTIONS_LOGIN) -> None:
-        self._client = client
-        self._path = f"/repos/{quote(name)}"
+        self.client = client
+        self.path = f"/repos/{quote(name)}"
         self._login = login
 
     def may_write(self, login: str) -> bool:
-        found = self._if_any(f"/collaborators/{quote(login, safe='')}/permission", _Permission)
+        found = self.if_any(f"/collaborators/{quote(login, safe='')}/permission", _Permission)
         return found is not None and found.permission in ("admin", "write")
 
     def pull(self, number: int) -> Pull:
-        return self._client.get(f"{self._path}/pulls/{number}", Pull)
+        return self.client.get(f"{self.path}/pulls/{number}", Pull)
 
     def full_hash(self, commit: str) -> str:
-        return self._client.get(f"{self._path}/commits/{quote(commit, safe='')}", _Commit).sha
+        return self.client.get(f"{self.path}/commits/{quote(commit, safe='')}", _Commit).sha
 
-    def pages_address(self) -> str | None:
-        found = self._if_any("/pages", _Pages)
-        return found.html_url if found else None
+    def leads_to(self, commit: str, tip: str) -> bool:
+        found = self.if_any(f"/compare/{commit}...{tip}?per_page=1", _Ancestry)
+        return found is not None and found.status in ("ahead", "identical")
+
+    def facts(self) -> Facts:
+        return self.client.get(self.path, Facts)
 
     def own_comment(self, number: int, marker: str) -> Post | None:
         comments = self._own(f"/issues/{number}/comments")
@@ -89,46 +102,47 @@ class Repository:
 
     def add_comment(self, number: int, marker: str, text: str) -> None:
         """`marker` is a hidden first line, by which the comment is found again."""
-        self._client.send(
+        self.client.send(
             "POST",
-            f"{self._path}/issues/{number}/comments",
+            f"{self.path}/issues/{number}/comments",
             {"body": f"{marker}\n{text}"},
             arrived=lambda: self.own_comment(number, marker) is not None,
         )
 
     def edit_comment(self, comment: int, marker: str, text: str) -> None:
         body = {"body": f"{marker}\n{text}"}
-        self._client.send("PATCH", f"{self._path}/issues/comments/{comment}", body)
+        self.client.send("PATCH", f"{self.path}/issues/comments/{comment}", body)
 
     def react(self, comment: int, content: Literal["rocket", "confused"]) -> None:
         body = {"content": content}
-        self._client.send("POST", f"{self._path}/issues/comments/{comment}/reactions", body)
+        self.client.send("POST", f"{self.path}/issues/comments/{comment}/reactions", body)
 
     def set_status(self, commit: str, context: str, state: State, text: str, link: str) -> None:
         """Sent twice it does no harm, since the latest status of a context replaces the others."""
         text = text if len(text) <= _LONGEST_STATUS else text[: _LONGEST_STATUS - 1] + "…"
         body = {"state": state, "context": context, "description": text, "target_url": link}
-        self._client.send("POST", f"{self._path}/statuses/{commit}", body)
+        self.client.send("POST", f"{self.path}/statuses/{commit}", body)
 
     def own_issues(self) -> list[str]:
         """The text of each issue that the bot has filed, open or closed."""
         return [post.body or "" for post in self._own("/issues", state="all", creator=self._login)]
 
     def add_issue(self, title: str, marker: str, text: str) -> None:
-        self._client.send(
+        self.client.send(
             "POST",
-            f"{self._path}/issues",
+            f"{self.path}/issues",
             {"title": title, "body": f"{marker}\n{text}"},
             arrived=lambda: any(body.startswith(marker) for body in self.own_issues()),
         )
 
     def _own(self, path: str, **query: str) -> Iterator[Post]:
-        posts = self._client.pages(self._path + path, Post, **query)
+        posts = self.client.pages(self.path + path, Post, **query)
         return (post for post in posts if post.user and post.user.login == self._login)
 
-    def _if_any(self, path: str, kind: type[T]) -> T | None:
+    def if_any(self, path: str, kind: type[T]) -> T | None:
+        """None where GitHub says that it is not there, as it also does of what is hidden."""
         try:
-            return self._client.get(self._path + path, kind)
+            return self.client.get(self.path + path, kind)
         except GitHubError as error:
             if error.status == 404:
                 return None

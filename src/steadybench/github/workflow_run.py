@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -23,6 +24,10 @@ class Issue(Struct):
 
 class _Home(Struct):
     default_branch: str = ""
+
+
+class _Identity(Struct):
+    value: str
 
 
 class Trigger(Struct):
@@ -80,6 +85,24 @@ class WorkflowRun:
             return msgspec.json.decode(path.read_bytes(), type=Trigger)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: not an event of GitHub's: {error}") from None
+
+    @property
+    def on_default_branch(self) -> bool:
+        """Of the events that the workflows have, only a manual run can be on another."""
+        if self.environment.get("GITHUB_EVENT_NAME") != "workflow_dispatch":
+            return True
+        default = self.trigger().repository.default_branch
+        return self.variable("GITHUB_REF") == f"refs/heads/{default}"
+
+    def identity(self, progress: Progress) -> str:
+        """The job's OpenID token, by which Pages knows its branch and environment."""
+        name = "ACTIONS_ID_TOKEN_REQUEST_URL"
+        if name not in self.environment:
+            raise InputError("this job needs the permission `id-token: write`")
+        url = urlsplit(self.variable(name))
+        token = self.variable("ACTIONS_ID_TOKEN_REQUEST_TOKEN")
+        with Client(f"{url.scheme}://{url.netloc}", token, progress) as client:
+            return client.get(f"{url.path}?{url.query}", _Identity).value
 
     def set_output(self, name: str, line: str) -> None:
         self._append("GITHUB_OUTPUT", f"{name}={line}\n")

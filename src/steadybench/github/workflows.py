@@ -9,44 +9,55 @@ from importlib.resources import files
 import jinja2
 from msgspec import Struct
 
+from steadybench.github.pages import Publishing
 from steadybench.model.errors import InputError
 
-KINDS = ("comment", "nightly", "manual")
+FILES = {kind: f"steadybench-{kind}.yml" for kind in ("comment", "nightly", "manual")}
 _CRON = re.compile(r"[\dA-Za-z*/,-]+( [\dA-Za-z*/,-]+){4}", re.ASCII)
+_GIT_HOST = re.compile(r"git\+(https://[\w.:-]+)/", re.ASCII)
+_WITH_PASSWORD = re.compile(r"https?://[^/\s]*@")
 
 
 class WorkflowOptions(Struct, frozen=True, kw_only=True):
     install: str  # what pip is given
+    install_secret: str | None  # the name of the secret with which git may read that
     runners: Sequence[str]
     targets: Sequence[str]
     variables: Sequence[str]
     branch: str
     schedule: str
     hosted: str  # the runner of the jobs that hold a token
-    measure_flags: Sequence[str] = ()
+    measure_flags: Sequence[str]
+    fail_on: str  # this and the threshold are those of `measure_flags`, for the later steps
+    threshold: float
+    reference: str | None
+    pages: Publishing
+    dashboard: str | None  # its address, if it is not the repository's Pages site
+    submodules: bool
+    deny_cache: bool
+    enterprise_server: bool
+
+    @property
+    def install_host(self) -> str | None:
+        found = _GIT_HOST.search(self.install)
+        return found[1] if found else None
+
+    @property
+    def nightly_fail_on(self) -> str:
+        words = self.fail_on.lower().replace(" ", "").split(",")
+        return "none" if words == ["none"] else ",".join(dict.fromkeys(["open", *words]))
+
+    @property
+    def places(self) -> list[str]:
+        """The flags that say where the results and the dashboard are."""
+        link = ["--dashboard-url", self.dashboard] if self.dashboard else []
+        return ["--branch", self.branch, "--pages", self.pages, *link]
 
 
 def workflow_files(options: WorkflowOptions, presets: Sequence[str]) -> dict[str, str]:
     """Each file's text by its name."""
-    words = (
-        options.install,
-        options.branch,
-        options.hosted,
-        *options.variables,
-        *options.measure_flags,
-    )
-    for word in words:
-        if not word.strip() or "${{" in word or not word.isprintable():
-            raise InputError(f"{word!r} cannot stand in a workflow: give one line, without ${{{{")
-    if not _CRON.fullmatch(options.schedule):
-        raise InputError(f"--schedule takes five cron fields, not {options.schedule!r}")
-    if options.hosted.lower() in (runner.lower() for runner in options.runners) and not re.match(
-        r"ubuntu-", options.hosted
-    ):
-        raise InputError(
-            f"{options.hosted} would run both pull requests' code and the jobs that hold a token; "
-            "give --token-runner another label"
-        )
+    _check_install(options)
+    _check(options)
     # GitHub's own expressions use braces.
     environment = jinja2.Environment(
         block_start_string="<%",
@@ -63,4 +74,41 @@ def workflow_files(options: WorkflowOptions, presets: Sequence[str]) -> dict[str
         files(__package__).joinpath("workflow.yml.j2").read_text(encoding="utf-8")
     )
     given = {"options": options, "presets": presets}
-    return {f"steadybench-{kind}.yml": template.render(given, kind=kind) for kind in KINDS}
+    return {name: template.render(given, kind=kind) for kind, name in FILES.items()}
+
+
+def _check_install(options: WorkflowOptions) -> None:
+    if _WITH_PASSWORD.search(options.install):
+        raise InputError(
+            "--install holds a user or a token, which would be committed with the workflows; "
+            "keep the token in a secret, and name that with --install-secret"
+        )
+    if (secret := options.install_secret) is None:
+        return
+    if not re.fullmatch(r"(?i)(?!GITHUB_|gh[a-z]_\w{30})[A-Z_][A-Z0-9_]*", secret, re.ASCII):
+        raise InputError("--install-secret takes the name of a secret of your own, not its value")
+    if not options.install_host:
+        raise InputError("--install-secret needs an --install of the form git+https://HOST/...")
+
+
+def _check(options: WorkflowOptions) -> None:
+    reference = () if options.reference is None else (options.reference,)
+    words = (options.install, options.hosted, *options.places, *options.variables)
+    for word in (*words, *options.measure_flags, *reference):
+        if not word.strip() or "${{" in word or not word.isprintable():
+            raise InputError(f"{word!r} cannot stand in a workflow: give one line, without ${{{{")
+    if not _CRON.fullmatch(options.schedule):
+        raise InputError(f"--schedule takes five cron fields, not {options.schedule!r}")
+    measures = options.hosted.lower() in (runner.lower() for runner in options.runners)
+    if measures and not is_hosted(options.hosted):
+        raise InputError(
+            f"{options.hosted} would run both pull requests' code and the jobs that hold a token; "
+            "give --token-runner another label"
+        )
+    if options.enterprise_server and (options.deny_cache or options.pages != Publishing.NEVER):
+        raise InputError("--enterprise-server goes with neither --deny-cache nor a --pages site")
+
+
+def is_hosted(label: str) -> bool:
+    """Whether GitHub gives each job with this label a fresh machine of its own."""
+    return label.startswith("ubuntu-")

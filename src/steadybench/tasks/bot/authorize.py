@@ -20,6 +20,10 @@ from steadybench.store.names import check_name
 from steadybench.suites.targets import target_of
 from steadybench.tasks.bot.report import announce
 
+_CACHE_AT_RISK = (
+    "this commit is not the default branch's, yet its code could write to that branch's Actions "
+    "cache, unless the workflows are written with --deny-cache"
+)
 _INPUT_OPTIONS = {
     "preset": "--preset",
     "filter": "--filter",
@@ -36,6 +40,7 @@ class Allowance(NamedTuple):
     rigs: Sequence[Rig]
     variables: Sequence[str]
     nightly: bool = False
+    cache_is_writable: bool = False  # by the code under test, in the run's own branch
 
 
 def rigs_of(runners: Sequence[str], targets: Sequence[str]) -> list[Rig]:
@@ -57,7 +62,7 @@ def authorize(
     if kind == "issue_comment" and not allowance.nightly:
         orders = _from_comment(trigger, workflow, repository, allowance, progress)
     elif kind in ("schedule", "workflow_dispatch") and allowance.nightly:
-        orders = _nightly(trigger, workflow, allowance, scheduled=kind == "schedule")
+        orders = _nightly(workflow, allowance)
     elif kind == "workflow_dispatch":
         orders = _from_form(trigger.inputs or {}, workflow, repository, allowance)
     else:
@@ -106,11 +111,9 @@ def _from_comment(
     return orders
 
 
-def _nightly(
-    trigger: Trigger, workflow: WorkflowRun, allowance: Allowance, *, scheduled: bool
-) -> list[Order]:
-    default = trigger.repository.default_branch
-    if not scheduled and workflow.variable("GITHUB_REF") != f"refs/heads/{default}":
+def _nightly(workflow: WorkflowRun, allowance: Allowance) -> list[Order]:
+    if not workflow.on_default_branch:
+        default = workflow.trigger().repository.default_branch
         raise InputError(f"baselines are measured only on the default branch, {default}")
     return _named(order.orders_of(order.BASELINE, allowance.rigs, workflow.variable("GITHUB_SHA")))
 
@@ -127,13 +130,24 @@ def _from_form(
         del typed["preset"]
     options = [(option, typed[name]) for name, option in _INPUT_OPTIONS.items() if typed.get(name)]
     command = _with_preset(command_of(options, ()))
+    guards_cache = allowance.cache_is_writable and workflow.on_default_branch
     if number := typed.get("pr_no", "").removeprefix("#"):
         if not (number.isascii() and number.isdecimal() and len(number) < 10):
             raise InputError(f"pr_no takes a pull request's number, not {number!r}")
-        orders = order.pull_orders(repository.pull(int(number)), command, allowance.rigs)
+        pull = repository.pull(int(number))
+        if guards_cache and pull.from_fork:
+            raise InputError(f"{_CACHE_AT_RISK}; comment /benchmark on the pull request instead")
+        orders = order.pull_orders(pull, command, allowance.rigs)
     else:
         named = command.commit and repository.full_hash(command.commit)
         commit = named or workflow.variable("GITHUB_SHA")
+        # A hash may as well be that of a fork's commit.
+        if (
+            guards_cache
+            and named
+            and not repository.leads_to(named, workflow.variable("GITHUB_SHA"))
+        ):
+            raise InputError(f"{_CACHE_AT_RISK}; run the workflow from the branch that has it")
         branch = workflow.variable("GITHUB_REF_NAME")
         prefix = order.manual_prefix(command.save, commit, bool(named), branch)
         orders = order.orders_of(prefix, order.chosen_rigs(command, allowance.rigs), commit)

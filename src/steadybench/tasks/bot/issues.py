@@ -4,14 +4,13 @@ from datetime import UTC, datetime, timedelta
 
 from steadybench.github import answers, issues
 from steadybench.github.order import is_baseline
+from steadybench.github.pages import Dashboard
 from steadybench.github.repository import Repository
-from steadybench.judge.changes import find_changes
 from steadybench.model.progress import Progress
 from steadybench.store.folder import Store
-from steadybench.tasks.bot.report import dashboard_address
+from steadybench.tasks.changes import current_changes
 
 MOST_ISSUES = 10  # in one night; the others wait for the next
-_RUNS_READ = 120
 
 
 def file_issues(
@@ -20,27 +19,25 @@ def file_issues(
     progress: Progress,
     *,
     address: str,
-    dashboard: str | None,
+    dashboard: Dashboard,
     within: timedelta,
     threshold: float,
 ) -> list[str]:
     """The titles of the issues filed, which are for events no older than `within`."""
     filed, titles = issues.filed_in(repository.own_issues()), list[str]()
-    dashboard = dashboard_address(repository, dashboard, progress)
-    acceptances = store.acceptances()
+    site = dashboard.address or dashboard.pages_site(repository, progress)
     for name in filter(is_baseline, store.names()):
-        runs = store.runs(name, last=_RUNS_READ)
-        dates = [run.date for run in runs]
-        found = find_changes(runs, threshold=threshold, acceptances=acceptances)
-        for event in filter(None, map(issues.open_regressions, found.events)):
-            if event.after.date < datetime.now(UTC) - within or issues.is_filed(
-                event, filed, dates
-            ):
+        dates = [entry.date for entry in store.entries(name) if entry.date]
+        events = current_changes(store, name, threshold).events
+        for event in filter(None, map(issues.open_regressions, events)):
+            # A creep is found long after it began.
+            is_old = event.after.date < datetime.now(UTC) - within and not issues.has_crept(event)
+            if is_old or issues.is_filed(event, filed, dates):
                 continue
             if len(titles) == MOST_ISSUES:
                 progress.warn(f"filed {MOST_ISSUES} issues; the others wait for the next run")
                 return titles
-            link = dashboard and answers.dashboard_link(dashboard, "run", name)
+            link = site and answers.dashboard_link(site, "run", name)
             text = issues.issue_text(event, address, link)
             titles.append(issues.issue_title(event))
             repository.add_issue(titles[-1], issues.record_of(event).marker, text)

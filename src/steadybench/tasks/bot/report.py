@@ -10,6 +10,7 @@ from steadybench.github.answers import CommitStatus
 from steadybench.github.artifact import Artifact, read_artifact
 from steadybench.github.client import GitHubError
 from steadybench.github.order import Order
+from steadybench.github.pages import Dashboard
 from steadybench.github.repository import Repository
 from steadybench.github.thread import ANSWER_LIMIT, Answer, post_answer
 from steadybench.github.workflow_run import WorkflowRun
@@ -27,7 +28,7 @@ class Destination(NamedTuple):
     remote: str
     branch: str
     prune_after: timedelta | None = None
-    dashboard: str | None = None  # its address; by default that of the repository's Pages
+    dashboard: Dashboard = Dashboard()
 
 
 class _Told(NamedTuple):
@@ -60,14 +61,20 @@ def report(
     site, notes = None, []
     if any(each.views for each in told):
         try:
-            store, remote, branch, prune_after, site = destination
+            store, remote, branch, prune_after, dashboard = destination
             publish(store, remote, branch, progress, prune_after=prune_after)
         except InputError as error:
             problems.append(str(error))
-            site, notes = None, ["The results could not be stored; the job's log says why."]
+            notes.append("The results could not be stored; the job's log says why.")
         else:
             workflow.set_output("published", "true")
-            site = dashboard_address(repository, site, progress)
+            pages = dashboard.pages_site(repository, progress)
+            site = dashboard.address or pages
+            # The github-pages environment lets only the default branch deploy.
+            if pages and workflow.on_default_branch:
+                workflow.set_output("deploy", "true")
+            elif pages:
+                notes.append("The dashboard shows this after the default branch's next run.")
 
     for order, status, views in told:
         links = {
@@ -104,17 +111,6 @@ def announce(
     text = answers.answer_text(order, status, links, notes, ANSWER_LIMIT)
     answer = Answer(workflow.id, answers.title(order, status), text)
     post_answer(repository, order.pull, order.rig, answer)
-
-
-def dashboard_address(repository: Repository, given: str | None, progress: Progress) -> str | None:
-    try:
-        address = given or repository.pages_address()
-    except GitHubError as error:
-        progress.warn(str(error))
-        address = None
-    if not address:
-        progress.warn("no link to the dashboard: turn on GitHub Pages, or give --dashboard-url")
-    return address
 
 
 def _store(artifact: Artifact, store: Store) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""What `github check` looks at. It only reads, and what it cannot read it never calls fine."""
