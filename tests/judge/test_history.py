@@ -208,7 +208,7 @@ def test_a_spike_casts_doubt_only_on_values_like_it():
     assert "went about as far in 1 run" in again.notes[0]
     assert {judged(history(values), new).verdict for new in (120, 400)} == {"regressed"}
     values[4] = values[20] = 200
-    assert judged(history(values), 198).verdict == "unchanged"
+    assert judged(history(values), 198).verdict == "inconclusive"
 
 
 def test_unusual_scatter_within_the_new_run_casts_doubt():

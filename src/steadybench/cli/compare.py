@@ -12,10 +12,12 @@ from steadybench.cli.reporting import Report, narrowed
 from steadybench.cli.storage import open_store
 from steadybench.model.errors import InputError
 from steadybench.store.baseline import baseline_for
+from steadybench.tasks.collector import without_collection
 from steadybench.tasks.compare import compare_with
 
 
 @expanded
+@without_collection()
 def command(
     base: Annotated[str, typer.Argument(metavar="BASE", help="NAME, NAME@COMMIT or a file.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="NAME, NAME@COMMIT or a file.")],

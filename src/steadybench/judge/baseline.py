@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from steadybench.judge.identity import arguments, same_arguments
+from steadybench.judge.identity import arguments, other_settings, same_arguments, same_device
+from steadybench.judge.reference import recent_level, reference_of
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
+from steadybench.stats.noise import ASSUMED_NOISE, ENOUGH_RUNS, relative_noise
 
 Point = tuple[Run, Result]
 
@@ -16,19 +18,37 @@ Point = tuple[Run, Result]
 _FEWEST_BORROWED = 3
 
 
-class Likeness(NamedTuple):
-    """What an earlier point must share with the new one to give its level."""
+class Latitude(NamedTuple):
+    """What the user lets differ between two points that are compared."""
 
-    machine: str | None
-    arguments: bool
+    any_machine: bool = False
+    any_arguments: bool = False
+
+    def allows(self, old: Point, machine: str, new: Result) -> bool:
+        """Whether `old` measured the same thing as `new` did on `machine`."""
+        run, result = old
+        if not (
+            self.any_machine or (run.machine_of(result) == machine and same_device(result, new))
+        ):
+            return False
+        return self.any_arguments or (
+            same_arguments(result.command, new.command) and not other_settings(result, new)
+        )
+
+
+STRICT = Latitude()
 
 
 class Past(NamedTuple):
-    """The history of one benchmark, oldest first and in the new result's unit."""
+    """The history of one benchmark, oldest first and in the new result's unit.
+
+    With a reference, each value is what it would have been on the machine as the new one found it.
+    """
 
     points: list[Point]  # those that may give the level
     values: list[float]  # of `points`
     borrowed: list[float]  # the scatter of other points, moved to the level of `values`
+    machine_change: float | None = None
 
 
 def earlier_points(runs: Sequence[Run], new: Run, keys: dict[Key, Key]) -> dict[Key, list[Point]]:
@@ -42,23 +62,43 @@ def earlier_points(runs: Sequence[Run], new: Run, keys: dict[Key, Key]) -> dict[
     return points
 
 
-def past_of(new: Result, points: Sequence[Point], likeness: Likeness) -> Past:
-    machine, check_arguments = likeness
+def past_of(newest: Point, points: Sequence[Point], latitude: Latitude) -> Past:
+    new, machine = newest[1], newest[0].machine_of(newest[1])
     own, values, others = [], [], defaultdict(list)
-    unit, command = new.unit, new.command
     for point in points:
         run, old = point
-        factor = 1.0 if old.unit == unit else conversion(old.unit, unit)
+        factor = 1.0 if old.unit == new.unit else conversion(old.unit, new.unit)
         if old.value is None or factor is None:
             continue
-        if (machine is None or run.machine_of(old) == machine) and (
-            not check_arguments or old.command == command or same_arguments(old.command, command)
-        ):
+        if latitude.allows(point, machine, new):
             own.append(point)
             values.append(old.value * factor)
         else:
-            others[run.machine_of(old), arguments(old.command)].append(old.value * factor)
-    return Past(own, values, _borrowed(values, list(others.values())) if others else [])
+            kind = run.machine_of(old), old.device, arguments(old.command), *old.settings.values()
+            others[kind].append(old.value * factor)
+    past = Past(own, values, _borrowed(values, list(others.values())) if others else [])
+    reference = reference_of(new)
+    return past if reference is None else _beside_reference(past, new, reference)
+
+
+def _beside_reference(past: Past, new: Result, reference: float) -> Past:
+    """The points of the new result's line, and any later ones, which may have seen a step."""
+    told = {
+        at: found
+        for at, (_, old) in enumerate(past.points)
+        if old.reference_line == new.reference_line
+        and (found := reference_of(old, conversion(old.unit, new.unit) or 1.0))
+    }
+    if not told:
+        return past
+    level = recent_level(list(told.values()))
+    used = told | dict.fromkeys(range(max(told) + 1, len(past.points)), level)
+    values = [past.values[at] / then * reference for at, then in used.items()]
+    # A ratio is no noisier than the plain values, so quiet ones can stand in until it has its own.
+    plain = [value for at, value in enumerate(past.values) if at not in used]
+    lends = len(values) < ENOUGH_RUNS and relative_noise(plain) < ASSUMED_NOISE
+    borrowed = _borrowed(values, [plain]) if lends else []
+    return Past([past.points[at] for at in used], values, borrowed, reference / level - 1)
 
 
 def _borrowed(values: list[float], others: list[list[float]]) -> list[float]:

@@ -4,7 +4,13 @@ import shlex
 from collections import Counter
 from collections.abc import Mapping
 
-from steadybench.judge.identity import arguments, same_arguments, without_paths
+from steadybench.judge.identity import (
+    arguments,
+    other_settings,
+    same_arguments,
+    same_device,
+    without_paths,
+)
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 
@@ -14,7 +20,7 @@ _LONGEST_VALUE = 120
 def run_differences(old: Run, new: Run) -> list[str]:
     """Each as "what old → new". A fact that either run did not record is not a difference."""
     facts = {
-        "host": (old.machine, new.machine),
+        "host": (old.former_machine or old.machine, new.former_machine or new.machine),
         "driver": (old.driver, new.driver),
         "devices": (_devices(old), _devices(new)),
         "CPU set": (",".join(map(str, old.cpus)), ",".join(map(str, new.cpus))),
@@ -29,12 +35,22 @@ def result_differences(old: Result, new: Result) -> list[str]:
     versions = old.info.suite_version, new.info.suite_version
     if all(versions) and not max(versions, key=len).startswith(min(versions, key=len)):
         found.append(_moved("suite version", *(_short(version) for version in versions)))
-    if not same_arguments(old.command, new.command):
-        found.append(argument_difference(old, new))
-    return found + _variables(old.env, new.env)
+    if not same_device(old, new):
+        found.append(device_difference(old, new))
+    return found + launch_differences(old, new) + _variables(old.env, new.env)
 
 
-def argument_difference(old: Result, new: Result) -> str:
+def device_difference(old: Result, new: Result) -> str:
+    return _moved("device", old.device, new.device)
+
+
+def launch_differences(old: Result, new: Result) -> list[str]:
+    """In the settings that the program reported, and in its arguments."""
+    found = [_moved(n, old.settings[n], new.settings[n]) for n in other_settings(old, new)]
+    return found if same_arguments(old.command, new.command) else [*found, _arguments(old, new)]
+
+
+def _arguments(old: Result, new: Result) -> str:
     """Only the arguments that differ, unless it is their order."""
     before, after = _options(old), _options(new)
     gone, added = Counter(before) - Counter(after), Counter(after) - Counter(before)

@@ -1,14 +1,13 @@
-"""Where each series stepped or drifted, and what else changed there."""
+"""The one account of a history: where each series moved, what else changed there, what is open."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import structs
 
+from steadybench.judge.baseline import STRICT, Latitude
 from steadybench.judge.drift import Pin
 from steadybench.judge.events import (
     Found,
@@ -20,33 +19,37 @@ from steadybench.judge.events import (
     event_of,
     found_between,
 )
-from steadybench.judge.series import Series, check_threshold, segments, series_of
+from steadybench.judge.fates import Words, fates_of, fresh_starts
+from steadybench.judge.ledger import Page, page_of
+from steadybench.judge.moves import moves_of, steps_of
+from steadybench.judge.series import Series, check_threshold, segments, series_in, threshold_of
+from steadybench.judge.suspects import suspects_of
 from steadybench.model.change import Acceptance, Changes
-from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.result import Key
+from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
 from steadybench.model.run import Run
-from steadybench.stats.segments import Segment, levels_beside
-
-# As history grows, the best place for a step may move by this many runs. It stays accepted.
-_NEARBY = (0, -1, 1, -2, 2)
-# A step is undone once a later level has under this share of it left.
-_UNDONE = 0.25
-
-_Notes = dict[tuple[str, Key, datetime], str]
+from steadybench.model.selection import selects
+from steadybench.stats.segments import Segment, Windows
 
 
 class Fit(NamedTuple):
     """Every series of a history, and the stretches of each."""
 
+    runs: Sequence[Run]
     lines: dict[tuple[str, str], str]
     series: list[Series]
     parts: list[list[Segment]]
 
 
 def fit_of(runs: Sequence[Run], threshold: float = DEFAULT_THRESHOLD) -> Fit:
+    return fit_in([page_of(run) for run in runs], threshold)
+
+
+def fit_in(pages: Sequence[Page], threshold: float, windows: Windows | None = None) -> Fit:
+    check_threshold(threshold)
+    runs = [page.run for page in pages]
     lines = _lines(runs)
-    series = series_of(runs, lines)
-    return Fit(lines, series, segments(series, threshold))
+    series = series_in(pages, lines)
+    return Fit(runs, lines, series, segments(series, threshold, windows))
 
 
 def find_changes(
@@ -57,33 +60,88 @@ def find_changes(
     since: Run | None = None,
     pattern: str | None = None,
     fit: Fit | None = None,
+    latitude: Latitude = STRICT,
 ) -> Changes:
-    """The steps in `runs`, which are oldest first within each name, grouped into events.
+    """The changes in `runs`, which are oldest first within each name, grouped into events.
 
-    With `since`, only the steps after that run, and each series' drift from it. `pattern` keeps
-    the labels in which it is found, and leaves the events' ids as they are. `fit` saves the work
-    if `fit_of` has been called on the same runs.
+    With `since`, only those after that run, and each series' drift from it. `pattern` keeps the
+    benchmarks that it selects, and leaves the events' ids as they are. `fit` saves the work if
+    `fit_of` has been called on the same runs.
     """
-    check_threshold(threshold)
-    notes, pin = _notes(acceptances), since and Pin(since, runs)
-    lines, all_series, all_parts = fit or fit_of(runs, threshold)
-    steps: dict[tuple[str, str], list[Found]] = defaultdict(list)
-    drifts: dict[tuple[str, str], list[Found]] = defaultdict(list)
-    for series, parts in zip(all_series, all_parts, strict=True):
-        line = series.name, lines[series.name, series.machine]
-        steps[line] += _steps(series, parts, notes)
-        if pin and (drift := pin.drift(series, parts, threshold)):
-            drifts[line].append(drift)
+    pin, fit = since and Pin(since, runs), fit or fit_of(runs, threshold)
     order = _order(runs)
-    groups = [group for found in steps.values() for group in coinciding(found, order)]
+    moved: dict[tuple[str, str, str], list[Found]] = defaultdict(list)
+    for series, found in _moves(fit, Words(acceptances), threshold, latitude):
+        moved[series.name, fit.lines[series.name, series.machine], found.change.kind].append(found)
+    groups = [group for found in moved.values() for group in coinciding(found, order)]
     if pin:
         groups = [group for group in groups if pin.precedes(group.after)]
-        for found in drifts.values():
-            latest = max((one.after for one in found), key=lambda run: order[id(run)])
-            groups.append(Group(event_id(found[0].change, pin.run), pin.run, latest, found))
-    wanted = re.compile(pattern or "").search
-    kept = (g._replace(members=[m for m in g.members if wanted(m.change.label)]) for g in groups)
+        groups += _drifts(fit, pin, order, threshold)
+    kept = (
+        g._replace(members=[m for m in g.members if selects(pattern, m.change)]) for g in groups
+    )
     return Changes(events=by_rank(event_of(group) for group in kept if group.members))
+
+
+def _moves(
+    fit: Fit, acceptances: Words, threshold: float, latitude: Latitude
+) -> Iterator[tuple[Series, Found]]:
+    thresholds = [threshold_of(series.results[-1], threshold) for series in fit.series]
+    all_steps = list(map(steps_of, fit.series, fit.parts, thresholds))
+    last_steps = [steps[-1].start if steps else 0 for steps in all_steps]
+    suspects = suspects_of(fit.series, last_steps, fit.runs, threshold, latitude)
+    retired = _retired(fit)
+    for at, (series, parts, least) in enumerate(
+        zip(fit.series, fit.parts, thresholds, strict=True)
+    ):
+        words, is_live = acceptances.on(series), (series.name, id(series.runs[-1])) not in retired
+        suspect = suspects.get(at) if is_live else None
+        moves = moves_of(series, parts, all_steps[at], suspect, fresh_starts(series, words), least)
+        for move, fate in zip(
+            moves, fates_of(series, parts, moves, words, least, latitude), strict=True
+        ):
+            ends = (
+                end_of(series, move.start - 1, move.before),
+                end_of(series, move.start, move.after),
+            )
+            found = found_between(series, *ends, move.kind)
+            change = structs.replace(
+                found.change,
+                open=fate.open and is_live,
+                accepted=fate.accepted,
+                unconfirmed=move.unconfirmed,
+                remaining=fate.remaining if is_live else None,
+                ended=_date(series, fate.ended),
+                until=_date(series, move.stop - 1 if move.kind == "creep" else None),
+            )
+            yield series, found._replace(change=change)
+
+
+def _date(series: Series, at: int | None) -> datetime | None:
+    return None if at is None else series.runs[at].date
+
+
+def _retired(fit: Fit) -> set[tuple[str, int]]:
+    """Runs with a window of runs after them. A benchmark last seen there is gone, not open."""
+    later: Counter[tuple[str, str]] = Counter()
+    retired = set()
+    for run in reversed(fit.runs):
+        line = run.name, fit.lines.get((run.name, run.machine), "")
+        if later[line] >= WINDOW:
+            retired.add((run.name, id(run)))
+        # A run that was asked for only a part says nothing about the rest.
+        later[line] += bool(run.results) and not run.selection.filter
+    return retired
+
+
+def _drifts(fit: Fit, pin: Pin, order: dict[int, int], threshold: float) -> Iterator[Group]:
+    drifts: dict[tuple[str, str], list[Found]] = defaultdict(list)
+    for series, parts in zip(fit.series, fit.parts, strict=True):
+        if drift := pin.drift(series, parts, threshold):
+            drifts[series.name, fit.lines[series.name, series.machine]].append(drift)
+    for found in drifts.values():
+        latest = max((one.after for one in found), key=lambda run: order[id(run)])
+        yield Group(event_id(found[0].change, pin.run), pin.run, latest, found)
 
 
 def _order(runs: Sequence[Run]) -> dict[int, int]:
@@ -109,37 +167,3 @@ def _lines(runs: Sequence[Run]) -> dict[tuple[str, str], str]:
         lines |= {key: free.pop() if free else key[1] for key in keys if key not in lines}
         free += [lines[key] for key in keys if last[key] == index]
     return lines
-
-
-def _notes(acceptances: Iterable[Acceptance]) -> _Notes:
-    return {
-        (acceptance.name, key, acceptance.at): acceptance.note
-        for acceptance in sorted(acceptances, key=lambda acceptance: acceptance.date)
-        for key in acceptance.benchmarks
-    }
-
-
-def _accepted(series: Series, at: int, notes: _Notes) -> str | None:
-    nearby = (at + offset for offset in _NEARBY if 0 <= at + offset < len(series.runs))
-    dates = [series.runs[index].date for index in nearby]
-    labels = (series.label, *series.results[-1].former_labels)
-    keys = ((series.name, (series.suite, label), date) for date in dates for label in labels)
-    return next((notes[key] for key in keys if key in notes), None)
-
-
-def _steps(series: Series, parts: list[Segment], notes: _Notes) -> Iterator[Found]:
-    lowest = highest = parts[-1].level  # of the levels from the step on
-    for new, old in pairwise(reversed(parts)):
-        lowest, highest = min(lowest, new.level), max(highest, new.level)
-        if not (size := new.level - old.level):
-            continue
-        undone = ((lowest if size > 0 else highest) - old.level) / size < _UNDONE
-        levels = levels_beside(series.values, old, new)
-        before, after = (
-            end_of(series, new.start - 1, levels[0]),
-            end_of(series, new.start, levels[1]),
-        )
-        found = found_between(series, before, after, "step")
-        accepted = _accepted(series, new.start, notes)
-        is_open = accepted is None and not undone
-        yield found._replace(change=structs.replace(found.change, open=is_open, accepted=accepted))

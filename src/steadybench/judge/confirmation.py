@@ -1,48 +1,106 @@
-"""Suspects, settled by a second measurement."""
+"""Suspects, settled by measuring them again."""
 
 import math
+from collections.abc import Mapping
 
 from msgspec import structs
 
-from steadybench.judge.wording import direction
+from steadybench.judge.wording import direction, without_doubt
 from steadybench.model.comparison import Comparison, Row, Verdict
+from steadybench.model.notes import Note
+from steadybench.model.notes.judging import Doubt, Judging
+from steadybench.model.result import Key
 from steadybench.model.units import format_value
 from steadybench.stats.noise import ROUNDING
 
+SUSPECT = ("regressed", "improved", "inconclusive")
+# With this many later measurements, their median may clear a row although it leans the same way.
+_OUTVOTED = 2
 
-def confirmed(first: Comparison, again: Comparison) -> Comparison:
-    """`first`, with each suspect settled by its second measurement, which `again` judged."""
+
+def confirmed(
+    first: Comparison, again: Comparison, repeats: Mapping[Key, int] | None = None
+) -> Comparison:
+    """`first`, with each suspect settled by what `again` judged.
+
+    That is its second measurement, or the middle one of as many as `repeats` says.
+    """
     second = {(row.baseline, row.key): row for row in again.rows}
-    rows = (_settled(row, second.get((row.baseline, row.key))) for row in first.rows)
+    rows = (
+        _settled(row, second.get((row.baseline, row.key)), (repeats or {}).get(row.key, 1))
+        for row in first.rows
+    )
     return structs.replace(first, rows=tuple(rows))
 
 
-def _settled(first: Row, second: Row | None) -> Row:
+def may_be_settled(row: Row) -> bool:
+    """Not where the doubt is about the history, which measuring now cannot change."""
+    lasting = (Doubt.VAGUE, Doubt.REVISITED, Judging.NO_SECOND_VALUE)
+    return row.verdict in SUSPECT and not _says(row, *lasting)
+
+
+def _settled(first: Row, second: Row | None, repeats: int) -> Row:
     """Both are held to the first one's resolution, which allowed for the whole run."""
-    if second is None or first.verdict not in ("regressed", "improved", "inconclusive"):
+    if second is None or first.verdict not in SUSPECT:
         return first
     if first.base is None or first.new is None or second.new is None:
-        why = second.notes[0] if second.notes else second.verdict
-        return _noted(first, first.verdict, f"a second measurement gave no value: {why}")
+        why = next(iter(second.notes), second.verdict)
+        return _noted(first, first.verdict, Judging.NO_SECOND_VALUE(why=why))
+    if _says(first, Doubt.MEAN, Judging.MEAN_REGRESSED):
+        return _settled_by_verdict(first, second)
+    # With a reference, the second value as it would have been on the machine of the first.
+    value = second.new * (1 + (first.machine_change or 0)) / (1 + (second.machine_change or 0))
     sign = math.copysign(1, first.new - first.base)
-    moved, again = (sign * (value - first.base) for value in (first.new, second.new))
-    bar = abs(first.base) * (first.resolution or 0) * (1 - ROUNDING) or moved / 2
-    said = _said(second)
+    moved, again = (sign * (one - first.base) for one in (first.new, value))
+    bar, said = _bar(first, moved), _said(second)
     # One wild second value must not make a change of a first that had hardly moved.
     together = (moved + again) / 2 >= bar > 0 and moved >= bar / 2
-    if again >= bar and (first.verdict != "inconclusive" or together):
+    if (
+        again >= bar
+        and (first.verdict != "inconclusive" or together)
+        and not _says(first, Doubt.HABIT)
+    ):
         verdict = direction(sign > 0, first.lower_is_better)
-        notes = first.notes[1:] if first.verdict == "inconclusive" else first.notes
-        return _noted(structs.replace(first, notes=notes), verdict, f"measured again: {said}")
-    if again >= min(bar, moved) / 2:
-        advice = "" if first.verdict == "inconclusive" else "; `steadybench ab` would settle it"
-        return _noted(first, "inconclusive", f"measured again: {said}{advice}")
-    note = f"a first measurement of {_said(first)} did not repeat"
+        return _noted(first, verdict, Judging.MEASURED_AGAIN(values=said))
     if -again >= bar:
-        return _noted(first, "inconclusive", f"measured again: {said}; it is erratic")
-    notes = second.notes[1:] if second.verdict == "inconclusive" else second.notes
-    cleared = structs.replace(second, resolution=first.resolution, notes=notes)
-    return _noted(cleared, "unchanged", note)
+        return _unsure(first, Judging.ERRATIC, said)
+    is_back = again < min(bar, moved) / 2
+    if second.verdict == "unchanged" and (is_back or repeats >= _OUTVOTED):
+        return _cleared(first, second)
+    return _unsure(first, Judging.UNSURE_AGAIN, said)
+
+
+def _settled_by_verdict(first: Row, second: Row) -> Row:
+    """For a row that is suspected for its mean."""
+    if second.verdict == "unchanged":
+        return _cleared(first, second)
+    if first.verdict == second.verdict == "regressed":
+        return _noted(first, "regressed", Judging.MEASURED_AGAIN(values="the same"))
+    return _unsure(first, Judging.UNSURE_AGAIN, _said(second))
+
+
+def _bar(row: Row, moved: float) -> float:
+    if row.change is None:  # from a base of zero
+        return moved / 2
+    if row.resolution is None:
+        return moved / 2 if row.verdict != "inconclusive" else math.inf
+    return abs(row.base or 0) * row.resolution * (1 - ROUNDING)
+
+
+def _cleared(first: Row, second: Row) -> Row:
+    cleared = structs.replace(second, resolution=first.resolution)
+    return _noted(cleared, "unchanged", Judging.DID_NOT_REPEAT(value=_said(first)))
+
+
+def _unsure(first: Row, kind: Note, said: str) -> Row:
+    """Advice is given once."""
+    if kind is Judging.UNSURE_AGAIN and first.verdict == "inconclusive":
+        kind = Judging.MEASURED_AGAIN
+    return _noted(first, "inconclusive", kind(values=said))
+
+
+def _says(row: Row, *kinds: Note) -> bool:
+    return any(kind.says(note) for kind in kinds for note in row.notes)
 
 
 def _said(row: Row) -> str:
@@ -50,4 +108,5 @@ def _said(row: Row) -> str:
 
 
 def _noted(row: Row, verdict: Verdict, note: str) -> Row:
-    return structs.replace(row, verdict=verdict, notes=(*row.notes, note))
+    notes = row.notes if verdict == "inconclusive" else without_doubt(row.notes)
+    return structs.replace(row, verdict=verdict, notes=(*notes, note))

@@ -12,6 +12,7 @@ from steadybench.judge.causes import result_differences, run_differences
 from steadybench.judge.series import Series
 from steadybench.judge.wording import change_of, direction
 from steadybench.model.change import Change, Event, Kind, Point
+from steadybench.model.ranking import size_of
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 
@@ -65,6 +66,7 @@ def found_between(series: Series, old: End, new: End, kind: Kind) -> Found:
         verdict=direction(new.level > old.level, series.lower_is_better),
         cause="; ".join(causes),
         kind=kind,
+        latest_machine=series.machine,
         benchmark=new.result.benchmark,
     )
     return Found(change, old.run, new.run, causes)
@@ -99,19 +101,22 @@ def coinciding(steps: Sequence[Found], order: Mapping[int, int]) -> list[Group]:
 
 def event_id(change: Change, run: Run) -> str:
     """It depends only on what does not move as history grows."""
-    identity = f"{change.kind}\0{change.name}\0{change.machine}\0{run.date.timestamp()}"
+    machine = run.former_machine or change.machine
+    identity = f"{change.kind}\0{change.name}\0{machine}\0{run.date.timestamp()}"
     return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
 
 
 def by_rank(events: Iterable[Event]) -> tuple[Event, ...]:
     """Drifts come first, being about today; then the sum of the changes' sizes decides."""
     return tuple(
-        sorted(events, key=lambda e: (e.changes[0].kind != "drift", -sum(map(_weight, e.changes))))
+        sorted(
+            events, key=lambda e: (e.changes[0].kind != "drift", -sum(map(weight_of, e.changes)))
+        )
     )
 
 
 def event_of(group: Group) -> Event:
-    members = sorted(group.members, key=lambda one: -_size(one.change))
+    members = sorted(group.members, key=lambda one: -size_of(one.change.change))
     largest = members[0].change
     return Event(
         id=group.id,
@@ -132,13 +137,6 @@ def _cause(members: list[Found], shared: list[str]) -> str:
     return "; ".join(shared + own)
 
 
-def _size(change: Change) -> float:
-    """Halving counts as much as doubling, and so does a change from or to zero."""
-    if change.change is None or change.change <= -1:
-        return math.log(2)
-    return abs(math.log1p(change.change))
-
-
-def _weight(change: Change) -> float:
+def weight_of(change: Change) -> float:
     """No change counts for more than a doubling, so that one freak cannot outrank a wide event."""
-    return min(_size(change), math.log(2))
+    return min(size_of(change.change), math.log(2))

@@ -1,14 +1,15 @@
 """When two results are the same benchmark, and when they were launched alike."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from steadybench.model.result import Key
+from steadybench.model.errors import InputError
+from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 
-# Upstream's results have this suite until suites were recorded.
+# The suite of a result whose file did not record one.
 _UNKNOWN_SUITE = "Unknown"
 
 _REST = r"""[^\s:,;'"()<>|&]*"""
@@ -22,20 +23,55 @@ _PATH = re.compile(
 def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
     """For each suite and label in `runs`, oldest first, those that the benchmark has now."""
     current: dict[Key, Key] = {}
-    for run in reversed(runs):
+    claims: dict[Key, Key] = {}
+    # Runs that share one tuple of results, as a ledger's do, are looked at once.
+    distinct = list({id(run.results): run for run in reversed(runs)}.values())
+    for run in distinct:
         unseen = [result for result in run.results if (result.suite, result.label) not in current]
-        current |= {result.key: result.key for result in unseen}
+        earlier_names = _sole_claims(unseen, run)
         for result in unseen:
-            for former in result.former_labels:
-                current.setdefault((result.suite, former), result.key)
+            # A result with parameters is under a label of its own making, not a former one.
+            heir = None if result.parameters else claims.get(result.key)
+            # A branch may still use the former label after another has dropped it.
+            users = (current[k] for k in _former(result) if k in current and k in earlier_names)
+            current[result.key] = heir or next(users, result.key)
+        claims = {former: current[key] for former, key in earlier_names.items()} | claims
+    _refuse_neighbours(distinct, current)
     known = defaultdict(set)
-    for (suite, label), key in current.items():
+    for (suite, label), key in (claims | current).items():
         if suite != _UNKNOWN_SUITE:
             known[label].add(key)
-    for label, keys in known.items():
-        if len(keys) == 1:
-            current[_UNKNOWN_SUITE, label] = keys.pop()
-    return current
+    placed = {
+        (_UNKNOWN_SUITE, label): keys.pop() for label, keys in known.items() if len(keys) == 1
+    }
+    return claims | current | placed
+
+
+def _former(result: Result) -> list[Key]:
+    return [(result.suite, label) for label in result.former_labels]
+
+
+def _sole_claims(results: list[Result], run: Run) -> dict[Key, Key]:
+    """A former label belongs to nobody if two results claim it, or if the run still has it."""
+    claims = {former: result.key for result in results for former in _former(result)}
+    if not claims:
+        return claims
+    uses = Counter(key for result in run.results for key in {result.key, *_former(result)})
+    return {former: key for former, key in claims.items() if uses[former] == 1}
+
+
+def _refuse_neighbours(runs: list[Run], current: dict[Key, Key]) -> None:
+    joined = {now for then, now in current.items() if then != now}
+    labels = {label for (_, label), now in current.items() if now in joined}
+    for run in runs if joined else ():
+        seen: dict[Key, Key] = {}
+        for result in (result for result in run.results if result.label in labels):
+            if (other := seen.setdefault(current[result.key], result.key)) != result.key:
+                raise InputError(
+                    f"former_labels makes one series, {current[other][1]!r}, of {other[1]!r} and "
+                    f"{result.label!r}, but they stand side by side in the run of {run.name} on "
+                    f"{run.date:%Y-%m-%d}; keep only one of them"
+                )
 
 
 @lru_cache(maxsize=1 << 14)
@@ -51,3 +87,18 @@ def without_paths(text: str) -> str:
 def same_arguments(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     """A command that was not recorded, as in an import, matches any."""
     return old == new or not old or not new or arguments(old) == arguments(new)
+
+
+def same_device(old: Result, new: Result) -> bool:
+    return old.device == new.device or not old.device or not new.device
+
+
+def other_settings(old: Result, new: Result) -> list[str]:
+    """The names of those that both report, and that differ, paths aside."""
+    if old.settings == new.settings:
+        return []
+    return [
+        name
+        for name, value in new.settings.items()
+        if without_paths(old.settings.get(name, value)) != without_paths(value)
+    ]

@@ -1,21 +1,28 @@
 """Runs turned into series: each benchmark's values over time, with their level and noise."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain, groupby
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
+from steadybench.judge.baseline import Point
 from steadybench.judge.identity import current_keys
+from steadybench.judge.ledger import REFERENCE, STDDEV, VALUE, Page, page_of, restored
+from steadybench.judge.reference import machine_factors
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
-from steadybench.stats.segments import Segment, segments_of
+from steadybench.stats.segments import Segment, Windows, segments_of
+from steadybench.stats.table import Floats
 
 _BAND_DEVIATIONS = 2
+
+Lines = Mapping[tuple[str, str], str]  # for a name and machine, the machine that it continues
 
 
 class Series(Struct, frozen=True, kw_only=True):
@@ -29,6 +36,7 @@ class Series(Struct, frozen=True, kw_only=True):
     lower_is_better: bool
     runs: tuple[Run, ...]
     results: tuple[Result, ...]
+    numbers: Floats  # of `results`, each in its own unit; see `ledger.Page`
     values: tuple[float, ...]  # in `unit`; free of the machine's moves, where it has a reference
     raw: tuple[float, ...] = ()  # as measured; empty unless some point has a reference
     references: tuple[float | None, ...] = ()  # likewise: the reference, as if never repinned
@@ -36,6 +44,19 @@ class Series(Struct, frozen=True, kw_only=True):
     @property
     def names(self) -> tuple[str, ...]:
         return self.label, self.results[-1].benchmark or self.label
+
+    @property
+    def stddevs(self) -> list[float]:
+        """In `unit`; 0 where none was reported."""
+        stddevs = np.nan_to_num(self.numbers[:, STDDEV]) * _factors(self.results, self.unit)
+        return list(stddevs.tolist())
+
+    def latest_points(self, count: int) -> list[Point]:
+        points = zip(self.runs[-count:], self.results[-count:], strict=True)
+        return [
+            (run, result if result.value else restored(result, numbers))
+            for (run, result), numbers in zip(points, self.numbers[-count:].tolist(), strict=True)
+        ]
 
 
 class Band(NamedTuple):
@@ -46,45 +67,85 @@ class Band(NamedTuple):
     high: float
 
 
-def series_of(
-    runs: Sequence[Run], lines: Mapping[tuple[str, str], str] | None = None
-) -> list[Series]:
+def series_of(runs: Sequence[Run], lines: Lines | None = None) -> list[Series]:
     """A series for each name, machine, suite and label of `runs`, which are oldest first.
 
-    Former labels are joined and units converted; a unit that does not convert starts another
-    series. `lines` may give, for a name and machine, the machine whose series it continues.
+    Former labels are joined and units converted; one that does not convert starts a new series.
     """
-    keys = current_keys(runs)
-    points = defaultdict(list)
-    for run in runs:
-        for result in run.results:
-            if result.status == "ok":
-                machine = run.machine_of(result)
-                line = lines[run.name, machine] if lines else machine
-                points[run.name, line, keys[result.suite, result.label]].append((run, result))
-    return [series for (*_, key), measured in points.items() for series in _by_unit(key, measured)]
+    return series_in([page_of(run) for run in runs], lines or {})
 
 
-def _by_unit(key: Key, points: list[tuple[Run, Result]]) -> list[Series]:
-    found = []
-    while points:
-        run, latest = points[-1]
-        factors = {u: conversion(u, latest.unit) or 0 for u in {r.unit for _, r in points}}
-        runs, results = zip(*(point for point in points if factors[point[1].unit]), strict=True)
-        points = [point for point in points if not factors[point[1].unit]]
-        series = Series(
-            name=run.name,
-            machine=run.machine_of(latest),
-            suite=key[0],
-            label=key[1],
-            unit=latest.unit,
-            lower_is_better=latest.lower_is_better,
-            runs=runs,
-            results=results,
-            values=tuple((result.value or 0.0) * factors[result.unit] for result in results),
+def series_in(pages: Sequence[Page], lines: Lines) -> list[Series]:
+    runs = [page.run for page in pages]
+    keys, kinds = current_keys(runs), _UnitKinds()
+    numbering: dict[tuple[str, str, Key, str], int] = {}
+
+    def number(run: Run, result: Result) -> int:
+        if result.status != "ok":
+            return -1
+        machine = run.machine_of(result)
+        line = lines.get((run.name, machine), machine)
+        identity = run.name, line, keys[result.suite, result.label], kinds[result.unit]
+        return numbering.setdefault(identity, len(numbering))
+
+    layouts = {(run.name, run.machine, id(run.results)): run for run in runs}
+    numbered = {at: [number(run, one) for one in run.results] for at, run in layouts.items()}
+    if not numbering:
+        return []
+    owners = np.fromiter(chain(*(numbered[r.name, r.machine, id(r.results)] for r in runs)), int)
+    run_at = np.repeat(np.fromiter(runs, object), [len(run.results) for run in runs])
+    result_at = np.fromiter(chain(*(run.results for run in runs)), object)
+    numbers, order = np.concatenate([p.numbers for p in pages]), np.argsort(owners, kind="stable")
+    places = np.split(order, np.searchsorted(owners[order], range(len(numbering))))[1:]
+    return [
+        _series(key, tuple(run_at[at].tolist()), tuple(result_at[at].tolist()), numbers[at])
+        for (_, _, key, _), at in zip(numbering, places, strict=True)
+    ]
+
+
+class _UnitKinds(dict[str, str]):
+    """For each unit, the first one seen that it converts to."""
+
+    def __missing__(self, unit: str) -> str:
+        return self.setdefault(unit, next((k for k in self.values() if conversion(unit, k)), unit))
+
+
+def _factors(results: Sequence[Result], unit: str) -> Floats | float:
+    units = [result.unit for result in results]
+    if units.count(unit) == len(units):
+        return 1.0
+    return np.array([conversion(own, unit) for own in units])
+
+
+def _series(
+    key: Key, runs: tuple[Run, ...], results: tuple[Result, ...], numbers: Floats
+) -> Series:
+    latest = results[-1]
+    factors = _factors(results, latest.unit)
+    values = tuple((numbers[:, VALUE] * factors).tolist())
+    raw: tuple[float, ...] = ()
+    references: tuple[float | None, ...] = ()
+    if (numbers[:, REFERENCE] > 0).any():
+        pins = zip((numbers[:, REFERENCE] * factors).tolist(), results, strict=True)
+        references = tuple(
+            v / r.reference_scale if v > 0 < r.reference_scale else None for v, r in pins
         )
-        found.append(series)
-    return found
+        moves = machine_factors(references, [result.reference_line for result in results])
+        raw, values = values, tuple(v / move for v, move in zip(values, moves, strict=True))
+    return Series(
+        name=runs[-1].name,
+        machine=runs[-1].machine_of(latest),
+        suite=key[0],
+        label=key[1],
+        unit=latest.unit,
+        lower_is_better=latest.lower_is_better,
+        runs=runs,
+        results=results,
+        numbers=numbers,
+        values=values,
+        raw=raw,
+        references=references,
+    )
 
 
 def check_threshold(threshold: float) -> None:
@@ -96,10 +157,19 @@ def threshold_of(result: Result, default: float) -> float:
     return default if result.threshold is None else max(result.threshold, 0)
 
 
-def segments(series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD) -> list[list[Segment]]:
+def segments(
+    series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD, windows: Windows | None = None
+) -> list[list[Segment]]:
     """The stretches between the steps of each series. One call for all is much the fastest."""
     thresholds = [threshold_of(one.results[-1], threshold) for one in series]
-    return segments_of([one.values for one in series], thresholds)
+    borders = list(map(_borders, series))
+    return segments_of([one.values for one in series], thresholds, borders, windows)
+
+
+def _borders(series: Series) -> list[int]:
+    """Where its noise changes, because a reference comes or goes."""
+    lengths = [len(list(group)) for _, group in groupby(series.references, key=bool)]
+    return list(np.cumsum(lengths[:-1], dtype=int).tolist()) if lengths else []
 
 
 def band_of(segment: Segment) -> Band:

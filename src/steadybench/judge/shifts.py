@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,9 +10,12 @@ import numpy as np
 from steadybench.judge.baseline import Past
 from steadybench.judge.series import threshold_of
 from steadybench.model.errors import InputError
+from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Result
-from steadybench.stats.shift import ENOUGH_RUNS, Histories, shifts_of
-from steadybench.stats.table import quantile, table_of
+from steadybench.stats.noise import ENOUGH_RUNS
+from steadybench.stats.shift import Histories, shifts_of
+from steadybench.stats.streaks import streaks_of
+from steadybench.stats.table import quantile, quartiles, table_of
 
 Level = Literal["auto", "latest", "average", "median"]
 
@@ -42,31 +45,53 @@ class Shift(NamedTuple):
     fall: float
     changed: bool
     suspect: bool
+    blocked: bool
+    vague: bool
+    revisited: bool
     spikes: int
     settled: float
 
 
-def shifts(judged: Sequence[tuple[Result, Past]], threshold: float, level: Level) -> list[Shift]:
-    """Each past needs a value of its own."""
+def shifts(
+    judged: Sequence[tuple[Result, Past]], threshold: float, level: Level, least_noise: float = 0.0
+) -> list[Shift]:
+    """Each past needs a value of its own. A short one is taken to have `least_noise` at least."""
     if level != "auto" and level not in _LEVELS:
         raise InputError(f"the level is one of auto, {', '.join(_LEVELS)}, not {level!r}")
-    if not judged:
-        return []
+    return _rows(_histories(judged, threshold, level, least_noise)) if judged else []
+
+
+def shifts_and_streaks(
+    judged: Sequence[tuple[Result, Past]], stretches: Sequence[int], threshold: float
+) -> Iterator[tuple[Shift, int, int]]:
+    """Each shift, with the fields of `stats.streaks.Streaks`."""
+    histories = _histories(judged, threshold, "auto", 0.0)
+    length, level_runs = streaks_of(histories, np.array(stretches))
+    return zip(_rows(histories), length.tolist(), level_runs.tolist(), strict=True)
+
+
+def _rows(histories: Histories) -> list[Shift]:
+    columns = (column.tolist() for column in shifts_of(histories))
+    return [Shift(*row) for row in zip(*columns, strict=True)]
+
+
+def _histories(
+    judged: Sequence[tuple[Result, Past]], threshold: float, level: Level, least_noise: float
+) -> Histories:
     results, pasts = zip(*judged, strict=True)
     families: dict[tuple[str, ...], int] = {}
     scatters = [[_scatter(old) for _, old in past.points[-_USUAL_RUNS:]] for past in pasts]
-    histories = Histories(
+    return Histories(
         table=table_of([[*(p.borrowed + p.values)[-_WINDOW:], r.value or 0.0] for r, p in judged]),
         own=np.array([1 if level == "latest" else len(past.values) for past in pasts]),
         family=np.array([families.setdefault(_family(r), len(families)) for r in results]),
-        launch_noise=np.array(_launch_noises(judged)),
+        launch_noise=np.maximum(_launch_noises(judged), least_noise),
         scatter=np.array([_scatter(result) for result in results]),
         usual_scatter=quantile(table_of(scatters), _USUAL_SHARE),
         threshold=np.array([threshold_of(result, threshold) for result in results]),
+        repeated=np.array([any(map(Judging.REPEATED.says, result.notes)) for result in results]),
         level=None if level == "auto" else np.array([_LEVELS[level](p.values) for p in pasts]),
     )
-    columns = (column.tolist() for column in shifts_of(histories))
-    return [Shift(*row) for row in zip(*columns, strict=True)]
 
 
 def is_short(past: Past) -> bool:
@@ -104,9 +129,7 @@ def _scatter(result: Result) -> float:
 
 
 def _sample_scatter(result: Result) -> float:
-    if len(result.samples) < 2 or not result.value:
+    low, high = quartiles(result.samples)
+    if low is None or high is None or not result.value:
         return 0.0
-    ordered = sorted(result.samples)
-    quarter = len(ordered) // 4
-    spread = (ordered[-1 - quarter] - ordered[quarter]) / _QUARTILES_APART
-    return min(spread / abs(result.value), _WILDEST)
+    return min((high - low) / _QUARTILES_APART / abs(result.value), _WILDEST)

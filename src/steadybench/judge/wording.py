@@ -1,14 +1,18 @@
 """Small pieces that every kind of verdict shares."""
 
 import math
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from steadybench.model.comparison import Row, Verdict
-from steadybench.model.notes.judging import Judging
+from steadybench.model.notes.judging import Doubt, Judging
 from steadybench.model.result import Result
+from steadybench.model.run import Run
 
 # A bound of e^20 times the baseline says "anything", and is still a finite number.
 _WIDEST = 20.0
+_COMMIT_DIGITS = 9
 
 
 def row_for(result: Result, baseline: str, verdict: Verdict, **fields: Any) -> Row:
@@ -33,6 +37,20 @@ def notes_of(result: Result) -> tuple[str, ...]:
     if result.status == "ok" and not result.settled:
         notes.append(Judging.UNSETTLED())
     return tuple(dict.fromkeys(note for note in notes if note))
+
+
+def without_doubt(notes: Iterable[str]) -> tuple[str, ...]:
+    """The notes that still hold once an inconclusive row is settled."""
+    return tuple(note for note in notes if not any(doubt.says(note) for doubt in Doubt))
+
+
+def run_words(date: datetime, commit: str | None) -> str:
+    at = f" at {commit[:_COMMIT_DIGITS]}" if commit else ""
+    return f"the run of {date.astimezone(UTC):%Y-%m-%d}{at}"
+
+
+def named(run: Run) -> str:
+    return run_words(run.date, run.commit.hash if run.commit else None)
 
 
 def direction(rose: bool, lower_is_better: bool) -> Literal["regressed", "improved"]:

@@ -1,5 +1,6 @@
 """Where a history stepped or drifted."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct, structs
@@ -43,6 +44,8 @@ class Change(Struct, frozen=True, kw_only=True):
     unconfirmed: bool = False  # too few runs have shown it yet; the next may take it back
     remaining: float | None = None  # while it is open: the level now / that before it - 1
     ended: Instant | None = None  # the date of the first run that was back at the old level
+    until: Instant | None = None  # of a creep: the date of the last run that it is measured on
+    latest_machine: str = ""  # where the series is measured now: `machine`, or its successor
 
     @property
     def key(self) -> Key:
@@ -58,7 +61,8 @@ class Change(Struct, frozen=True, kw_only=True):
 
     def to_json(self) -> dict[str, Any]:
         ends = {"before": self.before.to_json(), "after": self.after.to_json()}
-        return structs.asdict(self) | ends | {"ended": self.ended and self.ended.isoformat()}
+        dates = {"ended": self.ended, "until": self.until}
+        return structs.asdict(self) | ends | {k: v and v.isoformat() for k, v in dates.items()}
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -100,8 +104,12 @@ class Changes(Struct, frozen=True, kw_only=True):
         oldest: dict[tuple[str, str, Key], Change] = {}
         for change in sorted(self.changes, key=lambda change: change.after.date):
             if change.is_open_regression:
-                oldest.setdefault((change.name, change.machine, change.key), change)
+                oldest.setdefault((change.name, change.latest_machine, change.key), change)
         return list(oldest.values())
+
+    def only(self, wanted: Callable[[Change], bool]) -> "Changes":
+        events = (structs.replace(e, changes=tuple(filter(wanted, e.changes))) for e in self.events)
+        return Changes(events=tuple(event for event in events if event.changes))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -110,7 +118,7 @@ class Changes(Struct, frozen=True, kw_only=True):
         }
 
 
-class Acceptance(Struct, frozen=True, kw_only=True):
+class Acceptance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A user's word that the changes of some benchmarks at one run are expected."""
 
     name: str
@@ -118,3 +126,5 @@ class Acceptance(Struct, frozen=True, kw_only=True):
     benchmarks: tuple[Key, ...]
     note: str
     date: Instant
+    sizes: dict[str, float] = {}  # by label, the change as it was known then
+    until: Instant | None = None  # of a creep: the date of the last run that showed it then

@@ -10,6 +10,7 @@ from steadybench.model.result import Key, Result
 from steadybench.model.run import Instant, Run
 
 DEFAULT_THRESHOLD = 0.02
+WINDOW = 30  # the runs that a verdict against history rests on
 
 Verdict = Literal[
     "regressed",

@@ -1,14 +1,18 @@
 """The noise between runs, from the runs themselves."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from steadybench.stats.table import Floats, count, quantile
+from steadybench.stats.table import Floats, count, quantile, relative, table_of
 
 # Differences below this are rounding, such as a change of unit leaves behind.
 ROUNDING = 1e-9
 # No series is taken to be steadier than this. Equal values come from coarse clocks, and the
 # quietest real series still move by a few tenths of a percent now and then.
 LEAST_NOISE = 0.003
+# With fewer earlier runs than this, a series has at least the assumed noise.
+ENOUGH_RUNS, ASSUMED_NOISE = 5, 0.03
 
 
 def noise_of(table: Floats) -> Floats:
@@ -23,3 +27,8 @@ def noise_of(table: Floats) -> Floats:
     squares = np.nansum(np.minimum(jumps, cap[:, None]) ** 2, axis=1)
     noise: Floats = np.sqrt(squares / np.maximum(count(jumps), 1) / 2)
     return noise
+
+
+def relative_noise(values: Sequence[float]) -> float:
+    """Of one series, as a share of its level."""
+    return float(noise_of(relative(table_of([values]))[0])[0])

@@ -1,7 +1,8 @@
 """Series of any length, cut into the stretches between their steps."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import blake2b
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from steadybench.stats.noise import LEAST_NOISE, noise_of
 from steadybench.stats.steps import fit_steps
-from steadybench.stats.table import relative, table_of
+from steadybench.stats.table import Floats, relative, table_of
 
 # Steps are sought in windows, which keeps time linear, lets noise change over the months, and
 # leaves old steps where they are as history grows. A step in a window's margin waits for the next.
@@ -37,51 +38,106 @@ class Drift(NamedTuple):
     doubt: float  # the largest difference that noise could explain
 
 
+class Windows:
+    """The steps found in windows of values, by their content, so that none is fitted twice."""
+
+    def __init__(self, earlier: Mapping[bytes, list[int]] | None = None) -> None:
+        self.used: dict[bytes, list[int]] = {}
+        self._earlier = earlier or {}
+
+    def steps(self, windows: Sequence[Floats], thresholds: Sequence[float]) -> list[list[int]]:
+        keys = [
+            blake2b(window.tobytes() + repr(threshold).encode(), digest_size=12).digest()
+            for window, threshold in zip(windows, thresholds, strict=True)
+        ]
+        self.used |= {key: self._earlier[key] for key in keys if key in self._earlier}
+        if new := [at for at, key in enumerate(keys) if key not in self.used]:
+            table, _ = relative(table_of([windows[at].tolist() for at in new]))
+            fit = fit_steps(table, np.log1p([thresholds[at] for at in new]))
+            for at, begins in zip(new, fit.begins, strict=True):
+                self.used[keys[at]] = np.flatnonzero(begins[-len(windows[at]) :]).tolist()
+        return [self.used[key] for key in keys]
+
+
 def segments_of(
-    series: Sequence[Sequence[float]], thresholds: Sequence[float]
+    series: Sequence[Sequence[float]],
+    thresholds: Sequence[float],
+    borders: Sequence[Sequence[int]] | None = None,
+    windows: Windows | None = None,
 ) -> list[list[Segment]]:
-    """The stretches of each series. What is surely under its threshold is no step."""
+    """The stretches of each series. What is surely under its threshold is no step.
+
+    A series' `borders` are the places where its noise may change.
+    """
+    borders, windows = borders or [()] * len(series), windows or Windows()
+    batches = (slice(at, at + _BATCH) for at in range(0, len(series), _BATCH))
     return [
         parts
-        for at in range(0, len(series), _BATCH)
-        for parts in _segments(series[at : at + _BATCH], thresholds[at : at + _BATCH])
+        for batch in batches
+        for parts in _segments(series[batch], thresholds[batch], borders[batch], windows)
     ]
 
 
 def _segments(
-    series: Sequence[Sequence[float]], thresholds: Sequence[float]
+    series: Sequence[Sequence[float]],
+    thresholds: Sequence[float],
+    borders: Sequence[Sequence[int]],
+    windows: Windows,
 ) -> Iterator[list[Segment]]:
-    table, divisors = relative(table_of(series))
+    whole = table_of(series)
+    rows = [row[len(row) - len(values) :] for row, values in zip(whole, series, strict=True)]
+    table, divisors = relative(whole)
+    all_steps = _steps(rows, thresholds, borders, windows)
     for values, steps, noise, divisor in zip(
-        series, _steps(series, thresholds), noise_of(table).tolist(), divisors.tolist(), strict=True
+        series, all_steps, noise_of(table).tolist(), divisors.tolist(), strict=True
     ):
         edges = list(pairwise([0, *steps, len(values)]))
-        levels = [_median(values[start:stop]) for start, stop in edges]
+        levels = [middle(values[start:stop]) for start, stop in edges]
         yield [
             Segment(start, stop, level, noise * (divisor or level))
             for (start, stop), level in zip(edges, levels, strict=True)
         ]
 
 
-def _steps(series: Sequence[Sequence[float]], thresholds: Sequence[float]) -> list[list[int]]:
+def _steps(
+    series: Sequence[Floats],
+    thresholds: Sequence[float],
+    borders: Sequence[Sequence[int]],
+    windows: Windows,
+) -> list[list[int]]:
     steps: list[list[int]] = [[] for _ in series]
     starts = dict.fromkeys(range(len(series)), 0)
     while starts:
-        table, _ = relative(table_of([series[i][at : at + _WINDOW] for i, at in starts.items()]))
-        fit = fit_steps(table, np.log1p([thresholds[i] for i in starts]))
-        for (index, start), begins in zip(list(starts.items()), fit.begins, strict=True):
-            stop = min(start + _WINDOW, len(series[index]))
-            found = (np.flatnonzero(begins) + stop - len(begins)).tolist()
-            if stop == len(series[index]):
-                del starts[index]
-            else:
-                found = [at for at in found if at < stop - _MARGIN]
-                starts[index] = max([start + _WINDOW // 2, *found])
+        spans = {i: _span(at, len(series[i]), borders[i]) for i, at in starts.items()}
+        values = [series[i][starts[i] : span.stop] for i, span in spans.items()]
+        fitted = windows.steps(values, [thresholds[i] for i in spans])
+        for (index, span), places in zip(spans.items(), fitted, strict=True):
+            start = starts.pop(index)
+            found = [start + at for at in places if start + at < span.kept]
+            if span.resume is not None:
+                starts[index] = max([span.resume, *found])
             steps[index] += found
     return steps
 
 
-def _median(values: Sequence[float]) -> float:
+class _Span(NamedTuple):
+    stop: int
+    kept: int  # steps from here on wait for the next window
+    resume: int | None  # where that begins, at the earliest
+
+
+def _span(start: int, length: int, borders: Sequence[int]) -> _Span:
+    stop = min(start + _WINDOW, length)
+    for border, following in pairwise([*borders, length]):
+        if start < border <= stop - 2 * END_RUNS and following - border >= 2 * END_RUNS:
+            return _Span(border + 2 * END_RUNS, border + END_RUNS, border)
+    if stop == length:
+        return _Span(stop, stop, None)
+    return _Span(stop, stop - _MARGIN, start + _WINDOW // 2)
+
+
+def middle(values: Sequence[float]) -> float:
+    """The median, without overflow."""
     ordered = sorted(values)
     return ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2
 
@@ -91,14 +147,14 @@ def levels_beside(values: Sequence[float], old: Segment, new: Segment) -> tuple[
 
     Where so few runs show under half of the step, noise has hidden it, and all runs are used.
     """
-    before = _median(values[max(old.start, old.stop - END_RUNS) : old.stop])
-    after = _median(values[new.start : min(new.stop, new.start + END_RUNS)])
+    before = middle(values[max(old.start, old.stop - END_RUNS) : old.stop])
+    after = middle(values[new.start : min(new.stop, new.start + END_RUNS)])
     shown = (after - before) / (new.level - old.level)
     return (before, after) if shown > 0.5 else (old.level, new.level)
 
 
 def drift_of(old: Sequence[float], new: Sequence[float], noise: float) -> Drift:
     """Between two groups of values, each of which has this much noise."""
-    before, after = _median(old), _median(new)
+    before, after = middle(old), middle(new)
     noise = max(noise, LEAST_NOISE * abs(before))
     return Drift(before, after, _DRIFT_ERRORS * noise * math.sqrt(1 / len(old) + 1 / len(new)))

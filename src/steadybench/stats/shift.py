@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadybench.stats.noise import LEAST_NOISE, ROUNDING, noise_of
+from steadybench.stats.noise import ASSUMED_NOISE, ENOUGH_RUNS, LEAST_NOISE, ROUNDING, noise_of
 from steadybench.stats.steps import SETTLED_RUNS, StepFit, fit_steps
 from steadybench.stats.table import Flags, Floats, Integers, count, last, median, relative, rescaled
 from steadybench.stats.tails import bound, tail
 
-# With fewer earlier runs than this, a series has at least the assumed noise.
-ENOUGH_RUNS, ASSUMED_NOISE = 5, 0.03
 # The level is the median of at most this many runs: older ones bring drift, fewer bring noise.
 _LEVEL_RUNS = 10
 # Degrees of freedom of the noise's tails.
@@ -24,11 +22,14 @@ _RUN_RATE, _ROW_RATE = 0.025, 0.005
 # A value that passes a single plain test at this rate "looks changed".
 _SUSPICION_RATE = 0.01
 _INTERVAL_RATE = 0.05
+# A value is unchanged only if it is this many errors short of a change of this much more than the
+# threshold, however noisy its series.
+MARGIN, _SHORT_OF = 0.08, 1.0
 # In deviations: a run this far from the level stands apart from it, and two this close agree.
-_APART = 4.0
+APART = 4.0
 # A spike is this many deviations from its level. It went where the new run is if it is within
 # this share of the shift, and this many such make a habit.
-_SPIKE, _NEAR, _HABIT = 3.0, 0.25, 3
+_SPIKE, _NEAR, HABIT = 3.0, 0.25, 3
 # Scatter within the new run counts as error where it passes the usual by half, up to a limit
 # that a large change still clears.
 _UNUSUAL_SCATTER, _MOST_SCATTER = 1.5, 0.05
@@ -44,6 +45,7 @@ class Histories(NamedTuple):
     scatter: Floats  # the relative scatter within the new run
     usual_scatter: Floats  # what earlier runs stayed under; 0 if unknown
     threshold: Floats
+    repeated: Flags  # a second measurement agreed, so the new value is no lone spike
     level: Floats | None  # where the user chose how to take it, from `own` values
 
 
@@ -58,6 +60,9 @@ class Shifts(NamedTuple):
     fall: Floats  # and the least fall
     changed: Flags
     suspect: Flags  # it looks changed, but is not shown to be
+    blocked: Flags  # only `spikes` keep it from being a change
+    vague: Flags  # a change by the margin cannot be ruled out
+    revisited: Flags  # it stays where the latest runs went, and earlier spikes had gone
     spikes: Integers  # earlier runs that went where the new one is, and came back
     settled: Floats  # the level before the latest runs left it, or NaN if they have not
 
@@ -74,7 +79,7 @@ class _Levels(NamedTuple):
 def shifts_of(histories: Histories) -> Shifts:
     table, divisor = relative(histories.table)
     past, short = table[:, :-1], count(table) <= ENOUGH_RUNS
-    fit, noise = fit_steps(past, np.zeros(len(past))), _noise(past, histories, short)
+    fit, noise = fit_steps(past, np.zeros(len(past))), noise_between_runs(past, histories, short)
     levels = _levels(histories, divisor, fit, noise)
     centre = rescaled(levels.base, divisor)
     shift = table[:, -1] - centre
@@ -83,27 +88,29 @@ def shifts_of(histories: Histories) -> Shifts:
     unusual = np.clip(histories.scatter - _UNUSUAL_SCATTER * usual, 0, _MOST_SCATTER)
     widened = np.hypot(error, np.where(short | (usual == 0), 0, unusual))
 
-    # A change must clear the level by enough errors, and the latest run by `_APART`. While that
+    # A change must clear the level by enough errors, and the latest run by `APART`. While that
     # run stands apart nobody knows which of the two is right, so both count as the level.
     def ends(side: Floats | int) -> tuple[Floats, Floats]:
         level, latest = side * levels.to_level, side * levels.to_latest
         edge = np.where(np.isnan(levels.settled), level, np.maximum(level, latest))
-        return edge, latest + np.where(short, 0, _APART * noise) * (histories.level is None)
+        return edge, latest + np.where(short, 0, APART * noise) * (histories.level is None)
 
     size, (edge, clear) = np.abs(shift), ends(np.sign(shift))
-    spikes, beyond_spikes = _spikes(past, centre, fit, noise, np.where(size > edge, shift, 0))
+    away = _away(past, fit, noise)
+    spikes = _spikes(past, centre, away, np.where(size > edge, shift, 0))
+    spikes = np.where(histories.repeated & (spikes < HABIT), 0, spikes)
     gap = np.abs(histories.table[:, -1] / 2 - levels.base / 2)
     matters = gap > np.maximum(histories.threshold - ROUNDING, ROUNDING) * np.abs(levels.base) / 2
-    score = np.where(matters & (size > clear) & (spikes == 0), (size - edge) / widened, 0)
-    needed = _needed(score)
+    score = np.where(matters & (size > clear), (size - edge) / widened, 0)
+    needed = _needed(np.where(spikes == 0, score, 0))
 
     def bar(side: int) -> Floats:
         edge, clear = ends(side)
-        spiked = np.where(side * shift > 0, beyond_spikes, 0)
-        found: Floats = np.maximum.reduce([edge + needed * widened, clear, spiked])
-        return found
+        return np.maximum(edge + needed * widened, clear)
 
-    changed = score > needed
+    changed = (score > needed) & (spikes == 0)
+    from_level = np.where(np.abs(levels.to_level) > size, shift - levels.to_level, 0)
+    old_spikes = _spikes(past[:, :-2], centre + levels.to_level, away[:, :-2], from_level)
     looks = size > np.where(short, noise, bound(_SUSPICION_RATE, _TAILS) * error)
     return Shifts(
         level=levels.base,
@@ -113,13 +120,17 @@ def shifts_of(histories: Histories) -> Shifts:
         rise=bar(1),
         fall=bar(-1),
         changed=changed,
-        suspect=matters & looks & ~changed & (spikes < _HABIT),
+        suspect=matters & looks & ~changed,
+        blocked=(score > needed) & (spikes > 0),
+        vague=np.where(divisor > 0, 0, size + _SHORT_OF * error)
+        > np.log1p(histories.threshold + MARGIN),
+        revisited=(old_spikes > 0) & ~looks,
         spikes=spikes,
         settled=levels.settled,
     )
 
 
-def _noise(past: Floats, histories: Histories, short: Flags) -> Floats:
+def noise_between_runs(past: Floats, histories: Histories, short: Flags) -> Floats:
     """A series that looks quieter than its family has probably been lucky; not so the reverse."""
     variance, family = noise_of(past) ** 2 + LEAST_NOISE**2, histories.family
     typical = np.exp(np.bincount(family, np.log(variance)) / np.bincount(family))[family]
@@ -143,9 +154,9 @@ def _levels(histories: Histories, divisor: Floats, fit: StepFit, noise: Floats) 
     )
     # A step of one or two runs ago is not known as one yet. Its level is the base if two runs
     # agree on it, or if the new run is nearer to it.
-    apart = np.abs(latest - centre) > _APART * noise
-    repeated = (np.abs(previous - centre) > _APART * noise) & (histories.own > 1)
-    repeated &= np.abs(previous - latest) < _APART * noise
+    apart = np.abs(latest - centre) > APART * noise
+    repeated = (np.abs(previous - centre) > APART * noise) & (histories.own > 1)
+    repeated &= np.abs(previous - latest) < APART * noise
     moved = apart & (repeated | (np.abs(new - latest) < np.abs(new - centre)))
     base = np.where(moved, latest, centre)
     return _Levels(
@@ -157,16 +168,21 @@ def _levels(histories: Histories, divisor: Floats, fit: StepFit, noise: Floats) 
     )
 
 
-def _spikes(
-    past: Floats, centre: Floats, fit: StepFit, noise: Floats, shift: Floats
-) -> tuple[Integers, Floats]:
-    """How many runs came near the new one without staying, and the shift that is past them all."""
+def _away(past: Floats, fit: StepFit, noise: Floats) -> Floats:
+    """How far each spike went from the level of its time; 0 for a run that is no spike."""
+    distance = np.abs(past - fit.level)
+    spiked = np.where(distance > _SPIKE * noise[:, None], distance, 0)
+    return np.where(fit.length < SETTLED_RUNS, np.inf, spiked)
+
+
+def _spikes(past: Floats, centre: Floats, away: Floats, shift: Floats) -> Integers:
+    """How many runs came near the new one without staying."""
     offsets, size = past - centre[:, None], np.abs(shift[:, None])
     # Ordinary noise about an older level is no spike, or undoing a step could never be a change.
-    away = np.abs(past - fit.level) > np.maximum(_SPIKE * noise[:, None], size / 2)
-    near = np.abs(offsets - shift[:, None]) < _NEAR * size
-    spikes = (away | (fit.length < SETTLED_RUNS)) & near
-    return spikes.sum(axis=1), np.where(spikes, np.abs(offsets), 0).max(axis=1) / (1 - _NEAR)
+    spikes: Integers = ((away > size / 2) & (np.abs(offsets - shift[:, None]) < _NEAR * size)).sum(
+        1
+    )
+    return spikes
 
 
 def _needed(scores: Floats) -> float:

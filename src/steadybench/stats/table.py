@@ -43,6 +43,14 @@ def median(table: Floats) -> Floats:
     return quantile(table, 0.5)
 
 
+def quartiles(samples: Sequence[float]) -> tuple[float, float] | tuple[None, None]:
+    """Of two samples, those two."""
+    if len(samples) < 2:
+        return None, None
+    ordered = sorted(samples)
+    return ordered[len(ordered) // 4], ordered[-1 - len(ordered) // 4]
+
+
 def relative(table: Floats) -> tuple[Floats, Floats]:
     """The table on a scale where a difference of 0.01 is about 1%, and each row's divisor.
 

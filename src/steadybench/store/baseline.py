@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
+from steadybench.model.comparison import WINDOW as WINDOW
 from steadybench.model.run import Run, runs_in_order
 from steadybench.store.entries import Entry, digest
-from steadybench.store.files import read_run
 from steadybench.store.folder import Store
 
-WINDOW = 30
 # Upstream's file names do not tell the machine. With fewer runs of the new run's own machine than
 # this in the window, up to `_FURTHER` more windows are searched for them.
 _FEWEST_OWN, _FURTHER = 5, 2
@@ -24,41 +22,51 @@ class Baseline(NamedTuple):
     notes: tuple[str, ...] = ()
     pinned: bool = False  # the user chose its last run, which alone should give the level
     name: str = ""  # as the user wrote it, where its runs' name does not tell it apart
+    store: Store | None = None  # where the rest of its history is
 
 
 def baseline_for(store: Store, name: str, new: Run, window: int = WINDOW) -> Baseline:
     """`name` may also be NAME@COMMIT or a file. A name with no other run gives no runs."""
     if store.is_file(name):
-        return Baseline([read_run(Path(name))])
+        return Baseline([store.find(name)])
     if "@" in name:
         last = store.find(name)
         earlier = [run for run in _older(store, last.name, last, window) if not _same(run, new)]
-        return Baseline([*earlier, last], pinned=True, name=name)
+        return Baseline([*earlier, last], pinned=True, name=name, store=store)
     if older := _older(store, name, new, window):
-        return Baseline(older)
+        return Baseline(older, store=store)
     others = (run for run in store.each(name, store.entries(name)) if not _same(run, new))
     oldest = runs_in_order(islice(others, window))
     note = f"no run of {name} is older than this one, so its oldest runs are the baseline"
     return Baseline(oldest, (note,) if oldest else ())
 
 
+def is_before(run: Run, new: Run) -> bool:
+    """Of two runs of one name that tie, the one that was stored later has the greater id."""
+    if (run.name, run.date, run.position) == (new.name, new.date, new.position) and new.id:
+        return run.id < new.id or (run.id == new.id and run.machine != new.machine)
+    return _precedes(run.date, run.position, new) and not _same(run, new)
+
+
 def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
     """The new run's own machine has the first call on the window. Others can tell the noise."""
-    entries, machine = store.entries(name)[::-1], digest(new.machine)
-    if len(entries) > window:
-        entries = [entry for entry in entries if _may_precede(entry, new)]
+    entries, machine = store.entries(name), digest(new.machine)
 
-    def runs(chosen: Iterable[Entry]) -> Iterator[Run]:
-        found = store.each(name, chosen)
-        return (r for r in found if _precedes(r.date, r.position, new) and not _same(r, new))
+    def runs(is_own: bool) -> Iterator[Run]:
+        chosen: Iterable[Entry] = (
+            entry
+            for entry in reversed(entries)
+            if (len(entries) <= window or _may_precede(entry, new))
+            and (entry.machine in (machine, None)) == is_own
+        )
+        return (run for run in store.each(name, chosen) if is_before(run, new))
 
-    likely = runs(entry for entry in entries if entry.machine in (machine, None))
+    likely = runs(is_own=True)
     chosen = list(islice(likely, window))
     lacking = min(_FEWEST_OWN, window) - sum(run.machine == new.machine for run in chosen)
     further = (run for run in islice(likely, _FURTHER * window) if run.machine == new.machine)
     chosen += islice(further, max(lacking, 0))
-    elsewhere = runs(entry for entry in entries if entry.machine not in (machine, None))
-    chosen += islice(elsewhere, max(window - len(chosen), 0))
+    chosen += islice(runs(is_own=False), max(window - len(chosen), 0))
     return runs_in_order(reversed(chosen))
 
 

@@ -2,17 +2,20 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from msgspec import structs
 
-from steadybench.judge.changes import Fit, find_changes, fit_of
+from steadybench.judge.changes import Fit, find_changes
 from steadybench.judge.events import by_rank
-from steadybench.model.change import Acceptance, Changes, Event
+from steadybench.model.change import Acceptance, Change, Changes, Event
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.run import Run
+from steadybench.model.selection import selects
 from steadybench.store.folder import Store
+from steadybench.tasks.account import stored_fit as stored_fit
 from steadybench.tasks.collector import without_collection
 
 _HASH = re.compile(r"[0-9a-fA-F]+")
@@ -24,44 +27,60 @@ def stored_changes(
     name: str | None = None,
     *,
     threshold: float = DEFAULT_THRESHOLD,
-    since: str | None = None,
+    since: str | datetime | None = None,
     pattern: str | None = None,
 ) -> Changes:
-    """Without a name: of the pinned run's name, or else of every name, read one at a time."""
-    if name is not None:
+    """Without a name: of the pinned run's name, or else of every name, read one at a time.
+
+    A time pins, for each name, its last run before then.
+    """
+    if name is None:
+        store.require_runs()
+    else:
         store.require(name)
-    pin = None if since is None else _pinned(store, name, since)
-    names = [name] if name else [pin.name] if pin else store.names()
-    if not names:
-        raise InputError(f"{store.root} holds no runs; `steadybench run` or `import` stores one")
+    pinned = _pinned(store, name, since) if isinstance(since, str) else None
+    names = [name] if name else [pinned.name] if pinned else store.names()
     acceptances, selected = store.acceptances(), not pattern
     events: list[Event] = []
     for each in names:
-        runs = store.runs(each)
-        labels = {result.label for run in runs for result in run.results}
-        selected = selected or any(re.search(pattern or "", label) for label in labels)
-        events += find_changes(
-            runs, threshold=threshold, acceptances=acceptances, since=pin, pattern=pattern
-        ).events
+        fit, pin = stored_fit(store, each, threshold), pinned
+        selected = selected or _selects_any(pattern, fit)
+        if isinstance(since, datetime):
+            pin = next((run for run in reversed(fit.runs) if run.date < since), None)
+            if pin is not None and pin is fit.runs[-1]:
+                continue
+        events += changes_in(fit, acceptances, threshold, since=pin, pattern=pattern).events
     if not selected:
         raise InputError(f"no benchmark matches --filter {pattern!r}")
     return Changes(events=by_rank(events))
 
 
+def changes_in(
+    fit: Fit,
+    acceptances: Sequence[Acceptance],
+    threshold: float,
+    *,
+    since: Run | None = None,
+    pattern: str | None = None,
+) -> Changes:
+    return find_changes(
+        fit.runs,
+        threshold=threshold,
+        acceptances=acceptances,
+        since=since,
+        pattern=pattern,
+        fit=fit,
+    )
+
+
 def current_changes(store: Store, name: str, threshold: float = DEFAULT_THRESHOLD) -> Changes:
     """Of a name's changes, the open regressions and those that are still unconfirmed."""
-    events = (
-        structs.replace(
-            e, changes=tuple(c for c in e.changes if c.is_open_regression or c.unconfirmed)
-        )
-        for e in stored_changes(store, name, threshold=threshold).events
-    )
-    return Changes(events=tuple(event for event in events if event.changes))
+    changes = stored_changes(store, name, threshold=threshold)
+    return changes.only(lambda change: change.is_open_regression or change.unconfirmed)
 
 
-def stored_fit(store: Store, name: str, threshold: float = DEFAULT_THRESHOLD) -> Fit:
-    """The series of a name, with their stretches."""
-    return fit_of(store.runs(name), threshold)
+def _selects_any(pattern: str | None, fit: Fit) -> bool:
+    return any(selects(pattern, result) for run in reversed(fit.runs) for result in run.results)
 
 
 def _pinned(store: Store, name: str | None, spec: str) -> Run:
@@ -78,13 +97,26 @@ def accept(store: Store, changes: Changes, event_id: str, note: str) -> Event:
     if event.changes[0].kind == "drift":
         raise InputError(f"event {event.id} is a drift; to accept it, give --since a later run")
     # A benchmark that missed the event's first run has a first run of its own.
-    by_date = defaultdict(list)
+    by_dates: dict[tuple[datetime, datetime | None], list[Change]] = defaultdict(list)
     for change in event.changes:
-        by_date[change.after.date].append((change.suite, change.label))
+        by_dates[change.after.date, change.until].append(change)
     now = datetime.now(UTC)
-    for at, keys in by_date.items():
+    for (at, until), members in by_dates.items():
+        keys = tuple(change.key for change in members)
+        sizes = {change.label: change.change for change in members if change.change is not None}
         store.accept(
-            Acceptance(name=event.name, at=at, benchmarks=tuple(keys), note=note, date=now)
+            Acceptance(
+                name=event.name,
+                at=at,
+                benchmarks=keys,
+                note=note,
+                date=now,
+                sizes=sizes,
+                until=until,
+            )
         )
-    accepted = (structs.replace(change, open=False, accepted=note) for change in event.changes)
+    accepted = (
+        structs.replace(change, open=False, remaining=None, accepted=note)
+        for change in event.changes
+    )
     return structs.replace(event, changes=tuple(accepted))

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 @contextmanager
 def without_collection() -> Iterator[None]:
     """A history is millions of objects without a cycle, which the collector would walk in vain."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,98 @@
+"""A history in a small form, which holds all that finding its changes needs.
+
+Most of a result is the same from run to run. That part is kept once, and the numbers in arrays.
+"""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct, structs
+
+from steadybench.model.notes.judging import Judging
+from steadybench.model.result import Key, Result
+from steadybench.model.run import Run
+from steadybench.stats.table import Floats, quartiles
+
+VALUE, REFERENCE, MEAN, STDDEV = range(4)  # the last two columns are the samples' quartiles
+_COLUMNS = 6
+_TRIED = 32
+# What is not shared: the numbers, and what only the run's own page shows.
+_OWN = {"value": 0.0, "reference_value": None, "mean": None, "stddev": None, "samples": ()}
+_OWN |= {"reason": None, "notes": (), "settled": True, "exit_code": None, "output": ""}
+_OWN |= {"seconds": 0.0, "gpu": None}
+_SHARED = attrgetter(*(name for name in Result.__struct_fields__ if name not in _OWN))
+
+
+class Page(NamedTuple):
+    """A run, and a row of numbers for each of its results, which need not hold them itself."""
+
+    run: Run
+    numbers: Floats
+
+
+def page_of(run: Run) -> Page:
+    rows = [
+        (r.value, r.reference_value, r.mean, r.stddev, *quartiles(r.samples)) for r in run.results
+    ]
+    return Page(run, np.array(rows, np.float64).reshape(-1, _COLUMNS))
+
+
+def restored(result: Result, numbers: Sequence[float]) -> Result:
+    """A shared result with the numbers of one run. Its quartiles stand for its samples."""
+    value, reference, mean, stddev, low, high = (n if n == n else None for n in numbers)
+    samples = () if low is None else (low, high)
+    return structs.replace(
+        result, value=value, reference_value=reference, mean=mean, stddev=stddev, samples=samples
+    )
+
+
+class _Sheet(Struct, array_like=True):
+    header: Run
+    layout: int
+    numbers: bytes
+
+
+class Ledger(Struct, dict=True):
+    """Runs, each under a mark of the caller's choice."""
+
+    shared: list[Result] = []
+    layouts: list[tuple[int, ...]] = []  # the results of a run, as places in `shared`
+    sheets: dict[str, _Sheet] = {}
+
+    def __post_init__(self) -> None:
+        self._places: dict[Key, list[tuple[object, int]]] = {}
+        self._layouts = {layout: at for at, layout in enumerate(self.layouts)}
+        for at, result in enumerate(self.shared):
+            self._places.setdefault(result.key, []).append(((_SHARED(result), result.notes), at))
+
+    def add(self, mark: str, run: Run) -> None:
+        layout = tuple(map(self._place, run.results))
+        if (at := self._layouts.setdefault(layout, len(self.layouts))) == len(self.layouts):
+            self.layouts.append(layout)
+        header = structs.replace(run, results=())
+        self.sheets[mark] = _Sheet(header, at, page_of(run).numbers.tobytes())
+
+    def pages(self) -> list[Page]:
+        sheets = self.sheets.values()
+        used = {sheet.layout for sheet in sheets}
+        results = {at: tuple(map(self.shared.__getitem__, self.layouts[at])) for at in used}
+        return [
+            Page(
+                structs.replace(sheet.header, results=results[sheet.layout]),
+                np.frombuffer(sheet.numbers).reshape(-1, _COLUMNS),
+            )
+            for sheet in sheets
+        ]
+
+    def _place(self, result: Result) -> int:
+        """Results cannot be hashed, so the latest few with the same key are tried."""
+        notes = tuple(filter(Judging.REPEATED.says, result.notes))
+        fields, places = (_SHARED(result), notes), self._places.setdefault(result.key, [])
+        for other, at in reversed(places[-_TRIED:]):
+            if other == fields:
+                return at
+        places.append((fields, len(self.shared)))
+        self.shared.append(structs.replace(result, **_OWN | {"notes": notes}))
+        return len(self.shared) - 1

@@ -1,0 +1,44 @@
+"""A slow worsening, of which no one step is large enough to count."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from steadybench.stats.noise import LEAST_NOISE, relative_noise
+from steadybench.stats.segments import END_RUNS, middle
+
+# The levels at both ends are medians of this many runs, or of half the stretch, down to END_RUNS.
+_FIRST_RUNS, _LAST_RUNS = 10, 7
+# Real series wander, so this is more than independent noise would need.
+_ERRORS = 5.0
+# It began after the last run whose level had gone under this share of the way.
+_ONSET = 0.15
+
+
+class Creep(NamedTuple):
+    start: int
+    before: float
+    after: float
+
+
+def creep_of(
+    values: Sequence[float], stretches: Sequence[tuple[int, int]], threshold: float, *, rising: bool
+) -> Creep | None:
+    """From the best of the first level and those of `stretches`, to the last level."""
+    half, sign = len(values) // 2, 1 if rising else -1
+    if half < END_RUNS:
+        return None
+    first, last = min(_FIRST_RUNS, half), min(_LAST_RUNS, half)
+    settled = [(a, b) for a, b in stretches if b - a >= _FIRST_RUNS and b <= len(values) - last]
+    levels = {stop: middle(values[start:stop]) for start, stop in [(0, first), *settled]}
+    before, after = sign * min(sign * level for level in levels.values()), middle(values[-last:])
+    size = (after / before - 1) * sign if before > 0 < after else 0.0
+    if not threshold < size < math.inf:
+        return None
+    noise = max(relative_noise(values), LEAST_NOISE)
+    if abs(math.log(after / before)) < _ERRORS * noise * math.sqrt(1 / first + 1 / last):
+        return None
+    onset = before + _ONSET * (after - before)
+    places = reversed(range(len(values) - END_RUNS + 1))
+    good = (at for at in places if sign * middle(values[at : at + END_RUNS]) <= sign * onset)
+    return Creep(next(good, 0) + END_RUNS // 2 + 1, before, after)

@@ -1,0 +1,84 @@
+"""The account of a stored history, kept up without opening a run twice."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+
+from steadybench.judge.baseline import STRICT, Latitude
+from steadybench.judge.changes import Fit, find_changes, fit_in, fit_of
+from steadybench.judge.ledger import Ledger, Page, page_of
+from steadybench.model.change import Acceptance, Changes
+from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
+from steadybench.model.run import Run, in_history_order
+from steadybench.stats.segments import Windows
+from steadybench.store.baseline import is_before
+from steadybench.store.cache import Cache, state_of
+from steadybench.store.folder import Store
+from steadybench.tasks.collector import without_collection
+
+
+@without_collection()
+def stored_fit(
+    store: Store, name: str, threshold: float = DEFAULT_THRESHOLD, last: Run | None = None
+) -> Fit:
+    """The series of a name with their stretches; up to `last`, which need not be stored.
+
+    Its runs hold results without their numbers, each shared with other runs.
+    """
+    pages = stored = _pages(store, name)
+    if last is not None:
+        pages = [*(page for page in stored if is_before(page.run, last)), page_of(last)]
+    if len(stored) <= WINDOW:
+        return fit_in(pages, threshold)
+    cache, slot = Cache(store.root), f"windows {threshold} {name}"
+    earlier = cache.load(slot, "", dict[bytes, list[int]]) or {}
+    windows = Windows(earlier)
+    fit = fit_in(pages, threshold, windows)
+    if windows.used.keys() - earlier.keys():
+        cache.save(slot, "", windows.used if len(pages) >= len(stored) else earlier | windows.used)
+    return fit
+
+
+@without_collection()
+def open_at(
+    store: Store, known: Sequence[Run], threshold: float, latitude: Latitude = STRICT
+) -> Changes:
+    """The regressions that were open after the last of `known`, which are runs of one name."""
+    last = known[-1]
+    name, entries = last.name, store.entries(last.name)
+    acceptances = [one for one in store.acceptances() if one.name == name]
+    cache, slot = Cache(store.root), f"open {threshold} {latitude} {name}"
+    key = f"{store.amendments.fingerprint} {state_of(entries)} {_digest(last, acceptances)}"
+    if (found := cache.load(slot, key, Changes)) is None:
+        is_whole = {run.id for run in known} >= {e.id for e in entries} or len(known) > len(entries)
+        fit = fit_of(known, threshold) if is_whole else stored_fit(store, name, threshold, last)
+        changes = find_changes(
+            fit.runs, threshold=threshold, acceptances=acceptances, fit=fit, latitude=latitude
+        )
+        found = changes.only(lambda change: change.is_open_regression)
+        cache.save(slot, key, found)
+    return found
+
+
+def _digest(run: Run, acceptances: list[Acceptance]) -> str:
+    try:
+        return hashlib.sha256(msgspec.msgpack.encode((run, acceptances))).hexdigest()
+    except ValueError:  # text that is not UTF-8
+        return hashlib.sha256(ascii((run, acceptances)).encode()).hexdigest()
+
+
+def _pages(store: Store, name: str) -> list[Page]:
+    """In history order. A file that cannot be read is tried, and warned of, every time."""
+    entries = {state_of([entry]): entry for entry in store.entries(name)}
+    cache, slot, key = Cache(store.root), f"ledger {name}", store.amendments.fingerprint
+    is_long = len(entries) > WINDOW
+    ledger = (cache.load(slot, key, Ledger) if is_long else None) or Ledger()
+    known = set(ledger.sheets)
+    for mark, entry in entries.items():
+        for run in store.each(name, [] if mark in known else [entry]):
+            ledger.add(mark, run)
+    ledger.sheets = {mark: ledger.sheets[mark] for mark in entries if mark in ledger.sheets}
+    if is_long and known != ledger.sheets.keys():
+        cache.save(slot, key, ledger)
+    return in_history_order(ledger.pages(), lambda p: p.run.date, lambda p: p.run.position)
