@@ -12,6 +12,9 @@ from steadybench.model.run import Run
 # The suite of a result whose file did not record one.
 _UNKNOWN_SUITE = "Unknown"
 
+# Arguments that choose among a program's cases, and change none of them.
+_CHOOSERS = ("--benchmark_filter=",)
+
 _REST = r"""[^\s:,;'"()<>|&]*"""
 _PATH = re.compile(
     r"""(?:(?<![^\s=:,;'"(<>|&@])|(?<=-[IL]))"""  # where a word or an option's value begins
@@ -77,7 +80,9 @@ def _refuse_neighbours(runs: list[Run], current: dict[Key, Key]) -> None:
 @lru_cache(maxsize=1 << 14)
 def arguments(command: tuple[str, ...]) -> tuple[str, ...]:
     """A command without its program, and with one word in place of every path."""
-    return tuple(without_paths(argument) for argument in command[1:])
+    return tuple(
+        without_paths(argument) for argument in command[1:] if not argument.startswith(_CHOOSERS)
+    )
 
 
 def without_paths(text: str) -> str:

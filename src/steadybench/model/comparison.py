@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from steadybench.model.benchmark import Parameters
 from steadybench.model.profile import Profile
-from steadybench.model.result import Key, Result
+from steadybench.model.result import Key
 from steadybench.model.run import Instant, Run
 
 DEFAULT_THRESHOLD = 0.02
@@ -117,14 +117,3 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
             "rows": [row.to_json() for row in self.rows],
             "profiles": [profile.to_json() for profile in self.profiles],
         }
-
-
-class Paired(Struct, frozen=True, kw_only=True):
-    """One benchmark measured on two sides. A side that lacks it is None."""
-
-    base: Result | None
-    new: Result | None
-    # ln(new / base), one per pair of processes. Empty where a value was zero or negative.
-    log_ratios: tuple[float, ...] = ()
-    method: Method = "alternate"
-    notes: tuple[str, ...] = ()

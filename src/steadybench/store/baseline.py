@@ -14,7 +14,7 @@ from steadybench.store.folder import Store
 # this in the window, up to `_FURTHER` more windows are searched for them.
 _FEWEST_OWN, _FURTHER = 5, 2
 # The time in an upstream file's name may be that of its toolchain, hours from the run's own.
-_NAME_SLACK = timedelta(days=1)
+NAME_SLACK = timedelta(days=1)
 
 
 class Baseline(NamedTuple):
@@ -71,7 +71,7 @@ def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
 
 
 def _may_precede(entry: Entry, new: Run) -> bool:
-    slack = timedelta() if entry.machine else _NAME_SLACK
+    slack = timedelta() if entry.machine else NAME_SLACK
     return entry.date is None or _precedes(entry.date, entry.position, new, slack)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from steadybench.judge.baseline import STRICT, Latitude
+from steadybench.judge.baseline import Latitude
 from steadybench.judge.changes import Fit, find_changes, fit_in, fit_of
 from steadybench.judge.ledger import Ledger, Page, page_of
 from steadybench.model.change import Acceptance, Changes
@@ -42,16 +42,19 @@ def stored_fit(
 
 @without_collection()
 def open_at(
-    store: Store, known: Sequence[Run], threshold: float, latitude: Latitude = STRICT
+    store: Store, stored: Sequence[Run], new: Run | None, threshold: float, latitude: Latitude
 ) -> Changes:
-    """The regressions that were open after the last of `known`, which are runs of one name."""
-    last = known[-1]
-    name, entries = last.name, store.entries(last.name)
+    """The regressions that were open after `stored`, some runs of one name, and then `new`."""
+    known = [*stored, new] if new else stored
+    name, last = known[-1].name, known[-1]
+    entries = store.entries(name)
     acceptances = [one for one in store.acceptances() if one.name == name]
     cache, slot = Cache(store.root), f"open {threshold} {latitude} {name}"
     key = f"{store.amendments.fingerprint} {state_of(entries)} {_digest(last, acceptances)}"
     if (found := cache.load(slot, key, Changes)) is None:
-        is_whole = {run.id for run in known} >= {e.id for e in entries} or len(known) > len(entries)
+        is_whole = len(stored) + any(new and entry.id == new.id for entry in entries) == len(
+            entries
+        )
         fit = fit_of(known, threshold) if is_whole else stored_fit(store, name, threshold, last)
         changes = find_changes(
             fit.runs, threshold=threshold, acceptances=acceptances, fit=fit, latitude=latitude

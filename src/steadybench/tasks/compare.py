@@ -75,11 +75,11 @@ def concluded(
 
 def _account(baseline: Baseline, new: Run, rules: Rules, changes: Changes | None) -> Changes:
     """Up to the new run if the history is its own, and else to the baseline's end."""
-    runs = baseline.runs
-    if runs[-1].name == new.name:
-        runs = [*(run for run in runs if is_before(run, new)), new]
+    own = new if baseline.runs[-1].name == new.name else None
+    earlier = [run for run in baseline.runs if not own or is_before(run, own)]
     if changes is not None:
-        return as_of(changes, runs[-1])
+        return as_of(changes, own or earlier[-1])
     if baseline.store is None:
+        runs = [*earlier, own] if own else earlier
         return find_changes(runs, threshold=rules.threshold, latitude=rules.latitude)
-    return open_at(baseline.store, runs, rules.threshold, rules.latitude)
+    return open_at(baseline.store, earlier, own, rules.threshold, rules.latitude)
