@@ -155,3 +155,17 @@ def test_refusals_and_the_nodes_complaints_are_messages(cli):
     assert (refused.code, "invalid partition" in refused.err.lower()) == (2, True)
     nothing = cli("run", *ON_SLURM, "--filter", "absent")
     assert (nothing.code, "absent" in nothing.err, "Traceback" in nothing.err) == (2, True, False)
+
+
+def test_an_option_wins_over_the_users_variables(cli, monkeypatch):
+    monkeypatch.setenv("SBATCH_TIMELIMIT", "no time")
+    monkeypatch.setenv("SBATCH_ARRAY_INX", "1-2")
+    assert cli("run", "--filter", "copy 1", *ON_SLURM, "--slurm", "time=5").code == 0
+
+
+def test_a_suspended_jobs_benchmarks_have_failed():
+    command, sleeper = in_stubborn("run", "--iterations", "1")
+    slurm("scontrol", "suspend", sleeper.environ()["SLURM_JOB_ID"])
+    results = json.loads(command.communicate()[0])["results"]
+    assert (command.returncode, "suspended" in results[-1]["reason"]) == (3, True)
+    until(lambda: has_ended(sleeper))

@@ -264,3 +264,21 @@ def test_real_output_gets_upstreams_labels(run, shared):
     model = "llama.cpp DeepSeek-R1-Distill-Qwen-1.5B-Q4_0.gguf"
     assert units[f"{model} Text Generation Batched 2048"] == "token/s"
     assert units["gromacs-0006-pme-eager"] == "s"
+
+
+@pytest.mark.parametrize(("flag", "value"), [("--mmap", "0"), ("--load-mode", "none")])
+def test_llama_bench_gets_the_flag_that_its_build_knows(run, flag, value):
+    row = {"n_prompt": 0, "n_gen": 128, "n_batch": 2048, "avg_ts": 50.0, "stddev_ts": 1.0}
+    results = f"echo '{json.dumps(row)}'"
+    script(
+        "work/llamacpp-build/bin/llama-bench",
+        f"""case "$*" in --help) echo {flag} ;; *" {flag} {value} "*) {results} ;; esac""",
+    )
+    label = "llama.cpp DeepSeek-R1-Distill-Qwen-1.5B-Q4_0.gguf Text Generation Batched 2048"
+    assert values(run("--suite", "llama.cpp bench")) == {label: (50, "token/s")}
+
+
+def test_a_pytorch_tree_without_the_script_is_told_where_it_is(run):
+    Path("torch").mkdir()
+    result = only(run("--preset", "Pytorch", "--pytorch-root", "torch"))
+    assert (result["status"], "in forks of PyTorch" in result["reason"]) == ("failed", True)

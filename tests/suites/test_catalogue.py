@@ -11,7 +11,7 @@ from steadybench.plan.planning import plans_for
 from steadybench.suites.config import Config
 from steadybench.suites.perf_tests import features_of, perf_cases
 from steadybench.suites.targets import adapter_claimed_by, target_of
-from steadybench.suites.upstream import COMPUTE, CORE, PRESETS, SUITES, descriptions
+from steadybench.suites.upstream import COMPUTE, CORE, PRESETS, SUITES, description_of, descriptions
 
 PVC, BMG, OTHER = "intel_gpu_pvc", "intel_gpu_bmg_g21", "nvidia_gpu_sm_90"
 
@@ -150,6 +150,60 @@ def test_performance_tests_conditions(line, runs):
     assert case.applies("level_zero_v2", BMG, offload=False) is runs
 
 
+def test_performance_tests_in_their_newer_form():
+    [compiled] = perf("""
+        // RUN: echo about %{run}
+        // RUN: python3 %S/../perf_compile.py --benchmark-name "a, b" -- %{build} --name=x
+        // BENCHMARK-DESCRIPTION: Compiles.""")
+    [ran] = perf("""// RUN: %{run} %t.out
+        perf::Benchmark B(argc, argv, "Title",
+                          "Runs " "often.", perf::Unit::us);""")
+    assert compiled.benchmark.name == "sycl_compile a, b"
+    assert [c.benchmark.info.description for c in (compiled, ran)] == ["Compiles.", "Runs often."]
+
+
+@pytest.mark.parametrize(
+    ("chip", "family"),
+    [
+        ("acm_g10", "dg2"),
+        ("adl_p", "gen12"),
+        ("icllp", "gen11"),
+        ("pvc_vg", "pvc-vg"),
+        ("pvc", "pvc"),
+    ],
+)
+def test_a_gpus_family_is_the_test_runners(chip, family):
+    features = features_of("level_zero", f"intel_gpu_{chip}")
+    assert {name for name in features if name.startswith("gpu-intel-")} == {f"gpu-intel-{family}"}
+
+
+@pytest.mark.parametrize(
+    ("suite", "label", "tags"),
+    [
+        (COMPUTE, "graph_api_benchmark_l0 SubmitGraph ioq 0 measureCompletion 1", {"L0", "graph"}),
+        (COMPUTE, "api_overhead_benchmark_sycl ExecImmediateCopyQueue in order", {"SYCL"}),
+        (COMPUTE, "gone_benchmark_syclpreview Gone", {"SYCL"}),
+        ("llama.cpp bench", "llama.cpp Text Generation Batched 256", {"SYCL", "inference"}),
+        ("BenchDNN", "onednn-sum-f16-1-eager", {"SYCL"}),
+        ("Gromacs Bench", "gromacs-0006-rf-eager", {"SYCL"}),
+    ],
+)
+def test_labels_that_the_catalogue_no_longer_has_get_tags(suite, label, tags):
+    found = set(description_of(suite, label).tags)
+    assert (tags <= found, len(found & {"SYCL", "UR", "L0"})) == (True, 1)
+    assert description_of("mine", label).tags == ()
+
+
+def test_a_compute_cases_command_and_description():
+    name = "api_overhead_benchmark_ur SubmitKernel in order not using events"
+    [case] = listed(COMPUTE, filter=f"{name}$")
+    program = "/w/compute-benchmarks-build/bin/api_overhead_benchmark_ur"
+    assert case.launch.command[:4] == (program, "--test=SubmitKernel", "--csv", "--noHeaders")
+    assert {"--Ioq=1", "--UseEvents=0", "--profilerType=timer"} <= set(case.launch.command)
+    assert description_of(CORE, name).tags == case.info.tags
+    assert (case.interpretation.unit, "UR" in case.info.tags) == ("μs", True)
+
+
 def test_what_only_lit_could_run_is_not_guessed():
     assert "needs lit for '%{l0_leak_check}'" in (
         perf("// RUN: %{l0_leak_check} %{run} %t.out")[0].benchmark.proof.error
@@ -163,6 +217,8 @@ def test_what_only_lit_could_run_is_not_guessed():
     [
         ("level_zero:*", "level_zero:gpu", "0", "level_zero", "L0"),
         ("level_zero_v2:gpu", "level_zero:gpu", "1", "level_zero_v2", "L0v2"),
+        ("level_zero:1", "level_zero:1", "0", "level_zero", "L0"),
+        ("level_zero_v2:0,2", "level_zero:0,2", "1", "level_zero_v2", "L0v2"),
         ("OpenCL:cpu", "opencl:cpu", None, "opencl", "OCL"),
         ("cuda:gpu", "cuda:gpu", None, "cuda", "cuda"),
     ],

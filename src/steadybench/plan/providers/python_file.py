@@ -1,5 +1,6 @@
 """A Python file of `@bench.case` functions, served by each side's own interpreter."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,11 +36,14 @@ def provide(context: Context, suites: Sequence[str]) -> Plan:
             format="serve", metrics=context.config.metrics, keep=request.filter
         ),
     )
-    # The filter chooses among cases, even where it also matches the file's name.
+    if not (request.listing or (request.filter and selects(request.filter, whole))):
+        return Plan(benchmarks=(whole,))
+    # The filter chooses among the cases, even where it also matches the file's name.
+    every = [whole.changed(name=label) for label in served_labels(whole, context)]
+    cases = tuple(case for case in every if selects(request.filter, case))
     if request.listing:
-        cases = (
-            whole.changed(name=label) for label in served_labels(whole, context) or [whole.name]
-        )
-        return Plan(benchmarks=tuple(one for one in cases if selects(request.filter, one)))
-    left_out = (whole.key,) if request.filter and selects(request.filter, whole) else ()
-    return Plan(benchmarks=(whole,), selection=Selection(left_out=left_out))
+        return Plan(benchmarks=cases if every else (whole,))
+    if not cases:
+        return Plan(benchmarks=(whole,))
+    keep = rf"^(?:{'|'.join(re.escape(case.name) for case in cases)})(?: \[\S+\])?$"
+    return Plan(benchmarks=(whole.changed(keep=keep),), selection=Selection(left_out=(whole.key,)))
