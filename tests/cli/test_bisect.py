@@ -41,6 +41,22 @@ def nights(commits, levels, drivers):
         store.save(run(copy, day=day, commit=Commit(hash=commits[late]), driver=drivers[late]))
 
 
+def test_against_a_reference_only_the_codes_step_is_an_event_to_bisect(cli):
+    commits = history(100, 100, 110, 110)
+    store = Store(Path(".steadybench"))
+    for day in range(30):
+        machine = (1, 2, 3)[day // 10]
+        value = machine * ((110 if day >= 20 else 100) + day % 3 * 0.01)
+        pinned = {"reference_value": 50.0 * machine, "reference_line": "v1"}
+        copy = result("copy", value, suite="times", benchmark="times", **pinned)
+        store.save(run(copy, day=day, commit=Commit(hash=commits[(0, 1, 3)[day // 10]])))
+    [event] = cli("changes", "main", "--format", "json").json["events"]
+    assert event["after"]["commit"] == commits[3]
+    outcome = cli("bisect", "--event", event["id"], "--format", "json")
+    assert outcome.json["culprit"] == commits[2]
+    assert "the reference also moved +50%" in outcome.err
+
+
 def test_it_steps_over_what_cannot_be_built_or_read_and_confirms_the_culprit(cli):
     commits = history(100, 100, 100, "typo", "nan", 100, 105, 105)
     before = snapshot(Path("runtime"))

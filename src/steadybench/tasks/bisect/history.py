@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from msgspec import structs
@@ -10,6 +10,7 @@ from msgspec import structs
 from steadybench.judge.causes import result_differences, run_differences
 from steadybench.model.bisection import Bisection
 from steadybench.model.change import Event, Point
+from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
@@ -45,10 +46,15 @@ def bisect_event(
     good, bad = event.before.commit, event.after.commit
     if not good or not bad:
         raise InputError(f"the runs of event {event.id} do not record their commits")
+    if all(change.kind == "creep" for change in event.changes):
+        raise InputError(
+            f"event {event.id} is a slow worsening, with no one commit behind it; "
+            "give GOOD and BAD to find its largest step"
+        )
     before, after = (_run_at(store, event.name, point) for point in (event.before, event.after))
     keys = _followed(event, job.request.filter)
     causes = tuple(_causes(before, after, set(keys)))
-    notes = tuple(_doubts(before, after, job))
+    notes = (*_doubts(event, before, after, job), *_about_references(before, after, keys))
     for note in notes:
         progress.warn(note)
     if same_commit(good, bad):
@@ -91,14 +97,28 @@ def _followed(event: Event, pattern: str | None) -> tuple[Key, ...]:
     return tuple((one.suite, one.label) for one in (regressed or changes)[:_MOST_FOLLOWED])
 
 
-def _doubts(before: Run, after: Run, job: Experiment) -> Iterator[str]:
+def _doubts(event: Event, before: Run, after: Run, job: Experiment) -> Iterator[str]:
     """Why a change that the stored runs show might not be seen here, though it is in the code."""
+    if event.unconfirmed:
+        yield "too few runs have shown this event to be sure of it"
     if job.options.machine not in after.machine.split("+"):
         yield f"the event was measured on {after.machine}, and this is {job.options.machine}"
     if unset := sorted((before.env.keys() & after.env.keys()) - job.variants[0].env.keys()):
         yield f"the event was measured with {', '.join(unset)}, which --env or --variant would set"
     if any(run.commit and run.commit.dirty for run in (before, after)):
         yield "a run of the event had uncommitted changes, which cannot be built again"
+
+
+def _about_references(before: Run, after: Run, keys: Sequence[Key]) -> Iterator[str]:
+    """The event is a step of the ratio to a reference, so what the machine did is not in it."""
+    old, new = ({r.key: r for r in run.results if r.reference_value} for run in (before, after))
+    key = next((key for key in keys if key in old and key in new), None)
+    if key and old[key].reference_scale != new[key].reference_scale:
+        yield "the reference's pin was moved at this event, which may be all that it shows"
+    elif key and (level := old[key].reference_value) and old[key].unit == new[key].unit:
+        moved = (new[key].reference_value or 0) / level - 1
+        if abs(moved) > DEFAULT_THRESHOLD:
+            yield f"the reference also moved {moved:+.0%}; that is the machine's, and no commit's"
 
 
 def _stored_ends(store: Store, found: Bisection) -> Iterator[tuple[Run, Run]]:
