@@ -5,9 +5,11 @@ import re
 
 import pytest
 from github_actions import git
+from msgspec import inspect
 from report_scenes import Page
 
 from steadybench.github import artifact
+from steadybench.model.comparison import Comparison
 
 NOTHING_RAN = {"authorize": "success"} | dict.fromkeys(
     ["measure", "report", "dashboard"], "skipped"
@@ -208,6 +210,58 @@ def test_absurd_numbers_do_not_break_the_dashboard_for_everyone(hub):
     del hub.before["dashboard"]
     report_on(hub, lambda path: path.write_text(json.dumps(document)))
     assert hub.results["dashboard"] == "success", hub.log
+
+
+def filled(kind, text, number, date):
+    """A value of this type with nothing left out, so that a new field is tried as well."""
+
+    def of(part):
+        return filled(part, text, number, date)
+
+    match kind:
+        case inspect.StructType():
+            return {field.encode_name: of(field.type) for field in kind.fields}
+        case inspect.UnionType():
+            return of(next((t for t in kind.types if t == inspect.FloatType()), kind.types[0]))
+        case inspect.DictType():
+            return {text: of(kind.value_type)}
+        case inspect.VarTupleType() | inspect.ListType():
+            return [of(kind.item_type)]
+        case inspect.TupleType():
+            return list(map(of, kind.item_types))
+        case inspect.LiteralType():
+            return next((v for v in ("ok", "regressed") if v in kind.values), kind.values[0])
+    plain = {"Str": text, "Float": number, "Int": 10**18, "Bool": False, "DateTime": date}
+    return plain[type(kind).__name__.removesuffix("Type")]
+
+
+@pytest.mark.parametrize(
+    ("number", "date"),
+    [
+        (0.0, "0001-01-01T00:00:00+23:00"),
+        (-1.7e308, "9999-12-31T23:59:59-23:00"),
+        (5e-324, "2999-01-01T00:00:00Z"),
+    ],
+)
+def test_no_field_of_an_artifact_adds_markup_names_a_file_or_breaks_a_job(hub, number, date):
+    text = "../@someone <img src=x> [a](b) `\n<!-- end of answer -->\n# x"
+    comparison = filled(inspect.type_info(Comparison), text, number, date)
+    comparison["run"]["baselines"] = ["Baseline_PVC"]
+    del hub.before["dashboard"]
+    document = {"ab": comparison, "history": comparison}
+    comment = report_on(hub, lambda path: path.write_text(json.dumps(document)))
+    assert "1 regressed" in comment
+    for shown in (comment, hub.summary):
+        assert "@someone" not in shown
+        assert not {"img", "h1"} & Page(shown).tags
+    assert len(re.findall(r"^<!-- end of answer", comment, re.MULTILINE)) == 1
+    assert hub.results["dashboard"] == "success", hub.log
+    assert [path.rpartition("/")[0] for path in hub.stored()] == ["ab/PR_7_PVC", "runs/PR_7_PVC"]
+    stored = "".join(git(hub.bare, "cat-file", "blob", blob) for blob in hub.stored().values())
+    assert date[:5] not in stored
+    chosen = "name|id|hash|commit|variant|open_event|former_machine|suite_url|repository"
+    assert set(re.findall(rf'"({chosen})": ?"\.\./', stored)) <= {"name"}  # that of a device
+    assert not re.search("further_runs|profiles", stored)
 
 
 def test_3000_rows_fit_the_comment_and_are_all_in_the_summary(hub):

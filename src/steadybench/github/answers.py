@@ -42,16 +42,15 @@ def status_of(
         return CommitStatus("error", f"The job {how} before it had results.")
     if failure := artifact.failure:
         return CommitStatus("error", _FAILURES[failure.stage], log=failure.message[-_LONGEST_LOG:])
-    first, *others = artifact.comparisons
-    shown = [first, *(comparison for comparison in others if comparison.rows)]
+    shown = artifact.comparisons
     sentence = " ".join(wording.answer(comparison) for comparison in shown)
-    if any(policy.code(comparison) for comparison in artifact.comparisons):
+    if any(map(policy.code, shown)):
         return CommitStatus("failure", sentence, shown)
-    if not all(comparison.judged_nothing for comparison in shown):
+    judged = not all(comparison.judged_nothing for comparison in shown)
+    # A baseline's first night has done its job, and its sentence begins with what it has not.
+    if judged or (order.is_nightly and not shown[0].measured_nothing):
         return CommitStatus("success", sentence, shown)
-    # A baseline's first night has nothing to be compared with, and has done its job.
-    begins = order.is_nightly and not first.measured_nothing
-    return CommitStatus("success" if begins else "error", f"No verdict. {sentence}", shown)
+    return CommitStatus("error", f"No verdict. {sentence}", shown)
 
 
 def unreadable(problem: str) -> CommitStatus:

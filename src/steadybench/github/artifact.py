@@ -1,7 +1,9 @@
 """What the measuring job hands to the reporting job. Code under test could have written it."""
 
 import hashlib
+import re
 import stat
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
@@ -10,12 +12,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from steadybench.github.order import Order
-from steadybench.model.comparison import Comparison
+from steadybench.model.comparison import Comparison, OpenSince, Row
 from steadybench.model.errors import FormatError
 from steadybench.model.run import Commit, Run
 
 LARGEST_ARTIFACT = 50 * 2**20  # GitHub warns of larger files in a repository
-BASE = "base"
+BASE, NEW = "base", "new"
+_DIGITS = re.compile(r"[0-9a-f]{1,40}")  # of a commit or an event
+_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Failure(Struct, frozen=True):
@@ -30,7 +34,11 @@ class Artifact(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def comparisons(self) -> list[Comparison]:
-        return [comparison for comparison in (self.ab, self.history) if comparison]
+        """A run that was only to be stored beside an A/B counts only if something is amiss."""
+        history = self.history
+        if history and self.ab and not history.rows and not history.run.baselines:
+            history = history if any(r.status == "failed" for r in history.run.results) else None
+        return [comparison for comparison in (self.ab, history) if comparison]
 
 
 def artifact_path(folder: Path, order: Order) -> Path:
@@ -62,17 +70,19 @@ def read_artifact(folder: Path, order: Order, repository: str) -> Artifact | Non
     identity = hashlib.sha256(data).hexdigest()[:12]
 
     def adopted(comparison: Comparison) -> Comparison:
-        run = _adopted(comparison.run, order, order.name, identity)
+        side = NEW if comparison is artifact.ab else None
+        run = replace(_adopted(comparison.run, order, order.name, identity), variant=side)
         if not order.is_nightly:  # which may measure a source other than this repository
             commit = Commit(hash=order.commit, repository=repository, position=run.position)
             run = replace(run, commit=commit)
-        base = comparison.base_run and _adopted(comparison.base_run, order, BASE, identity)
-        if base and base.commit:
-            base = replace(base, commit=Commit(hash=base.commit.hash[:40], repository=repository))
+        if base := comparison.base_run:
+            digits = base.commit and _digits(base.commit.hash)
+            at = Commit(hash=digits, repository=repository) if digits else None
+            base = replace(_adopted(base, order, BASE, identity), commit=at, variant=BASE)
         return Comparison(
             run=run,
             base_run=base,
-            rows=comparison.rows,
+            rows=tuple(_adopted_row(row, order, side) for row in comparison.rows),
             threshold=comparison.threshold,
             notes=comparison.notes,
             differences=comparison.differences,
@@ -87,10 +97,23 @@ def read_artifact(folder: Path, order: Order, repository: str) -> Artifact | Non
     )
 
 
+def _digits(text: str | None) -> str | None:
+    return text if text and _DIGITS.fullmatch(text) else None
+
+
+def _adopted_row(row: Row, order: Order, side: str | None) -> Row:
+    """An event's id is offered as part of a command, and a date is reckoned with."""
+    if since := row.open_since:
+        since = OpenSince(_digits(since.commit), min(max(since.date, _EARLIEST), order.date))
+    return replace(row, variant=side, open_since=since, open_event=_digits(row.open_event) or "")
+
+
 def _adopted(run: Run, order: Order, name: str, identity: str) -> Run:
     if len({result.key for result in run.results}) < len(run.results):
         raise FormatError(f"{order.name}.json has two results with the same suite and label")
-    run = replace(run, name=name, id=identity, date=order.date, shard=None, merged=())
+    run = replace(
+        run, name=name, id=identity, date=order.date, shard=None, merged=(), former_machine=""
+    )
     if order.is_nightly:
         return run
     meant = {

@@ -83,7 +83,7 @@ def _measured(
         baselines = named if ab and not why_not else [order.baseline, *named]
         history = run_job(replace(job, baselines=tuple(dict.fromkeys(baselines))), store, progress)
     notes = [Bot.HISTORY_INSTEAD(why=why_not)] if why_not else []
-    if baselines and not history.rows:
+    if baselines and not any(row.baseline for row in history.rows):
         notes.append(Bot.NO_EARLIER_RUN(names=" or ".join(baselines)))
     return Artifact(ab=ab, history=replace(history, notes=(*notes, *history.notes)))
 
