@@ -4,7 +4,8 @@ from builders import START
 from msgspec.structs import replace
 from report_scenes import history_changes
 
-from steadybench.github.issues import filed_in, is_filed, open_regressions, record_of
+from steadybench.github.issues import filed_in, is_filed, open_regressions, record_of, worth_filing
+from steadybench.model.change import Changes
 
 DATES = [START + timedelta(days=day) for day in range(60)]
 EVENT, ACCEPTED = history_changes().events
@@ -27,3 +28,12 @@ def test_an_event_is_known_again_after_its_place_has_moved_a_little():
 def test_accepted_changes_and_improvements_are_not_filed():
     assert open_regressions(EVENT) == EVENT
     assert open_regressions(ACCEPTED) is None
+
+
+def test_suspects_and_small_steps_within_a_creep_are_not_filed():
+    def event(**fields):
+        return replace(EVENT, changes=(replace(EVENT.changes[0], **fields),))
+
+    creep, sharp = event(kind="creep", change=0.05), event(change=0.5)
+    events = (creep, sharp, event(change=0.03), event(change=0.9, unconfirmed=True))
+    assert worth_filing(Changes(events=events)) == [creep, sharp]

@@ -33,7 +33,7 @@ def taking(time):
 def earlier_nights(hub, values):
     store, now = Store(hub.root / "earlier"), datetime.now(UTC)
     for day, value in enumerate(values):
-        measured = result("submit", value * (1 + day % 3 / 1000), suite="submit")
+        measured = result("submit", value * (1 + day % 3 / 1000), suite="config")
         store.save(run(measured, name=BASELINE, day=day, date=now - timedelta(len(values) - day)))
     publish(store, str(hub.bare), BRANCH)
 

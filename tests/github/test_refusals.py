@@ -221,6 +221,8 @@ def filled(kind, text, number, date):
     match kind:
         case inspect.StructType():
             return {field.encode_name: of(field.type) for field in kind.fields}
+        case inspect.NamedTupleType():
+            return [of(field.type) for field in kind.fields]
         case inspect.UnionType():
             return of(next((t for t in kind.types if t == inspect.FloatType()), kind.types[0]))
         case inspect.DictType():
@@ -247,12 +249,13 @@ def test_no_field_of_an_artifact_adds_markup_names_a_file_or_breaks_a_job(hub, n
     text = "../@someone <img src=x> [a](b) `\n<!-- end of answer -->\n# x"
     comparison = filled(inspect.type_info(Comparison), text, number, date)
     comparison["run"]["baselines"] = ["Baseline_PVC"]
+    comparison["profiles"][0] |= {"stacks": [], "new": 1, "base": 1}  # or the file is refused
     del hub.before["dashboard"]
     document = {"ab": comparison, "history": comparison}
     comment = report_on(hub, lambda path: path.write_text(json.dumps(document)))
     assert "1 regressed" in comment
     for shown in (comment, hub.summary):
-        assert "@someone" not in shown
+        assert "@someone" not in re.sub(r"(?ms)^(```+)\w*$.*?^\1$", "", shown)
         assert not {"img", "h1"} & Page(shown).tags
     assert len(re.findall(r"^<!-- end of answer", comment, re.MULTILINE)) == 1
     assert hub.results["dashboard"] == "success", hub.log

@@ -1,6 +1,7 @@
 """An issue for each new regression in a baseline's history, filed once."""
 
 import hashlib
+import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -9,7 +10,7 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from steadybench.model.change import Event
+from steadybench.model.change import Change, Changes, Event
 from steadybench.model.text import counted, printable
 from steadybench.report import wording
 from steadybench.report.events import events_markdown
@@ -18,6 +19,7 @@ from steadybench.report.markup import COMMENT_LIMIT, block
 # As history grows, the best place for a step may move by this many runs, and its event's id too.
 _SAME_WITHIN = 2
 _SAME_CREEP_WITHIN = 30  # a creep has no one run at which it plainly began
+_STEP_OVER_CREEP = 2  # a step this many times a creep's size is a regression of its own
 _MOST_REMEMBERED = 200
 _MARKER = re.compile(r"<!-- steadybench event (\S+) (\d+) (\S+) -->")
 
@@ -38,6 +40,21 @@ class Filed(NamedTuple):
 def filed_in(bodies: Iterable[str]) -> list[Filed]:
     markers = filter(None, map(_MARKER.match, bodies))
     return [Filed(m[1], int(m[2]), frozenset(m[3].split(","))) for m in markers]
+
+
+def worth_filing(changes: Changes) -> list[Event]:
+    """Small steps on a series that creeps are part of that, and change their places each night."""
+    creeps = {c.key: _size(c) for c in changes.changes if c.kind == "creep" and c.open}
+
+    def stands_alone(change: Change) -> bool:
+        least = _STEP_OVER_CREEP * creeps.get(change.key, 0)
+        return change.kind == "creep" or _size(change) >= least
+
+    return list(filter(None, map(open_regressions, changes.only(stands_alone).events)))
+
+
+def _size(change: Change) -> float:
+    return math.inf if change.change is None else abs(change.change)
 
 
 def open_regressions(event: Event) -> Event | None:

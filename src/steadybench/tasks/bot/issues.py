@@ -28,8 +28,7 @@ def file_issues(
     site = dashboard.address or dashboard.pages_site(repository, progress)
     for name in filter(is_baseline, store.names()):
         dates = [entry.date for entry in store.entries(name) if entry.date]
-        events = current_changes(store, name, threshold).events
-        for event in filter(None, map(issues.open_regressions, events)):
+        for event in issues.worth_filing(current_changes(store, name, threshold)):
             # A creep is found long after it began.
             is_old = event.after.date < datetime.now(UTC) - within and not issues.has_crept(event)
             if is_old or issues.is_filed(event, filed, dates):
