@@ -14,11 +14,13 @@ from msgspec.structs import replace
 from steadybench.github.order import Order
 from steadybench.model.comparison import Comparison, OpenSince, Row
 from steadybench.model.errors import FormatError
+from steadybench.model.result import Result
 from steadybench.model.run import Commit, Run
 
 LARGEST_ARTIFACT = 50 * 2**20  # GitHub warns of larger files in a repository
 BASE, NEW = "base", "new"
 _DIGITS = re.compile(r"[0-9a-f]{1,40}")  # of a commit or an event
+_LARGEST_DIVISOR = 1e30  # beyond any measurement; ratios of such numbers are still numbers
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -108,6 +110,13 @@ def _adopted_row(row: Row, order: Order, side: str | None) -> Row:
     return replace(row, variant=side, open_since=since, open_event=_digits(row.open_event) or "")
 
 
+def _adopted_result(result: Result) -> Result:
+    divisors = (result.reference_value or 1.0, result.reference_scale)
+    if not all(1 / _LARGEST_DIVISOR < number < _LARGEST_DIVISOR for number in divisors):
+        result = replace(result, reference_value=None, reference_scale=1.0, reference_line="")
+    return replace(result, info=replace(result.info, suite_url=""))
+
+
 def _adopted(run: Run, order: Order, name: str, identity: str) -> Run:
     if len({result.key for result in run.results}) < len(run.results):
         raise FormatError(f"{order.name}.json has two results with the same suite and label")
@@ -123,7 +132,7 @@ def _adopted(run: Run, order: Order, name: str, identity: str) -> Run:
     return replace(
         run,
         # Nothing of it may become a link, a pattern to be run, or a path to be opened.
-        results=tuple(replace(r, info=replace(r.info, suite_url="")) for r in run.results),
+        results=tuple(map(_adopted_result, run.results)),
         selection=replace(run.selection, filter=order.command.filter),
         baselines=tuple(dict.fromkeys(name for name in run.baselines if name in meant)),
     )
