@@ -7,6 +7,7 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Subject
 from steadybench.machine.cpus import choose_cpus
 from steadybench.machine.host import machine_id
+from steadybench.model.errors import InputError
 from steadybench.report.doctor import render_findings
 from steadybench.tasks.doctor import examine
 
@@ -19,5 +20,7 @@ def command(
     style: options.OutputFormat = options.Format.TEXT,
 ) -> None:
     """Show devices, drivers and sources of noise, each with its remedy. It changes nothing."""
+    if subject.python:
+        raise InputError("--python does not apply to doctor, which runs no Python cases")
     sections = examine(subject.variant(), choose_cpus(cpus), machine_id(machine))
     sys.stdout.write(render_findings(sections, style))
