@@ -165,7 +165,7 @@ def test_a_run_shows_the_verdicts_that_compare_gives(visit, site, cli):
     expect(page.locator(".answer")).to_contain_text("1 regressed against main")
     expect(page.locator("tbody tr").first).to_contain_text("sycl submit")
     shown = list(csv.DictReader(io.StringIO(tab.saved("CSV").decode())))
-    assert {row["label"]: (row["verdict"], float(row["change"])) for row in shown} == {
+    assert {row["label"]: (row["verdict"], float(row["change (fraction)"])) for row in shown} == {
         label: (row["verdict"], row["change"]) for label, row in given.items()
     }
     page.get_by_role("button", name="1 regressed").click()

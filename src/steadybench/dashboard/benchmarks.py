@@ -1,112 +1,131 @@
-"""The data of benchmarks: their catalogue, and a file with the whole history of each."""
+"""The benchmarks of all run names: their catalogue, and a file with the whole history of each."""
 
-from collections.abc import Sequence
-from itertools import groupby
-from typing import Any
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
-from steadybench.dashboard.history import History, Line, Subject, file_of
-from steadybench.judge.causes import result_differences
-from steadybench.judge.wording import notes_of
-from steadybench.model.result import Result
+import msgspec
+from msgspec import Raw
+
+from steadybench.dashboard.files import Data, File, data_file, digest
+from steadybench.dashboard.lines import Describe, Line, Section, filled_in
+from steadybench.dashboard.pages import Listing
+from steadybench.judge.identity import current_keys
+from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
+from steadybench.model.sweeps import with_sweeps_in_order
 
 
-def catalogue_entry(subject: Subject, history: History) -> dict[str, Any]:
-    names = {line.series.name for line in subject.lines}
-    return {
-        "suite": subject.key[0],
-        "label": subject.key[1],
-        "file": file_of("benchmark", *subject.key),
-        "info": subject.info,
-        "former": subject.former_keys,
-        "names": sorted(names.union(history.runs[number].name for number, _ in subject.stops)),
+@dataclass
+class Subject:
+    """A benchmark, and all that was ever recorded of it."""
+
+    result: Result  # the last
+    former: list[Key] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)
+    lines: list[Line] = field(default_factory=list)
+    stops: list[tuple[str, str, str, str]] = field(default_factory=list)
+    changes: list[bytes] = field(default_factory=list)
+
+    @property
+    def stem(self) -> str:
+        """Its file's name stays the same between builds, and holds none of users' text."""
+        return f"benchmark-{digest(msgspec.json.encode(self.result.key))}"
+
+    def entry(self) -> Data:
+        result = self.result
+        return {
+            "suite": result.suite,
+            "label": result.label,
+            "benchmark": result.benchmark,
+            "unit": result.unit,
+            "referenced": result.reference_value is not None,
+            "file": self.stem,
+            "info": result.info,
+            "former": self.former,
+            "names": sorted(self.names),
+        }
+
+    def file(self) -> File:
+        setups = {name: Raw(setup) for line in self.lines for name, setup in line.setups.items()}
+        data = {
+            "lines": [Raw(line.points) for line in self.lines],
+            "stops": self.stops,
+            "setups": setups,
+            "changes": list(map(Raw, self.changes)),
+        }
+        return data_file(self.stem, data)
+
+
+def subjects_of(
+    sections: Sequence[Section],
+    listings: Mapping[str, Sequence[Listing]],
+    tracked: Container[str],
+    describe: Describe,
+) -> list[Subject]:
+    """In the order of their labels, whose numbers count as numbers."""
+    last = list(_last_results(sections, listings, tracked, describe))
+    keys = current_keys([Run(name="", date=at, machine="", results=(r,)) for at, r in last])
+    subjects = {result.key: Subject(result) for _, result in last if keys[result.key] == result.key}
+    for former, key in keys.items():
+        if former != key:
+            subjects[key].former.append(former)
+    for section in sections:
+        for line in section.lines:
+            subject = subjects[keys[line.suite, line.label]]
+            subject.lines.append(line)
+            subject.names.add(section.name)
+        for suite, label, changes in section.steps.by_benchmark:
+            subjects[keys[suite, label]].changes += changes
+        for listing in listings[section.name]:
+            for stop in listing.stops:
+                subject = subjects[keys[stop.suite, stop.label]]
+                subject.stops.append((section.name, listing.entry["id"], stop.status, stop.reason))
+                subject.names.add(section.name)
+    results = sorted((subject.result for subject in subjects.values()), key=_reading_order)
+    return [subjects[result.key] for result in with_sweeps_in_order(results)]
+
+
+def stacks_data(sections: Sequence[Section]) -> list[Data]:
+    """Each case that spans API layers, with the run names and machines that have it."""
+    sources = defaultdict(list)
+    for section in sections:
+        for machine, stack in section.stacks:
+            sources[stack].append((section.name, machine))
+    return [stack._asdict() | {"sources": own} for stack, own in sources.items()]
+
+
+def _last_results(
+    sections: Sequence[Section],
+    listings: Mapping[str, Sequence[Listing]],
+    tracked: Container[str],
+    describe: Describe,
+) -> Iterator[tuple[datetime, Result]]:
+    """One for each suite and label, oldest first. A history's goes before an experiment's."""
+    lines: dict[Key, Line] = {}
+    for section in sorted(sections, key=lambda section: section.name not in tracked):
+        is_tracked = section.name in tracked
+        for line in section.lines:
+            known = lines.setdefault((line.suite, line.label), line)
+            if is_tracked and line.last > known.last:
+                lines[line.suite, line.label] = line
+    found = [(line.last, msgspec.json.decode(line.result, type=Result)) for line in lines.values()]
+    never_measured = {
+        (stop.suite, stop.label): (listing.entry["date"], stop.info)
+        for own in listings.values()
+        for listing in own
+        for stop in listing.stops
     }
+    for (suite, label), (time, info) in never_measured.items():
+        if (suite, label) not in lines:
+            info = filled_in(info, describe(suite, label))
+            found.append((time, Result(suite=suite, label=label, status="skipped", info=info)))
+    for time, result in sorted(found, key=lambda pair: pair[0]):
+        yield datetime.fromtimestamp(time, UTC), result
 
 
-def benchmark_data(subject: Subject, changes: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    setups = _Setups()
-    return {
-        "lines": [_line(line, setups) for line in subject.lines],
-        "stops": [
-            {"run": number, "setup": setups.number_of(result)} | outcome(result)
-            for number, result in subject.stops
-        ],
-        "setups": setups.all,
-        "changes": changes,
-    }
-
-
-def setup(result: Result) -> dict[str, Any]:
-    """How a result was launched, and what served it."""
-    return {
-        "command": result.command,
-        "env": list(result.env.items()),
-        "evidence": list(result.evidence.items()),
-        "suite_version": result.info.suite_version,
-        "suite_url": result.info.suite_url,
-    }
-
-
-def outcome(result: Result) -> dict[str, Any]:
-    """What there is to say of a result besides its value."""
-    fields = {
-        "status": result.status,
-        "samples": result.samples,
-        "unit": result.unit,
-        "notes": notes_of(result),
-        "gpu": result.gpu,
-        "host": result.host,
-        "output": result.output if result.status == "failed" else "",
-    }
-    return {name: value for name, value in fields.items() if value}
-
-
-class _Setups:
-    """A benchmark is launched in few ways, so its points refer to them by number."""
-
-    def __init__(self) -> None:
-        self.all: list[dict[str, Any]] = []
-        self._numbers: dict[tuple[Any, ...], int] = {}
-
-    def number_of(self, result: Result) -> int:
-        key = result.command, result.info, (*result.env.items(),), (*result.evidence.items(),)
-        if key not in self._numbers:
-            self._numbers[key] = len(self.all)
-            self.all.append(setup(result))
-        return self._numbers[key]
-
-
-def _line(line: Line, setups: _Setups) -> dict[str, Any]:
-    series, results = line.series, line.series.results
-    numbers, markers = [setups.number_of(results[0])], []
-    for point in range(1, len(results)):
-        old, new = results[point - 1], results[point]
-        if (
-            old.command == new.command
-            and old.info == new.info
-            and old.env == new.env
-            and old.evidence == new.evidence
-        ):
-            numbers.append(numbers[-1])
-            continue
-        numbers.append(setups.number_of(new))
-        if differences := result_differences(old, new):
-            markers.append((line.numbers[point], differences))
-    machines = map(Run.machine_of, series.runs, results)
-    return {
-        "name": series.name,
-        "machines": [(machine, len(list(points))) for machine, points in groupby(machines)],
-        "unit": series.unit,
-        "lower_is_better": series.lower_is_better,
-        "runs": line.numbers,
-        "values": series.values,
-        "stddevs": [result.stddev or 0 for result in results],
-        "setups": numbers,
-        "outcomes": {
-            point: outcome(r)
-            for point, r in enumerate(results)
-            if len(r.samples) > 1 or r.notes or r.gpu or r.host or not r.settled
-        },
-        "bands": [(at[0], at[-1], *band) for at, band in line.stretches if band],
-        "markers": markers,
-    }
+def _reading_order(result: Result) -> tuple[str, list[tuple[int, str]]]:
+    pieces = re.split(r"([0-9]+)", result.label)
+    return result.suite, [(len(piece) if at % 2 else 0, piece) for at, piece in enumerate(pieces)]

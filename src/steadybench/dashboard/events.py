@@ -1,74 +1,110 @@
-"""Steps as the pages draw them, each with the values around it."""
+"""The changes of one run name as the pages draw them, each with the values around it."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-from msgspec import structs
+import msgspec
+from msgspec import Struct
 
-from steadybench.dashboard.history import History, Line
+from steadybench.dashboard.files import Data
 from steadybench.dashboard.runs import run_entry
-from steadybench.judge.events import by_rank
-from steadybench.model.change import Change, Event
-from steadybench.model.units import conversion
+from steadybench.judge.changes import Fit
+from steadybench.judge.events import weight_of
+from steadybench.model.change import Change, Changes, Event
+from steadybench.model.ranking import open_first, size_of
 from steadybench.report import wording
 
 _SPARK_REACH = 20  # points on each side of a change
 # The first screen has this many events of each verdict, with this many changes of each.
-_LEADING_EVENTS, _LEADING_CHANGES = 8, 3
+_LEADING_EVENTS, _LEADING_CHANGES = 6, 3
+_MOST_URGENT = 1e3  # for a change from zero, since JSON has no infinity
 
 
-def change_data(change: Change, history: History) -> dict[str, Any]:
-    line, at = _place(change, history)
-    unit, values = line.series.unit, line.series.values
-    factor = conversion(change.unit, unit) or 1.0
-    return {
-        "suite": change.suite,
-        "label": change.label,
-        "unit": unit,
-        "runs": line.numbers[at - 1 : at + 1],
-        "levels": (change.before.level * factor, change.after.level * factor),
-        "change": change.change,
-        "verdict": change.verdict,
-        "cause": change.cause,
-        "open": change.open,
-        "state": wording.change_state(change),
-        "spark": (values[max(at - _SPARK_REACH, 0) : at], values[at : at + _SPARK_REACH]),
-    }
+class Open(NamedTuple):
+    """The open changes of one verdict."""
+
+    events: int
+    benchmarks: int
+    leading: list[Data]  # the greatest events, each with what ranks it
 
 
-def event_data(event: Event, changes: Sequence[Change], history: History) -> dict[str, Any]:
-    before, after = (
-        history.runs[history.number_of(event.name, point.run_id)]
-        for point in (event.before, event.after)
+class Steps(Struct, frozen=True, kw_only=True):
+    events: list[bytes]  # as JSON
+    by_benchmark: list[tuple[str, str, list[bytes]]]  # suite, label and changes, as JSON
+    open: dict[str, Open]  # by verdict
+
+
+def steps_of(changes: Changes, fit: Fit, numbers: Sequence[list[int]]) -> Steps:
+    """`numbers` gives, for each series of the fit, the number of each point's run."""
+    drawing, encode = _Drawing(fit, numbers), msgspec.json.encode
+    events, by_benchmark = [], defaultdict(list)
+    for event in open_first(changes).events:
+        drawn = [drawing.change(change) for change in event.changes]
+        events.append(drawing.event(event) | {"changes": drawn})
+        for change, data in zip(event.changes, drawn, strict=True):
+            in_chart = data | {"name": event.name, "event": event.id, "cause": change.cause}
+            del in_chart["suite"], in_chart["label"], in_chart["spark"]
+            by_benchmark[change.key].append(encode(in_chart))
+    return Steps(
+        events=list(map(encode, events)),
+        by_benchmark=[(*key, own) for key, own in by_benchmark.items()],
+        open={verdict: _open(events, verdict) for verdict in ("regressed", "improved")},
     )
-    return {
-        "id": event.id,
-        "before": run_entry(before),
-        "after": run_entry(after),
-        "cause": event.cause,
-        "changes": [change_data(change, history) for change in changes],
-    }
 
 
-def leading_events(events: Sequence[Event], verdict: str, history: History) -> dict[str, Any]:
-    """The greatest events among the open changes of one verdict, and how many there are."""
-    kept = ((e, tuple(c for c in e.changes if c.open and c.verdict == verdict)) for e in events)
-    chosen = by_rank(structs.replace(event, changes=changes) for event, changes in kept if changes)
-    return {
-        "events": len(chosen),
-        "changes": sum(len(event.changes) for event in chosen),
-        "leading": [
-            event_data(event, event.changes[:_LEADING_CHANGES], history)
-            | {"count": len(event.changes)}
-            for event in chosen[:_LEADING_EVENTS]
-        ],
-    }
+def greatest(events: Sequence[Data]) -> list[Data]:
+    """By the greatest open regression, as `changes` lists them, and then by size and breadth."""
+    return sorted(events, key=lambda event: (-event["urgency"], -event["weight"]))[:_LEADING_EVENTS]
 
 
-def _place(change: Change, history: History) -> tuple[Line, int]:
-    """The line that stepped, and its first point at the new level."""
-    run = history.number_of(change.name, change.after.run_id)
-    lines = history.subjects[change.suite, change.label].lines
-    places = ((line, bisect_left(line.numbers, run)) for line in lines)
-    return next((line, at) for line, at in places if line.numbers[at : at + 1] == [run])
+def _open(events: Sequence[Data], verdict: str) -> Open:
+    chosen, benchmarks = [], set()
+    for event in events:
+        if changes := [c for c in event["changes"] if c["open"] and c["verdict"] == verdict]:
+            benchmarks |= {(change["suite"], change["label"]) for change in changes}
+            totals = {
+                "count": len(changes),
+                "urgency": max(change["urgency"] for change in changes),
+                "weight": sum(change["weight"] for change in changes),
+            }
+            chosen.append(event | totals | {"changes": changes[:_LEADING_CHANGES]})
+    return Open(len(chosen), len(benchmarks), greatest(chosen))
+
+
+class _Drawing:
+    def __init__(self, fit: Fit, numbers: Sequence[list[int]]) -> None:
+        self._runs = fit.runs
+        self._numbers = {run.id: number for number, run in enumerate(fit.runs)}
+        self._lines = defaultdict(list)
+        for series, runs in zip(fit.series, numbers, strict=True):
+            self._lines[series.suite, series.label].append((series.values, runs))
+
+    def event(self, event: Event) -> Data:
+        before, after = (self._runs[self._numbers[p.run_id]] for p in (event.before, event.after))
+        return {
+            "id": event.id,
+            "before": run_entry(before),
+            "after": run_entry(after),
+            "cause": event.cause,
+        }
+
+    def change(self, change: Change) -> Data:
+        before, after = (self._numbers[point.run_id] for point in (change.before, change.after))
+        places = ((v, runs, bisect_left(runs, after)) for v, runs in self._lines[change.key])
+        values, at = next((v, at) for v, runs, at in places if runs[at : at + 1] == [after])
+        return {
+            "suite": change.suite,
+            "label": change.label,
+            "unit": change.unit,
+            "runs": (before, after),
+            "levels": (change.before.level, change.after.level),
+            "change": change.change,
+            "urgency": min(size_of(change.change), _MOST_URGENT) * change.is_open_regression,
+            "weight": weight_of(change),
+            "verdict": change.verdict,
+            "open": change.open,
+            "state": wording.change_state(change),
+            "spark": (values[max(at - _SPARK_REACH, 0) : at], values[at : at + _SPARK_REACH]),
+        }

@@ -1,40 +1,134 @@
-"""The files of the site. Data comes as scripts, since a page opened from disk cannot fetch."""
+"""The files that are written anew at each build: all but the pages of runs and profiles."""
 
-import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
-import msgspec
+from msgspec import Raw, Struct
 
-from steadybench.dashboard.data import Contents, data_files
+from steadybench.dashboard.benchmarks import Subject, stacks_data, subjects_of
+from steadybench.dashboard.files import Data, File, data_file
+from steadybench.dashboard.lines import Describe, Section
+from steadybench.dashboard.overview import open_events, standings_data
+from steadybench.dashboard.pages import Listing
+from steadybench.model.status import Status
+from steadybench.model.units import conversion
+from steadybench.report import scales
+from steadybench.report.layers import LAYERS
 
 INDEX = "index.html"
 FOLDER = "steadybench-site"  # beside the index; it holds every other file
 SIGNATURE = b'<meta name="generator" content="steadybench">'
-# Files in FOLDER that a build may have written and a later one may no longer need.
-DATA_FILE = re.compile(r"(?:benchmark|run|ab|profile)-[0-9a-f]{16}\.js")
 
 _STATIC = Path(__file__).with_name("static")
+# Of each, the first screen has this many. The rest are a click away.
+_MOST_NAMES, _MOST_COMPARISONS, _MOST_WARNINGS = 40, 5, 30
 
 
-def site_files(contents: Contents) -> Iterator[tuple[str, bytes]]:
-    """Each file's path and content. The index comes last, when all that it needs is there."""
+class Contents(Struct, frozen=True, kw_only=True):
+    sections: Sequence[Section]
+    runs: Mapping[str, Sequence[Listing]]  # by name
+    tracked: Sequence[str]
+    status: Status
+    comparisons: Sequence[Listing]  # from `ab`
+    profiles: Sequence[Listing]
+    describe: Describe
+    warnings: Sequence[str]
+
+
+def site_files(contents: Contents) -> Iterator[File]:
+    """The index comes last, when all that it needs is there."""
     checksum = 0
-    for name, content in _supporting_files(contents):
+    for name, content in chain(_data_files(contents), _static_files()):
         checksum = zlib.crc32(content, checksum)
-        yield f"{FOLDER}/{name}", content
+        yield File(f"{FOLDER}/{name}", content)
     # Every address carries the checksum, so that no browser mixes the files of two builds.
-    yield INDEX, (_STATIC / INDEX).read_bytes().replace(b"CHECKSUM", b"%08x" % checksum)
+    yield File(INDEX, (_STATIC / INDEX).read_bytes().replace(b"CHECKSUM", b"%08x" % checksum))
 
 
-def _supporting_files(contents: Contents) -> Iterator[tuple[str, bytes]]:
-    for name, value in data_files(contents):
-        yield f"{name}.js", b'steadybench("%s",%s);\n' % (name.encode(), msgspec.json.encode(value))
-    yield "app.js", b'(() => {\n"use strict";\n%s\nstart();\n})();\n' % _joined("*.js")
-    yield "app.css", _joined("*.css")
-    yield "plotly.js", _plotly().read_bytes()
+def _data_files(contents: Contents) -> Iterator[File]:
+    sections = contents.sections
+    subjects = subjects_of(sections, contents.runs, set(contents.tracked), contents.describe)
+    yield from (subject.file() for subject in subjects)
+    yield data_file("events", [Raw(event) for each in sections for event in each.steps.events])
+    yield data_file("layers", {"order": LAYERS, "stacks": stacks_data(sections)})
+
+    runs = {section.name: _runs(section, contents.runs[section.name]) for section in sections}
+    listings = chain(contents.comparisons, *contents.runs.values())
+    units = _units({unit for listing in listings for unit in listing.units})
+    comparisons = _by_date(contents.comparisons)
+    ranked = [standing.name for standing in contents.status.standings]
+    catalogue = {
+        "runs": list(chain(*runs.values())),
+        "benchmarks": [subject.entry() for subject in subjects],
+        "tracked": contents.tracked,
+        "worst": ranked[0] if ranked else None,
+        "comparisons": comparisons,
+        "profiles": _by_date(contents.profiles),
+        "units": units,
+    }
+    yield data_file("catalogue", catalogue)
+    yield data_file("overview", _overview(contents, subjects, runs, comparisons) | {"units": units})
+
+
+def _overview(
+    contents: Contents,
+    subjects: Sequence[Subject],
+    runs: Mapping[str, Sequence[Data]],
+    comparisons: Sequence[Data],
+) -> Data:
+    infos = {key: s.result.info for s in subjects for key in (s.result.key, *s.former)}
+    standings, tracked = contents.status.standings, set(contents.tracked)
+    watched = [section for section in contents.sections if section.name in tracked]
+    others = (own[-1] for name, own in runs.items() if name not in tracked)
+    return {
+        "tracked": standings_data(standings[:_MOST_NAMES], runs, infos),
+        "others": sorted(others, key=lambda run: -run["date"])[:_MOST_NAMES],
+        "comparisons": comparisons[::-1][:_MOST_COMPARISONS],
+        "regressed": open_events(watched, "regressed", infos),
+        "improved": open_events(watched, "improved", infos),
+        "warnings": contents.warnings[:_MOST_WARNINGS],
+        "totals": {
+            "runs": sum(map(len, runs.values())),
+            "names": len(runs),
+            "benchmarks": len(subjects),
+            "comparisons": len(comparisons),
+            "warnings": len(contents.warnings),
+            "regressed": sum(len(standing.regressed) for standing in standings),
+            "open": sum(len(standing.open) for standing in standings),
+            "broken": sum(len(standing.broken) for standing in standings),
+        },
+    }
+
+
+def _runs(section: Section, listings: Sequence[Listing]) -> list[Data]:
+    entries = {listing.entry["id"]: listing.entry for listing in listings}
+    return [entries[place["id"]] | place for place in section.places]
+
+
+def _by_date(listings: Sequence[Listing]) -> list[Data]:
+    return sorted((listing.entry for listing in listings), key=lambda entry: entry["date"])
+
+
+def _units(units: Collection[str]) -> Data:
+    """For each unit, those that its figures may be shown in, and the others that it converts to."""
+
+    def factors(unit: str) -> list[tuple[str, float]]:
+        return [(other, f) for other in sorted(units) if (f := conversion(unit, other))]
+
+    return {
+        "plain": (scales.LEAST, scales.MOST),
+        "ladders": [(unit, scales.ladder(unit)) for unit in sorted(units)],
+        "factors": [(unit, factors(unit)) for unit in sorted(units)],
+    }
+
+
+def _static_files() -> Iterator[File]:
+    yield File("app.js", b'(() => {\n"use strict";\n%s\nstart();\n})();\n' % _joined("*.js"))
+    yield File("app.css", _joined("*.css"))
+    yield File("plotly.js", _plotly().read_bytes())
 
 
 def _joined(pattern: str) -> bytes:

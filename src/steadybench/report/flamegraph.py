@@ -15,15 +15,20 @@ _NARROWEST = 0.0005  # of the width: under a pixel
 # whole, so that two equal sides stay pale.
 _LEAST_FULL_COLOUR = 0.04
 
-_STYLE = """
-.flames text { font: 12px system-ui, sans-serif; fill: #1b1b1f }
-.flames .heading { font-size: 15px; font-weight: 600 }
-.flames .hint { fill: #5c5f66 }
-.flames .frame { cursor: pointer }
-.flames .frame rect { stroke: #fff }
-.flames .frame:hover rect { stroke: #1b1b1f }
-.flames .above { opacity: .55 }
-.flames .found rect { fill: #d9a6ff }
+_DARK = "--page: #171b24; --text: #e5e9f2; --muted: #98a2b6; --fill: .42"
+# It follows the system's theme, unless the page around it has the class `dark` or `light`.
+_STYLE = f"""
+.flames {{ --page: #fff; --text: #1b1b1f; --muted: #5c5f66; --fill: 1; background: var(--page) }}
+@media (prefers-color-scheme: dark) {{ .flames:not(.light *) {{ {_DARK} }} }}
+.dark .flames {{ {_DARK} }}
+.flames text {{ font: 12px system-ui, sans-serif; fill: var(--text, #1b1b1f) }}
+.flames .heading {{ font-size: 15px; font-weight: 600 }}
+.flames .hint {{ fill: var(--muted, #5c5f66) }}
+.flames .frame {{ cursor: pointer }}
+.flames .frame rect {{ stroke: var(--page, #fff); fill-opacity: var(--fill, 1) }}
+.flames .frame:hover rect {{ stroke: var(--text) }}
+.flames .above {{ opacity: .55 }}
+.flames .found rect {{ fill: #c27aff }}
 """
 _SCRIPT = """
 const frames = [...document.querySelectorAll(".frame")].map(node => ({
@@ -46,13 +51,17 @@ for (const frame of frames) {
   frame.node.onclick = () => zoom(frame);
   frame.node.onmouseenter = () => tell(frame.node.querySelector("title").textContent);
 }
+function mark(wanted) {
+  const found = frames.filter(({ name }) => wanted && name.toLowerCase().includes(wanted));
+  for (const frame of frames) frame.node.classList.toggle("found", found.includes(frame));
+  tell(wanted ? `Marked: ${found.length}` : "");
+}
+addEventListener("message", event => mark(String(event.data)));
 addEventListener("keydown", event => {
   if (event.key === "Escape") zoom(frames[0]);
   if (event.key !== "/") return;
   event.preventDefault();
-  const wanted = (prompt("Mark the functions whose name holds:") || "").toLowerCase();
-  for (const { node, name } of frames)
-    node.classList.toggle("found", wanted !== "" && name.toLowerCase().includes(wanted));
+  mark((prompt("Mark the functions whose name holds:") || "").toLowerCase());
 });
 """
 _USE = "Click to zoom, Esc to return, / to search."
@@ -74,11 +83,11 @@ def flame_graph(profile: Profile, *, interactive: bool = True) -> str:
     full_colour = max(*changes, _LEAST_FULL_COLOUR * profile.new)
     legend = "Width is cost; the kernel is grey."
     if profile.base is not None:
-        legend = "Width is the new side's cost; red gained, blue lost."
+        legend = "Width is the new side's cost; red is slower, blue faster."
     return "\n".join(
         [
             '<svg xmlns="http://www.w3.org/2000/svg" class="flames" '
-            f'width="100%" height="{height}" style="background:#fff">',
+            f'width="100%" height="{height}">',
             f"<title>{_text(profile.label)}</title><style>{_STYLE}</style>",
             _line(24, f"{profile.label}: {answer(profile)}", "heading"),
             _line(46, summary(profile)),

@@ -61,6 +61,12 @@ function notice(...children) {
   return h("p.notice", { role: "status" }, children);
 }
 
+/** A note, with its `code` set as code and its commit hashes cut short. */
+function prose(text) {
+  const shortened = (part) => part.replace(/\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b/g, shortHash);
+  return text?.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", part) : shortened(part)));
+}
+
 function empty(...children) {
   return h("p.empty", children);
 }
@@ -69,33 +75,14 @@ function pill(kind, text = kind) {
   return h(`span.pill.${kind}`, text);
 }
 
+function unstableMark(reason) {
+  return reason && h("span.pill.inconclusive", { title: reason }, "unstable");
+}
+
 /** Pairs of a name and a value; those without a value are left out. */
 function factList(pairs) {
   const known = pairs.filter((pair) => present(pair[1]).length);
   return h("dl.facts", known.map(([name, value]) => [h("dt", name), h("dd", value)]));
-}
-
-/** A column is [title, row => content, class]. On a phone each row becomes a small card. */
-function table(columns, rows) {
-  const cell = (row) => ([title, content, kind = ""]) =>
-    h(`td.${kind}`, { "data-title": title }, content(row));
-  return h("div.card.table", h("table",
-    h("thead", h("tr", columns.map(([title, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, title)))),
-    h("tbody", rows.map((row) => h("tr", columns.map(cell(row)))))));
-}
-
-/** Draws the page of `items` that the address asks for, with links to its neighbours. */
-function paged(items, size, draw) {
-  const pages = Math.ceil(items.length / size);
-  const page = Math.max(1, Math.min(parseInt(param("page")) || 1, pages));
-  const to = (other, text) => link({ ...currentState(), page: other > 1 && other }, text);
-  return [
-    draw(items.slice((page - 1) * size, page * size)),
-    pages > 1 && h("nav.pager", { "aria-label": "Pages" },
-      page > 1 && to(page - 1, "← Previous"),
-      h("span", `Page ${page} of ${pages}`),
-      page < pages && to(page + 1, "Next →")),
-  ];
 }
 
 function groupBy(items, keyOf) {
@@ -110,4 +97,16 @@ function groupBy(items, keyOf) {
 
 function distinct(items) {
   return [...new Set(items)];
+}
+
+function extent(numbers) {
+  return numbers.reduce(([low, high], n) => [Math.min(low, n), Math.max(high, n)], [Infinity, -Infinity]);
+}
+
+function total(numbers) {
+  return numbers.reduce((sum, number) => sum + number, 0);
+}
+
+function keyOf({ suite, label }) {
+  return JSON.stringify([suite, label]);
 }

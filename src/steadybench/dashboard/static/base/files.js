@@ -4,7 +4,10 @@ const APP_ADDRESS = new URL(document.currentScript.src);
 const requested = new Map();
 const delivered = new Map();
 
-window.steadybench = (name, value) => delivered.set(name, value);
+window.steadybench = (name, value) => {
+  if (value.units) adoptUnits(value.units);
+  delivered.set(name, value);
+};
 
 function load(name) {
   if (!requested.has(name)) {
@@ -29,17 +32,17 @@ async function loadCatalogue() {
 }
 
 function indexed(data) {
-  const keyOf = (suite, label) => JSON.stringify([suite, label]);
   const byKey = new Map(data.benchmarks.flatMap((benchmark) =>
-    [[benchmark.suite, benchmark.label], ...benchmark.former].map((key) => [keyOf(...key), benchmark])));
+    [[benchmark.suite, benchmark.label], ...benchmark.former].map(([suite, label]) => [keyOf({ suite, label }), benchmark])));
   const runsOf = groupBy(data.runs, (run) => run.name);
+  for (const own of runsOf.values()) own.forEach((run, number) => (run.number = number));
   return {
     ...data,
     runsOf,
     names: [...runsOf.keys()],
     suites: distinct(data.benchmarks.map((benchmark) => benchmark.suite)),
     tags: distinct(data.benchmarks.flatMap((benchmark) => benchmark.info.tags ?? [])).sort(),
-    find: (suite, label) => byKey.get(keyOf(suite, label)),
+    find: (suite, label) => byKey.get(keyOf({ suite, label })),
   };
 }
 
@@ -54,5 +57,6 @@ function downloadCsv(name, rows) {
     return `"${value.replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"`;
   };
   const text = rows.map((row) => `${row.map(cell).join(",")}\r\n`).join("");
-  download(`${name}.csv`, URL.createObjectURL(new Blob([text], { type: "text/csv" })));
+  // Without the byte order mark, Excel would read μs as two other letters.
+  download(`${name}.csv`, URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" })));
 }

@@ -2,12 +2,28 @@
 
 const ABSENT = "–";
 
-function formatValue(value, unit = "") {
+function formatNumber(value) {
   if (value == null) return ABSENT;
   const size = Math.abs(value);
   const rounded = Number(value.toPrecision(4));
-  const number = size >= 1e12 ? rounded.toExponential() : size >= 1e4 ? value.toFixed(0) : rounded;
-  return `${number} ${unit}`.trim();
+  return String(size >= 1e12 ? rounded.toExponential() : size >= 1e4 ? value.toFixed(0) : rounded);
+}
+
+/** In the unit that suits it, or that suits all of the figures that it stands `beside`. */
+function formatValue(value, unit = "", beside = [value]) {
+  const [factor, shown] = fitting(unit, beside);
+  return value == null ? ABSENT : `${formatNumber(value * factor)} ${shown}`.trim();
+}
+
+/** Several figures in one unit, which is named once. */
+function formatValues(values, unit, between) {
+  const [factor, shown] = fitting(unit, values);
+  return `${values.map((value) => formatNumber(value == null ? null : value * factor)).join(between)} ${shown}`.trim();
+}
+
+/** Halving counts as much as doubling. */
+function sizeOf(change) {
+  return change == null ? -1 : change <= -1 ? Number.MAX_VALUE : Math.abs(Math.log1p(change));
 }
 
 function formatShare(fraction) {
@@ -17,7 +33,7 @@ function formatShare(fraction) {
 
 /** A signed percentage, or "0 to 40" where the old value leaves none to give. */
 function formatChange(fraction, before, after) {
-  if (fraction == null) return before === 0 && after ? `0 to ${formatValue(after)}` : ABSENT;
+  if (fraction == null) return before === 0 && after ? `0 to ${formatNumber(after)}` : ABSENT;
   return (fraction <= -0.0005 ? "−" : "+") + formatShare(fraction);
 }
 
@@ -35,6 +51,11 @@ function formatDay(seconds) {
 
 function formatTime(seconds) {
   return `${isoTime(seconds).slice(0, 16).replace("T", " ")} UTC`;
+}
+
+function formatAge(seconds) {
+  const hours = Math.max(0, Math.floor((Date.now() / 1000 - seconds) / 3600));
+  return hours < 1 ? "under an hour" : hours < 48 ? counted(hours, "hour") : counted(Math.floor(hours / 24), "day");
 }
 
 function formatDirection(lowerIsBetter) {

@@ -33,16 +33,29 @@ async function render({ keepFilters = false, toTop = false } = {}) {
     problemView("This view cannot be shown", error.message));
   if (turn !== renders) return;
 
-  const focused = document.activeElement?.id;
+  const focused = document.activeElement;
   releaseCharts();
   document.title = `${view.title} · steadybench`;
   fill(part("head"), view.head ?? heading(view.title));
-  if (!keepFilters) fill(part("filters"), view.filters);
+  if (keepFilters) followAddress(view.filters);
+  else fill(part("filters"), view.filters);
   fill(part("body"), view.body);
   drawChartsWhenSeen(part("body"));
-  (toTop ? part("main") : part(focused))?.focus({ preventScroll: true });
+  if (toTop) (steerableChart() ?? part("main")).focus({ preventScroll: true });
+  else if (focused?.id && !focused.isConnected) part(focused.id)?.focus({ preventScroll: true });
   if (toTop) scrollTo(0, 0);
   part("main").setAttribute("aria-busy", "false");
+}
+
+/** While a field is typed into it must stay, so only the parts that mirror the address are renewed. */
+function followAddress(filters) {
+  for (const fresh of filters?.querySelectorAll("[data-mirror]") ?? []) {
+    document.querySelector(`[data-mirror="${fresh.dataset.mirror}"]`)?.replaceWith(fresh);
+  }
+}
+
+function steerableChart() {
+  return document.querySelector(".plot[tabindex]");
 }
 
 function problemView(title, ...explanation) {
@@ -77,6 +90,7 @@ function drawTheme() {
 
 function visit(address) {
   history.pushState(null, "", address);
+  showAllSeries();
   render({ toTop: true });
 }
 
@@ -85,7 +99,7 @@ function followInPlace(event) {
   const elsewhere = event.button || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
   if (elsewhere || !/^[?#]/.test(address)) return;
   event.preventDefault();
-  if (address.startsWith("#")) document.querySelector(address).focus();
+  if (address.startsWith("#")) (steerableChart() ?? document.querySelector(address)).focus();
   else visit(address);
 }
 

@@ -1,7 +1,7 @@
 // All state is in the address's query, under upstream's names where upstream has them.
 
 const FILTER_PARAMS = [
-  "runs", "regex", "suites", "tags", "notes", "unstable", "customRange", "from", "to",
+  "runs", "regex", "suites", "tags", "notes", "unstable", "customRange", "raw", "from", "to",
 ];
 
 function currentState() {
@@ -40,6 +40,10 @@ function dateRange() {
   return [read("from", "T00:00:00") || -Infinity, read("to", "T23:59:59") || Infinity];
 }
 
+function inDates(seconds, [from, to] = dateRange()) {
+  return from <= seconds && seconds <= to;
+}
+
 /** Parameters that are null or false are left out. The theme goes wherever the reader does. */
 function addressOf(state) {
   const entries = Object.entries({ theme: param("theme"), ...state });
@@ -49,7 +53,7 @@ function addressOf(state) {
 /** Changes the address without drawing anything. */
 function remember(changes, { replace = false } = {}) {
   const address = addressOf({ ...currentState(), view: viewName(), ...changes });
-  history[replace ? "replaceState" : "pushState"](null, "", address);
+  history[replace || address === location.search ? "replaceState" : "pushState"](null, "", address);
 }
 
 function update(changes) {

@@ -1,56 +1,65 @@
-// The newest values of a group's members, a bar for each run name.
+// One value of each member of a group, a bar for each run name.
 
 const BAR_PATTERNS = ["", "/", ".", "\\", "x", "-", "|", "+"];
 
-function barsHeight(entries) {
-  return 100 + 16 * distinct(entries.map((entry) => entry.benchmark)).length + 17 * entries.length;
+function barsHeight(points) {
+  const { own } = labelParts(distinct(points.map((point) => point.benchmark)));
+  const bars = points.length / own.length;
+  return 100 + own.length * Math.max(16 + 17 * bars, 8 + 15 * extent(own.map((text) => wrapped(text).length))[1]);
 }
 
-/** `entries` share a unit. Each is {benchmark, run, machine, value, unit, lower_is_better, noise}. */
-function bars(entries, names) {
-  const members = distinct(entries.map((entry) => entry.benchmark));
+/** `points` share a unit. */
+function bars(points, names, hidden) {
+  const members = distinct(points.map((point) => point.benchmark));
   const byLine = names.flatMap((name) => {
-    const machines = [...groupBy(entries.filter((entry) => entry.run.name === name), (entry) => entry.machine)];
+    const machines = [...groupBy(points.filter((point) => point.run.name === name), (point) => point.machine)];
     return machines.map(([machine, own]) => [machines.length > 1 ? `${name} on ${machine}` : name, own]);
   });
+  const shown = byLine.flatMap(([title, own]) => (hidden.has(title) ? [] : own));
+  const { line } = points[0];
+  const [factor, unit] = fitting(line.unit, shown.map((point) => point.value));
   const data = byLine.map(([title, own], hue) => ({
-    type: "bar", orientation: "h", name: plain(title), points: own,
-    x: own.map((entry) => entry.value), y: own.map((entry) => members.indexOf(entry.benchmark)),
+    type: "bar", orientation: "h", name: plain(title), series: [title],
+    x: own.map((point) => point.value * factor), y: own.map((point) => members.indexOf(point.benchmark)),
     marker: {
       color: seriesColour(hue),
       pattern: { shape: BAR_PATTERNS[hue % BAR_PATTERNS.length], fillmode: "overlay", fgopacity: 0.3, size: 6, fgcolor: colour("surface") },
     },
-    text: own.map((entry) => formatValue(entry.value)), textposition: "outside", cliponaxis: false,
+    text: own.map((point) => formatNumber(point.value * factor)), textposition: "outside", cliponaxis: false,
     constraintext: "none", hoverinfo: "text",
-    hovertext: own.map(({ value, unit, noise, benchmark, run }) => hoverText(
-      `${formatValue(value, unit)}${noise == null ? "" : ` ${formatNoise(noise)}`}`,
-      benchmark.label, title, formatTime(run.date))),
+    hovertext: own.map((point) => hoverText(
+      present([formatValue(point.value, line.unit), noiseOf(point) != null && formatNoise(noiseOf(point))]).join(" "),
+      point.benchmark.label, title, formatTime(point.run.date))),
   }));
   const layout = layoutOf({
     barmode: "group", bargap: 0.25, bargroupgap: 0.1, margin: { l: 8, r: 44, t: 8, b: 8 },
-    xaxis: axis({ title: axisTitle(entries[0].unit, entries[0].lower_is_better) }),
+    xaxis: axis({ title: axisTitle(unit, line.lower_is_better) }),
     yaxis: axis({
       range: [members.length - 0.5, -0.5], showgrid: false, ticklabelstandoff: 6,
-      tickvals: members.map((_, at) => at), ticktext: shortLabels(members).map(wrapped),
+      tickvals: members.map((_, at) => at), ticktext: labelParts(members).own.map((text) => wrapped(text).map(plain).join("<br>")),
     }),
   });
-  const rows = entries.map((entry) => csvRow({ ...entry, status: "ok", line: entry }));
-  const ready = (plot) => plot.on("plotly_click", ({ points: [bar] }) => visitPoint(bar.data.points[bar.pointIndex]));
-  return { data, layout, ready, rows: [CSV_HEADER, ...rows] };
+  const ready = (plot) => plot.on("plotly_click", ({ points: [bar] }) => visitPoint(byLine[bar.curveNumber][1][bar.pointIndex]));
+  return { data, layout, ready, rows: [CSV_HEADER, ...shown.map(csvRow)] };
 }
 
-/** The labels without the words that all of them have, if that still tells them apart. */
-function shortLabels(benchmarks) {
+/** A number stays with the word before it, and "not" or "without" with those after it, so that each can be read alone. */
+function phrasesOf(label) {
+  return label.match(/(?:not )?(?:with|without|using) \S+|(?:in|out of) order\b|not \S+|\S+(?: [\d.]+\S*)*/g) ?? [];
+}
+
+/** What each label has of its `own`, and the phrases that all of them have `shared`. */
+function labelParts(benchmarks) {
   const labels = benchmarks.map((benchmark) => benchmark.label);
-  const words = labels.map((label) => label.split(" "));
-  const own = words.map((all) => all.filter((word) => !words.every((other) => other.includes(word))).join(" "));
+  const phrases = labels.map(phrasesOf);
+  const shared = phrases[0].filter((phrase) => phrases.every((other) => other.includes(phrase)));
+  const own = phrases.map((all) => all.filter((phrase) => !shared.includes(phrase)).join(" "));
   const stem = own[0].match(/^\w*_/)?.[0];
   const short = own.every((text) => text.startsWith(stem)) ? own.map((text) => text.slice(stem.length)) : own;
-  return short.every(Boolean) && distinct(short).length === labels.length ? short : labels;
+  return { own: short.every(Boolean) && distinct(short).length === labels.length ? short : labels, shared };
 }
 
 function wrapped(text) {
-  const most = innerWidth < 680 ? 18 : 34;
-  const lines = text.match(new RegExp(`.{1,${most}}(?:[ ,_-]|$)|.{1,${most}}`, "gs")) ?? [];
-  return lines.map(plain).join("<br>");
+  const most = innerWidth < 680 ? 20 : 36;
+  return text.match(new RegExp(`.{1,${most}}(?:[ ,_-]|$)|.{1,${most}}`, "gs")) ?? [];
 }

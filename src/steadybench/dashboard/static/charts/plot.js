@@ -22,22 +22,49 @@ function releaseCharts() {
   document.querySelectorAll(".js-plotly-plot").forEach((plot) => Plotly.purge(plot));
 }
 
+/** By the title of a chart, the entries of its legend that are switched off. They outlast a zoom. */
+const hiddenSeries = new Map();
+
+function showAllSeries() {
+  hiddenSeries.clear();
+}
+
 /**
- * A place for a chart, and buttons that export it. `figureOf` is called only when needed and gives
- * {data, layout, rows, ready}: plotly's figure, its CSV rows, and what to do once it is drawn.
+ * A place for a chart, and buttons that export what it shows. `figureOf(hidden)` is called only when
+ * needed and gives {data, layout, rows, gestures, ready}: plotly's figure, its CSV rows, what
+ * pressing and dragging do, and what to do once it is drawn. A trace lists its `series`.
  */
 function chart(title, figureOf, height) {
   const plot = h("div.plot", { role: "img", "aria-label": `Chart of ${title}` });
   plot.style.height = `${height}px`;
-  chartJobs.set(plot, async () => {
-    const [figure] = await Promise.all([figureOf(), load("plotly")]);
+  if (!hiddenSeries.has(title)) hiddenSeries.set(title, new Set());
+  const hidden = hiddenSeries.get(title);
+  const isHidden = (trace) => trace.series?.some((name) => hidden.has(name));
+  const current = async () => (await Promise.all([figureOf(hidden), load("plotly")]))[0];
+  const draw = async () => {
+    const figure = await current();
     if (!plot.isConnected) return;
-    await Plotly.newPlot(plot, figure.data, figure.layout, PLOT_CONFIG);
-    if (plot.isConnected) figure.ready?.(plot);
+    const data = figure.data.map((trace) => ({ ...trace, visible: isHidden(trace) ? "legendonly" : true }));
+    await Plotly.react(plot, data, figure.layout, PLOT_CONFIG);
+    plot.figure = figure;
+    if (plot.isConnected) plot.dispatchEvent(new Event("drawn"));
+  };
+  const flip = ({ curveNumber }) => {
+    const [name] = plot.figure.data[curveNumber].series;
+    if (!hidden.delete(name)) hidden.add(name);
+    draw();
+    return false; // or plotly would hide that one trace, and the exports would not know
+  };
+  chartJobs.set(plot, async () => {
+    await draw();
+    if (!plot.isConnected) return;
+    plot.on("plotly_legendclick", flip);
+    plot.figure.ready?.(plot);
+    if (plot.figure.gestures) listenForGestures(plot, () => plot.figure.gestures);
     plot.dataset.drawn = "";
   });
   const savePng = async () => {
-    const [{ data, layout }] = await Promise.all([figureOf(), load("plotly")]);
+    const { data, layout } = await current();
     const titled = {
       ...layout,
       title: { text: plain(title), x: 0.01, font: { size: 15, color: colour("text") } },
@@ -45,9 +72,9 @@ function chart(title, figureOf, height) {
       paper_bgcolor: colour("surface"),
     };
     const size = { format: "png", width: 1200, height: Math.max(height + 56, 500), scale: 2 };
-    download(`${title}.png`, await Plotly.toImage({ data, layout: titled }, size));
+    download(`${title}.png`, await Plotly.toImage({ data: data.filter((trace) => !isHidden(trace)), layout: titled }, size));
   };
-  const saveCsv = async () => downloadCsv(title, (await figureOf()).rows);
+  const saveCsv = async () => downloadCsv(title, (await figureOf(hidden)).rows);
   const exports = h("div.exports",
     button(null, "PNG", savePng, { title: "Save the chart as an image" }),
     button(null, "CSV", saveCsv, { title: "Save the chart's values" }));
@@ -87,7 +114,7 @@ function layoutOf(settings) {
     margin: { l: 8, r: 8, t: 8, b: 8 },
     showlegend: true,
     // From the right, so that one which is wider than the plot reaches over the axis labels.
-    legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", traceorder: "normal" },
+    legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", traceorder: "normal", itemdoubleclick: false },
     hovermode: "closest",
     hoverlabel: {
       align: "left",

@@ -1,78 +1,74 @@
 // Values over time, with noise bands, steps, failures, and markers where something else changed.
 
 const DAY = 86400;
+const FAILURE_HEIGHT = 0.035; // as a share of the plot's
+const FAILED = "failed";
 const CSV_HEADER = [
-  "suite", "label", "name", "machine", "date", "commit", "status", "value", "unit", "stddev",
+  "suite", "label", "name", "machine", "date", "commit", "status", "value", "unit", "stddev", "measured", "reference",
 ];
-
-/** A benchmark's lines, failures and steps under the chosen run names, with their runs at hand. */
-async function loadHistory(catalogue, benchmark, names) {
-  const data = await load(benchmark.file);
-  const withRun = (item) => ({ ...item, benchmark, run: catalogue.runs[item.run] });
-  const lines = names.flatMap((name) => data.lines.filter((line) => line.name === name));
-  return {
-    lines: lines.map((line) => {
-      const machines = line.machines.flatMap(([machine, count]) => Array(count).fill(machine));
-      const points = line.runs.map((run, at) => withRun({
-        ...line.outcomes[at],
-        run,
-        line,
-        machine: machines[at],
-        status: "ok",
-        value: line.values[at],
-        stddev: line.stddevs[at],
-        setup: data.setups[line.setups[at]],
-        band: line.bands.find(([first, last]) => first <= at && at <= last)?.slice(2),
-      }));
-      return { ...line, benchmark, points, markers: line.markers.map(([run, differences]) => withRun({ run, differences })) };
-    }),
-    stops: data.stops
-      .map((stop) => withRun({ ...stop, setup: data.setups[stop.setup] }))
-      .filter((stop) => names.includes(stop.run.name)),
-    changes: data.changes
-      .map((change) => ({ ...change, before: catalogue.runs[change.runs[0]], after: catalogue.runs[change.runs[1]] }))
-      .filter((change) => names.includes(change.after.name)),
-  };
-}
 
 /**
  * Gives each line a hue, and a leg to draw for each machine. A name keeps its hue from chart to
  * chart; machines that ran side by side get one each, and those that were replaced are dashed.
+ * A leg is hidden with any of its `series`, which are entries of the legend.
  */
 function styledByName(lines, names) {
   let spare = names.length;
   return lines.map((line) => {
     const siblings = lines.filter((other) => other.name === line.name);
-    const machines = [...groupBy(line.points, (point) => point.machine)];
+    const machines = [...groupBy(pointsOf(line), (point) => point.machine)];
     const several = siblings.length > 1 || machines.length > 1;
-    const legs = machines.map(([machine, points], at) =>
-      ({ points, title: several ? `${line.name} on ${machine}` : line.name, dash: machines.length - 1 - at }));
+    const legs = machines.map(([machine, points], at) => {
+      const title = several ? `${line.name} on ${machine}` : line.name;
+      return { points, title, series: [title], dash: machines.length - 1 - at };
+    });
     return { ...line, legs, hue: siblings[0] === line ? names.indexOf(line.name) : spare++ };
   });
 }
 
-/** `lines` share a unit, and each has a hue and legs. `onPoint` is told of clicks. */
-function timeline(catalogue, { lines, stops = [], changes = [] }, { onPoint, detailed = false }) {
-  const [from, to] = dateRange();
-  const inRange = (point) => from <= point.run.place && point.run.place <= to;
-  const shown = [...lines.flatMap((line) => line.points), ...stops].filter(inRange);
-  const markers = markersOf(catalogue, lines);
+/** The same lines as they were measured, and their references. Noise and steps are not of these. */
+function asMeasured({ lines, stops }) {
+  const legOf = (leg, key) => ({
+    ...leg,
+    points: leg.points.filter((point) => point[key] != null).map((point) => ({ ...point, value: point[key], band: null, shows: key })),
+  });
+  const referenceOf = (leg) => {
+    const title = `reference of ${leg.title}`;
+    return { ...legOf(leg, "reference"), title, series: [title], isReference: true, dash: 1 };
+  };
+  const legsOf = (line) => line.legs.flatMap((leg) => [legOf(leg, "measured"), referenceOf(leg)]).filter((leg) => leg.points.length);
+  return { stops, lines: lines.map((line) => ({ ...line, bands: [], legs: legsOf(line) })) };
+}
+
+/** `lines` share a unit, and each has a hue and legs. `onPoint` is told of the point that is pressed. */
+function timeline({ lines, stops = [], changes = [] }, hidden, { onPoint, detailed = false }) {
+  const dates = dateRange();
+  const within = (point) => inDates(point.run.place, dates);
+  const isShown = (leg) => !leg.series.some((title) => hidden.has(title));
+  const shownLines = lines.filter((line) => line.legs.some(isShown));
+  const points = lines.flatMap((line) => line.legs.filter(isShown).flatMap((leg) => leg.points)).filter(within);
+  const failures = stops.filter((stop) => stop.status === "failed");
+  const shownStops = (hidden.has(FAILED) ? [] : stops).filter(within);
+  const pointOfRun = new Map(points.map((point) => [point.run, point]));
+  const steps = changes.filter((change) => pointOfRun.has(change.after));
+  const markers = markersOf(shownLines).filter(within);
+  const [factor, unit] = fitting(lines[0]?.unit, points.map((point) => point.value));
+  const [times, values] = [timeRange([...points, ...shownStops], dates), valueRange(points)];
   const data = [
-    ...lines.map(bandTrace),
-    ...lines.flatMap((line) => line.legs.map((leg) => legTrace(line, leg, detailed))),
-    stepTrace(changes, detailed),
+    ...shownLines.map((line) => bandTrace(line, factor)),
+    ...lines.flatMap((line) => line.legs.map((leg) => legTrace(line, leg, factor, detailed))),
+    stepTrace(steps, factor, detailed),
     markerTrace(markers),
-    failureTrace(stops.filter((stop) => stop.status === "failed")),
+    failureTrace(failures),
   ].filter((trace) => trace.x.length);
   const layout = layoutOf({
-    dragmode: detailed && !matchMedia("(pointer: coarse)").matches && "zoom", // a finger scrolls
     xaxis: axis({
-      type: "date", range: timeRange(shown, from, to), fixedrange: !detailed, showgrid: false,
+      type: "date", range: times.map(isoTime), showgrid: false,
       ticks: "outside", tickcolor: colour("border"), linecolor: colour("border"),
     }),
     yaxis: axis({
-      range: valueRange(shown), visible: lines.length > 0,
-      title: lines[0] && axisTitle(lines[0].unit, lines[0].lower_is_better),
+      range: values.map((end) => end * factor), visible: points.length > 0,
+      title: lines[0] && axisTitle(unit, lines[0].lower_is_better),
     }),
     yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
     shapes: markers.map(({ run }) => ({
@@ -80,101 +76,99 @@ function timeline(catalogue, { lines, stops = [], changes = [] }, { onPoint, det
       x0: isoTime(run.place), x1: isoTime(run.place),
       line: { color: colour("border"), width: 1, dash: "dot" },
     })),
-    annotations: shown.length ? [] : [{ text: "No runs in this date range", showarrow: false, xref: "paper", yref: "paper" }],
+    annotations: points.length || shownStops.length || hidden.size ? []
+      : [{ text: "No runs in this date range", showarrow: false, xref: "paper", yref: "paper" }],
   });
-  const ready = (plot) => {
-    plot.on("plotly_click", ({ points: [clicked] }) => {
-      const point = clicked.data.points?.[clicked.pointIndex];
-      if (point) onPoint(point);
-    });
-    if (detailed) zoomIntoAddress(plot);
+  const [across, up] = [scaleOf(times, 0, 1), scaleOf(values, 0, 1)];
+  const targets = () => [
+    ...points.map((point) => ({ x: across(point.run.place), y: up(point.value), point })),
+    ...shownStops.filter((stop) => stop.status === "failed").map((point) => ({ x: across(point.run.place), y: FAILURE_HEIGHT, point })),
+    ...steps.map(({ after, levels }) => ({ x: across(after.place), y: up(levels[1]), point: pointOfRun.get(after), isMark: true })),
+  ];
+  const onSpan = (...shares) => {
+    const [from, to] = shares.map((share) => isoTime(scaleOf([0, 1], ...times)(share)));
+    update({ from, to, page: param("page") });
   };
-  return { data, layout, ready, rows: [CSV_HEADER, ...shown.map(csvRow)] };
+  const ringAt = (run) => pointOfRun.has(run) && [isoTime(run.place), pointOfRun.get(run).value * factor];
+  const rows = [...points.filter((point) => point.shows !== "reference"), ...shownStops].map(csvRow);
+  return { data, layout, ringAt, gestures: { targets, onPoint, onSpan }, rows: [CSV_HEADER, ...rows] };
 }
 
-function csvRow({ benchmark, run, machine, line, status, value, stddev }) {
-  return [benchmark.suite, benchmark.label, run.name, machine ?? run.machine,
-    `${isoTime(run.date)}Z`, run.commit, status, value, line?.unit, stddev || null];
+function csvRow({ benchmark, run, machine, line, status, value, stddev, measured, reference }) {
+  return [benchmark.suite, benchmark.label, run.name, machine ?? run.machine, `${isoTime(run.date)}Z`,
+    run.commit, status, value, line?.unit, stddev || null, measured, reference];
 }
 
-function zoomIntoAddress(plot) {
-  plot.on("plotly_relayout", (changed) => {
-    if (!changed["xaxis.range[0]"]) return;
-    const [from, to] = [0, 1].map((end) => changed[`xaxis.range[${end}]`].slice(0, 19).replace(" ", "T"));
-    update({ from, to });
-  });
-  plot.on("plotly_doubleclick", () => update({ from: null, to: null }));
-}
-
-function extent(numbers) {
-  return numbers.reduce(([low, high], n) => [Math.min(low, n), Math.max(high, n)], [Infinity, -Infinity]);
-}
-
-function timeRange(points, from, to) {
-  if (!points.length) return undefined;
-  const [first, last] = extent(points.map((point) => point.run.place));
+function timeRange(points, [from, to]) {
+  const ends = points.length ? points.map((point) => point.run.place) : [from, to].filter(isFinite);
+  const [first, last] = ends.length ? extent(ends) : [0, 0];
   const margin = (last - first) / 40 || DAY;
-  return [isFinite(from) ? from : first - margin, isFinite(to) ? to : last + margin].map(isoTime);
+  return [isFinite(from) ? from : first - margin, isFinite(to) ? to : last + margin];
 }
 
 function valueRange(points) {
-  const measured = points.filter((point) => point.status === "ok");
-  if (!measured.length) return undefined;
-  const [low, high] = extent(measured.flatMap((point) => [point.value, ...(point.band ?? [])]));
+  if (!points.length) return [0, 1];
+  const [low, high] = extent(points.flatMap((point) => [point.value, ...(point.band ?? [])]));
   const margin = (high - low) / 8 || Math.abs(high) / 50 || 1;
-  const wanted = param("customRange") === "true" ? measured[0].benchmark.info : {};
-  return [wanted.range_min ?? low - margin, wanted.range_max ?? high + margin];
+  const wanted = param("customRange") === "true" ? points[0].benchmark.info : {};
+  return [wanted.range_min ?? (low > 0 ? Math.max(low - margin, -margin / 4) : low - margin), wanted.range_max ?? high + margin];
 }
 
 /** By run, all that changed there: the run's driver or host, or how the benchmark was launched. */
-function markersOf(catalogue, lines) {
+function markersOf(lines) {
   const found = lines.flatMap((line) => {
-    const machines = new Set(line.points.map((point) => point.run.machine));
-    const during = catalogue.runs.slice(line.runs[0], line.runs.at(-1) + 1);
-    const ofRuns = during.filter((run) => run.differences.length && machines.has(run.machine));
-    return [...ofRuns.map((run) => ({ run, differences: run.differences })), ...line.markers];
+    const machines = new Set(line.runs.map((number) => line.allRuns[number].machine));
+    const during = line.allRuns.slice(line.runs[0], line.runs.at(-1) + 1);
+    return [
+      ...during.filter((run) => run.differences.length && machines.has(run.machine)).map((run) => [run, run.differences]),
+      ...line.markers.map(([at, differences]) => [line.allRuns[line.runs[at]], differences]),
+    ];
   });
-  return [...groupBy(found, (marker) => marker.run)].map(([run, markers]) =>
-    ({ run, differences: distinct(markers.flatMap((marker) => marker.differences)) }));
+  return [...groupBy(found, ([run]) => run)].map(([run, own]) => ({ run, differences: distinct(own.flatMap(([, texts]) => texts)) }));
 }
 
-function bandTrace(line) {
+function bandTrace(line, factor) {
   const corners = line.bands.flatMap(([first, last, , low, high]) => {
-    const [left, right] = [first, last].map((at) => isoTime(line.points[at].run.place));
+    const [left, right] = [first, last].map((at) => isoTime(line.allRuns[line.runs[at]].place));
     return [[left, low], [right, low], [right, high], [left, high], [left, low], [null, null]];
   });
   return {
-    x: corners.map(([x]) => x), y: corners.map(([, y]) => y),
-    mode: "none", fill: "toself", fillcolor: `${seriesColour(line.hue)}26`,
-    hoverinfo: "skip", showlegend: false, legendgroup: line.legs.at(-1).title,
+    x: corners.map(([x]) => x), y: corners.map(([, y]) => y && y * line.factor * factor),
+    mode: "none", fill: "toself", fillcolor: `${seriesColour(line.hue)}26`, hoverinfo: "skip", showlegend: false,
   };
 }
 
-function legTrace(line, { points, title, dash }, detailed) {
-  const color = seriesColour(line.hue);
+function legTrace(line, { points, title, series, dash, isReference }, factor, detailed) {
+  const color = isReference ? colour("muted") : seriesColour(line.hue);
   const size = points.length < 6 ? 8 : detailed ? 5 : 3;
-  const describe = ({ run, machine, value, stddev, setup }) => hoverText(
-    `${formatValue(value, line.unit)}${stddev ? ` ± ${formatValue(stddev)}` : ""}`,
-    `${run.name} on ${machine}`, formatTime(run.date),
-    run.commit && `commit ${shortHash(run.commit)}`,
-    run.driver && `driver ${run.driver}`,
-    setup.suite_version && `suite ${shortHash(setup.suite_version)}`);
+  const describe = (point) => hoverText(
+    valueWithSpread(point), isReference && "the reference",
+    point.reference != null && `${formatNumber(point.measured / point.reference)} times its reference`,
+    `${point.run.name} on ${point.machine}`, formatTime(point.run.date),
+    point.run.commit && `commit ${shortHash(point.run.commit)}`,
+    point.run.driver && `driver ${point.run.driver}`,
+    point.setup.suite_version && `suite ${shortHash(point.setup.suite_version)}`);
   return {
-    points, x: points.map((point) => isoTime(point.run.place)), y: points.map((point) => point.value),
-    name: plain(title), legendgroup: title, mode: "lines+markers",
+    series, x: points.map((point) => isoTime(point.run.place)), y: points.map((point) => point.value * factor),
+    name: plain(title), mode: "lines+markers",
     line: { color, width: 1.25, dash: DASHES[dash % DASHES.length] },
     marker: { color, size, symbol: SYMBOLS[line.hue % SYMBOLS.length] },
     hoverinfo: "text", hovertext: points.map(describe),
   };
 }
 
-function stepTrace(changes, detailed) {
+function valueWithSpread({ value, stddev, line, shows }) {
+  const spread = stddev && shows !== "reference" ? ` ± ${formatNumber(stddev * fitting(line.unit, [value])[0])}` : "";
+  return formatValue(value, line.unit) + spread;
+}
+
+function stepTrace(changes, factor, detailed) {
   const rose = ({ levels }) => levels[1] > levels[0];
   const colours = changes.map((change) => colour(change.verdict));
   const sizes = changes.map((change) => formatChange(change.change, ...change.levels));
   return {
     x: changes.map((change) => isoTime(change.after.place)),
-    y: changes.map((change) => change.levels[1]),
+    y: changes.map((change) => change.levels[1] * factor),
     mode: detailed ? "markers+text" : "markers", showlegend: false, cliponaxis: false,
     marker: {
       color: colours, size: detailed ? 13 : 10, line: { color: colour("surface"), width: 1 },
@@ -182,7 +176,8 @@ function stepTrace(changes, detailed) {
     },
     text: sizes, textfont: { color: colours, size: 12, weight: 700, shadow: `0 0 3px ${colour("surface")}` },
     textposition: changes.map((change) => (rose(change) ? "top left" : "bottom left")),
-    hoverinfo: "skip",
+    hoverinfo: "text",
+    hovertext: changes.map(({ verdict, state, after }, at) => hoverText(`${verdict} ${sizes[at]}`, state, `from ${formatTime(after.date)}`)),
   };
 }
 
@@ -197,9 +192,9 @@ function markerTrace(markers) {
 
 function failureTrace(failures) {
   return {
-    points: failures, x: failures.map(({ run }) => isoTime(run.place)), y: failures.map(() => 0.035),
-    yaxis: "y2", name: "failed", mode: "markers",
+    series: [FAILED], x: failures.map(({ run }) => isoTime(run.place)), y: failures.map(() => FAILURE_HEIGHT),
+    yaxis: "y2", name: FAILED, mode: "markers",
     marker: { symbol: "x", size: 9, color: colour("failed") }, hoverinfo: "text",
-    hovertext: failures.map(({ run, notes }) => hoverText("failed", run.name, formatTime(run.date), notes?.[0]?.slice(0, 100))),
+    hovertext: failures.map(({ run, reason }) => hoverText(FAILED, run.name, formatTime(run.date), reason)),
   };
 }

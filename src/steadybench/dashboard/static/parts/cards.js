@@ -9,16 +9,18 @@ function chartCard(title, subtitle, { plot, exports }, ...below) {
 
 function infoNotes(info) {
   return [
-    info.unstable && h("p.note", pill("inconclusive", "unstable"), ` ${info.unstable}`),
-    info.notes && param("notes") !== "false" && h("p.note", info.notes),
+    info.unstable && h("p.note", unstableMark(info.unstable), " ", prose(info.unstable)),
+    info.notes && param("notes") !== "false" && h("p.note", prose(info.notes)),
   ];
 }
 
 /** A view of filtered charts. `cardOf` draws one of `items`; `membersOf` gives its benchmarks. */
 function chartGrid(catalogue, selection, { title, noun, items, membersOf, cardOf, whenNone }) {
-  const admitted = items.filter((item) => selection.admits(...membersOf(item)));
+  const outOfDates = datesProblem(catalogue, selection.names);
+  const admitted = outOfDates ? [] : items.filter((item) => selection.admits(...membersOf(item)));
   const [shown, subtitle] = stableOnly(admitted, membersOf, noun);
-  const why = !selection.names.length ? "Add a run to see its charts." : items.length ? "Nothing passes the filters." : whenNone;
+  const why = !selection.names.length ? "Add a run to see its charts."
+    : outOfDates || (items.length ? "Nothing passes the filters." : whenNone);
   return {
     title,
     head: heading(title, subtitle),
@@ -29,6 +31,12 @@ function chartGrid(catalogue, selection, { title, noun, items, membersOf, cardOf
       platformFold(catalogue, selection.names),
     ],
   };
+}
+
+/** The lines of each of these benchmarks under the chosen names. */
+async function linesOf(catalogue, benchmarks, names) {
+  const withLines = async (benchmark) => [benchmark, (await loadHistory(catalogue, benchmark, names)).lines];
+  return new Map(await Promise.all(distinct(benchmarks).map(withLines)));
 }
 
 function platformFold(catalogue, names) {

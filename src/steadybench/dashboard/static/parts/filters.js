@@ -17,39 +17,45 @@ function selectionOf(catalogue, usualNames = catalogue.tracked) {
   const tags = listParam("tags", catalogue.tags) ?? [];
   known("suite", suites, catalogue.suites);
   known("tag", tags, catalogue.tags);
-  let pattern = /(?:)/;
-  try {
-    pattern = new RegExp(param("regex") ?? "", "i");
-  } catch (error) {
-    problems.push(`${error.message}. The name filter is not applied.`);
-  }
+  const [pattern, mistake] = searchPattern();
+  if (mistake) problems.push(mistake);
   /** Whether a chart of these benchmarks is wanted: between them they need every chosen tag. */
   const admits = (...members) =>
-    members.some(({ suite, label, info }) => (!suites.length || suites.includes(suite))
-      && present([label, info.group, info.display_name]).some((text) => pattern.test(text)))
+    members.some(({ suite, label, benchmark, info }) => (!suites.length || suites.includes(suite))
+      && present([label, benchmark, info.group, info.display_name]).some((text) => pattern.test(text)))
     && tags.every((tag) => members.some(({ info }) => info.tags?.includes(tag)));
   return { names, suites, tags, admits, problems: problems.map((problem) => notice(problem)) };
+}
+
+/** What the search box holds, and what is wrong with it. */
+function searchPattern() {
+  try {
+    return [new RegExp(param("regex") ?? "", "i")];
+  } catch {
+    return [/(?:)/, `Invalid regular expression “${param("regex")}”. The name filter is not applied.`];
+  }
 }
 
 /** `parts` names the controls wanted besides the name, suite and tag filters. */
 function filterBar(catalogue, selection, parts = []) {
   const has = (part) => parts.includes(part);
-  const inFold = ["suites", "tags", "from", "to", "notes", "unstable", "customRange"].filter(param);
+  const inFold = ["suites", "tags", "from", "to", "notes", "unstable", "customRange", "raw"].filter(param);
   const clear = () => update(Object.fromEntries(FILTER_PARAMS.map((name) => [name, null])));
   return h("div.card.filters", { role: "search" },
     h("div.filter-row", searchBox(), has("runs") && runChips(selection.names, catalogue.names)),
     h("details", { open: filtersUnfolded, ontoggle: (event) => (filtersUnfolded = event.target.open) },
-      h("summary", { id: "more-filters" }, "More filters", inFold.length > 0 && pill("new", `${inFold.length} set`)),
+      h("summary", { id: "more-filters" }, "More filters",
+        h("span", { "data-mirror": "count" }, inFold.length > 0 && pill("new", `${inFold.length} set`))),
       factList([
         ["Suites", toggles("suites", catalogue.suites, selection.suites)],
         ["Tags", toggles("tags", catalogue.tags, selection.tags)],
         ["Dates", has("dates") && dateControls(catalogue, selection.names)],
-        ["Show", has("display") && displayControls()],
+        ["Show", has("display") && displayControls(catalogue)],
       ]),
       button("clear", "Clear all filters", clear)));
 }
 
-function searchBox() {
+function searchBox(placeholder = "Filter by name (regex)") {
   let timer;
   let typing = false;
   const apply = (box) => {
@@ -64,17 +70,37 @@ function searchBox() {
   };
   return h("input.search", {
     id: "regex", type: "search", value: param("regex"), oninput, spellcheck: "false", autocomplete: "off",
-    placeholder: "Filter by name (regex)", "aria-label": "Filter by name, with a regular expression",
+    placeholder, "aria-label": "Filter by name, with a regular expression",
   });
 }
 
 function runChips(chosen, all) {
   const choose = (names) => update({ runs: names.join(",") });
-  const others = all.filter((name) => !chosen.includes(name)).map((name) => [name, name]);
+  const others = all.filter((name) => !chosen.includes(name));
   return h("div.chips",
     chosen.map((name) => h("span.chip", link({ view: "run", run: name }, name),
       button(null, "×", () => choose(chosen.filter((other) => other !== name)), { "aria-label": `Remove ${name}` }))),
-    others.length > 0 && picker("add-run", "Add a run name", [["", "Add a run…"], ...others], "", (name) => choose([...chosen, name])));
+    others.length > 0 && runAdder(others, (name) => choose([...chosen, name])));
+}
+
+/** A closed list changes its value at each arrow or letter, so by keyboard only Enter adds. */
+function runAdder(names, add) {
+  let browsing = false;
+  const confirm = button("add-chosen", "Add", () => add(list.value), { hidden: true });
+  const list = picker("add-run", "Add a run name", [["", "Add a run…"], ...names.map((name) => [name, name])], "", (name) => {
+    if (name && !browsing) add(name);
+    else confirm.hidden = !name;
+  });
+  const onKey = (event) => {
+    browsing = true;
+    setTimeout(() => (browsing = false));
+    if (event.key !== "Enter" || !list.value) return;
+    event.preventDefault();
+    add(list.value);
+  };
+  list.addEventListener("keydown", onKey);
+  list.addEventListener("keypress", onKey);
+  return [list, confirm];
 }
 
 function toggle(id, text, pressed, onclick) {
@@ -95,25 +121,10 @@ function flag(key, text, usually = false) {
   return toggle(key, text, on, () => update({ [key]: on === usually ? String(!on) : null }));
 }
 
-function displayControls() {
+function displayControls(catalogue) {
   return h("div.chips", flag("notes", "Notes", true), flag("unstable", "Unstable benchmarks"),
-    flag("customRange", "Benchmarks' own Y range"));
-}
-
-/** The spans count back from the latest run, so they also suit a history that has ended. */
-function dateControls(catalogue, names) {
-  const latest = extent(names.map((name) => catalogue.runsOf.get(name).at(-1).place))[1];
-  const span = (text, from) =>
-    toggle(`span-${text}`, text, param("from") === from && !param("to"), () => update({ from, to: null }));
-  // The field stays while it is typed into: drawing it anew would move the caret.
-  const onchange = ({ target }) => {
-    remember({ [target.id]: target.value || null });
-    render({ keepFilters: true });
-  };
-  const field = (id, title) => h("label", `${title} `, h("input", { id, type: "date", value: param(id)?.slice(0, 10), onchange }));
-  return h("div.chips",
-    names.length > 0 && [7, 30, 90].map((days) => span(`${days} days`, formatDay(latest - days * DAY))),
-    span("All", null), field("from", "From"), field("to", "To"));
+    flag("customRange", "Benchmarks' own Y range"),
+    catalogue.benchmarks.some((benchmark) => benchmark.referenced) && flag("raw", "As measured, beside the reference"));
 }
 
 /** Without unstable benchmarks, unless they are asked for; and a line that says what is shown. */

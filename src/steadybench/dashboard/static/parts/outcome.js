@@ -1,23 +1,26 @@
 // All that was stored with one result: samples, command, variables, evidence and GPU state.
 
-function outcomeFacts({ samples = [], unit, notes = [], gpu, host, output, setup }) {
+/** Why it failed comes first. `range` puts its samples on a scale that it shares with others. */
+function outcomeFacts({ samples = [], unit, reason, remarks = [], gpu, host, output, setup = {} }, range) {
+  const { command = [], env = [], evidence = [], device, suite_url: address, suite_version: version } = setup;
   const block = (text) => text && h("pre", { tabindex: 0 }, text);
-  const source = setup.suite_url && outsideLink(setup.suite_url, setup.suite_url);
   return [
-    ["Notes", notes.map((note) => h("div", note))],
-    ["Samples", samples.length > 1 && [sampleStrip(samples), h("div.scrolls", `${samples.map((sample) => formatValue(sample)).join(", ")} ${unit ?? ""}`)]],
-    ["Host", host],
-    ["GPU", gpu && gpuState(gpu)],
-    ["Evidence", setup.evidence.map(([name, value]) => h("div", `${name}: ${value}`))],
-    ["Suite", (source || setup.suite_version) && dotted(source, setup.suite_version && h("code", shortHash(setup.suite_version)))],
-    ["Command", block(setup.command.map(shellWord).join(" "))],
-    ["Variables", block(setup.env.map(([name, value]) => `${name}=${shellWord(value)}`).join("\n"))],
+    ["Reason", prose(reason)],
     ["Output", block(output)],
+    ["Notes", remarks.map((note) => h("div", prose(note)))],
+    ["Samples", samples.length > 1 && [sampleStrip(samples, range), h("div.scrolls", formatValues(samples, unit, ", "))]],
+    ["Host", host],
+    ["Device", device],
+    ["GPU", gpu && gpuState(gpu)],
+    ["Evidence", evidence.map(([name, value]) => h("div", prose(`${name}: ${value}`)))],
+    ["Suite", (address || version) && dotted(address && outsideLink(address, address), version && h("code", shortHash(version)))],
+    ["Command", block(command.map(shellWord).join(" "))],
+    ["Variables", block(env.map(([name, value]) => `${name}=${shellWord(value)}`).join("\n"))],
   ];
 }
 
 function gpuState(gpu) {
-  const reading = (value, unit) => value != null && `${formatValue(value)} ${unit}`;
+  const reading = (value, unit) => value != null && `${formatNumber(value)} ${unit}`;
   return dotted(
     reading(gpu.clock_mhz, "MHz"), reading(gpu.memory_clock_mhz, "MHz memory"),
     reading(gpu.temperature_c, "°C"), reading(gpu.power_w, "W"),

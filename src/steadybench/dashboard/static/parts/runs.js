@@ -21,6 +21,17 @@ function rangeLink(before, after) {
   return h("code", outsideLink(address, `${shortHash(old)}..${shortHash(now)}`));
 }
 
+/** The commits that a run has and the one before it lacks. */
+function sinceLink(before, run) {
+  const range = before && rangeLink(before, run);
+  return range && ["since the run before: ", range];
+}
+
+/** The run `steps` away under the same name. */
+function neighbourOf(catalogue, run, steps) {
+  return catalogue.runsOf.get(run.name)[run.number + steps];
+}
+
 function runLink(run, text = run.name, view = "run") {
   return link({ view, run: run.name, at: run.id }, text);
 }
@@ -30,7 +41,7 @@ function benchmarkState({ suite, label }, more) {
 }
 
 function visitPoint({ benchmark, run }) {
-  visit(addressOf(benchmarkState(benchmark, { ...params(["runs", "from", "to"]), run: run.name, at: run.id })));
+  visit(addressOf(benchmarkState(benchmark, { ...params(["runs", "from", "to", "customRange"]), run: run.name, at: run.id })));
 }
 
 /** Items with a dot between them. */
@@ -44,7 +55,8 @@ function runLine(run) {
 
 function countPills({ counts, baselines }) {
   const kinds = [...ALARMS, "inconclusive", "improved", "incomparable"].filter((kind) => counts[kind]);
-  const calm = baselines.length && counts.unchanged ? "no change" : `${counts.ok ?? 0} measured`;
+  if (!counts.ok && !kinds.length) return pill("failed", "nothing measured");
+  const calm = baselines.length && counts.unchanged ? "no change" : `${counts.ok} measured`;
   return h("span.pills", kinds.length ? kinds.map((kind) => pill(kind, `${counts[kind]} ${kind}`)) : pill("unchanged", calm));
 }
 
@@ -65,12 +77,13 @@ function picker(id, title, options, chosen, onpick) {
 }
 
 /** Chooses among the runs of one name, and keeps the choice in the parameter `key`. */
-function runPicker(runs, chosen, key) {
+function runPicker(runs, chosen, key, more = {}) {
   const options = runs.filter((run) => run.name === chosen.name).reverse().map((run) =>
     [run.id, present([formatTime(run.date), shortHash(run.commit)]).join(" · ")]);
-  return picker(key, `Which run of ${chosen.name}`, options, chosen.id, (id) => update({ [key]: id }));
+  return picker(key, `Which run of ${chosen.name}`, options, chosen.id, (id) => update({ ...more, [key]: id }));
 }
 
 function runFacts({ facts, platform }) {
-  return factList([...facts, ...platform.map(([name, value]) => [name.replaceAll("_", " "), value])]);
+  const named = platform.map(([name, value]) => [name.replaceAll("_", " "), value]);
+  return factList([...facts, ...named].map(([name, text]) => [name, prose(text)]));
 }

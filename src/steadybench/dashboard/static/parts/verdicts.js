@@ -1,53 +1,67 @@
 // The table of a comparison's rows, worst first.
 
-const ROWS_PER_PAGE = 200;
-
 /** A row's benchmark as the filters need it. One from `ab` may have no history. */
-function benchmarkOf(catalogue, { suite, label, group }) {
-  return catalogue.find(suite, label) ?? { suite, label, info: { group } };
+function benchmarkOf(catalogue, { suite, label, benchmark, group }) {
+  return catalogue.find(suite, label) ?? { suite, label, benchmark, info: { group } };
 }
 
 function nameCell(catalogue, row, state, notes = []) {
   const known = catalogue.find(row.suite, row.label);
-  const unstable = known?.info.unstable && `unstable: ${known.info.unstable}`;
   return [
-    known ? link(benchmarkState(known, state), row.label) : row.label,
-    h("div.muted", dotted(row.suite, unstable, ...notes)),
+    known ? link(benchmarkState(known, state), row.label) : row.label, " ", unstableMark(known?.info.unstable),
+    h("div.muted", dotted(row.suite, ...present(notes).map(prose))),
   ];
 }
 
-/** `stateOf` gives the state of a row's link to its benchmark; `detailsOf` adds to its first cell. */
-function verdictTable(catalogue, selection, allRows, { stateOf = () => ({}), detailsOf = () => null }) {
+/** Rows that did not change keep their order, which for a sweep is numeric. */
+function worstFirst(rows) {
+  const rank = (row) => (row.verdict === "unchanged" && isOpen(row) ? VERDICTS.indexOf("regressed") + 0.5 : VERDICTS.indexOf(row.verdict));
+  const size = (row) => (row.verdict === "unchanged" ? sizeOf(isOpen(row) ? row.open_change : null) : sizeOf(row.change));
+  return rows.toSorted((a, b) => rank(a) - rank(b) || size(b) - size(a));
+}
+
+function isOpen(row) {
+  return Boolean(row.open_since) && !row.open_on_baseline;
+}
+
+/** `state` is that of a row's link to its benchmark; `detailsOf` adds to its first cell. */
+function verdictTable(catalogue, selection, allRows, { state = {}, detailsOf = () => null }) {
   const admitted = allRows.filter((row) => selection.admits(benchmarkOf(catalogue, row)));
-  const byVerdict = groupBy(admitted, (row) => row.verdict);
+  const kinds = groupBy(admitted, (row) => row.verdict).set("open", admitted.filter(isOpen));
   const wanted = param("verdict");
-  const rows = admitted.filter((row) => !wanted || row.verdict === wanted).sort((a, b) =>
-    VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) || Math.abs(b.change ?? 0) - Math.abs(a.change ?? 0));
+  const rows = worstFirst(wanted ? kinds.get(wanted) ?? [] : admitted);
   // What every judged row says is said once, above them.
   const judged = allRows.filter((row) => row.change != null);
   const common = judged.length < 2 ? []
     : (judged[0].notes ?? []).filter((note) => judged.every((row) => row.notes?.includes(note)));
   const reach = reachOf(rows.flatMap((row) => row.interval ?? row.change));
-  const several = distinct(allRows.map((row) => row.baseline)).length > 1;
+  const several = (key) => distinct(allRows.map((row) => row[key])).length > 1;
+  const beside = (row) => (row.base_unit == null ? [row.base, row.new] : undefined);
   const columns = [
-    ["Benchmark", (row) => [nameCell(catalogue, row, stateOf(row), (row.notes ?? []).filter((note) => !common.includes(note))), detailsOf(row)], "name"],
-    several && ["Baseline", (row) => row.baseline],
-    ["Base", (row) => formatValue(row.base, row.base_unit ?? row.unit), "number"],
-    ["New", (row) => formatValue(row.new, row.unit), "number"],
-    ["Change", changeCell, "number"],
+    ["Benchmark", (row) => [nameCell(catalogue, row, state, row.notes?.filter((note) => !common.includes(note))), detailsOf(row)], "name", (row) => row.label],
+    several("baseline") && ["Baseline", (row) => row.baseline, "", (row) => row.baseline],
+    several("variant") && ["Variant", (row) => row.variant, "variant", (row) => row.variant],
+    ["Base", (row) => formatValue(row.base, row.base_unit ?? row.unit, beside(row)), "number", (row) => magnitude(row.base, row.base_unit ?? row.unit)],
+    ["New", (row) => formatValue(row.new, row.unit, beside(row)), "number", (row) => magnitude(row.new, row.unit)],
+    ["Change", changeCell, "number", (row) => (row.change == null ? null : sizeOf(row.change))],
     ["Interval", (row) => changeMark(row, row.resolution, reach), "drawing"],
-    allRows.some((row) => row.pairs) && ["Pairs", (row) => [row.pairs ?? ABSENT, h("div.muted", row.method)], "number"],
-    ["Verdict", (row) => pill(row.verdict)],
-  ].filter(Boolean);
+    allRows.some((row) => row.machine_change != null) && ["Machine", (row) => formatChange(row.machine_change), "number", (row) => sizeOf(row.machine_change)],
+    allRows.some((row) => row.pairs) && ["Pairs", (row) => [row.pairs ?? ABSENT, h("div.muted", row.method)], "number", (row) => row.pairs],
+    ["Verdict", verdictCell, "", (row) => -VERDICTS.indexOf(row.verdict)],
+  ];
   const choice = (verdict, text) => toggle(`verdict-${verdict}`, text, wanted === verdict, () => update({ verdict }));
+  const offered = distinct([...VERDICTS, "open", wanted]).filter((kind) => kind && (kind === wanted || kinds.get(kind)?.length));
+  const whyNone = admitted.length
+    ? [`No benchmark is “${wanted}” here. `, link({ ...currentState(), verdict: null }, `Show all ${admitted.length}`)]
+    : [`None of the ${counted(allRows.length, "benchmark")} passes the filters. `, link({ ...currentState(), regex: null, suites: null, tags: null }, "Clear them")];
   return [
     h("div.toolbar",
-      h("div.chips", choice(null, `All ${admitted.length}`), VERDICTS.filter((verdict) => byVerdict.has(verdict))
-        .map((verdict) => choice(verdict, `${byVerdict.get(verdict).length} ${verdict}`))),
+      h("div.chips", choice(null, `All ${admitted.length}`), offered.map((kind) => choice(kind, `${kinds.get(kind)?.length ?? 0} ${kind}`))),
       button(null, "CSV", () => downloadCsv(param("run"), verdictCsv(rows)))),
-    common.length > 0 && h("p.muted", `For every judged benchmark: ${common.join("; ")}.`),
-    rows.length ? paged(rows, ROWS_PER_PAGE, (page) => table(columns, page)) : empty("No benchmark passes the filters."),
-    h("p.muted", "The dot is the change and the bar its interval. A change within the shaded zone would not have been flagged."),
+    common.length > 0 && h("p.muted", prose(`For every judged benchmark: ${common.join("; ")}.`)),
+    rows.length ? sortableTable(columns, rows) : empty(whyNone),
+    h("p.muted", "The dot is the change and the bar its interval. A change within the shaded zone would not have been flagged.",
+      allRows.some((row) => row.machine_change != null) && " Machine: how far the reference moved, which the change leaves out."),
   ];
 }
 
@@ -58,15 +72,35 @@ function changeCell(row) {
   ];
 }
 
+function verdictCell(row) {
+  const where = row.open_on_baseline ? `open on ${row.baseline}` : "open";
+  const since = row.open_since && `${formatChange(row.open_change)} ${where} since ${row.open_since.date.slice(0, 10)}`;
+  return [pill(row.verdict), since && row.verdict !== "regressed" && h("div.muted", eventLink(row.open_event, since))];
+}
+
+function eventLink(event, text) {
+  return event ? link({ view: "changes", event }, text) : text;
+}
+
 function verdictCsv(rows) {
+  const parameters = distinct(rows.flatMap((row) => Object.keys(row.parameters ?? {})));
   return [
-    ["baseline", "suite", "label", "unit", "base", "new", "change", "low", "high", "verdict", "notes"],
-    ...rows.map((row) => [row.baseline, row.suite, row.label, row.unit, row.base, row.new, row.change,
-      row.interval?.[0], row.interval?.[1], row.verdict, row.notes?.join("; ")]),
+    ["baseline", "variant", "suite", "label", "unit", "base", "new", ...["change", "low", "high"].map(asFraction),
+      "verdict", "notes", "open since", asFraction("machine change"), ...parameters.map((name) => `parameter ${name}`)],
+    ...rows.map((row) => [row.baseline, row.variant, row.suite, row.label, row.unit, row.base, row.new, row.change,
+      row.interval?.[0], row.interval?.[1], row.verdict, row.notes?.join("; "), row.open_since?.date, row.machine_change,
+      ...parameters.map((name) => row.parameters?.[name])]),
   ];
 }
 
-function answerBanner(run, answer) {
-  const kind = [...ALARMS, "inconclusive"].find((alarm) => run.counts[alarm]) ?? (run.counts.unchanged || run.counts.improved ? "improved" : "");
-  return h(`p.answer.${kind}`, answer);
+/** A spreadsheet shows 0.05 where the page shows 5%. */
+function asFraction(title) {
+  return `${title} (fraction)`;
+}
+
+function answerBanner({ counts }, { answer, rows }) {
+  const doubtful = counts.inconclusive || counts.incomparable || rows.some(isOpen);
+  const kind = !counts.ok ? "failed" : ALARMS.find((alarm) => counts[alarm])
+    ?? (doubtful ? "inconclusive" : counts.unchanged || counts.improved ? "improved" : "");
+  return h(`p.answer.${kind}`, prose(answer));
 }

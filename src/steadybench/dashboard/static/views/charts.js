@@ -6,13 +6,15 @@ async function chartsView() {
   const { names } = selection;
   const cardOf = (benchmark) => {
     const { suite, label, info } = benchmark;
-    const figureOf = async () => {
-      const found = await loadHistory(catalogue, benchmark, names);
-      return timeline(catalogue, byUnit(found, names)[0], { onPoint: visitPoint });
+    const isRaw = benchmark.referenced && param("raw") === "true";
+    const figureOf = async (hidden) => {
+      const [part] = byUnit(await loadHistory(catalogue, benchmark, names), names);
+      return timeline(isRaw ? asMeasured(part) : part, hidden, { onPoint: visitPoint });
     };
     return chartCard(
       link(benchmarkState(benchmark, params(["runs", "from", "to", "customRange"])), label),
-      dotted(suite, info.tags?.join(", "), flameGraphLink(catalogue, benchmark)), chart(label, figureOf, CHART_HEIGHT), infoNotes(info));
+      dotted(suite, info.tags?.join(", "), benchmark.referenced && !isRaw && "against its reference", flameGraphLink(catalogue, benchmark)),
+      chart(label, figureOf, CHART_HEIGHT), infoNotes(info));
   };
   return chartGrid(catalogue, selection, {
     title: "Benchmarks",
@@ -22,15 +24,4 @@ async function chartsView() {
     cardOf,
     whenNone: "These runs have no results.",
   });
-}
-
-/** Units that do not convert cannot share an axis. The one in use last comes first. */
-function byUnit({ lines, stops, changes }, names) {
-  const lastDate = (some) => extent(some.map((line) => line.points.at(-1).run.date))[1];
-  const groups = [...groupBy(lines, (line) => line.unit).values()].sort((a, b) => lastDate(b) - lastDate(a));
-  return (groups.length ? groups : [[]]).map((own, at) => ({
-    lines: styledByName(own, names),
-    stops: at ? [] : stops,
-    changes: changes.filter((change) => groups.length < 2 || change.unit === own[0].unit),
-  }));
 }

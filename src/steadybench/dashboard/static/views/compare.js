@@ -3,58 +3,89 @@
 async function compareView() {
   const catalogue = await loadCatalogue();
   if (!catalogue.runs.length) return { title: "Side by side", body: empty("No runs are stored.") };
-  const run = findRun(catalogue.runs, param("run") ?? catalogue.tracked[0] ?? catalogue.names[0], param("at"));
-  const baseName = param("base") ?? run.baselines[0]?.split("@")[0] ?? run.name;
-  const earlier = catalogue.runsOf.get(baseName)?.findLast((other) => other !== run && other.place <= run.place);
-  const base = findRun(catalogue.runs, baseName, param("baseAt") ?? earlier?.id);
-  const files = await Promise.all([load(base.file), load(run.file)]);
+  const run = newSide(catalogue);
+  const base = baseSide(catalogue, run);
+  const files = await Promise.all([loadRun(base), loadRun(run)]);
   const selection = selectionOf(catalogue);
-  const rows = pairedResults(...files.map((data) => resultsOf(catalogue, data))).filter((row) => selection.admits(row.benchmark));
+  const rows = pairedResults(catalogue, ...files).filter((row) => selection.admits(row.benchmark));
 
-  const side = (title, chosen, nameKey, atKey, data) => h("div.card.padded",
+  // A base that was chosen for one run need not suit another.
+  const side = (title, chosen, [nameKey, atKey], data, dropped) => h("div.card.padded",
     h("h3", title),
     h("div.chips",
-      picker(nameKey, `${title} run name`, catalogue.names.map((name) => [name, name]), chosen.name, (name) => update({ [nameKey]: name, [atKey]: null })),
-      runPicker(catalogue.runs, chosen, atKey)),
+      picker(nameKey, `${title} run name`, catalogue.names.map((name) => [name, name]), chosen.name, (name) => update({ ...dropped, [nameKey]: name, [atKey]: null })),
+      runPicker(catalogue.runs, chosen, atKey, { [nameKey]: chosen.name })),
     fold("Platform and details", runFacts(data)));
   const state = { runs: distinct([base.name, run.name]).join(","), run: run.name, at: run.id };
   const reach = reachOf(rows.map((row) => row.change));
-  const withNoise = (result) => [resultCell(result), result?.noise != null && h("div.muted", formatNoise(result.noise))];
+  const valueColumn = (title, key) => [
+    title, (row) => [resultCell(row[key], row.beside), row[key]?.noise != null && h("div.muted", formatNoise(row[key].noise))],
+    "number", (row) => magnitude(row[key]?.value, row[key]?.unit),
+  ];
   const columns = [
-    ["Benchmark", ({ benchmark, now }) => nameCell(catalogue, benchmark, state, [now?.unit != null && formatDirection(now.lowerIsBetter), now?.reason]), "name"],
-    ["Base", (row) => withNoise(row.old), "number"],
-    ["New", (row) => withNoise(row.now), "number"],
-    ["Change", ({ change, old, now }) => h("strong", formatChange(change, old?.value, now?.value)), "number"],
-    ["Against noise", (row) => changeMark(row, row.old?.noise ?? row.now?.noise, reach), "drawing"],
+    ["Benchmark", ({ benchmark, now }) => nameCell(catalogue, benchmark, state, [now?.value != null && formatDirection(!now.higher_is_better), now?.reason]), "name", (row) => row.benchmark.label],
+    valueColumn("Base", "old"),
+    valueColumn("New", "now"),
+    ["Change", ({ change, old, now, verdict }) => h(`strong.${verdict}`, formatChange(change, old?.value, now?.value)), "number", ({ change }) => (change == null ? null : sizeOf(change))],
+    ["Against noise", (row) => changeMark(row, row.noise, reach), "drawing"],
+    ["New is", ({ word, verdict }) => word && pill(verdict, word), "", ({ worsening }) => worsening],
   ];
   const csv = () => downloadCsv(`${base.name}-${run.name}`, [
-    ["suite", "label", "base", "base_unit", "base_noise", "new", "new_unit", "new_noise", "change"],
-    ...rows.map(({ benchmark, old, now, change }) => [benchmark.suite, benchmark.label,
-      ...[old, now].flatMap((result) => [result?.value, result?.unit, result?.noise]), change]),
+    ["suite", "label", "base", "base unit", asFraction("base noise"), "new", "new unit", asFraction("new noise"), asFraction("change"), "new is"],
+    ...rows.map(({ benchmark, old, now, change, word }) => [benchmark.suite, benchmark.label,
+      ...[old, now].flatMap((result) => [result?.value, result?.unit, result?.noise]), change, word]),
   ]);
   return {
     title: "Side by side",
     head: [
       heading("Side by side", dotted(counted(rows.length, "benchmark"), rangeLink(base, run)), button(null, "CSV", csv)),
-      h("div.latest", side("Base", base, "base", "baseAt", files[0]), side("New", run, "run", "at", files[1])),
+      h("div.latest", side("Base", base, ["base", "baseAt"], files[0]), side("New", run, ["run", "at"], files[1], { base: null, baseAt: null })),
+      base === run && notice(catalogue.runs.length > 1 ? "Both sides are the same run." : "There is only one run so far."),
     ],
     filters: filterBar(catalogue, selection),
     body: [
       selection.problems,
-      rows.length ? paged(rows, ROWS_PER_PAGE, (page) => table(columns, page)) : empty("No results to show."),
-      h("p.muted", "± and the shaded zone show how far a series usually strays from its level. It takes five runs to tell."),
+      rows.length ? sortableTable(columns, rows) : empty("No results to show."),
+      h("p.muted", "± and the shaded zone show how far a value could have strayed by noise alone, as the runs before it told."),
     ],
   };
 }
 
+function newSide(catalogue) {
+  const name = param("run") ?? catalogue.worst ?? catalogue.names[0];
+  const measured = catalogue.runsOf.get(name)?.findLast((run) => run.counts.ok);
+  return findRun(catalogue.runs, name, param("at") ?? measured?.id);
+}
+
+/** The last run before `run` of its own history or its baseline; of any other name, the nearest in time. */
+function baseSide(catalogue, run) {
+  const [judgedAgainst, pinned] = run.baselines[0]?.split("@") ?? [];
+  const name = param("base") ?? (catalogue.runsOf.has(judgedAgainst) ? judgedAgainst : null);
+  if (param("baseAt")) return findRun(catalogue.runs, name ?? run.name, param("baseAt"));
+  const latest = name === null ? run : findRun(catalogue.runs, name, name === judgedAgainst && pinned);
+  const isCandidate = (other) => other !== run && other.counts.ok;
+  const gap = (other) => -Math.abs(other.place - run.place);
+  const own = catalogue.runsOf.get(latest.name).slice(0, latest === run ? undefined : latest.number + 1).filter(isCandidate);
+  const precedes = (other) => (other.name === run.name ? other.number < run.number : other.place <= run.place);
+  const earlier = [judgedAgainst, run.name].includes(latest.name) && own.findLast(precedes);
+  return earlier || sortedBy(own.length || name !== null ? own : catalogue.runs.filter(isCandidate), gap)[0] || latest;
+}
+
 /** The largest changes first, and last what only one side measured. */
-function pairedResults(oldResults, newResults) {
-  const [olds, nows] = [oldResults, newResults].map((results) => new Map(results.map((result) => [result.benchmark, result])));
+function pairedResults(catalogue, ...files) {
+  const [olds, nows] = files.map((data) => new Map(resultsOf(catalogue, data).map((result) => [result.benchmark, result])));
   const rows = distinct([...nows.keys(), ...olds.keys()]).map((benchmark) => {
-    const [old, now] = [olds.get(benchmark), nows.get(benchmark)];
-    const change = old?.unit === now?.unit ? now?.value / old?.value - 1 : NaN;
-    return { benchmark, old, now, change: isFinite(change) ? change : null };
+    const [stored, now] = [olds.get(benchmark), nows.get(benchmark)];
+    const factor = stored?.value != null && now?.value != null && conversion(stored.unit, now.unit);
+    if (!factor) return { benchmark, old: stored, now, change: null };
+    const old = { ...stored, value: stored.value * factor, unit: now.unit };
+    const change = old.value ? now.value / old.value - 1 : null;
+    const noise = now.noise ?? old.noise;
+    const isWorse = now.value > old.value !== Boolean(now.higher_is_better);
+    const [word, verdict] = now.value === old.value ? ["equal", "unchanged"]
+      : change != null && Math.abs(change) <= noise ? ["within noise", "unchanged"]
+        : isWorse ? ["worse", "regressed"] : ["better", "improved"];
+    return { benchmark, old, now, change, noise, word, verdict, beside: [old.value, now.value], worsening: Math.max(sizeOf(change), 0) * (isWorse ? 1 : -1) };
   });
-  const size = ({ change }) => (change == null ? -1 : Math.abs(change));
-  return rows.sort((a, b) => size(b) - size(a));
+  return sortedBy(rows, ({ change }) => sizeOf(change));
 }

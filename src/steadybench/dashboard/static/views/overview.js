@@ -1,48 +1,72 @@
-// The first screen: how the latest runs went, and what has changed.
+// The first screen: what `steadybench status` tells, and then the greatest events.
 
 const NAMES_UNFOLDED = 8;
 
 async function overviewView() {
   const { tracked, others, comparisons, regressed, improved, warnings, totals } = await load("overview");
-  const headline = regressed.changes
-    ? `${counted(regressed.changes, "open regression")} in ${counted(regressed.events, "event")}`
-    : "No open regressions";
   const scope = dotted(`${counted(totals.runs, "run")} under ${counted(totals.names, "name")}`, counted(totals.benchmarks, "benchmark"));
   const aside = present([
-    others.length > 0 && section("Pull requests and experiments", runList(others, "run"),
+    others.length > 0 && section("Pull requests and experiments", briefList(others, "run"),
       totals.names > tracked.length + others.length && link({ view: "runs" }, "All names →")),
-    comparisons.length > 0 && section("A/B comparisons", runList(comparisons, "ab"),
+    comparisons.length > 0 && section("A/B comparisons", briefList(comparisons, "ab"),
       totals.comparisons > comparisons.length && link({ view: "ab" }, "All comparisons →")),
   ]);
   return {
     title: "Overview",
-    head: heading(headline, scope),
+    head: heading(headline(totals, regressed, tracked), scope),
     body: [
       warnings.length > 0 && h("div.notice", fold(`${counted(totals.warnings, "problem")} in the results folder`,
-        h("ul", warnings.map((warning) => h("li", warning))))),
-      h("div.latest", tracked.map(latestCard)),
+        h("ul", warnings.map((warning) => h("li", prose(warning)))))),
+      tracked.map(standingCard),
       h(aside.length ? "div.columns" : "div",
         h("div",
-          eventSection("Open regressions", regressed, "regressed", "Every series is at or better than its old level, or its change was accepted."),
+          eventSection("Open regressions, by event", regressed, "regressed", "Every series is at or better than its old level, or its change was accepted."),
           eventSection("Improvements", improved, "improved", "No lasting improvement so far.")),
         aside.length > 0 && h("aside", aside)),
     ],
   };
 }
 
-function latestCard(run) {
-  const figure = (kind, title = kind) => {
-    const count = run.counts[kind] ?? 0;
-    const state = { view: "run", run: run.name, verdict: kind !== "ok" && count > 0 && run.baselines.length > 0 && kind };
-    return h(`a.${count ? kind : "zero"}`, { href: addressOf(state) }, h("strong", count), ` ${title}`);
-  };
-  return h("article.card.padded",
-    h("h3", link({ view: "run", run: run.name }, run.name)),
-    h("div.muted", runLine(run)),
-    h("div.figures", figure("ok", "measured"), [...ALARMS, "improved"].map((kind) => figure(kind))));
+/** It says that nothing regressed only where something was judged. */
+function headline(totals, regressed, tracked) {
+  if (totals.regressed) return present([counted(totals.regressed, "new regression"), totals.open > 0 && `${totals.open} still open`]).join(", ");
+  if (regressed.changes) return `${counted(regressed.changes, "open regression")} in ${counted(regressed.events, "event")}`;
+  if (totals.broken) return `${counted(totals.broken, "benchmark")} failed or missing`;
+  const unjudged = tracked.filter((run) => !run.judged);
+  if (unjudged.length === tracked.length) return "Nothing was judged against a history";
+  return unjudged.length ? `No open regressions, but nothing was judged in ${counted(unjudged.length, "name")}` : "No open regressions";
 }
 
-function runList(runs, view) {
+function standingCard(run) {
+  const toRun = (verdict) => ({ view: "run", run: run.name, at: run.id, verdict });
+  const figure = (kind, title = kind) => {
+    const count = run.counts[kind] ?? 0;
+    return h(`a.${count ? kind : kind === "ok" ? "failed" : "zero"}`, { href: addressOf(toRun(kind !== "ok" && count > 0 && kind)) }, h("strong", count), ` ${title}`);
+  };
+  const list = (title, { count, rows }, verdict, figureOf) => count > 0 && h("div",
+    h("h4", title, " ", link(toRun(verdict), count > rows.length ? `all ${count} →` : "→")),
+    h("ul.changes", rows.map((row) => h("li",
+      h("div.name", link(benchmarkState(row, { runs: run.name, run: run.name, at: run.id }), row.label), " ", unstableMark(row.unstable)),
+      h("div.figure", figureOf(row))))));
+  const lists = present([
+    list("New in this run", run.regressed, "regressed", ({ change, levels, unit }) =>
+      [h("strong.regressed", formatChange(change, ...levels)), h("div.muted", formatValues(levels, unit, " → "))]),
+    list("Still open", run.open, "open", (row) =>
+      [h("strong.regressed", formatChange(row.open_change)), h("div.muted", eventLink(row.open_event, `since ${row.open_since.date.slice(0, 10)}`))]),
+    list("Failed or missing", run.broken, null, ({ verdict, reason }) => [pill(verdict), h("div.muted.reason", prose(reason))]),
+  ]);
+  return h("article.card.standing",
+    h("header",
+      h("div",
+        h("h3", runLink(run), " ", run.due && run.due < Date.now() / 1000 && pill("inconclusive", "overdue")),
+        h("div.muted", dotted(formatTime(run.date), `${formatAge(run.date)} ago`, run.machine, sinceLink(run.before, run) || commitLink(run))),
+        !run.judged && run.counts.ok > 0 && h("div.muted", "Nothing in it could be compared with an earlier run."),
+        run.notes.map((note) => h("div.muted", prose(note)))),
+      h("div.figures", figure("ok", "measured"), [...ALARMS, "inconclusive", "improved"].map((kind) => figure(kind)))),
+    lists.length > 0 && h("div.lists", lists));
+}
+
+function briefList(runs, view) {
   const list = (some) => h("ul.run-list", some.map((run) => h("li",
     h("div", runLink(run, run.name, view), h("time.muted", formatDay(run.date))), countPills(run))));
   const rest = runs.slice(NAMES_UNFOLDED);
@@ -51,7 +75,7 @@ function runList(runs, view) {
 
 function eventSection(title, { events, leading }, verdict, whenNone) {
   const card = (event) => eventCard(event, event.changes, event.count > event.changes.length
-    && link({ view: "changes", event: event.id }, `${event.count - event.changes.length} more →`));
+    && link({ view: "changes", event: event.id, verdict, open: "true" }, `${event.count - event.changes.length} more →`));
   return section(title, leading.length ? leading.map(card) : empty(whenNone),
     events > leading.length && h("p", link({ view: "changes", verdict, open: "true" }, `All ${events} events →`)));
 }

@@ -1,27 +1,32 @@
-// Stored profiles: a flame graph, and the functions that cost or gained most.
+// Stored profiles: a flame graph, and the functions that cost most or slowed most.
 
 const NAME_COLUMNS = 3;
 
 async function profileView() {
   const catalogue = await loadCatalogue();
   const { profiles } = catalogue;
-  if (param("profile")) return oneProfileView(profiles.find((profile) => profile.file === param("profile")));
+  if (param("profile")) return oneProfileView(profiles.find(({ graph }) => graph === param("profile")));
   const names = param("run") ? [param("run")] : listParam("runs", catalogue.names);
   const wanted = (name) => !names || names.includes(name) || (names.includes("default") && catalogue.tracked.includes(name));
   const selection = selectionOf(catalogue);
-  const shown = profiles.filter((profile) => wanted(profile.name) && selection.admits(benchmarkOf(catalogue, profile))).reverse();
+  const named = profiles.filter((profile) => wanted(profile.name));
+  const shown = named.filter((profile) => selection.admits(benchmarkOf(catalogue, profile))).reverse();
   const columns = [
-    ["Benchmark", (profile) => [link({ view: "profile", profile: profile.file }, profile.label), h("div.muted", profile.suite)], "name"],
-    ["Run", (profile) => [profile.name, h("div.muted", formatTime(profile.date))], "unbroken"],
-    ["Finding", (profile) => profile.answer, "name"],
+    ["Benchmark", (profile) => [profileLink(profile, profile.label), h("div.muted", profile.suite)], "name", ({ label }) => label],
+    ["Run", (profile) => [profile.name, h("div.muted", formatTime(profile.date))], "unbroken", ({ date }) => date],
+    ["Finding", finding, "name", ({ change }) => change],
   ];
-  const title = names ? `Profiles of ${names.join(", ")}` : "Profiles";
+  const whyNone = named.length ? "No profile passes the filters."
+    : `${names ? `There is no profile of “${names.join(", ")}”` : "None is stored"}. \`steadybench profile\`, \`run --flamegraph\` and \`ab --profile\` store them.`;
   return {
-    title,
+    title: names ? `Profiles of ${names.join(", ")}` : "Profiles",
     filters: profiles.length > 0 && filterBar(catalogue, selection),
-    body: [selection.problems, shown.length ? paged(shown, ROWS_PER_PAGE, (page) => table(columns, page))
-      : empty("None to show. ", h("code", "steadybench profile"), ", ", h("code", "run --flamegraph"), " and ", h("code", "ab --profile"), " store them.")],
+    body: [selection.problems, shown.length ? sortableTable(columns, shown) : empty(prose(whyNone))],
   };
+}
+
+function finding({ change, answer }) {
+  return change == null ? answer : `${change > 0 ? "Slower" : "Faster"} by ${formatShare(change)}. ${answer}`;
 }
 
 async function oneProfileView(profile) {
@@ -29,30 +34,46 @@ async function oneProfileView(profile) {
   const { summary, notes, header, rows, graph } = await load(profile.file);
   const columns = header.map((title, at) => [title, (row) => row[at], at < NAME_COLUMNS ? "name" : "number"]);
   const save = () => download(`${profile.label}.svg`, URL.createObjectURL(new Blob([graph], { type: "image/svg+xml" })));
-  // The graph has a script of its own, for zooming. The sandbox keeps it from this page.
+  // The graph has a script of its own, for zooming and marking. The sandbox keeps it from this page.
   const frame = h("iframe.card.flames", {
     title: "Flame graph", sandbox: "allow-scripts allow-modals", height: graph.match(/ height="(\d+)"/)[1],
-    srcdoc: `<!doctype html><style>body{margin:0}body>svg{display:block}</style>${graph}`,
+    srcdoc: `<!doctype html><html class="${isDark() ? "dark" : "light"}"><style>body{margin:0}body>svg{display:block}</style>${graph}`,
   });
+  const functions = h("div");
+  const search = () => {
+    const sought = box.value.toLowerCase();
+    const found = rows.filter((row) => row.slice(0, NAME_COLUMNS).some((name) => name.toLowerCase().includes(sought)));
+    fill(functions, rows.length > 0 && section("Functions", found.length ? table(columns, found) : empty("None of the listed functions has that in its name.")));
+    frame.contentWindow?.postMessage(sought, "*");
+  };
+  const box = h("input.search", {
+    id: "function", type: "search", value: param("find"), spellcheck: "false", autocomplete: "off",
+    placeholder: "Find a function", "aria-label": "Find a function in the table and the flame graph",
+    oninput: () => {
+      remember({ find: box.value || null }, { replace: true });
+      search();
+    },
+  });
+  frame.addEventListener("load", search);
+  search();
   return {
     title: profile.label,
-    head: heading(profile.label, dotted(profile.suite, profile.name, formatTime(profile.date)), button(null, "SVG", save)),
-    body: [
-      h("p.answer", profile.answer),
-      [summary, ...notes].map((text) => h("p.muted", text)),
-      rows.length > 0 && section("Functions", table(columns, rows)),
-      section("Flame graph", h("div.table", frame)),
+    head: [
+      heading(profile.label, dotted(profile.suite, profile.name, formatTime(profile.date)), button(null, "SVG", save)),
+      h("p.answer", finding(profile)),
+      [summary, ...notes].map((text) => h("p.muted", prose(text))),
     ],
+    filters: h("div.card.filters", { role: "search" }, h("div.filter-row", box)),
+    body: [functions, section("Flame graph", h("div.table", frame))],
   };
 }
 
-function profileLink(catalogue, name) {
-  return catalogue.profiles.some((profile) => profile.name === name) && link({ view: "profile", run: name }, "Profiles");
+function profileLink(profile, text) {
+  return link({ view: "profile", profile: profile.graph }, text);
 }
 
-/** To a benchmark's latest profile, or its latest under one name. */
-function flameGraphLink(catalogue, { suite, label }, name) {
-  const found = catalogue.profiles.findLast((profile) =>
-    profile.suite === suite && profile.label === label && (!name || profile.name === name));
-  return found && link({ view: "profile", profile: found.file }, "Flame graph");
+/** To a benchmark's latest profile. */
+function flameGraphLink(catalogue, benchmark) {
+  const found = catalogue.profiles.findLast((profile) => keyOf(profile) === keyOf(benchmark));
+  return found && profileLink(found, "Flame graph");
 }

@@ -3,77 +3,101 @@
 async function runsView() {
   const catalogue = await loadCatalogue();
   const name = param("run");
-  if (name) findRun(catalogue.runs, name);
-  const runs = name ? catalogue.runsOf.get(name).toReversed()
-    : [...catalogue.runsOf.values()].map((own) => own.at(-1)).sort((a, b) => b.date - a.date);
-  const all = (run) => link({ view: "runs", run: run.name }, catalogue.runsOf.get(run.name).length);
-  const title = name ? `Runs of ${name}` : "Runs";
-  return {
-    title,
-    head: heading(title, name ? counted(runs.length, "run") : `The latest of ${counted(runs.length, "name")}`),
-    body: runTable(runs, "run", name ? ["Changed here", (run) => run.differences.join("; ")] : ["Runs", all, "number"]),
-  };
+  if (name) {
+    findRun(catalogue.runs, name, param("at"));
+    const runs = catalogue.runsOf.get(name).toReversed();
+    const title = `Runs of ${name}`;
+    const changed = ["Changed here", (run) => prose(run.differences.join("; ")), "name"];
+    return { title, head: heading(title, counted(runs.length, "run")), ...runList(runs, "run", changed) };
+  }
+  // The last of each name that the search finds, so that an older run is found by its commit.
+  const isSought = runSearch();
+  const runs = sortedBy(present([...catalogue.runsOf.values()].map((own) => own.findLast(isSought))), (run) => run.date);
+  const count = (run) => catalogue.runsOf.get(run.name).length;
+  const all = ["Runs", (run) => link({ view: "runs", run: run.name }, count(run)), "number", count];
+  return { title: "Runs", head: heading("Runs", `The latest of ${counted(runs.length, "name")}`), ...runList(runs, "run", all) };
 }
 
-function runTable(runs, view, lastColumn) {
+function runSearch() {
+  const [pattern] = searchPattern();
+  return (run) => [run.name, run.commit, run.machine, formatDay(run.date)].some((text) => pattern.test(text));
+}
+
+function runList(allRuns, view, lastColumn) {
+  const runs = allRuns.filter(runSearch());
+  const [, mistake] = searchPattern();
   const against = ({ name, baselines }) => baselines.length > 0
     && h("div.muted", `against ${baselines.map((base) => (base === name ? "its earlier runs" : base)).join(", ")}`);
-  return paged(runs, ROWS_PER_PAGE, (page) => table([
-    ["Name", (run) => [runLink(run, run.name, view), against(run)], "name"],
-    ["Date", (run) => [formatTime(run.date), h("div.muted", run.machine)], "unbroken"],
+  const columns = [
+    ["Name", (run) => [runLink(run, run.name, view), against(run)], "name", (run) => run.name],
+    ["Date", (run) => [formatTime(run.date), h("div.muted", run.machine)], "unbroken", (run) => run.date],
     ["Commit", commitLink],
-    ["Measured", (run) => run.counts.ok ?? 0, "number"],
-    ["Outcome", countPills],
+    ["Measured", (run) => run.counts.ok ?? 0, "number", (run) => run.counts.ok ?? 0],
+    ["Outcome", countPills, "", (run) => total(ALARMS.map((alarm) => run.counts[alarm] ?? 0))],
     lastColumn,
-  ].filter(Boolean), page));
+  ];
+  return {
+    filters: h("div.card.filters", { role: "search" }, h("div.filter-row", searchBox("Find a name, commit, machine or date (regex)"))),
+    body: [mistake && notice(mistake), runs.length ? sortableTable(columns, runs) : empty(param("regex") ? "No run matches the search." : "No runs are stored.")],
+  };
 }
 
 async function runView() {
   const catalogue = await loadCatalogue();
   const run = findRun(catalogue.runs, param("run"), param("at"));
-  const data = await load(run.file);
+  const data = await loadRun(run);
   const selection = selectionOf(catalogue);
-  const names = distinct([...run.baselines.map((name) => name.split("@")[0]), run.name]).join(",");
-  const stateOf = () => ({ runs: names, run: run.name, at: run.id });
+  const baselines = run.baselines.map((name) => name.split("@")[0]).filter((name) => catalogue.runsOf.has(name));
+  const state = { runs: distinct([...baselines, run.name]).join(","), run: run.name, at: run.id };
+  const [previous, next] = [-1, 1].map((steps) => neighbourOf(catalogue, run, steps));
+  const step = (id, text, other) => button(id, text, () => update({ at: other.id }), { disabled: !other });
+  const judged = new Set(data.rows.map((row) => row.result));
+  const unjudged = resultsOf(catalogue, data).filter((_, at) => !judged.has(at));
   return {
     title: run.name,
     head: [
-      heading(run.name, runLine(run), [
-        catalogue.runsOf.get(run.name).length > 1 && runPicker(catalogue.runs, run, "at"),
-        link({ view: "charts", runs: names }, "Charts"),
+      heading(run.name, dotted(runLine(run), sinceLink(previous, run)), [
+        (previous || next) && [step("earlier", "← Earlier", previous), runPicker(catalogue.runs, run, "at"), step("later", "Later →", next)],
+        link({ view: "charts", runs: state.runs }, "Charts"),
         link({ view: "compare", run: run.name, at: run.id }, "Side by side"),
-        profileLink(catalogue, run.name),
+        catalogue.profiles.some((profile) => profile.name === run.name) && link({ view: "profile", run: run.name }, "Profiles"),
       ]),
-      answerBanner(run, data.answer),
-      data.guessed && h("p.muted", `This run did not record its baseline. ${run.baselines[0] ?? "The one used"} is the history most like it, by name and then by values.`),
+      answerBanner(run, data),
+      data.guessed && baselines.some((name) => name !== run.name)
+        && h("p.muted", `This run did not record its baseline. ${baselines[0]} is the history most like it, by name and then by values.`),
+      run.differences.length > 0 && h("p.muted", prose(`Changed here: ${run.differences.join("; ")}.`)),
       fold("Platform and details", h("div.card.padded", runFacts(data))),
     ],
     filters: filterBar(catalogue, selection),
-    body: [selection.problems, data.rows.length
-      ? verdictTable(catalogue, selection, data.rows, { stateOf }) : valueTable(catalogue, selection, data, stateOf())],
+    body: [
+      selection.problems,
+      data.rows.length > 0 && verdictTable(catalogue, selection, data.rows, { state }),
+      (unjudged.length > 0 || !data.rows.length) && valueTable(catalogue, selection, unjudged, state),
+      sweepCards(catalogue, selection, data.sweeps),
+    ],
   };
 }
 
-/** A run's results, failures first. */
-function resultsOf(catalogue, { values, stops }) {
-  return [
-    ...stops.map(([suite, label, status, reason]) => ({ benchmark: catalogue.find(suite, label), status, reason })),
-    ...values.map(([number, value, unit, lowerIsBetter, noise]) =>
-      ({ benchmark: catalogue.benchmarks[number], status: "ok", value, unit, lowerIsBetter, noise })),
-  ];
+/** Its noise is half the interval of its verdict. */
+function resultsOf(catalogue, { results, rows }) {
+  const halfOf = ({ interval, change }) => (interval && change > -1 ? (interval[1] - interval[0]) / 2 / (1 + change) : null);
+  const noises = new Map(rows.map((row) => [row.result, halfOf(row)]));
+  return results.map((result, at) => ({ ...result, benchmark: catalogue.find(result.suite, result.label), noise: noises.get(at) }));
 }
 
-function resultCell(result) {
+function resultCell(result, beside) {
   if (!result) return h("span.muted", "absent");
-  return result.status === "ok" ? formatValue(result.value, result.unit) : pill(result.status);
+  return result.stopped ? pill(result.stopped) : formatValue(result.value, result.unit, beside);
 }
 
-function valueTable(catalogue, selection, data, state) {
-  const results = resultsOf(catalogue, data).filter((result) => selection.admits(result.benchmark));
-  if (!results.length) return empty("No results to show.");
-  return paged(results, ROWS_PER_PAGE, (page) => table([
-    ["Benchmark", ({ benchmark, reason }) => nameCell(catalogue, benchmark, state, [reason]), "name"],
-    ["Value", resultCell, "number"],
-    ["Noise", (result) => formatNoise(result.noise), "number"],
-  ], page));
+/** For results that had nothing to be compared with; failures first. */
+function valueTable(catalogue, selection, all, state) {
+  const results = all.filter((result) => selection.admits(result.benchmark));
+  if (!results.length) return empty(all.length ? "No benchmark passes the filters." : "This run has no results.");
+  const place = new Map(catalogue.benchmarks.map((benchmark, at) => [benchmark, at]));
+  return sortableTable([
+    ["Benchmark", ({ benchmark, reason, remarks = [] }) => nameCell(catalogue, benchmark, state, [reason, remarks]), "name", ({ label }) => label],
+    ["Value", (result) => resultCell(result), "number", ({ value, unit }) => magnitude(value, unit)],
+    results.some(({ reference }) => reference != null) && ["Reference", ({ reference, unit }) => formatValue(reference, unit), "number"],
+  ], sortedBy(results, ({ stopped, benchmark }) => (stopped === "failed" ? 1 : -place.get(benchmark))));
 }

@@ -1,0 +1,167 @@
+"""What one run name adds to the site. It is encoded once, and kept until that name changes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct, structs
+
+from steadybench.dashboard import events
+from steadybench.dashboard.files import Data, digest
+from steadybench.dashboard.pages import setup_of
+from steadybench.dashboard.runs import run_places
+from steadybench.judge.causes import result_differences
+from steadybench.judge.changes import Fit
+from steadybench.judge.series import Series, band_of
+from steadybench.model.benchmark import Info
+from steadybench.model.change import Change, Changes
+from steadybench.model.result import Result
+from steadybench.model.run import Run
+from steadybench.report.layers import layer_overheads
+
+# A spread taken from fewer runs than this says little, and is not shown.
+_FEWEST_FOR_NOISE = 5
+
+_RECENT_RUNS = 10  # more than come after a run whose page tells what is open
+
+Describe = Callable[[str, str], Info]  # what is known of a suite and label besides its results
+
+
+class Line(Struct, frozen=True, array_like=True, gc=False):
+    """One benchmark under one run name, on one machine and those that took its place."""
+
+    suite: str
+    label: str
+    unit: str
+    last: float  # the time of its last point
+    result: bytes  # its last, as JSON; few are ever decoded
+    points: bytes  # as JSON
+    setups: dict[str, bytes]  # as JSON, by the names that `points` gives them
+
+
+class Layer(NamedTuple):
+    name: str
+    label: str
+    beneath: str | None  # the layer that it runs on
+
+
+class Stack(NamedTuple):
+    """One case through several API layers, from the top down."""
+
+    suite: str
+    case: str
+    layers: tuple[Layer, ...]
+
+
+class Section(Struct, frozen=True, kw_only=True):
+    name: str
+    places: list[Data]  # of its runs, in order; points refer to runs by their number here
+    lines: list[Line]
+    stacks: list[tuple[str, Stack]]  # each with its machine
+    steps: events.Steps
+    regressions: Changes  # those that the verdicts on runs' pages may rest on
+
+
+def section_of(name: str, fit: Fit, changes: Changes, describe: Describe) -> Section:
+    numbers = {id(run): number for number, run in enumerate(fit.runs)}
+    all_numbers = [list(map(numbers.__getitem__, map(id, each.runs))) for each in fit.series]
+    lines, by_machine = [], defaultdict(list)
+    for series, parts, runs in zip(fit.series, fit.parts, all_numbers, strict=True):
+        banded = parts if len(series.values) >= _FEWEST_FOR_NOISE else []
+        bands = [(part.start, part.stop - 1, *band_of(part)) for part in banded]
+        spells = list(_spells(series.results))
+        result = _described(series, [result for _, result in spells], describe)
+        lines.append(_line(series, result, spells, {"runs": runs, "bands": bands}))
+        by_machine[series.machine].append(result)
+    return Section(
+        name=name,
+        places=list(run_places(fit.runs)),
+        lines=lines,
+        stacks=[(m, stack) for m, results in by_machine.items() for stack in _stacks(results)],
+        steps=events.steps_of(changes, fit, all_numbers),
+        regressions=_for_verdicts(changes, fit.runs),
+    )
+
+
+def filled_in(info: Info, described: Info) -> Info:
+    """Upstream's results say little of themselves, so its suites' catalogue fills the gaps."""
+    stated: dict[str, Any] = {k: v for k, v in structs.asdict(info).items() if v or v == 0}
+    return structs.replace(described, **stated)
+
+
+def _for_verdicts(changes: Changes, runs: Sequence[Run]) -> Changes:
+    """The regressions that were open lately, and those whose commit was measured again."""
+    lately = min((run.date for run in runs[-_RECENT_RUNS:]), default=None)
+    commits = Counter(run.commit.hash for run in runs if run.commit)
+
+    def matters(change: Change) -> bool:
+        ended_lately = bool(change.ended and lately and change.ended >= lately)
+        return change.open or ended_lately or commits[change.after.commit or ""] > 1
+
+    return changes.only(lambda change: change.verdict == "regressed" and matters(change))
+
+
+def _spells(results: Sequence[Result]) -> Iterator[tuple[int, Result]]:
+    """The first point of each row of equal results. A fit keeps them as one object."""
+    point = 0
+    for _, alike in groupby(results, id):
+        yield point, results[point]
+        point += len(list(alike))
+
+
+def _described(series: Series, results: Sequence[Result], describe: Describe) -> Result:
+    """The last result, without what differs from run to run."""
+    last = results[-1]
+    info = filled_in(last.info, describe(series.suite, series.label))
+    groups = (result.info.group for result in reversed(results))
+    labels = (label for result in results for label in (result.label, *result.former_labels))
+    return Result(
+        suite=series.suite,
+        label=series.label,
+        value=series.values[-1],
+        unit=series.unit,
+        lower_is_better=series.lower_is_better,
+        benchmark=last.benchmark,
+        info=structs.replace(info, group=info.group or next(filter(None, groups), "")),
+        former_labels=tuple(sorted(set(labels) - {series.label})),
+        parameters=last.parameters,
+        sweep=last.sweep,
+        reference_value=series.references[-1] if series.references else None,
+        evidence=last.evidence,
+    )
+
+
+def _line(series: Series, last: Result, spells: Sequence[tuple[int, Result]], more: Data) -> Line:
+    setups: dict[str, bytes] = {}
+    starts: list[tuple[int, str]] = []
+    markers = []
+    for point, result in spells:
+        setup = msgspec.json.encode(setup_of(result))
+        if not starts or setup != setups[starts[-1][1]]:
+            starts.append((point, digest(setup)))
+            setups[starts[-1][1]] = setup
+        if point and (differences := result_differences(series.results[point - 1], result)):
+            markers.append((point, differences))
+    machines = map(Run.machine_of, series.runs, series.results)
+    points = more | {
+        "name": series.name,
+        "machines": [(machine, len(list(alike))) for machine, alike in groupby(machines)],
+        "unit": series.unit,
+        "lower_is_better": series.lower_is_better,
+        "values": series.values,
+        "stddevs": series.stddevs,
+        "raw": series.raw,
+        "references": series.references,
+        "setups": starts,
+        "markers": markers,
+    }
+    encode, time = msgspec.json.encode, series.runs[-1].date.timestamp()
+    return Line(series.suite, series.label, series.unit, time, encode(last), encode(points), setups)
+
+
+def _stacks(results: Sequence[Result]) -> Iterator[Stack]:
+    for case in layer_overheads(results):
+        layers = (Layer(value.layer, value.label, value.beneath) for value in case.values)
+        yield Stack(case.suite, case.case, tuple(layers))

@@ -1,0 +1,72 @@
+"""The first screen: what `status` tells, and the greatest events. Its size has a bound."""
+
+from collections.abc import Mapping, Sequence
+
+from steadybench.dashboard.events import greatest
+from steadybench.dashboard.files import Data
+from steadybench.dashboard.lines import Section
+from steadybench.model.benchmark import Info
+from steadybench.model.comparison import Row
+from steadybench.model.result import Key
+from steadybench.model.status import Standing
+
+# This many histories come with their worst rows. The rest of them are a click away.
+_DETAILED, _MOST_ROWS = 8, 5
+_LONGEST_NOTE = 300
+
+
+def standings_data(
+    standings: Sequence[Standing], runs: Mapping[str, Sequence[Data]], infos: Mapping[Key, Info]
+) -> list[Data]:
+    """The entry of each one's last run, with what is new and what is open."""
+
+    def entry(name: str, run_id: str) -> Data:
+        return next(run for run in reversed(runs[name]) if run["id"] == run_id)
+
+    def data(standing: Standing, most: int) -> Data:
+        lists = {
+            kind: {"count": len(rows), "rows": [_row(row, infos) for row in rows[:most]]}
+            for kind, rows in {
+                "regressed": standing.regressed,
+                "open": standing.open,
+                "broken": standing.broken,
+            }.items()
+        }
+        before = standing.before and entry(standing.name, standing.before.id)
+        notes = [note[:_LONGEST_NOTE] for note in standing.notes[:most]]
+        due = standing.due and round(standing.due.timestamp())
+        facts = {"before": before, "judged": standing.judged, "notes": notes, "due": due}
+        return entry(standing.name, standing.last.id) | lists | facts
+
+    return [data(one, _MOST_ROWS * (at < _DETAILED)) for at, one in enumerate(standings)]
+
+
+def open_events(sections: Sequence[Section], verdict: str, infos: Mapping[Key, Info]) -> Data:
+    """The greatest events among the open changes of one verdict, and how many there are."""
+    found = [section.steps.open[verdict] for section in sections]
+    leading = greatest([event for each in found for event in each.leading])
+
+    def marked(change: Data) -> Data:
+        return change | {"unstable": infos[change["suite"], change["label"]].unstable}
+
+    return {
+        "events": sum(each.events for each in found),
+        "changes": sum(each.benchmarks for each in found),
+        "leading": [event | {"changes": list(map(marked, event["changes"]))} for event in leading],
+    }
+
+
+def _row(row: Row, infos: Mapping[Key, Info]) -> Data:
+    return {
+        "suite": row.suite,
+        "label": row.label,
+        "verdict": row.verdict,
+        "unit": row.unit,
+        "levels": (row.base, row.new),
+        "change": row.change,
+        "open_since": row.open_since,
+        "open_change": row.open_change,
+        "open_event": row.open_event,
+        "reason": row.notes[0][:_LONGEST_NOTE] if row.verdict == "failed" and row.notes else "",
+        "unstable": infos.get(row.key, Info()).unstable,
+    }

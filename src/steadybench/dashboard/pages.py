@@ -1,0 +1,171 @@
+"""The page of one run, A/B comparison or profile: a data file, and its line in the lists."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import Struct, to_builtins
+
+from steadybench.dashboard.files import Data, File, named_by_content
+from steadybench.dashboard.runs import run_entry
+from steadybench.dashboard.sweeps import sweeps_data
+from steadybench.judge.wording import notes_of
+from steadybench.model.benchmark import Info
+from steadybench.model.comparison import Comparison, Row
+from steadybench.model.profile import Profile
+from steadybench.model.result import Result
+from steadybench.model.sweeps import with_sweeps_in_order
+from steadybench.report import profile as profile_report
+from steadybench.report import wording
+from steadybench.report.facts import facts
+from steadybench.report.flamegraph import flame_graph
+
+_LONGEST_REASON = 100  # in a chart; the run's page has all of it
+
+
+class Stop(NamedTuple):
+    """A result without a value."""
+
+    suite: str
+    label: str
+    status: str
+    reason: str
+    info: Info
+
+
+class Listing(Struct, frozen=True, array_like=True):
+    """What the rest of the site knows of a page."""
+
+    entry: Data
+    units: list[str] = []
+    stops: list[Stop] = []
+
+
+def run_page(comparison: Comparison, guessed: bool) -> tuple[Listing, File]:
+    """`guessed`: the run did not record its baseline."""
+    results = comparison.run.results
+    places = {result.key: place for place, result in enumerate(results)}
+    data = _told(comparison) | {
+        "guessed": guessed,
+        "results": [_result(result, result.status != "ok") for result in results],
+        "rows": [_row(row, places.get(row.key)) for row in with_sweeps_in_order(comparison.rows)],
+    }
+    stops = [
+        Stop(*result.key, result.status, (result.reason or "")[:_LONGEST_REASON], result.info)
+        for result in results
+        if result.status != "ok"
+    ]
+    return _listed("run", _summary(comparison), data, _units(comparison), stops)
+
+
+def ab_page(comparison: Comparison) -> tuple[Listing, File]:
+    sides = [
+        {
+            "variant": run.variant,
+            "is_base": run is comparison.base_run,
+            "results": [_result(result, True) for result in run.results],
+        }
+        for run in (comparison.base_run, *comparison.new_runs)
+        if run
+    ]
+    data = _told(comparison) | {
+        "sides": sides,
+        "rows": with_sweeps_in_order(comparison.rows),
+        "profiles": [profile.graph for profile in comparison.profiles],
+    }
+    return _listed("ab", _summary(comparison), data, _units(comparison))
+
+
+def profile_page(profile: Profile) -> tuple[Listing, File]:
+    header, rows = profile_report.function_table(profile)
+    entry = {
+        "name": profile.name,
+        "date": round(profile.date.timestamp()),
+        "suite": profile.suite,
+        "label": profile.label,
+        "answer": profile_report.answer(profile),
+        "change": None if profile.base is None else profile.new / profile.base - 1,
+        "graph": profile.graph,
+    }
+    data = {
+        "summary": profile_report.summary(profile),
+        "notes": profile.notes,
+        "header": header,
+        "rows": rows,
+        "graph": flame_graph(profile),
+    }
+    return _listed("profile", entry, data)
+
+
+def setup_of(result: Result) -> Data:
+    """How a result was launched, and what served it."""
+    fields = {
+        "command": result.command,
+        "env": list(result.env.items()),
+        "evidence": [*result.evidence.items(), *result.settings.items()],
+        "device": result.device,
+        "suite_version": result.info.suite_version,
+        "suite_url": result.info.suite_url,
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _listed(
+    kind: str, entry: Data, data: Data, units: Sequence[str] = (), stops: Sequence[Stop] = ()
+) -> tuple[Listing, File]:
+    file = named_by_content(kind, data)
+    return Listing(entry | {"file": file.name.removesuffix(".js")}, [*units], [*stops]), file
+
+
+def _summary(comparison: Comparison) -> Data:
+    """The run's entry, with how many results had each status and verdict."""
+    run, rows = comparison.run, comparison.rows
+    verdicts = Counter[str](
+        verdict for verdict, *_ in {(r.verdict, r.key, r.variant) for r in rows}
+    )
+    statuses = Counter[str](result.status for result in run.results)
+    return run_entry(run) | {
+        "counts": dict(sorted((verdicts | statuses).items())),
+        "baselines": list(dict.fromkeys(row.baseline for row in rows if row.baseline)),
+    }
+
+
+def _told(comparison: Comparison) -> Data:
+    return {
+        "answer": wording.answer(comparison, judging=False),
+        "facts": facts(comparison),
+        "platform": list(comparison.run.platform.items()),
+        "sweeps": sweeps_data(comparison),
+    }
+
+
+def _units(comparison: Comparison) -> list[str]:
+    runs = filter(None, (comparison.base_run, *comparison.new_runs))
+    return sorted({result.unit for run in runs for result in run.results})
+
+
+def _result(result: Result, with_setup: bool) -> Data:
+    """A measured point's setup is in its benchmark's file, where many points share it."""
+    fields = {
+        "samples": len(result.samples) > 1 and result.samples,
+        "reason": result.reason,
+        "remarks": [note for note in notes_of(result) if note != result.reason],
+        "gpu": result.gpu,
+        "host": result.host,
+        "output": result.status == "failed" and result.output,
+        "setup": with_setup and setup_of(result),
+        "higher_is_better": not result.lower_is_better,
+        "reference": result.reference_value,
+        "stopped": result.status != "ok" and result.status,
+    }
+    known = {"suite": result.suite, "label": result.label, "value": result.value}
+    return known | {"unit": result.unit} | {name: value for name, value in fields.items() if value}
+
+
+def _row(row: Row, place: int | None) -> Data:
+    """Labels are most of a page's bytes, so a row refers to its result, if the run has one."""
+    fields: Data = to_builtins(row)
+    if place is None:
+        return fields
+    del fields["suite"], fields["label"]
+    return fields | {"result": place}

@@ -1,0 +1,117 @@
+"""The build. What it keeps from one time to the next only saves work, and changes no byte."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+
+from steadybench.dashboard.files import DATA_FILE, File, digest
+from steadybench.dashboard.lines import Describe, Section, section_of
+from steadybench.dashboard.pages import Listing, ab_page, profile_page
+from steadybench.dashboard.site import FOLDER, INDEX, SIGNATURE, Contents, site_files
+from steadybench.model.benchmark import Info
+from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.errors import InputError
+from steadybench.model.progress import Progress
+from steadybench.model.text import counted, printable
+from steadybench.store.cache import Cache
+from steadybench.store.files import read_comparison, read_profile, write_replacing
+from steadybench.store.folder import COMPARISONS, UPSTREAM, Store
+from steadybench.store.nightly import nightly_names
+from steadybench.store.profiles import PROFILES
+from steadybench.tasks.changes import changes_in, stored_fit
+from steadybench.tasks.collector import without_collection
+from steadybench.tasks.site.pages import Pages, Settings
+from steadybench.tasks.site.reading import Snapshot
+from steadybench.tasks.site.verdicts import Verdicts
+from steadybench.tasks.status import stored_status
+
+
+@without_collection()
+def build_site(
+    store: Store, output_dir: Path, progress: Progress, *, threshold: float = DEFAULT_THRESHOLD
+) -> Path:
+    """Write the site and return its index. Other files in `output_dir` are left as they are."""
+    index, folder = output_dir / INDEX, output_dir / FOLDER
+    if index.exists() and SIGNATURE not in index.read_bytes():
+        raise InputError(
+            f"{index} was not written by steadybench; move it away or choose another folder"
+        )
+    if not (store.comparison_names() or (store.root / PROFILES).is_dir()):
+        store.require_runs()
+    folder.mkdir(parents=True, exist_ok=True)
+    contents = _contents(Snapshot(store.root), folder, threshold, progress)
+    listings = [*chain(*contents.runs.values()), *contents.comparisons, *contents.profiles]
+    if not listings:
+        raise InputError(f"{store.root} holds no run that can be read")
+    _write(site_files(contents), listings, output_dir)
+    progress.say(f"the dashboard shows {counted(sum(map(len, contents.runs.values())), 'run')}")
+    return index
+
+
+def _contents(store: Snapshot, folder: Path, threshold: float, progress: Progress) -> Contents:
+    tracked, describe = nightly_names(store), _describer(store)
+    verdicts = Verdicts(store, tracked, threshold)
+    sections = [_section(store, name, verdicts, threshold, describe) for name in store.names()]
+    pages = Pages(store, verdicts, Settings(store.root, folder, tracked, threshold))
+    runs = pages.of_runs()
+    comparisons = pages.of_files(COMPARISONS, read_comparison, ab_page)
+    profiles = pages.of_files(PROFILES, read_profile, profile_page)
+    status = stored_status(store, tracked, threshold=threshold)
+    for warning in sorted(store.warnings):
+        progress.warn(warning)
+    return Contents(
+        sections=[section for section in sections if section.places],
+        runs=runs,
+        tracked=[name for name in tracked if runs[name]],
+        status=status,
+        comparisons=comparisons,
+        profiles=profiles,
+        describe=describe,
+        # The site may be public, and where its builder keeps files is nobody's business.
+        warnings=[printable(w.replace(f"{store.root}/", "")) for w in sorted(store.warnings)],
+    )
+
+
+def _section(
+    store: Store, name: str, verdicts: Verdicts, threshold: float, describe: Describe
+) -> Section:
+    accepted = [acceptance for acceptance in store.acceptances() if acceptance.name == name]
+    sources = verdicts.timeline(name).states[-1], store.amendments.fingerprint, accepted
+    key = digest(msgspec.json.encode([*sources, threshold, describe is _undescribed]))
+    kept, slot = Cache(store.root), f"site/sections/{name}"
+    if (section := kept.load(slot, key, Section)) is None:
+        fit = stored_fit(store, name, threshold)
+        section = section_of(name, fit, changes_in(fit, accepted, threshold), describe)
+        kept.save(slot, key, section)
+    return section
+
+
+def _describer(store: Store) -> Describe:
+    """Our results describe themselves. Upstream's have no tags, groups or notes."""
+    if not (store.root / UPSTREAM).is_dir():
+        return _undescribed
+    from steadybench.suites.upstream import description_of
+
+    return cache(description_of)
+
+
+def _undescribed(suite: str, label: str) -> Info:
+    return Info()
+
+
+def _write(files: Iterable[File], pages: Iterable[Listing], output_dir: Path) -> None:
+    folder = output_dir / FOLDER
+    stale = {path.name for path in folder.iterdir() if DATA_FILE.fullmatch(path.name)}
+    stale -= {f"{page.entry['file']}.js" for page in pages}
+    for name, content in files:
+        path = output_dir / name
+        stale.discard(path.name)
+        if name == INDEX:  # a half-written one would not be known as ours
+            write_replacing(path, content)
+        else:
+            path.write_bytes(content)
+    for name in stale:
+        (folder / name).unlink()

@@ -1,0 +1,53 @@
+"""A store for judging every run in turn."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from steadybench.model.change import Acceptance
+from steadybench.model.run import Run
+from steadybench.store.baseline import WINDOW
+from steadybench.store.entries import Entry
+from steadybench.store.folder import Store
+
+_RUNS_KEPT = 4 * WINDOW  # as far as the search for a baseline reaches
+
+
+class Snapshot(Store):
+    """Lists each name once and keeps the runs read last, since neighbours share a baseline."""
+
+    def __init__(self, root: Path) -> None:
+        self.warnings: set[str] = set()
+        super().__init__(root, self.warnings.add)
+        self._all_names: list[str] | None = None
+        self._accepted: list[Acceptance] | None = None
+        self._entries: dict[str, list[Entry]] = {}
+        self._runs: OrderedDict[tuple[str, str], list[Run]] = OrderedDict()
+
+    def names(self) -> list[str]:
+        if self._all_names is None:
+            self._all_names = super().names()
+        return self._all_names
+
+    def acceptances(self) -> list[Acceptance]:
+        if self._accepted is None:
+            self._accepted = super().acceptances()
+        return self._accepted
+
+    def has(self, name: str) -> bool:
+        return bool(self._entries.get(name)) or super().has(name)
+
+    def entries(self, name: str) -> list[Entry]:
+        if name not in self._entries:
+            self._entries[name] = super().entries(name)
+        return self._entries[name]
+
+    def each(self, name: str, entries: Iterable[Entry]) -> Iterator[Run]:
+        for entry in entries:
+            key = name, entry.file
+            if key not in self._runs:
+                self._runs[key] = list(super().each(name, [entry]))
+                if len(self._runs) > _RUNS_KEPT:
+                    self._runs.popitem(last=False)
+            self._runs.move_to_end(key)
+            yield from self._runs[key]

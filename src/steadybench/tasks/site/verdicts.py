@@ -1,0 +1,124 @@
+"""Each run judged against the runs before it, and what those verdicts rest on."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+import msgspec
+
+from steadybench.dashboard.baselines import likeliest_baseline
+from steadybench.dashboard.files import digest
+from steadybench.model.change import Changes
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.run import Run, runs_in_order
+from steadybench.store.baseline import NAME_SLACK, WINDOW, Baseline, baseline_for
+from steadybench.store.cache import mark_of
+from steadybench.store.entries import Entry
+from steadybench.store.folder import Store
+from steadybench.tasks.compare import Rules, compare_with
+
+# A name's last run shows what is open until its baseline has this many later runs. Its page is
+# made anew at each of them, since what is open rests on the whole history.
+_CURRENT_FOR = 3
+
+
+class Pairing(NamedTuple):
+    """A run, as far as the choice of its baseline knows it, and the names to judge it against."""
+
+    name: str
+    date: datetime
+    position: int | None
+    baselines: tuple[str, ...]
+    guessed: bool  # an experiment that recorded no baseline
+
+
+class _Timeline:
+    """The files of one name."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        self.marks = [mark_of(f"{entry.folder}/{entry.file}") for entry in entries]
+        # The n-th stands for the first n files.
+        self.states = list(accumulate(self.marks, _chained, initial=""))
+        self._dates = _least_from_each([e.date.timestamp() if e.date else 0 for e in entries])
+        self._positions = _least_from_each(
+            [math.inf if entry.position is None else entry.position for entry in entries]
+        )
+
+    def reach(self, date: datetime, position: int | None) -> int:
+        """No file after this many can hold a run that precedes the given one."""
+        by_date = bisect_right(self._dates, date.timestamp() + NAME_SLACK.total_seconds())
+        return max(by_date, 0 if position is None else bisect_right(self._positions, position))
+
+    def state(self, count: int) -> str:
+        return self.states[min(count, len(self.entries))]
+
+
+class Verdicts:
+    def __init__(self, store: Store, tracked: Sequence[str], threshold: float) -> None:
+        self._store, self._tracked, self._threshold = store, tracked, threshold
+        self._accepted = digest(msgspec.json.encode(store.acceptances()))
+        self.timeline = cache(lambda name: _Timeline(store.entries(name)))
+
+    def pairing(self, run: Run) -> Pairing:
+        baselines = (run.name,) if run.name in self._tracked else run.baselines
+        if guessed := not baselines:
+            guess = likeliest_baseline(run, self._tracked, lambda name: self._run_then(name, run))
+            baselines = (guess or run.name,)
+        return Pairing(run.name, run.date, run.position, baselines, guessed)
+
+    def comparison(self, run: Run, pairing: Pairing, is_last: bool) -> Comparison:
+        baselines = [self._baseline(name, run) for name in pairing.baselines]
+        # Nothing says what an imported experiment was meant to measure.
+        rules = Rules(self._threshold, missing=not pairing.guessed)
+        changes = None if self._is_current(pairing, is_last) else Changes()
+        return compare_with(baselines, run, rules, changes)
+
+    def basis(self, pairing: Pairing, is_last: bool) -> str:
+        """It changes whenever the run's verdicts may, but not for a later run."""
+        is_current = self._is_current(pairing, is_last)
+        parts = [f"{pairing.name in self._tracked}", self._accepted if is_current else ""]
+        for name, at, _ in (baseline.partition("@") for baseline in pairing.baselines):
+            timeline = self.timeline(name)
+            # A run that is older than its baseline is judged against the oldest runs.
+            count = max(timeline.reach(pairing.date, pairing.position), WINDOW + 1)
+            parts.append(timeline.states[-1] if at or is_current else timeline.state(count))
+        for name in self._tracked if pairing.guessed else ():
+            timeline = self.timeline(name)
+            parts.append(timeline.state(max(timeline.reach(pairing.date, None), 1)))
+        return " ".join(parts)
+
+    def _is_current(self, pairing: Pairing, is_last: bool) -> bool:
+        timelines = (self.timeline(name.partition("@")[0]) for name in pairing.baselines)
+        return is_last and any(
+            len(timeline.entries) - timeline.reach(pairing.date, pairing.position) <= _CURRENT_FOR
+            for timeline in timelines
+        )
+
+    def _run_then(self, name: str, run: Run) -> Run | None:
+        timeline = self.timeline(name)
+        earlier = reversed(timeline.entries[: timeline.reach(run.date, None)])
+        measured = (r for r in self._store.each(name, earlier) if r.results and r.date <= run.date)
+        return next(measured, None) or next(self._store.each(name, timeline.entries[:1]), None)
+
+    def _baseline(self, name: str, run: Run) -> Baseline:
+        with suppress(InputError):  # NAME@COMMIT, whose run is gone
+            if self._store.has(name.partition("@")[0]):  # and not a file where the run was measured
+                baseline = baseline_for(self._store, name, run)
+                is_first = name == run.name and runs_in_order([*baseline.runs, run])[0] is run
+                return Baseline([]) if is_first else baseline
+        return Baseline([], notes=(f"its baseline {name} is not here",))
+
+
+def _chained(state: str, mark: str) -> str:
+    return digest(f"{state}{mark}".encode(errors="backslashreplace"))
+
+
+def _least_from_each(values: Sequence[float]) -> list[float]:
+    return list(accumulate(reversed(values), min))[::-1]
