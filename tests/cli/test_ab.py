@@ -129,10 +129,10 @@ def test_a_spent_budget_leaves_rows_inconclusive_and_says_what_would_settle_them
     assert "--budget" in rows["a"]["notes"][0]
 
 
-def test_a_mean_that_moved_gets_a_note(cli):
+def test_a_mean_that_regressed_is_a_regression(cli):
     configure(serving("s", {"a": {"value": 10, "mean": 10}}))
     code, rows = ab(cli, "--new-env", 'CASES={"a": {"value": 10, "mean": 15}}')
-    assert (code, rows["a"]["verdict"]) == (0, "unchanged")
+    assert (code, rows["a"]["verdict"]) == (1, "regressed")
     assert "the mean moved +50%" in " ".join(rows["a"]["notes"])
 
 

@@ -7,6 +7,7 @@ import pytest
 from builders import failed, result
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from steadybench.judge.calibration import calibration
 from steadybench.judge.paired import PairRule, is_settled, judge_pairs
@@ -67,7 +68,7 @@ def test_many_benchmarks_need_more_evidence():
 
 
 @pytest.mark.parametrize(
-    ("change", "verdict", "pairs"), [(0.1, "regressed", 5.5), (0, "unchanged", 6.5)]
+    ("change", "verdict", "pairs"), [(0.1, "regressed", 5.5), (0, "unchanged", 10.5)]
 )
 def test_a_clear_case_stops_early(change, verdict, pairs):
     rows = tries(200, change, 0.015)
@@ -115,7 +116,7 @@ def test_thin_evidence_says_what_would_settle_it(ratios, most, advice):
         (side([1]), side([1], "cycles"), "incomparable"),
         (side([0] * 5), side([0] * 5), "unchanged"),
         (side([0] * 5), side([40] * 5), "regressed"),
-        (side([1500] * 5), side([1.5] * 5, "ms"), "unchanged"),
+        (side([1500] * 10), side([1.5] * 10, "ms"), "unchanged"),
         (side([2] * 5), side([1] * 5, lower_is_better=False), "regressed"),
     ],
 )
@@ -167,3 +168,31 @@ def test_the_calibrated_resolution_is_found_four_times_in_five():
     assert benchmark.noise == pytest.approx(0.05, rel=0.1)
     rows = tries(300, benchmark.resolution, 0.05)
     assert fmean(row.verdict == "regressed" for row in rows) == pytest.approx(0.8, abs=0.1)
+
+
+def test_an_interval_that_leaves_a_real_change_open_is_inconclusive():
+    row = judge_pairs(pairs_of([0.028 + 0.11 * (-1) ** pair for pair in range(20)]), RULE)
+    assert row.interval == pytest.approx((-0.044, 0.107), abs=0.003)
+    assert (row.verdict, "--max-pairs 60" in row.notes[0]) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(("factor", "noise"), [(2, 0), (2, 0.01), (1.15, 0.005)])
+def test_a_slow_kind_of_launch_on_one_side_is_seldom_unchanged(factor, noise):
+    rng = random.Random(0)
+    draw = lambda: math.log(factor) * (rng.random() < 0.3) + rng.gauss(0, noise)  # noqa: E731
+    assert fmean(measure(draw).verdict == "unchanged" for _ in range(400)) <= 0.05
+
+
+def test_wild_launches_on_both_sides_do_not_stand_in_the_way():
+    ratios = [0.003 * (-1) ** pair for pair in range(16)] + [0.7, -0.7, 0.6, -0.5]
+    assert judge_pairs(pairs_of(ratios), RULE).verdict == "unchanged"
+
+
+def test_a_mean_that_may_have_regressed_is_never_unchanged():
+    def verdict(shifts):
+        paired = structs.replace(pairs_of([0.0] * 20), mean_shifts=tuple(shifts))
+        return judge_pairs(paired, RULE).verdict
+
+    assert verdict([1.3] * 5 + [0] * 15) == "inconclusive"
+    assert verdict([1.3] * 15 + [0] * 5) == "regressed"
+    assert verdict([0.5, -0.5] * 10) == "unchanged"

@@ -123,7 +123,7 @@ def test_one_name_may_be_in_two_suites():
         (PLAIN + "format = 'regex'\npattern = 'time'", 5, "needs a group"),
         (PLAIN + 'pattern = "(\\S+)"', 4, "'single quotes'"),
         (PLAIN + "unit = 'GB/s'", 4, "measures time"),
-        (PLAIN + "slice = true", 4, "slice cannot be used"),
+        (PLAIN + "metric = 'p99'\nslice = true", 5, "slice cannot be used"),
         (PLAIN + "format = 'hyperfine'\nslice = true", 5, "slice cannot be used"),
         (PLAIN + "format='regex'\npattern='(?P<label>.) (.)'\nslice=true", 6, "several results"),
         (PLAIN + PLAIN, 5, "two benchmarks are named 'a'; the other is at steadybench.toml:2"),

@@ -127,6 +127,10 @@ class Subject:
             python=self.python,
         )
 
+    def stage(self, workdir: Path | None) -> Variant:
+        """The part that says where benchmarks run, and not what is under test."""
+        return Subject(adapter=self.adapter, target=self.target).variant(workdir)
+
 
 @dataclass(frozen=True)
 class Launching:
@@ -159,8 +163,14 @@ class Pairing:
     """How two variants are measured against each other."""
 
     max_pairs: Annotated[
-        int, typer.Option(metavar="N", min=1, max=10_000, help="The most pairs for a benchmark.")
-    ] = 20
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=10_000,
+            help="The most pairs for a benchmark. Default: 20; more for a finer threshold.",
+        ),
+    ] = None
     budget: Annotated[
         float | None,
         typer.Option(

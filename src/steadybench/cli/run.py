@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from msgspec import structs
 
-from steadybench.cli import cluster, measuring
+from steadybench.cli import cluster, measuring, options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.judging import History
@@ -61,6 +61,19 @@ def command(
     ref: Annotated[
         str | None, typer.Option("--ref", metavar="REF", help="Build this commit of the [source].")
     ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="VARIANT", help="Measure this pinned build too, and judge the ratio."),
+    ] = None,
+    no_reference: Annotated[
+        bool, typer.Option("--no-reference", help="Leave out the config file's reference.")
+    ] = False,
+    budget: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S", callback=options.positive, help="Seconds, which unsettled results share."
+        ),
+    ] = None,
     list_only: Annotated[bool, typer.Option("--list", help="Only list what would run.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Measure nothing; write reports from history.")
@@ -101,20 +114,28 @@ def command(
     if (resume or flamegraph) and (nodes or naming.no_save):
         flag = "--resume" if resume else "--flamegraph"
         raise InputError(f"{flag} cannot be used with --no-save or --executor slurm")
+    if reference and no_reference:
+        raise InputError("--reference contradicts --no-reference")
+    pinned = None if no_reference else reference or config.reference
+    rules = history.rules()
     job = Job(
         config=config,
         request=structs.replace(choice.request(launching.iterations, workdir), save_name=name),
         variant=config.variant(variant)
         .overlaid(subject.variant(workdir))
         .overlaid(Variant(ref=ref)),
+        reference=config.variant(pinned) if pinned else None,
+        stage=subject.stage(workdir),
         settings=structs.replace(
             launching.settings(here=not (nodes or list_only or dry_run)),
             rounds=settling.iterations_stddev,
             spread=settling.stddev_threshold,
+            threshold=rules.threshold,
+            budget=budget,
             exit_on_failure=settling.exit_on_failure,
             count=count and count.value,
         ),
-        rules=history.rules(),
+        rules=rules,
         name=name,
         machine=launching.machine_id,
         baselines=baselines,

@@ -34,15 +34,12 @@ def interpreted(benchmark: Benchmark, reading: Reading, source: str) -> Result:
         else:
             limit = _scaled(bound, factor)
     former = (_label(label, reading, how, benchmark.name) for label in criteria.former_labels)
-    result = result_of(
-        benchmark,
-        **_outcome(final)
-        | {
-            "limit": limit,
-            "former_labels": (*former, *final.former_labels),
-            "parameters": benchmark.parameters | reading.parameters,
-            "sweep": _sweep(benchmark, reading),
-        },
+    result = structs.replace(
+        result_of(benchmark, **_outcome(final)),
+        limit=limit,
+        former_labels=(*former, *final.former_labels),
+        parameters=benchmark.parameters | reading.parameters,
+        sweep=_sweep(benchmark, reading),
     )
     if not _is_first(reading, how):
         result = structs.replace(result, info=_of_metric(result, how, reading.metric))
@@ -52,7 +49,7 @@ def interpreted(benchmark: Benchmark, reading: Reading, source: str) -> Result:
 def imported(how: Interpretation, reading: Reading, suite: str, name: str, source: str) -> Result:
     """The same for a reading that no benchmark gave. `name` labels one that has no label."""
     sweep = reading.sweep and metrics.labelled(reading.sweep, how.metrics, _metric(reading, how))
-    outcome = _outcome(_final(reading, how, name, source)) | {"sweep": sweep}
+    outcome: dict[str, Any] = _outcome(_final(reading, how, name, source)) | {"sweep": sweep}
     return Result(suite=reading.suite or suite, **outcome)
 
 

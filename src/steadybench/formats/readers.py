@@ -101,7 +101,7 @@ def _readings(how: Interpretation, output: Output, *, launched: bool) -> list[Re
         else:
             first = printed(chosen[0]) if reader.reads(chosen[0]) else []
             sampled = first if any(reading.samples for reading in first) else printed("")
-            found = [_statistic_of(reading, metric) for reading in sampled]
+            found = [_statistic_of(reading, metric, launched) for reading in sampled]
         readings += [structs.replace(reading, metric=metric) for reading in found]
         check_results(len(readings), output.source)
     return readings
@@ -118,9 +118,11 @@ def _read(reader: Format, output: Output, how: Interpretation) -> list[Reading]:
     return readings
 
 
-def _statistic_of(reading: Reading, metric: str) -> Reading:
+def _statistic_of(reading: Reading, metric: str, launched: bool) -> Reading:
     if reading.value is None:
         return reading
+    if launched and len(reading.samples) < 2:  # then it is taken over the launches
+        return structs.replace(reading, statistic=metric)
     if not (reading.samples and (compute := statistic(metric))):
         return reading.failed(Interpreting.NO_SAMPLES(metric=metric))
     value = compute(reading.samples)

@@ -47,6 +47,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     suite: str = ""
     metric: str = ""  # which of the benchmark's it is; empty: the first
+    statistic: str = ""  # of the launches' values, where each gives only one; empty: their median
     parameters: Parameters = {}  # what tells it from its namesakes; the label has them too
     sweep: str = ""  # the name that it shares with them
     settings: dict[str, str] = {}

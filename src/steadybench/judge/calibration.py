@@ -46,15 +46,21 @@ class Calibration(Struct, frozen=True, kw_only=True):
         return sum(b.false_alarms for b in self.benchmarks) / verdicts if verdicts else None
 
 
-def calibration(tries: Sequence[Sequence[Paired]], rule: PairRule) -> Calibration:
-    """Each try is a whole comparison of two sides that are the same. Failures are left out."""
+def calibration(
+    tries: Sequence[Sequence[Paired]], rule: PairRule, pairs: int | None = None
+) -> Calibration:
+    """Each try is a whole comparison of two sides that are the same. Failures are left out.
+
+    Resolutions are those of so many `pairs`, by default the most that the rule allows.
+    """
+    usual = structs.replace(rule, max_pairs=pairs or rule.max_pairs)
     measured: dict[Key, list[Paired]] = defaultdict(list)
     for one_try in tries:
         for paired in one_try:
             if paired.new and differences_of(paired):
                 measured[paired.new.key].append(paired)
     return Calibration(
-        benchmarks=tuple(_resolution(key, pairs, rule) for key, pairs in measured.items()),
+        benchmarks=tuple(_resolution(key, own, rule, usual) for key, own in measured.items()),
         tries=len(tries),
         tries_with_alarm=sum(any(_alarms(paired, rule) for paired in one) for one in tries),
     )
@@ -64,16 +70,16 @@ def _alarms(paired: Paired, rule: PairRule) -> bool:
     return judge_pairs(paired, rule).verdict in ("regressed", "improved")
 
 
-def _resolution(key: Key, tries: list[Paired], rule: PairRule) -> Resolution:
+def _resolution(key: Key, tries: list[Paired], rule: PairRule, usual: PairRule) -> Resolution:
     found = [differences for paired in tries if (differences := differences_of(paired))]
     ratios = [value for differences in found for value in differences.values]
     noise = resolution = None
     if len(ratios) > 1 and not any(differences.divisor for differences in found):
         noise = estimate(ratios, 0).error * math.sqrt(len(ratios))
-        pairs, latest = max(rule.max_pairs, 2), tries[-1].new
+        pairs, latest = max(usual.max_pairs, 2), tries[-1].new
         error = noise / math.sqrt(pairs)
         threshold = threshold_of(latest, rule.threshold) if latest else rule.threshold
-        bar = max(math.log1p(threshold), critical(pairs - 1, rule.rate(pairs)) * error)
+        bar = max(math.log1p(threshold), critical(pairs - 1, usual.rate(pairs)) * error)
         resolution = as_change(bar + _FOUR_IN_FIVE * error, 0, 1)
     return Resolution(
         suite=key[0],

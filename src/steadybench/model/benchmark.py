@@ -36,6 +36,13 @@ class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unset: tuple[str, ...] = ()  # patterns of inherited variables to leave out
     cwd: str | None = None
     prepare: tuple[tuple[str, ...], ...] = ()  # commands run once, untimed, before the first launch
+    warmup: int = 0  # untimed launches before the first
+    before: tuple[tuple[str, ...], ...] = ()  # untimed commands before each launch
+    after: tuple[tuple[str, ...], ...] = ()  # and after each
+    cleanup: tuple[tuple[str, ...], ...] = ()  # and after the last
+    any_status: bool = False  # an exit status other than 0 is no failure
+    quiet: bool = False  # its standard output is thrown away, since reading it would take time
+    weigh: bool = False  # record its peak memory, whatever its metrics
     timeout: float | None = None
     slice: bool | None = None  # freeze and thaw it from outside; None: where that is safe and helps
 

@@ -37,6 +37,12 @@ def share_below(metric: str) -> float | None:
     return float(match[1]) / 100 if (match := _PERCENTILE.fullmatch(metric)) else None
 
 
+def samples_needed(metric: str) -> int:
+    """With fewer, a percentile is just the most extreme of them."""
+    share = share_below(metric)
+    return round(1 / min(share, 1 - share)) if share else 1
+
+
 def statistic(metric: str) -> Statistic | None:
     """The function that makes this metric of single timings, if there is one."""
     share = share_below(metric)

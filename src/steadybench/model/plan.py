@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.hardware import Device
+from steadybench.model.reference import Reference
 from steadybench.model.run import Commit, Selection
 
 WORKING_TREE = "working tree"  # no ref of git's has a space
@@ -75,3 +76,4 @@ class Plan(Struct, frozen=True, kw_only=True):
     devices: tuple[Device, ...] = ()
     evidence: dict[str, str] = {}
     notes: tuple[str, ...] = ()  # such as a back end or suite that is absent, and why
+    references: tuple[Reference, ...] = ()  # the pinned one, then any that it has just replaced

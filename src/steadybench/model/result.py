@@ -24,8 +24,10 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unit: str = ""
     lower_is_better: bool = True
     samples: tuple[float, ...] = ()  # one per launch; in an import, as the program gave them
+    statistic: str = ""  # the metric that makes the value of its launches; by default their median
     stddev: float | None = None  # only where the program or upstream reported one
     mean: float | None = None  # of the iterations, where a serving program reported it
+    max_rss: int | None = None  # the peak resident bytes of a launch, where that was asked for
     reason: str | None = None
     notes: tuple[str, ...] = ()
     settled: bool = True

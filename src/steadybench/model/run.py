@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, to_builtins
 
 from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.hardware import Device
+from steadybench.model.reference import Pin
 from steadybench.model.result import Key, Result
 from steadybench.model.selection import selects
 
@@ -72,6 +73,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str = ""  # unique among the runs of one name
     variant: str | None = None  # in an A/B comparison, the name of its side
     commit: Commit | None = None
+    reference: Pin | None = None
     selection: Selection = Selection()
     shard: Shard | None = None
     merged: tuple[str, ...] = ()  # the ids of the shards that it was joined from, by index

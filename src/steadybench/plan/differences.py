@@ -64,16 +64,16 @@ def _facts(plan: Plan) -> dict[str, str | None]:
 
 
 def _programs(base: Plan, new: Plan) -> Iterator[str]:
-    digest = cache(_digest)
+    digest = cache(digest_of)
     others = {benchmark.key: benchmark for benchmark in base.benchmarks}
     for benchmark in new.benchmarks:
         if other := others.get(benchmark.key):
-            old, now = _program(other.launch), _program(benchmark.launch)
+            old, now = program_of(other.launch), program_of(benchmark.launch)
             if old and now and old != now and digest(old) != digest(now):
                 yield f"program {now.name}: sha256 {digest(old)} → {digest(now)}"
 
 
-def _program(launch: Launch) -> Path | None:
+def program_of(launch: Launch) -> Path | None:
     if not launch.command:
         return None
     name = launch.command[0]
@@ -83,7 +83,7 @@ def _program(launch: Launch) -> Path | None:
     return Path(found) if found else None
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:12]

@@ -10,7 +10,7 @@ from steadybench.probe.backends import BACKENDS
 from steadybench.probe.cases import cases_of
 from steadybench.probe.cases.case import Case
 from steadybench.probe.errors import AbsentError, CallError
-from steadybench.probe.serve import Server
+from steadybench.probe.serve import TAKES, Server
 from steadybench.probe.survey import survey, usable_devices
 
 MOST_ITERATIONS = 10_000_000
@@ -30,13 +30,14 @@ def _say(message: object) -> None:
     print(json.dumps(message), flush=True)
 
 
-def _request(line: bytes, cases: Sequence[Case]) -> tuple[Case, int] | None:
+def _request(line: bytes, cases: Sequence[Case]) -> tuple[Case, int, list[str]] | None:
     try:
-        index, iterations = map(int, line.split())
+        first, second, *words = line.decode().split()
+        index, iterations = int(first), int(second)
     except ValueError:
         return None
     fits = 0 <= index < len(cases) and 0 < iterations <= MOST_ITERATIONS
-    return (cases[index], iterations) if fits else None
+    return (cases[index], iterations, words) if fits and {*words} <= {*TAKES} else None
 
 
 def _serve(server: Server, cases: Sequence[Case]) -> None:
@@ -71,7 +72,12 @@ def main() -> None:
     if not options.restarted:
         _say(
             [
-                {"label": label, "unit": case.unit, "lower_is_better": case.lower_is_better}
+                {
+                    "label": label,
+                    "unit": case.unit,
+                    "lower_is_better": case.lower_is_better,
+                    "takes": TAKES,
+                }
                 for label, case in cases.items()
             ]
         )

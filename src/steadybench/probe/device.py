@@ -32,7 +32,7 @@ class Backend:
             now(*self._releases.pop())
 
 
-class Found(NamedTuple):
+class Candidate(NamedTuple):
     """A device that a back end could open."""
 
     open: Callable[[], Backend]

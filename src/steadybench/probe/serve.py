@@ -8,7 +8,9 @@ from steadybench.probe.device import Backend
 from steadybench.probe.errors import UnsupportedError, WrongResultError
 from steadybench.probe.tape import CLOCK, Player, Team
 
-Answer = dict[str, float | str]
+Reply = dict[str, float | str | list[float]]
+RENEW, VALUES = TAKES = "renew", "values"  # the words that a request may end with
+MOST_VALUES = 10_000
 INSTRUCTIONS = (0, 1)  # PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS
 # A process that was frozen starts cold. A slice of few iterations is of a slow case, which hardly
 # notices that, so the warm-up is a share of the slice.
@@ -35,7 +37,7 @@ class Running:
             readings += self._player.play(1, self._counter)
         return readings
 
-    def measure(self, iterations: int) -> Answer:
+    def measure(self, iterations: int, with_values: bool) -> Reply:
         warm_up = min(iterations // WARM_UP_SHARE, LONGEST_WARM_UP)
         readings = self._readings(warm_up + iterations)[2 * warm_up :]
         spans = sorted(map(int.__sub__, readings[1::2], readings[::2]))
@@ -44,7 +46,14 @@ class Running:
             return {"error": "the counter stood still; is this an efficiency core?"}
         unit, amount = self.case.unit, self._work.amount
         mean = sum(spans) / iterations
-        return {"value": _in_unit(median, unit, amount), "mean": _in_unit(mean, unit, amount)}
+        reply: Reply = {
+            "value": _in_unit(median, unit, amount),
+            "mean": _in_unit(mean, unit, amount),
+        }
+        if with_values:
+            chosen = spans[:: iterations // (MOST_VALUES + 1) + 1]
+            reply["values"] = [_in_unit(span, unit, amount) for span in chosen if span]
+        return reply
 
 
 def _in_unit(span: float, unit: Unit, amount: int) -> float:
@@ -69,9 +78,9 @@ class Server:
         except OSError as error:
             raise UnsupportedError(f"hardware counters ({error.strerror})") from None
 
-    def answer(self, case: Case, iterations: int) -> Answer:
+    def answer(self, case: Case, iterations: int, words: Sequence[str] = ()) -> Reply:
         """Raises CallError, after which the device cannot be trusted."""
-        if self._running is None or self._running.case is not case:
+        if self._running is None or self._running.case is not case or RENEW in words:
             self._running = None
             self._backend.end_case()
             try:
@@ -81,4 +90,4 @@ class Server:
                 return {"skip": f"not supported here: {feature}"}
             except WrongResultError as error:
                 return {"error": f"wrong result: {error}"}
-        return self._running.measure(iterations)
+        return self._running.measure(iterations, VALUES in words)

@@ -6,11 +6,11 @@ from typing import Any
 from steadybench.probe.backends import devices_of
 from steadybench.probe.backends.bundled import use_cpu_runtime
 from steadybench.probe.backends.host import preloads
-from steadybench.probe.device import Found
+from steadybench.probe.device import Candidate
 from steadybench.probe.errors import AbsentError, CallError, NoDeviceError, UnsupportedError
 
 
-def usable_devices(backend: str, cpu_runtime: bool) -> list[Found]:
+def usable_devices(backend: str, cpu_runtime: bool) -> list[Candidate]:
     if find_spec("steadybench.probe._tape") is None:
         raise AbsentError(
             "steadybench was installed without its C extension",

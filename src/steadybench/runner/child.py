@@ -8,10 +8,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from steadybench.model.notes.measuring import Ending
+from steadybench.runner import proc
 from steadybench.runner.capture import TAIL_BYTES, Capture, tail_text
 
 MOST_PRINTED = 2**30  # a child that prints more is taken to print without end
@@ -22,7 +22,6 @@ _STOP_PATIENCE = 0.05
 # One that is stuck in a driver may outlive SIGKILL, and must not take the run with it.
 _KILL_PATIENCE = 10.0
 _LONGEST_POLL = 3600.0
-_CPU_FIELD = 36  # of /proc/PID/stat, counted after the program's name
 
 
 class Finished(NamedTuple):
@@ -34,19 +33,29 @@ class Finished(NamedTuple):
     seconds: float = 0.0
     timed_out: bool = False
     cut: bool = False  # the middle of `stdout` was dropped
+    cpu_seconds: float = 0.0
+    max_rss: int | None = None  # in bytes; known only of a child that was weighed
 
 
 class Child:
     """Its leader stays a zombie until `finish`, so the group's number cannot be reused."""
 
     def __init__(
-        self, process: "subprocess.Popen[bytes]", started: float, on_end: Callable[[int], None]
+        self,
+        process: "subprocess.Popen[bytes]",
+        started: float,
+        on_end: Callable[[int], None],
+        adopted: int | None = None,
     ) -> None:
-        assert process.stdout and process.stderr
+        """`adopted` is the program itself, where `process` only started it and its group."""
+        assert process.stderr
         self._process, self._on_end = process, on_end
+        self.pid = adopted or process.pid
         self._stdout, self._stderr = Capture(KEPT_STDOUT), Capture(KEPT_STDERR)
         self.on_stdout: Callable[[bytes], None] = self._stdout.add
-        self._streams = {process.stdout.fileno(): True, process.stderr.fileno(): False}
+        self._streams = {
+            s.fileno(): s is process.stdout for s in (process.stdout, process.stderr) if s
+        }
         self._tail, self._printed = b"", 0
         self._thawed_at: float | None = started
         self._thawed_for = 0.0
@@ -57,10 +66,6 @@ class Child:
             self._poll.register(descriptor, select.POLLIN)
         # Grandchildren may hold the pipes open, and older kernels have no pidfd to poll.
         threading.Thread(target=self._await_end, args=(writer,), daemon=True).start()
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
 
     @property
     def ended(self) -> bool:
@@ -111,6 +116,11 @@ class Child:
         if self._process.stdin:
             self._process.stdin.close()
 
+    def begin(self) -> None:
+        """Let an adopted program go. Its time counts from here."""
+        self._thawed_at = time.perf_counter()
+        self.close_input()
+
     def freeze(self) -> None:
         if self._thawed_at is None:
             return
@@ -133,15 +143,32 @@ class Child:
         """
         allowed: set[int] = set()
         with suppress(OSError):
-            own, stat = os.sched_getaffinity(self.pid), Path(f"/proc/{partner.pid}/stat")
-            cpu = int(stat.read_bytes().rpartition(b")")[2].split()[_CPU_FIELD])
-            if cpu in own:
+            own, cpu = os.sched_getaffinity(self.pid), proc.last_cpu(partner.pid)
+            if cpu is not None and cpu in own:
                 os.sched_setaffinity(self.pid, {cpu})
                 allowed = own
         self.thaw()
         if allowed:
             with suppress(OSError):
                 os.sched_setaffinity(self.pid, allowed)
+
+    def leave_running(self) -> None:
+        """What it started lives until `finish`, and may print as much as it likes."""
+
+        def discard(descriptor: int) -> None:
+            while os.read(descriptor, _CHUNK):
+                pass
+            os.close(descriptor)
+
+        for descriptor in self._streams:
+            with suppress(KeyError):
+                self._poll.unregister(descriptor)
+                threading.Thread(target=discard, args=(os.dup(descriptor),), daemon=True).start()
+
+    @property
+    def succeeded(self) -> bool:
+        ending = os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG)
+        return ending is not None and ending.si_status == 0
 
     def finish(self, timeout: float | None = None) -> Finished:
         """End its whole group. `timeout` is the limit that it has passed if it is still alive."""
@@ -152,7 +179,9 @@ class Child:
             was_over = self.ended
             if not self.pump(0 if was_over else 1) and was_over:
                 break
-        code = self._release()
+        self._release()
+        reaped, status, usage = os.wait4(self.pid, os.WNOHANG)
+        code = self._process.returncode = os.waitstatus_to_exitcode(status) if reaped else None
         code = code if ended else None
         return Finished(
             exit_code=code,
@@ -163,6 +192,8 @@ class Child:
             seconds=seconds,
             timed_out=not ended and not self.overflowed,
             cut=self._stdout.cut,
+            cpu_seconds=usage.ru_utime + usage.ru_stime,
+            max_rss=None if self.pid == self._process.pid else 1024 * usage.ru_maxrss,
         )
 
     def _problem(self, code: int | None, timeout: float | None) -> str | None:
@@ -175,17 +206,16 @@ class Child:
             return Ending.KILLED(signal=names.get(-code, f"signal {-code}"))
         return Ending.EXIT_STATUS(code=code) if code else None
 
-    def _release(self) -> int | None:
-        self._on_end(self.pid)
+    def _release(self) -> None:
+        self._on_end(self._process.pid)
         for stream in (self._process.stdin, self._process.stdout, self._process.stderr):
             if stream:
                 stream.close()
         os.close(self._end_signal)
-        return self._process.poll()
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, number)
+            os.killpg(self._process.pid, number)
 
     def _await_end(self, writer: int) -> None:
         with suppress(ChildProcessError):

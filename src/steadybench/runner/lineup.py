@@ -8,12 +8,19 @@ from msgspec import structs
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
-from steadybench.model.notes.measuring import Pairing
+from steadybench.model.notes.measuring import Measuring, Pairing
+from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
 from steadybench.runner.health import Health
 from steadybench.runner.meter import Meter, Round, Sides, Wanted, serves, verdict_in_advance
+from steadybench.runner.oneshot import is_timed
+from steadybench.runner.pool import Pool
 from steadybench.runner.rounds import take_round
 from steadybench.runner.score import Score
+from steadybench.runner.slicing import Slicer, can_be_sliced
+
+# A plain command is launched alone at first, which gives its level and shows the machine's noise.
+_ROUNDS_TO_SLICE = range(3, 11)
 
 
 class Lineup:
@@ -21,11 +28,21 @@ class Lineup:
 
     def __init__(self, sides: Sides, *, together: bool = True, retakes: int = 0) -> None:
         self.sides = sides
-        self.method = _method_for(sides) if together else "alternate"
         self.scores: dict[Key, Score] = {}
         self.rounds = 0
+        self.idle_rounds = 0  # those that give no evidence, as after a change of method
         self.broken: set[tuple[Key, int]] = set()  # benchmarks whose launch failed as a whole
+        self.pool = Pool()
         self._retakes = retakes  # of launches on a throttled or shared GPU
+        firsts, together = [group[0] for group in sides.values()], together and len(sides) > 1
+        self.method: Method = "alternate"
+        self.slicer: Slicer | None = None  # for plain commands, until slicing is ruled out
+        if together and all(map(serves, sides.values())):
+            self.method = "lockstep"
+        elif together and can_be_sliced(firsts) and is_timed(firsts[0]):
+            self.slicer = Slicer(sides)
+        elif together and can_be_sliced(firsts):
+            self.method = "sliced"
 
     @property
     def benchmarks(self) -> list[Benchmark]:
@@ -39,15 +56,57 @@ class Lineup:
                 not self.scores[key].is_stopped(side) and wanted(key, side)
             )
 
+        self._consider_slicing(meter)
         chances = [(k, side) for k in self.scores for side in self.sides if open_(k, side)]
-        for key, side in chances:
-            self.scores[key].had_chance(side)
-        rounds = self._later(chances, open_, meter) if self.scores else self._first(meter)
-        for taken in rounds:
-            self._add(taken, open_)
-            yield taken.benchmark
-            health.saw(taken)
+        whole = True
+        for taken in self._later(chances, open_, meter) if self.scores else self._first(meter):
+            failure = next((result for result in taken.flat if result.status == "failed"), None)
+            whole = whole and taken.is_level and failure is None
+            if not self._is_void(taken, failure):
+                self._add(taken, open_)
+                yield taken.benchmark
+                health.saw(taken)
+        for key, side in chances if whole else ():
+            self.scores[key].chances[side] += 1
         self.rounds += 1
+
+    def close(self, meter: Meter, progress: Progress) -> None:
+        self.pool.close()
+        for problem in meter.preparations.end(self.benchmarks):
+            progress.warn(f"cleaning up failed: {problem}")
+
+    def _consider_slicing(self, meter: Meter) -> None:
+        if self.slicer is None or self.slicer.is_on or self.rounds not in _ROUNDS_TO_SLICE:
+            return
+        if self.slicer.would_help(next(iter(self.scores.values())), meter):
+            self.idle_rounds = self.rounds
+            if self.slicer.turn_on(meter):
+                self._change_method("sliced")
+            else:
+                self._stop_slicing()
+
+    def _is_void(self, taken: Round, failure: Result | None) -> bool:
+        """Whether the method may be to blame, so that the round is taken again without it."""
+        if self.slicer and not taken.is_level and (failure or not self.slicer.is_fair(taken)):
+            self.idle_rounds = self.rounds + 1
+            self._stop_slicing()
+            return True
+        if failure and self.pool.crowded:
+            self.pool.give_up()
+            self.idle_rounds = self.rounds + 1
+            if score := self.scores.get(failure.key):
+                score.notes += (Measuring.CROWDED_OUT(reason=failure.reason),)
+            return True
+        return False
+
+    def _stop_slicing(self) -> None:
+        asked = any(group[0].launch.slice for group in self.sides.values())
+        self.slicer = None
+        self._change_method("alternate", (Pairing.NOT_SLICED(),) * asked)
+
+    def _change_method(self, method: Method, notes: tuple[str, ...] = ()) -> None:
+        for score in self.scores.values():
+            score.method, score.notes = method, score.notes + notes
 
     def _first(self, meter: Meter) -> Iterator[Round]:
         """What gives no value beside the others is tried alone: they may not fit together."""
@@ -89,7 +148,7 @@ class Lineup:
     ) -> Iterator[Round]:
         order = sorted(chosen, reverse=self.rounds % 2 == 1)
         sides = {side: self.sides[side] for side in order}
-        with closing(take_round(sides, method, wanted, meter)) as rounds:
+        with closing(take_round(sides, method, wanted, meter, self.pool)) as rounds:
             yield from rounds
 
     def _add(self, taken: Round, wanted: Wanted) -> None:
@@ -146,14 +205,3 @@ def _process_of(benchmark: Benchmark) -> object:
     if benchmark.interpretation.case is None or verdict_in_advance(benchmark):
         return benchmark.key
     return repr(benchmark.launch)
-
-
-def _method_for(sides: Sides) -> Method:
-    if len(sides) < 2:
-        return "alternate"
-    if all(map(serves, sides.values())):
-        return "lockstep"
-    firsts = [group[0] for group in sides.values()]
-    files = [(b.launch.cwd, b.interpretation.output) for b in firsts if b.interpretation.output]
-    sliceable = all(one.launch.slice for one in firsts) and len(set(files)) == len(files)
-    return "sliced" if sliceable else "alternate"

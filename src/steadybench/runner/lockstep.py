@@ -1,27 +1,31 @@
 """Serving programs alive at once on the same cores, taking turns: the idle ones are frozen."""
 
+import math
+import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from steadybench.model.result import Key, result_of
-from steadybench.runner.meter import BASE, Meter, Round, Sides, Wanted, stamped
+from steadybench.formats.reading import Reading
+from steadybench.model import metrics
+from steadybench.model.notes.measuring import Measuring
+from steadybench.model.result import Key, Result, result_of
+from steadybench.runner import proc, slices
+from steadybench.runner.meter import BASE, Meter, Round, Wanted, stamped
+from steadybench.runner.oneshot import peak_memory
+from steadybench.runner.pace import Pace, warm_up
 from steadybench.runner.serve import ServeError
 from steadybench.runner.service import Offer, Service, close_all
-from steadybench.runner.slices import ALONE, IN_LOCKSTEP, Refusal, correction, take_slices, warm_up
+from steadybench.runner.turns import Refusal, Seat, Slice, Turns
+
+# The error of one pair may be this share of the threshold, or of the scatter between pairs: beyond
+# that, time is better spent on another pair. It also is once the slices have cost this many times
+# their share of the programs' start.
+_OF_THRESHOLD, _OF_SCATTER, _OF_START = 0.15, 0.4, 1.5
+_CASE_SECONDS = 0.04, 1.0
 
 
-def in_lockstep(sides: Sides, wanted: Wanted, meter: Meter) -> Iterator[Round]:
+def in_lockstep(services: Mapping[int, Service], wanted: Wanted, meter: Meter) -> Iterator[Round]:
     """One process a side, or one alone. Where a side gives no value, the others give nothing."""
-    services = {side: meter.service(group) for side, group in sides.items()}
-    try:
-        yield from _cases(services, wanted, meter)
-    finally:
-        close_all(list(services.values()))
-
-
-def _cases(services: dict[int, Service], wanted: Wanted, meter: Meter) -> Iterator[Round]:
-    for service in services.values():
-        service.start()
     offers: dict[int, dict[Key, Offer]] = {}
     for side, service in services.items():
         try:
@@ -31,42 +35,104 @@ def _cases(services: dict[int, Service], wanted: Wanted, meter: Meter) -> Iterat
                 failure = result_of(one, status="failed", **error.fault._asdict())
                 yield Round(one, {side: [failure]}, "lockstep")
             return
-    for key in {key: None for side in sorted(offers, reverse=True) for key in offers[side]}:
-        if own := {s: each[key] for s, each in offers.items() if key in each and wanted(key, s)}:
-            yield _case(key, own, services, meter)
+    cases: dict[Key, dict[int, Offer]] = {}
+    for side, own in offers.items():
+        for key, offer in own.items():
+            if is_wanted(offer, side, wanted):
+                cases.setdefault(key, {})[side] = offer
+    for key, each in cases.items():
+        yield _case(key, each, services, meter, len(cases))
 
 
-def _case(key: Key, offers: dict[int, Offer], services: dict[int, Service], meter: Meter) -> Round:
+def is_wanted(offer: Offer, side: int, wanted: Wanted) -> bool:
+    return any(wanted(result.key, side) for result in offer.blanks)
+
+
+def _case(
+    key: Key, offers: dict[int, Offer], services: Mapping[int, Service], meter: Meter, cases: int
+) -> Round:
     started, seats = time.perf_counter(), {}
     benchmark = offers[min(offers)].benchmark
+    for side in offers:
+        services[side].start()
     # None is frozen until all have started, since one may hold a compiler cache's lock.
     for side, offer in offers.items():
         try:
             seats[side] = services[side].seat(offer)
         except ServeError as error:
-            return Round(benchmark, {side: [offer.failed(error.fault)]}, "lockstep")
-    turns = list(seats.values())
+            return Round(benchmark, {side: offer.failed(error.fault)}, "lockstep")
     try:
-        for seat in turns[1:]:
-            seat.server.child.freeze()
-        meter.iterations[key] = warm_up(turns, meter.iterations.get(key))
-        effort = IN_LOCKSTEP if len(turns) > 1 else ALONE
-        taken = dict(zip(seats, take_slices(turns, meter.iterations[key], effort), strict=True))
+        results, corrections = _measure(key, offers, seats, meter, cases)
     except ServeError as error:
         side = next(side for side, seat in seats.items() if not seat.server.alive)
-        stop = offers[side].failed(error.fault)
+        stops = offers[side].failed(error.fault)
     except Refusal as refusal:
         side = next(side for side, seat in seats.items() if seat.server is refusal.server)
-        stop = offers[side].refused(refusal.answer)
+        stops = offers[side].refused(refusal.reply)
     else:
         state = meter.gpu_state(benchmark)
-        results = {
-            side: stamped([offers[side].result(value=own.value, mean=own.mean)], started, state)
-            for side, own in taken.items()
-        }
-        base = taken.get(BASE)
-        corrections = {(key, side): correction(base, own) for side, own in taken.items() if base}
+        results = {side: stamped(own, started, state) for side, own in results.items()}
         return Round(benchmark, results, "lockstep", corrections)
-    if stop.status == "failed":  # an error may have spoilt its device context for the next case
+    if stops[0].status == "failed":  # an error may have spoilt its device context for the next case
         close_all(list(services.values()))
-    return Round(benchmark, {side: stamped([stop], started, None)}, "lockstep")
+    return Round(benchmark, {side: stamped(stops, started, None)}, "lockstep")
+
+
+def _measure(
+    key: Key, offers: dict[int, Offer], seats: dict[int, Seat], meter: Meter, cases: int
+) -> tuple[dict[int, list[Result]], dict[tuple[Key, int], float]]:
+    offer, turns = offers[min(offers)], Turns(list(seats.values()))
+    for seat in turns.seats if metrics.MAX_RSS in offer.metrics else ():
+        proc.forget_peak_memory(seat.server.child.pid)
+    pace = meter.paces[key] = warm_up(turns, meter.paces.get(key))
+    effort = _effort(meter.ratios[key], meter.threshold_of(offer.benchmark), turns.seats, cases)
+    taken = dict(zip(seats, slices.take_slices(turns, pace, effort), strict=True))
+    singles: dict[int, list[float]] = {side: [] for side in seats}
+    has_means = all(slices.mean_of(own, pace) is not None for own in taken.values())
+    if tails := set(offer.metrics) - {"median", metrics.MAX_RSS, "mean" if has_means else ""}:
+        needed = max(map(metrics.samples_needed, tails))
+        singles = dict(zip(seats, slices.take_singles(turns, pace, needed), strict=True))
+    turns.end()
+    results = {
+        side: [
+            offers[side].result(_reading(metric, taken[side], singles[side], seat, pace))
+            for metric in offer.metrics
+        ]
+        for side, seat in seats.items()
+    }
+    corrections = {}
+    for side in taken.keys() - {BASE} if BASE in taken and "median" in offer.metrics else ():
+        if (ratio := slices.log_ratio(taken[BASE], taken[side])) is not None:
+            base, new = (math.log(slices.level_of(taken[each])) for each in (BASE, side))
+            median = results[side][offer.metrics.index("median")]
+            corrections[median.key, side] = ratio - (new - base)
+            meter.ratios[key].setdefault(side, []).append(ratio)
+    return results, corrections
+
+
+def _effort(
+    earlier: Mapping[int, list[float]], threshold: float, seats: Sequence[Seat], cases: int
+) -> slices.Effort:
+    latest = (ratios[-20:] for ratios in earlier.values() if len(ratios) >= 3)
+    scatter = min(map(statistics.stdev, latest), default=0.0)
+    start = max(seat.server.start_seconds or 0.0 for seat in seats)
+    least, most = _CASE_SECONDS
+    return slices.Effort(
+        error=max(_OF_THRESHOLD * threshold, _OF_SCATTER * scatter),
+        seconds=min(max(_OF_START * start / cases, least), most),
+    )
+
+
+def _reading(
+    metric: str, taken: Sequence[Slice], singles: Sequence[float], seat: Seat, pace: Pace
+) -> Reading:
+    mean = slices.mean_of(taken, pace)
+    if metric == "median":
+        return Reading(value=slices.level_of(taken), mean=mean, metric=metric)
+    if metric == "mean" and not singles:
+        return Reading(value=mean, metric=metric)
+    if (statistic := metrics.statistic(metric)) is None:
+        return peak_memory(proc.peak_memory(seat.server.child.pid))
+    needed = metrics.samples_needed(metric)
+    note = Measuring.FEW_SAMPLES(metric=metric, what="iterations a launch", needed=needed)
+    return Reading(value=statistic(singles), metric=metric, notes=(note,) * (len(singles) < needed))

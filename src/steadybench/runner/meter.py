@@ -1,6 +1,7 @@
 """What all the launches of one job share, and what each round of them gives."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,9 +11,9 @@ from steadybench.machine.gpu import GpuWatch
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
 from steadybench.model.hardware import GpuState
-from steadybench.model.notes.measuring import Ending
 from steadybench.model.result import Key, Result, result_of
-from steadybench.runner import oneshot
+from steadybench.runner.pace import Pace
+from steadybench.runner.preparing import Preparations
 from steadybench.runner.process import Launcher
 from steadybench.runner.service import Service
 from steadybench.runner.settings import Settings
@@ -31,6 +32,7 @@ class Round(NamedTuple):
     method: Method = "alternate"
     # What the single turns add to the log of a side's value over the base's.
     corrections: Mapping[tuple[Key, int], float] = {}
+    is_level: bool = True  # else the values serve only to be set against each other
 
     @property
     def flat(self) -> list[Result]:
@@ -52,35 +54,27 @@ def serves(group: Group) -> bool:
 class Meter:
     def __init__(self, launcher: Launcher, settings: Settings, watch: GpuWatch) -> None:
         self.launcher, self.settings, self._watch = launcher, settings, watch
-        self.iterations: dict[Key, int] = {}  # of a slice; found once, and kept for every launch
-        self._prepared: dict[object, Result | None] = {}
+        self.preparations = Preparations(launcher, settings)
+        # What earlier rounds have shown of each served case: its pace, and each side's log ratios.
+        self.paces: dict[Key, Pace] = {}
+        self.ratios: dict[Key, dict[int, list[float]]] = defaultdict(dict)
 
     def obstacle(self, benchmark: Benchmark) -> Result | None:
         """What stands in the way of launching, if anything. It runs the preparations, once."""
-        launch = benchmark.launch
-        if (known := verdict_in_advance(benchmark)) or not launch.prepare:
-            return known
-        identity = benchmark.key, launch.prepare, launch.cwd, tuple(launch.env.items())
-        if identity not in self._prepared:
-            self._prepared[identity] = self._prepare(benchmark)
-        return self._prepared[identity]
+        return verdict_in_advance(benchmark) or self.preparations.failure(benchmark)
 
     def service(self, group: Group) -> Service:
         return Service(group, self.launcher, self.settings.timeout_of(group[0]))
 
+    def threshold_of(self, benchmark: Benchmark) -> float:
+        own = benchmark.criteria.threshold
+        return self.settings.threshold if own is None else own
+
     def gpu_state(self, benchmark: Benchmark) -> GpuState | None:
         return self._watch.read(benchmark, self.launcher.alive)
 
-    def _prepare(self, benchmark: Benchmark) -> Result | None:
-        launch, timeout = benchmark.launch, self.settings.timeout_of(benchmark)
-        for command in launch.prepare:
-            done = self.launcher.run(
-                command, env=launch.environment(), cwd=launch.cwd, timeout=timeout
-            )
-            if done.problem:
-                reason = Ending.UNPREPARED(program=command[0], problem=done.problem)
-                return oneshot.failure(benchmark, reason, done)
-        return None
+    def free_gpu_memory(self) -> list[int]:
+        return self._watch.free_memory()
 
 
 def stamped(results: Sequence[Result], started: float, state: GpuState | None) -> list[Result]:

@@ -1,5 +1,7 @@
 """Benchmarks that run to their end at each launch, and are read afterwards."""
 
+import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +13,8 @@ from steadybench.formats.reading import Reading
 from steadybench.formats.registry import format_named
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import FormatError
-from steadybench.model.notes.measuring import Measuring
+from steadybench.model.metrics import MAX_RSS
+from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.result import Result, result_of
 from steadybench.runner.child import KEPT_STDOUT
 from steadybench.runner.process import Child, Finished, Launcher, LaunchError
@@ -26,16 +29,40 @@ def start(benchmark: Benchmark, launcher: Launcher) -> Child:
         except OSError as error:
             raise LaunchError(f"cannot remove the old {file}: {error.strerror}") from None
     how = benchmark.launch
-    return launcher.start(how.command, env=how.environment(), cwd=how.cwd)
+    return launcher.start(
+        how.command,
+        env=how.environment(),
+        cwd=how.cwd,
+        stdout=subprocess.DEVNULL if how.quiet else subprocess.PIPE,
+        weigh=how.weigh or MAX_RSS in benchmark.interpretation.metrics,
+    )
 
 
 def launch(benchmark: Benchmark, launcher: Launcher, timeout: float) -> list[Result]:
+    def around(commands: Sequence[Sequence[str]], when: str) -> list[Result]:
+        for command in commands:
+            if (done := run_beside(benchmark, command, launcher, timeout)).problem:
+                reason = Ending.COMMAND_FAILED(program=command[0], when=when, problem=done.problem)
+                return [failure(benchmark, reason, done)]
+        return []
+
+    if failures := around(benchmark.launch.before, "before"):
+        return failures
     try:
         child = start(benchmark, launcher)
     except LaunchError as error:
         return [failure(benchmark, str(error))]
     child.wait(timeout)
-    return results_of(benchmark, child.finish(timeout))
+    results = results_of(benchmark, child.finish(timeout))
+    return around(benchmark.launch.after, "after") or results
+
+
+def run_beside(
+    benchmark: Benchmark, command: Sequence[str], launcher: Launcher, timeout: float
+) -> Finished:
+    """Another command, in the benchmark's folder and environment."""
+    how = benchmark.launch
+    return launcher.run(command, env=how.environment(), cwd=how.cwd, timeout=timeout)
 
 
 def failure(benchmark: Benchmark, reason: str, finished: Finished | None = None) -> Result:
@@ -50,15 +77,22 @@ def is_timed(benchmark: Benchmark) -> bool:
 
 
 def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
-    if finished.problem:
+    excused = benchmark.launch.any_status and (finished.exit_code or 0) > 0
+    if finished.problem and not excused:
         return _after_problem(benchmark, finished)
     cut = finished.cut and not is_timed(benchmark) and not benchmark.interpretation.output
     notes = [Measuring.CUT(mebibytes=KEPT_STDOUT // 2**20)] * cut
     try:
         results = _read(benchmark, finished)
+        if MAX_RSS in benchmark.interpretation.metrics and finished.max_rss:
+            results.append(interpreted(benchmark, peak_memory(finished.max_rss), "its memory"))
     except FormatError as error:
         return [failure(benchmark, "; ".join([str(error), *notes]), finished)]
     return [_with_output(structs.replace(r, notes=(*r.notes, *notes)), finished) for r in results]
+
+
+def peak_memory(size: int) -> Reading:
+    return Reading(value=size / 2**20, unit="MiB", metric=MAX_RSS)
 
 
 def _after_problem(benchmark: Benchmark, finished: Finished) -> list[Result]:
@@ -75,7 +109,9 @@ def _after_problem(benchmark: Benchmark, finished: Finished) -> list[Result]:
 def _read(benchmark: Benchmark, finished: Finished) -> list[Result]:
     how = benchmark.interpretation
     if is_timed(benchmark):
-        return [interpreted(benchmark, Reading(value=finished.seconds, unit="s"), "its duration")]
+        timed = [metric for metric in how.metrics or [""] if metric != MAX_RSS]
+        readings = (Reading(value=finished.seconds, unit="s", metric=m, statistic=m) for m in timed)
+        return [interpreted(benchmark, reading, "its duration") for reading in readings]
     text, source = _text(benchmark, finished)
     try:
         return readers.read_output(benchmark, text, source, finished.tail)
@@ -104,5 +140,7 @@ def _output_file(benchmark: Benchmark) -> Path | None:
 
 def _with_output(result: Result, finished: Finished) -> Result:
     if result.status == "ok":
-        return structs.replace(result, output=finished.tail[-_TAIL_OF_SUCCESS:])
+        return structs.replace(
+            result, output=finished.tail[-_TAIL_OF_SUCCESS:], max_rss=finished.max_rss
+        )
     return structs.replace(result, output=finished.tail, exit_code=finished.exit_code)

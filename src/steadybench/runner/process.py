@@ -1,13 +1,16 @@
 """Starting children: pinned, in a process group of their own, and never outliving us."""
 
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from steadybench.runner.child import Child, Finished
 
@@ -25,19 +28,28 @@ class Launcher:
 
     def __init__(self, cpus: Sequence[int] = ()) -> None:
         self.cpus = tuple(cpus)
+        self.suspensions = 0  # how often we were stopped, as by Ctrl-Z, while the clock ran on
+        self._on_continue: Any = signal.SIG_DFL
         self._token = os.urandom(8).hex()
         self._children: dict[int, Child] = {}
         self._guardian: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
+        with suppress(ValueError):  # only the main thread may
+            self._on_continue = signal.signal(signal.SIGCONT, self._continued)
         return self
 
     def __exit__(self, *exception: object) -> None:
+        with suppress(ValueError):
+            signal.signal(signal.SIGCONT, self._on_continue)
         for child in list(self._children.values()):
             child.finish()
         if guardian := self._guardian:
             self._guardian = None
             guardian.communicate(b"end\n")
+
+    def _continued(self, *signal_and_frame: object) -> None:
+        self.suspensions += 1
 
     @property
     def alive(self) -> int:
@@ -65,31 +77,43 @@ class Launcher:
         env: Mapping[str, str],
         cwd: str | Path | None = None,
         stdin: int = subprocess.DEVNULL,
+        stdout: int = subprocess.PIPE,
+        weigh: bool = False,
     ) -> Child:
+        """Only a child that is weighed tells its peak memory. It has no input."""
         self._guardian = self._guardian or self._start_guardian()
-        variables = {**env, _MARK: self._token}
+        spawn: Callable[..., subprocess.Popen[Any]] = partial(
+            subprocess.Popen,
+            bufsize=0,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            env={**env, _MARK: self._token},
+            cwd=cwd,
+            start_new_session=True,
+        )
         try:
             with _pinned(self.cpus):
                 started = time.perf_counter()
-                process = subprocess.Popen(
-                    command,
-                    bufsize=0,
-                    stdin=stdin,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    env=variables,
-                    cwd=cwd,
-                    start_new_session=True,
-                )
+                if weigh and _is_program(command[0], env, cwd):  # else the usual error follows
+                    from steadybench.runner import weighing
+
+                    with weighing.adopting():
+                        process = spawn(weighing.through_shell(command), stdin=subprocess.PIPE)
+                        adopted = weighing.adopted_from(process)
+                else:
+                    adopted = None
+                    process = spawn(command, stdin=stdin)
         except OSError as error:
             place = f" in {cwd}" if cwd and error.filename == os.fspath(cwd) else ""
             raise LaunchError(f"cannot start {command[0]}{place}: {error.strerror}") from None
         except ValueError as error:
             raise LaunchError(f"cannot start {command[0]}: {error}") from None
-        if process.stdin:
-            os.set_blocking(process.stdin.fileno(), False)
-        child = self._children[process.pid] = Child(process, started, self._forget)
+        child = self._children[process.pid] = Child(process, started, self._forget, adopted)
         self._tell(f"+{process.pid}")
+        if adopted:
+            child.begin()
+        elif process.stdin:
+            os.set_blocking(process.stdin.fileno(), False)
         return child
 
     def _forget(self, pid: int) -> None:
@@ -114,6 +138,11 @@ class Launcher:
         assert guardian.stdout
         guardian.stdout.read(1)  # so that its start-up does not compete with the first launch
         return guardian
+
+
+def _is_program(name: str, env: Mapping[str, str], cwd: str | Path | None) -> bool:
+    path = str(Path(cwd or "", name).absolute()) if "/" in name else name
+    return shutil.which(path, path=env.get("PATH", os.defpath)) is not None
 
 
 @contextmanager

@@ -13,10 +13,11 @@ from pathlib import Path
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Sampled
 from steadybench.runner.meter import Meter
+from steadybench.runner.pace import warm_up
 from steadybench.runner.perf import Perf, Window
 from steadybench.runner.service import Offer
-from steadybench.runner.slices import warm_up
 from steadybench.runner.trial import TrialError, ask, run_once, serving
+from steadybench.runner.turns import Turns
 
 _SECONDS = 1.0  # of work in one round, at least; the sides share it
 _MOST_REPEATS = 500
@@ -59,7 +60,7 @@ def served_launches(offers: Sequence[Offer], meter: Meter, perf: Perf) -> Iterat
 
     def rehearse(offer: Offer) -> None:
         with serving(), closing(meter.service([offer.benchmark])) as service:
-            fitting.append(warm_up([service.seat(offer)], None))
+            fitting.append(warm_up(Turns([service.seat(offer)]), None).iterations)
 
     start_up = max(_seconds(partial(rehearse, offer)) for offer in offers)
     iterations = min(fitting) * (_SLICE_LENGTH if min(fitting) > 1 else 1)

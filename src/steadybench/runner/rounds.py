@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
+from contextlib import closing
 
 from msgspec import structs
 
@@ -10,29 +11,53 @@ from steadybench.model.result import Key
 from steadybench.runner import oneshot
 from steadybench.runner.lockstep import in_lockstep
 from steadybench.runner.meter import Group, Meter, Round, Sides, Wanted, serves, stamped
+from steadybench.runner.pool import Pool
 from steadybench.runner.slicing import sliced
 
 
 def take_round(
-    sides: Sides, method: Method, wanted: Wanted, meter: Meter
+    sides: Sides, method: Method, wanted: Wanted, meter: Meter, pool: Pool | None = None
 ) -> Generator[Round, None, None]:
-    """Of a serving program, only the `wanted` cases are measured."""
-    if len(sides) == 1:
-        yield from _alone(*next(iter(sides.items())), wanted, meter)
-    elif method == "alternate" or any(meter.obstacle(group[0]) for group in sides.values()):
+    """Of a serving program, only the `wanted` cases are measured.
+
+    What was being measured while we were suspended is thrown away and measured again.
+    """
+    done: set[Key] = set()
+
+    def left(key: Key, side: int) -> bool:
+        return key not in done and wanted(key, side)
+
+    while True:
+        suspensions = meter.launcher.suspensions
+        with closing(_launch(sides, method, left, meter, pool or Pool())) as rounds:
+            for taken in rounds:
+                if meter.launcher.suspensions != suspensions:
+                    break
+                done |= {result.key for result in taken.flat}
+                yield taken
+            else:
+                return
+
+
+def _launch(
+    sides: Sides, method: Method, wanted: Wanted, meter: Meter, pool: Pool
+) -> Generator[Round, None, None]:
+    blocked = any(meter.obstacle(group[0]) for group in sides.values())
+    if len(sides) > 1 and (blocked or method == "alternate"):
         yield from _in_turn(sides, wanted, meter)
-    elif method == "lockstep":
-        yield from in_lockstep(sides, wanted, meter)
-    else:
+    elif not blocked and all(map(serves, sides.values())):
+        with pool.services(sides, wanted, meter) as services:
+            yield from in_lockstep(services, wanted, meter)
+    elif method == "sliced" and not blocked:
         yield sliced(sides, meter)
+    else:
+        yield from _alone(*next(iter(sides.items())), meter)
 
 
-def _alone(side: int, group: Group, wanted: Wanted, meter: Meter) -> Iterator[Round]:
+def _alone(side: int, group: Group, meter: Meter) -> Iterator[Round]:
     if obstacle := meter.obstacle(group[0]):
         for one in group:
             yield Round(one, {side: [structs.replace(obstacle, label=one.name)]})
-    elif serves(group):
-        yield from in_lockstep({side: group}, wanted, meter)
     else:
         [benchmark] = group
         before, started = meter.gpu_state(benchmark), time.perf_counter()
@@ -45,7 +70,7 @@ def _alone(side: int, group: Group, wanted: Wanted, meter: Meter) -> Iterator[Ro
 def _in_turn(sides: Sides, wanted: Wanted, meter: Meter) -> list[Round]:
     rounds: dict[Key, Round] = {}
     for side, group in sides.items():
-        for benchmark, results, *_ in _alone(side, group, wanted, meter):
+        for benchmark, results, *_ in _launch({side: group}, "alternate", wanted, meter, Pool()):
             joined = rounds.setdefault(benchmark.key, Round(benchmark, {}))
             joined.results.setdefault(side, []).extend(results[side])
     return list(rounds.values())

@@ -1,49 +1,91 @@
-"""Launching benchmarks again and again, until their results are settled."""
+"""Launching benchmarks again and again, until their results are settled or their time is up."""
 
+import math
+import time
 from collections.abc import Iterator
 
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.result import Key, Result
+from steadybench.model.result import Key
 from steadybench.runner.health import Health
 from steadybench.runner.lineup import Lineup
 from steadybench.runner.meter import BASE, Meter
-from steadybench.runner.tally import Tally
+from steadybench.runner.score import Score
+from steadybench.stats.paired import estimate
 
 # Launches on a throttled or shared GPU that are taken again. After these, they are marked.
 RETAKES = 2
+# Beside a reference, pairs go on until their ratio's error is this share of the threshold.
+_PAIRS, _ERROR_SHARE = range(5, 21), 0.2
+_MOST_WITH_BUDGET = 1000  # launches
+_TAIL_SECONDS = 10.0  # that a percentile of launches may take beyond the usual number of them
 
 
-def sample(
-    lineup: Lineup, meter: Meter, health: Health
-) -> Iterator[tuple[Benchmark, list[Result]]]:
-    """Each benchmark of a lineup with its final results, as soon as it has them."""
-    settings, scores = meter.settings, lineup.scores
-    pending = {benchmark.key: benchmark for benchmark in lineup.benchmarks}
+class Sampler:
+    """The first side is what is under test. Any others are references, measured beside it."""
 
-    def is_settled(owner: Key, tally: Tally) -> bool:
-        enough = len(tally.samples) >= settings.least_launches
-        return enough and tally.is_settled(pending[owner].criteria.spread or settings.spread)
+    def __init__(self, lineup: Lineup, meter: Meter, share: float, left: float) -> None:
+        """Of a budget, `share` is this lineup's seconds and `left` the whole run's."""
+        self._lineup, self._meter, self._settings = lineup, meter, meter.settings
+        self._pending = {benchmark.key: benchmark for benchmark in lineup.sides[BASE]}
+        self._own_end, self._end = time.monotonic() + share, time.monotonic() + left
+        paired = len(lineup.sides) > 1
+        self._least = self._settings.iterations or (
+            _PAIRS.start if paired else self._settings.least_launches
+        )
+        self._most = max(self._settings.most_launches, _PAIRS[-1] * paired)
+        if math.isfinite(share) and not self._settings.max_launches:
+            self._most = max(self._most, _MOST_WITH_BUDGET)
 
-    def wanted(key: Key, side: int = BASE) -> bool:
-        owner, tally = scores[key].owner, scores[key].tallies.get(BASE, Tally())
-        if owner not in pending or (owner, BASE) in lineup.broken or tally.stopped:
+    def run(self, health: Health) -> Iterator[tuple[Benchmark, list[tuple[Score, bool]]]]:
+        """Each benchmark as soon as it is through, with its scores and whether each is settled."""
+        lineup = self._lineup
+        while self._pending:
+            lineup.pool.ahead = max(self._least - lineup.rounds, 2)
+            for benchmark in lineup.take(self._is_wanted, self._meter, health):
+                if benchmark.interpretation.case is not None and benchmark.key in self._pending:
+                    yield from self._if_through(benchmark.key)
+            for owner in list(self._pending):
+                yield from self._if_through(owner)
+
+    def _if_through(self, owner: Key) -> Iterator[tuple[Benchmark, list[tuple[Score, bool]]]]:
+        own = {key: score for key, score in self._lineup.scores.items() if score.owner == owner}
+        if not any(self._is_wanted(key, BASE) for key in own):
+            scores = [(s, self._is_settled(s)) for s in own.values() if BASE in s.tallies]
+            yield self._pending.pop(owner), scores
+
+    def _is_wanted(self, key: Key, side: int) -> bool:
+        lineup, score = self._lineup, self._lineup.scores[key]
+        tally = score.tallies.get(BASE)
+        if score.owner not in self._pending or (score.owner, BASE) in lineup.broken:
             return False
-        return len(tally.samples) < settings.most_launches and not is_settled(owner, tally)
+        if tally is None or tally.stopped:
+            return tally is None and 0 < score.retakes >= lineup.rounds
+        launches = self._count(score)
+        if launches < self._least:
+            in_time = self._settings.iterations or time.monotonic() < self._end
+            return bool(in_time) and lineup.rounds < self._most + RETAKES + lineup.idle_rounds
+        if time.monotonic() > self._own_end:
+            return False
+        if tally.lacks_launches and tally.seconds < _TAIL_SECONDS:
+            return True
+        tries = lineup.rounds - score.retakes - lineup.idle_rounds
+        return max(launches, tries) < self._most and not self._is_settled(score)
 
-    def finished(owner: Key) -> Iterator[tuple[Benchmark, list[Result]]]:
-        own = {key: score for key, score in scores.items() if score.owner == owner}
-        if lineup.rounds >= settings.most_launches + RETAKES or not any(map(wanted, own)):
-            results = [
-                result
-                for score in own.values()
-                if (tally := score.tallies.get(BASE))
-                if (result := score.result(BASE, settled=is_settled(owner, tally)))
-            ]
-            yield pending.pop(owner), results
+    def _references(self, score: Score) -> list[int]:
+        return [side for side in score.tallies if side != BASE and not score.is_stopped(side)]
 
-    while pending:
-        for benchmark in lineup.take(wanted, meter, health):
-            if benchmark.interpretation.case is not None and benchmark.key in pending:
-                yield from finished(benchmark.key)
-        for owner in list(pending):
-            yield from finished(owner)
+    def _count(self, score: Score) -> int:
+        launches = len(score.tallies[BASE].samples)
+        return min(map(score.pairs, self._references(score)), default=launches)
+
+    def _is_settled(self, score: Score) -> bool:
+        benchmark, references = self._pending[score.owner], self._references(score)
+        if self._count(score) < self._least:
+            return False
+        ratios = [score.paired(side).log_ratios for side in references]
+        if not ratios or min(map(len, ratios)) < 2:
+            spread = benchmark.criteria.spread or self._settings.spread
+            return score.tallies[BASE].is_settled(spread)
+        # The error of a bridge between two references stays in all later history.
+        goal = _ERROR_SHARE * self._meter.threshold_of(benchmark) / math.sqrt(len(references))
+        return all(estimate(own, 0.0).error <= goal for own in ratios)

@@ -1,7 +1,7 @@
 """The cases of benchmarks that share one serving program, which is restarted if it dies."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -14,32 +14,49 @@ from steadybench.model.result import Key, Result
 from steadybench.model.selection import selects
 from steadybench.runner.process import Launcher
 from steadybench.runner.serve import Fault, Listed, Reply, ServeError, Server
-from steadybench.runner.slices import Seat
+from steadybench.runner.turns import Seat
 
 
 class Offer(NamedTuple):
-    """A case, as the benchmark that wants it reports it."""
+    """A case, as the benchmark that wants it reports it: a result for each of its metrics."""
 
     benchmark: Benchmark
     case: Listed
 
     @property
+    def metrics(self) -> tuple[str, ...]:
+        return self.benchmark.interpretation.metrics or ("median",)
+
+    @property
+    def blanks(self) -> list[Result]:
+        """Its results before anything is known of them."""
+        return self.refused(Reply(skip=""))
+
+    @property
     def label(self) -> str:
-        return self.result(status="skipped").label
+        return self.blanks[0].label
 
-    def result(self, **outcome: Any) -> Result:
+    def result(self, reading: Reading) -> Result:
         case, whole = self.case, self.benchmark.interpretation.case is not None
-        label = None if whole else case.label
-        known = Reading(label=label, unit=case.unit, lower_is_better=case.lower_is_better)
-        return interpreted(self.benchmark, structs.replace(known, **outcome), "its list of cases")
+        known = {} if reading.unit else {"unit": case.unit, "lower_is_better": case.lower_is_better}
+        reading = structs.replace(
+            reading,
+            label=None if whole else case.label,
+            parameters=case.parameters,
+            sweep=case.sweep,
+            metric=reading.metric if self.benchmark.interpretation.metrics else "",
+            **known,
+        )
+        return interpreted(self.benchmark, reading, "its list of cases")
 
-    def refused(self, answer: Reply) -> Result:
-        if answer.error is not None:
-            return self.result(status="failed", reason=answer.error or "an error with no text")
-        return self.result(status="skipped", reason=answer.skip or "no reason given")
+    def refused(self, reply: Reply) -> list[Result]:
+        outcome = Reading(status="skipped", reason=reply.skip or "no reason given")
+        if reply.error is not None:
+            outcome = Reading(status="failed", reason=reply.error or "an error with no text")
+        return [self.result(structs.replace(outcome, metric=metric)) for metric in self.metrics]
 
-    def failed(self, fault: Fault) -> Result:
-        return structs.replace(self.result(status="failed"), **fault._asdict())
+    def failed(self, fault: Fault) -> list[Result]:
+        return [structs.replace(one, status="failed", **fault._asdict()) for one in self.blanks]
 
 
 class Service:
@@ -80,7 +97,7 @@ class Service:
             named = Listed(how.case or "") if index is None else cases[index]
             for case in cases if how.case is None else [named]:
                 try:
-                    result = Offer(benchmark, case).result(status="skipped")
+                    result = Offer(benchmark, case).blanks[0]
                 except FormatError as error:
                     raise ServeError(Fault(str(error))) from None
                 if selects(how.keep, result):
@@ -91,7 +108,11 @@ class Service:
         server = self.ready()
         if offer.case.label not in self._indices:
             raise ServeError(Fault(Serving.UNLISTED(label=offer.case.label)))
-        return Seat(server, self._indices[offer.case.label])
+        return Seat(server, self._indices[offer.case.label], offer.case.takes)
+
+    @property
+    def server(self) -> Server | None:
+        return self._server if self._server and self._server.alive else None
 
     def release(self) -> None:
         if self._server:

@@ -1,127 +1,120 @@
-"""Measuring one case of serving programs in slices: one program alone, or two in lockstep."""
+"""Measuring one case of serving programs in slices: one program alone, or several in lockstep."""
 
 import math
 import statistics
 import time
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
-from steadybench.runner.serve import Reply, Server
+from steadybench.model import metrics
+from steadybench.runner.pace import Pace
+from steadybench.runner.serve import RENEW, VALUES
+from steadybench.runner.turns import Seat, Slice, Turns
 
-# Long enough to pay for the switch, and shorter than most things that disturb a machine.
-SLICE_SECONDS = 0.001
-_MOST_ITERATIONS = 2**16
+_LEAST_BLOCKS = 3
+_ALONE_BLOCKS, _ALONE_SECONDS = (2, 6), 0.05
+# So many calls show one that stalls now and then, and are worth these seconds.
+_ENOUGH_CALLS, _SECONDS_FOR_CALLS = 64, 0.3
+# A percentile gets this many times the timings that it needs, as far as these seconds allow.
+_TAIL_FACTOR, _LEAST_TAIL, _TAIL_SECONDS = 4, 100, 2.0
+_SINGLES_IN_A_TURN = 25
 
 
 class Effort(NamedTuple):
-    """A case gets `most` blocks of two slices a side; a slow one as few as `least`."""
+    """Slices in lockstep go on until the log ratios are as sure as `error`, or time is up."""
 
-    least: int
-    most: int
+    error: float
     seconds: float
 
 
-ALONE = Effort(least=2, most=6, seconds=0.05)
-IN_LOCKSTEP = Effort(least=3, most=12, seconds=0.2)
+def take_slices(turns: Turns, pace: Pace, effort: Effort) -> list[list[Slice]]:
+    """In blocks of two slices a side: A B B A, so that no drift or going first favours a side.
 
-
-class Seat(NamedTuple):
-    server: Server
-    case: int  # its index in this program's list
-
-
-class Refusal(Exception):  # noqa: N818
-    """A program answered with an error or a skip."""
-
-    def __init__(self, server: Server, answer: Reply) -> None:
-        super().__init__(answer.error or answer.skip)
-        self.server, self.answer = server, answer
-
-
-class Slices(NamedTuple):
-    values: list[float]
-    means: list[float]
-
-    @property
-    def value(self) -> float:
-        return statistics.median(self.values)
-
-    @property
-    def mean(self) -> float | None:
-        return statistics.mean(self.means) if len(self.means) == len(self.values) else None
-
-
-def warm_up(seats: Sequence[Seat], iterations: int | None) -> int:
-    """Bring the case to speed, and find the iterations of a slice unless they are known."""
-    for seat in seats:
-        seat.server.begin_case()
-        _ask(seats, seat, 1)
-    iterations = iterations or min(_fitting_iterations(seats, seat) for seat in seats)
-    if iterations > 1:
-        for seat in (*seats, *seats):
-            _ask(seats, seat, iterations)
-    return iterations
-
-
-def take_slices(seats: Sequence[Seat], iterations: int, effort: Effort) -> list[Slices]:
-    """In blocks of A B B A, so that neither a drift nor going first favours a side."""
-    taken = [Slices([], []) for _ in seats]
-    turns = list(zip(seats, taken, strict=True))
-    deadline = time.perf_counter() + effort.seconds
-    for block in range(effort.most):
-        if block >= effort.least and time.perf_counter() > deadline:
+    Of three or more, the middle one would always follow another and the outer ones would not.
+    """
+    taken: list[list[Slice]] = [[] for _ in turns.seats]
+    order = list(zip(turns.seats, taken, strict=True))
+    block = [*order, *(reversed(order) if len(order) == 2 else order)]
+    started = time.perf_counter()
+    for number in count(1):
+        for seat, slices in block:
+            if pace.lead and seat is not turns.awake:
+                turns.ask(seat, pace.lead)
+            slices.append(turns.ask(seat, pace.iterations))
+        if _is_enough(taken, pace, effort, time.perf_counter() - started):
             break
-        for seat, slices in (*turns, *reversed(turns)):
-            value, mean = _ask(seats, seat, iterations)
-            slices.values.append(value)
-            if mean is not None and math.isfinite(mean):
-                slices.means.append(mean)
+        if pace.renew_every and number % pace.renew_every == 0:
+            for seat, _ in reversed(order):
+                turns.ask(seat, max(pace.lead, pace.iterations), RENEW)
     return taken
 
 
-def correction(base: Slices, new: Slices) -> float:
-    """The mean of the middle half of the slices' ln(new / base), less that of their medians."""
-    if min(*base.values, *new.values) <= 0:
-        return 0.0
-    pairs = zip(base.values, new.values, strict=True)
-    ratios = sorted(math.log(b) - math.log(a) for a, b in pairs)
-    quarter = len(ratios) // 4
-    middle = statistics.fmean(ratios[quarter : len(ratios) - quarter])
-    return middle - math.log(new.value) + math.log(base.value)
+def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spent: float) -> bool:
+    blocks = len(taken[0]) // 2
+    if 2 * blocks * pace.iterations < _ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS:
+        return False
+    if len(taken) == 1:
+        least, most = _ALONE_BLOCKS
+        return blocks >= most or (blocks >= least and spent > _ALONE_SECONDS)
+    if blocks < _LEAST_BLOCKS or spent > effort.seconds:
+        return blocks >= _LEAST_BLOCKS
+    # Blocks between two renewals share an offset, and are no more evidence than one.
+    step = max(pace.renew_every, 1)
+    ratios = (_log_ratios(taken[0], other)[::step] for other in taken[1:])
+    return blocks > _LEAST_BLOCKS * step and all(_error(own) <= effort.error for own in ratios)
 
 
-def _fitting_iterations(seats: Sequence[Seat], seat: Seat) -> int:
-    """Doubles until the iterations, beyond the fixed cost of a request, fill a slice."""
-
-    def seconds(iterations: int) -> float:
-        before = seat.server.child.seconds
-        _ask(seats, seat, iterations)
-        return seat.server.child.seconds - before
-
-    fixed = seconds(1)
-    if fixed > 50 * SLICE_SECONDS:
-        return 1
-    fixed = min(fixed, seconds(1))
-    iterations = 2
-    # Two tries must agree, since one may merely have been interrupted.
-    while iterations < _MOST_ITERATIONS and any(
-        seconds(iterations) - fixed < SLICE_SECONDS * 0.7 for _ in range(2)
-    ):
-        iterations *= 2
-    return 1 if iterations == 2 and fixed > 2 * SLICE_SECONDS else iterations
+def _log_ratios(base: Sequence[Slice], new: Sequence[Slice]) -> list[float]:
+    """For each block. Empty without a logarithm."""
+    if min(one.value for one in (*base, *new)) <= 0:
+        return []
+    logs = [math.log(b.value) - math.log(a.value) for a, b in zip(base, new, strict=True)]
+    return [(first + second) / 2 for first, second in zip(logs[::2], logs[1::2], strict=True)]
 
 
-def _ask(seats: Sequence[Seat], seat: Seat, iterations: int) -> tuple[float, float | None]:
-    """With a partner, a program runs only during its own slices, so its threads cannot spin."""
-    server = seat.server
-    partner = next((other.server for other in seats if other is not seat), None)
-    if partner:
-        server.child.thaw_after(partner.child)
-    else:
-        server.child.thaw()
-    answer = server.ask(seat.case, iterations)
-    if partner:
-        server.child.freeze()
-    if answer.value is None or answer.error is not None or answer.skip is not None:
-        raise Refusal(server, answer)
-    return answer.value, answer.mean
+def _middle_half(values: Sequence[float]) -> list[float]:
+    quarter = (len(values) + 1) // 4
+    return sorted(values)[quarter : len(values) - quarter]
+
+
+def _error(ratios: Sequence[float]) -> float:
+    """For normal noise, the quartiles are about as far apart as 1.2 errors of one block."""
+    middle = _middle_half(ratios)
+    return (middle[-1] - middle[0]) / math.sqrt(len(ratios)) if ratios else 0.0
+
+
+def level_of(slices: Sequence[Slice]) -> float:
+    return metrics.median([one.value for one in slices])
+
+
+def mean_of(slices: Sequence[Slice], pace: Pace) -> float | None:
+    """The median of one or two iterations is also their mean."""
+    means = [one.value if one.mean is None and pace.iterations <= 2 else one.mean for one in slices]
+    finite = [mean for mean in means if mean is not None and math.isfinite(mean)]
+    return metrics.mean(finite) if len(finite) == len(slices) else None
+
+
+def log_ratio(base: Sequence[Slice], new: Sequence[Slice]) -> float | None:
+    ratios = _log_ratios(base, new)
+    return statistics.fmean(_middle_half(ratios)) if ratios else None
+
+
+def take_singles(turns: Turns, pace: Pace, needed: int) -> list[list[float]]:
+    """The timings of single iterations. A program that cannot list them is asked for one by one."""
+    taken: list[list[float]] = [[] for _ in turns.seats]
+    wanted, deadline = max(_TAIL_FACTOR * needed, _LEAST_TAIL), time.perf_counter() + _TAIL_SECONDS
+    lists = all(VALUES in seat.takes for seat in turns.seats)
+
+    def turn(seat: Seat) -> list[float]:
+        if lists:
+            asked = turns.ask(seat, pace.iterations, VALUES)
+            return [value for value in asked.values if math.isfinite(value)] or [asked.value]
+        return [turns.ask(seat, 1).value for _ in range(min(pace.iterations, _SINGLES_IN_A_TURN))]
+
+    while not taken[0] or (min(map(len, taken)) < wanted and time.perf_counter() < deadline):
+        for seat, values in zip(turns.seats, taken, strict=True):
+            if pace.lead and seat is not turns.awake:
+                turns.ask(seat, pace.lead)
+            values += turn(seat)
+    return taken

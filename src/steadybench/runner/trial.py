@@ -9,7 +9,7 @@ from steadybench.runner import oneshot
 from steadybench.runner.process import Launcher
 from steadybench.runner.serve import ServeError
 from steadybench.runner.service import Offer, Service
-from steadybench.runner.slices import Refusal
+from steadybench.runner.turns import Refusal
 
 
 class TrialError(Exception):
@@ -31,7 +31,7 @@ def run_once(benchmark: Benchmark, launcher: Launcher, timeout: float) -> None:
 
 def ask(service: Service, offer: Offer, iterations: int) -> None:
     with serving():
-        server, index = service.seat(offer)
+        server, index, _ = service.seat(offer)
         answer = server.ask(index, iterations)
         if answer.error is not None or answer.skip is not None:
             raise Refusal(server, answer)
@@ -45,5 +45,5 @@ def serving() -> Iterator[None]:
     except ServeError as error:
         raise TrialError(error.fault.reason, error.fault.output) from None
     except Refusal as refusal:
-        status: Status = "skipped" if refusal.answer.error is None else "failed"
+        status: Status = "skipped" if refusal.reply.error is None else "failed"
         raise TrialError(str(refusal), status=status) from None

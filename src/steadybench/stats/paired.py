@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import median
 from typing import NamedTuple
 
 from scipy.special import stdtrit
@@ -17,8 +18,13 @@ _GROWTH = 1.4
 _LAST_SHARE = 0.7
 # One pair in this many is set aside at each end if that narrows the interval this many times. Wild
 # launches then cannot hide a change, and tame data keeps the full power of the mean.
-_TRIM_ONE_IN, _WILD = (7, 4, 3), 2.5
+# With many pairs their errors are well known, and a smaller gain is no longer luck.
+_TRIM_ONE_IN, _WILD, _LUCK = (7, 4, 3), 2.5, 30
 _FEWEST_KEPT, _WIDTH_RATE = 4, 0.01
+# A pair is of another kind if it is this many median distances from the median: five deviations.
+_APART = 7.5
+# Any machine gives a few such pairs, on either side: one in this many, up to this number.
+_STRAY_ONE_IN, _MOST_STRAYS = 15, 3
 
 
 class Estimate(NamedTuple):
@@ -49,8 +55,8 @@ def looks(most: int) -> tuple[int, ...]:
 def share_of(pairs: int, most: int) -> float:
     """The part of the error rate that a test after this many pairs may spend.
 
-    The parts of all looks add up to 1. A test that the clock cuts short between two looks never
-    reaches the last one, and takes its part.
+    The parts of all looks add up to 1. A test that the clock cuts short never reaches the last
+    look, and takes its part.
     """
     early = looks(most)[:-1]
     if not early:
@@ -66,13 +72,32 @@ def estimate(differences: Sequence[float], least_noise: float) -> Estimate:
     """
     ordered = sorted(differences)
     least_error = least_noise / math.sqrt(len(ordered))
-    best = _trimmed(ordered, 0, least_error)
+    best, gain = _trimmed(ordered, 0, least_error), min(_WILD, 1 + _LUCK / len(ordered))
     for trim in (len(ordered) // one_in for one_in in _TRIM_ONE_IN):
         if len(ordered) - 2 * trim >= _FEWEST_KEPT:
             trimmed = _trimmed(ordered, trim, least_error)
-            if best.reach(_WIDTH_RATE) > _WILD * trimmed.reach(_WIDTH_RATE):
+            if best.reach(_WIDTH_RATE) > gain * trimmed.reach(_WIDTH_RATE):
                 best = trimmed
     return best
+
+
+def plain_estimate(differences: Sequence[float], least_noise: float) -> Estimate:
+    """The same with no pair set aside."""
+    return _trimmed(sorted(differences), 0, least_noise / math.sqrt(len(differences)))
+
+
+def split_off(differences: Sequence[float], least: float) -> list[float]:
+    """The pairs that lie far from the rest, by at least `least`, if nearly all lie to one side.
+
+    They are given as distances. Noise that hits both variants alike would throw pairs both ways.
+    """
+    middle = median(differences)
+    distances = [difference - middle for difference in differences]
+    far = max(least, _APART * median(map(abs, distances)))
+    below, above = ([d for d in distances if sign * d > far] for sign in (-1, 1))
+    few, many = sorted((below, above), key=len)
+    strays = min(len(differences) // _STRAY_ONE_IN, _MOST_STRAYS)
+    return many if len(many) > 3 * len(few) + strays else []
 
 
 def _trimmed(ordered: list[float], trim: int, least_error: float) -> Estimate:

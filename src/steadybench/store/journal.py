@@ -143,6 +143,7 @@ def _difference(old: Run, new: Run) -> str | None:
         "set of variables": lambda run: run.env,
         "CPU set": lambda run: run.cpus,
         "driver": lambda run: run.driver,
+        "reference": lambda run: run.reference and run.reference.id,
         "--filter": lambda run: run.selection.filter,
         "--suite": lambda run: set(run.selection.suites),
         "--backend": lambda run: set(run.selection.backends),

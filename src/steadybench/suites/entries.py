@@ -54,6 +54,7 @@ class BenchmarkTable(Struct, frozen=True, kw_only=True):
     env: Variables = {}
     cwd: str = "."
     prepare: tuple[Command, ...] = ()
+    warmup: Annotated[int, Meta(ge=0, le=10_000)] = 0
     timeout: Seconds | None = None
     format: str = "wall"
     output: Name | None = None

@@ -1,5 +1,6 @@
 """Variants measured against a base, each result for only as long as its verdict needs."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, structs
@@ -18,17 +19,32 @@ from steadybench.runner.lineup import Lineup, lineups_of
 from steadybench.runner.meter import BASE, verdict_in_advance
 from steadybench.runner.settings import Settings
 from steadybench.tasks.measure import empty_run, meter_for, without_clashes
-from steadybench.tasks.schedule import Schedule
+from steadybench.tasks.schedule import Limits, Schedule
+
+USUAL_PAIRS, _MOST_PAIRS = 20, 2000
+_USUAL_PATIENCE = 8.0
 
 
 class AbOptions(Struct, frozen=True, kw_only=True):
     threshold: float = DEFAULT_THRESHOLD
-    max_pairs: int = 20
+    max_pairs: int | None = None
     budget: float | None = None  # seconds, after which no further pair is begun
+    patience: float | None = None  # with neither: seconds for which pairs go on past the usual ones
     method: str = "auto"
     name: str = "ab"
     machine: str = ""
     parts: int = 1  # how many jobs share the comparison, and so its allowance of false alarms
+
+    @property
+    def usual_pairs(self) -> int:
+        return self.max_pairs or USUAL_PAIRS
+
+    def most_pairs(self, threshold: float) -> int:
+        """Under the same noise, half the threshold takes four times the pairs."""
+        if self.max_pairs or self.budget or self.patience:
+            return self.max_pairs or _MOST_PAIRS
+        finer = DEFAULT_THRESHOLD / max(threshold, DEFAULT_THRESHOLD / 10)
+        return max(round(USUAL_PAIRS * finer**2), USUAL_PAIRS)
 
 
 class Measured(Struct, frozen=True):
@@ -87,11 +103,11 @@ def measure_pairs(
     lineups = lineups_of([p.benchmarks for p in plans], together=options.method != "alternate")
     if options.method == "lockstep":
         _require_lockstep(lineups)
-    rule = PairRule(options.threshold, options.max_pairs, options.parts)
-    schedule = Schedule(lineups, rule, settings.iterations or 1, progress)
+    settings = structs.replace(settings, threshold=options.threshold)
+    schedule = _schedule(lineups, settings, options, progress)
     with meter_for(plans[-1], settings, progress) as meter:
         try:
-            stop, unhealthy = schedule.run(meter, options.budget), ""
+            stop, unhealthy = schedule.run(meter), ""
         except DeviceUnhealthyError as error:
             stop = unhealthy = str(error)
     if stop:
@@ -107,11 +123,27 @@ def measure_pairs(
     return Measured(pairs, schedule.rule, (stop,) if stop else ())
 
 
+def _schedule(
+    lineups: Sequence[Lineup], settings: Settings, options: AbOptions, progress: Progress
+) -> Schedule:
+    own = (one.criteria.threshold for lineup in lineups for one in lineup.benchmarks)
+    finest = min((options.threshold if t is None else t for t in own), default=options.threshold)
+    least = settings.iterations or 1
+    most = options.max_pairs or max(options.most_pairs(finest), least)
+    limits = Limits(
+        least=min(least, most),
+        sure=max(options.usual_pairs, min(least, most)),
+        patience=options.budget or options.patience or _USUAL_PATIENCE,
+        budget=options.budget or math.inf,
+    )
+    return Schedule(lineups, PairRule(options.threshold, most, options.parts), limits, progress)
+
+
 def _require_lockstep(lineups: Sequence[Lineup]) -> None:
     for lineup in lineups:
         firsts = [group[0] for group in lineup.sides.values()]
         launched = len(firsts) > 1 and not any(map(verdict_in_advance, firsts))
-        if launched and lineup.method == "alternate":
+        if launched and lineup.method == "alternate" and not all(b.launch.slice for b in firsts):
             raise InputError(
                 f"--method lockstep: {firsts[-1].name!r} neither speaks the serve protocol nor "
                 "can be sliced; --method auto alternates such benchmarks"

@@ -17,7 +17,7 @@ def calibrate(
     for number in range(1, tries + 1):
         progress.say(f"comparison {number} of {tries}")
         measured.append(measure_pairs([base, new], settings, options, progress))
-    found = calibration([one.pairs[0] for one in measured], measured[0].rule)
+    found = calibration([one.pairs[0] for one in measured], measured[0].rule, options.usual_pairs)
     sides = (side for one in measured for pair in one.pairs[0] for side in (pair.base, pair.new))
     failures = {side.key: side.reason for side in sides if side and side.status == "failed"}
     return {
@@ -26,7 +26,7 @@ def calibrate(
         "verdicts": sum(benchmark.tries for benchmark in found.benchmarks),
         "false_alarms": sum(benchmark.false_alarms for benchmark in found.benchmarks),
         "false_alarm_rate": found.false_alarm_rate,
-        "max_pairs": options.max_pairs,
+        "max_pairs": options.usual_pairs,
         "benchmarks": [benchmark.to_json() for benchmark in found.benchmarks],
         "failures": [
             {"suite": suite, "label": label, "reason": reason}

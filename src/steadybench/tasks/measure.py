@@ -1,5 +1,7 @@
 """A plan measured into a run."""
 
+import math
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -21,10 +23,12 @@ from steadybench.runner.crowding import Crowding
 from steadybench.runner.health import DeviceUnhealthyError, Health
 from steadybench.runner.lineup import lineups_of
 from steadybench.runner.lock import machine_lock
-from steadybench.runner.meter import Meter
+from steadybench.runner.meter import BASE, Meter
 from steadybench.runner.process import Launcher
-from steadybench.runner.sampling import RETAKES, sample
+from steadybench.runner.referring import beside_reference
+from steadybench.runner.sampling import RETAKES, Sampler
 from steadybench.runner.settings import Settings
+from steadybench.runner.tally import relative_error
 
 
 class Record(Protocol):
@@ -43,6 +47,7 @@ def empty_run(plan: Plan, settings: Settings, *, name: str, machine: str) -> Run
         machine=machine,
         results=(),
         commit=plan.commit,
+        reference=plan.references[0].pin if plan.references else None,
         selection=structs.replace(plan.selection, count=settings.count),
         env=plan.variant.env,
         cpus=settings.cpus,
@@ -86,7 +91,9 @@ def measure_into(
         progress.advance(0, len(left), "")
         crowding = Crowding(settings.cpus)
         try:
-            for number, (benchmark, results) in enumerate(_readings(left, meter, progress), 1):
+            for number, (benchmark, results) in enumerate(
+                _readings(left, plan, meter, progress), 1
+            ):
                 done[benchmark.key] = results
                 if record:
                     record.record(benchmark, results)
@@ -129,20 +136,25 @@ def without_clashes(results: Iterable[Result]) -> tuple[Result, ...]:
 
 
 def _readings(
-    benchmarks: Sequence[Benchmark], meter: Meter, progress: Progress
+    benchmarks: Sequence[Benchmark], plan: Plan, meter: Meter, progress: Progress
 ) -> Iterator[tuple[Benchmark, list[Result]]]:
-    health, settings = Health(meter, progress), meter.settings
-    for lineup in lineups_of([benchmarks], retakes=RETAKES):
-        if not settings.count:
-            yield from sample(lineup, meter, health)
-            continue
-        from steadybench.runner.counts import count_instructions
+    health, settings, keys = Health(meter, progress), meter.settings, {b.key for b in benchmarks}
+    beside = [[one for one in own.benchmarks if one.key in keys] for own in plan.references]
+    end, left = time.monotonic() + (settings.budget or math.inf), len(benchmarks)
+    for lineup in lineups_of([benchmarks, *beside], retakes=0 if beside else RETAKES):
+        seconds, own = end - time.monotonic(), len(lineup.sides[BASE])
+        through = Sampler(lineup, meter, seconds * own / left, seconds).run(health)
+        left -= own
+        # Instructions are counted once the lineup is through, and no process of it is alive.
+        for benchmark, scores in list(through) if settings.count else through:
+            results = [beside_reference(*each, plan.references) for each in scores]
+            if settings.count and any(result.status == "ok" for result in results):
+                from steadybench.runner.counts import count_instructions
 
-        # Counted only once the lineup is through, so that no other process of it is alive.
-        for benchmark, results in list(sample(lineup, meter, health)):
-            if any(result.status == "ok" for result in results):
+                lineup.pool.close()
                 results += count_instructions(benchmark, settings.count, meter.launcher, settings)
             yield benchmark, results
+        lineup.close(meter, progress)
 
 
 def _summary(results: Sequence[Result]) -> str:
@@ -152,4 +164,9 @@ def _summary(results: Sequence[Result]) -> str:
     [result] = results
     if result.value is None:
         return f"{result.status}: {(result.reason or '').partition(chr(10))[0]:.200}"
-    return format_value(result.value, result.unit) + ("" if result.settled else " (unsettled)")
+    text = format_value(result.value, result.unit)
+    if result.reference_value:
+        text += f", {result.value / result.reference_value - 1:+.1%} against the reference"
+    elif (error := relative_error(result.samples)) is not None:
+        text += f" ± {error:.1%}"
+    return text + ("" if result.settled else " (unsettled)")

@@ -1,6 +1,7 @@
 """The whole job of `run`: plan, measure, judge, measure suspects again, and store."""
 
 import shlex
+import time
 from contextlib import closing, nullcontext
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -31,6 +32,8 @@ class Job(Struct, frozen=True, kw_only=True):
     config: Config
     request: Request
     variant: Variant
+    reference: Variant | None = None
+    stage: Variant = Variant()  # what a reference takes over from `variant`
     settings: Settings
     rules: Rules
     name: str
@@ -97,12 +100,9 @@ def list_job(job: Job, store: Store, progress: Progress) -> Plan:
 
 def plan_job(job: Job, store: Store, progress: Progress) -> Plan:
     request = structs.replace(job.request, expected_suites=_expected_suites(job, store))
-    if job.slurm:
-        from steadybench.tasks.cluster.slurm import plans_on_slurm
-
-        [plan] = plans_on_slurm(job.config, request, [job.variant], job.slurm, progress)
-    else:
-        [plan] = plans_for(job.config, request, [job.variant], progress)
+    plan = _planned(job, request, job.variant, progress)
+    if job.reference:
+        plan = _with_reference(job, job.reference, plan, store, progress)
     if job.versions:
         from steadybench.tasks.compat.versions import detect_versions
 
@@ -116,15 +116,38 @@ def plan_job(job: Job, store: Store, progress: Progress) -> Plan:
     return _sharded(plan, job, store)
 
 
+def _planned(job: Job, request: Request, variant: Variant, progress: Progress) -> Plan:
+    if job.slurm is None:
+        return plans_for(job.config, request, [variant], progress)[0]
+    from steadybench.tasks.cluster.slurm import plans_on_slurm
+
+    return plans_on_slurm(job.config, request, [variant], job.slurm, progress)[0]
+
+
+def _with_reference(
+    job: Job, pinned: Variant, plan: Plan, store: Store, progress: Progress
+) -> Plan:
+    from steadybench.tasks.reference import with_reference
+
+    def planned(variant: Variant) -> Plan:
+        return _planned(job, job.request, job.stage.overlaid(variant), progress)
+
+    history = _recent_runs(job, store)
+    return with_reference(plan, pinned, job.config, planned, history, job.machine)
+
+
+def _recent_runs(job: Job, store: Store) -> list[Run]:
+    """The baselines come last, so that a pull request is split and pinned as they are."""
+    names = dict.fromkeys([job.name, *(name.partition("@")[0] for name in job.baselines)])
+    return [run for name in names for run in store.runs(name, last=WINDOW)]
+
+
 def _sharded(plan: Plan, job: Job, store: Store) -> Plan:
     if job.shard is None:
         return plan
     from steadybench.tasks.cluster.shards import shard_of
 
-    # The baselines come last, so that a pull request's shards are those of its baseline.
-    names = dict.fromkeys([job.name, *(name.partition("@")[0] for name in job.baselines)])
-    history = [run for name in names for run in store.runs(name, last=WINDOW)]
-    return shard_of(plan, job.shard, history)
+    return shard_of(plan, job.shard, _recent_runs(job, store))
 
 
 class _NothingMatched(InputError):  # noqa: N818
@@ -168,7 +191,10 @@ def _judge(job: Job, plan: Plan, run: Run, store: Store, progress: Progress) -> 
     baselines = [baseline_for(store, name, run, job.rules.window) for name in job.baselines]
 
     def measure_again(suspects: Plan) -> Run:
-        return _measure(job, suspects, store, progress)
+        usual = structs.replace(job.settings, budget=None)
+        return _measure(structs.replace(job, settings=usual), suspects, store, progress)
 
-    again = measure_again if job.confirm else None
-    return judged_and_confirmed(run, plan, baselines, job.rules, again, progress)
+    again, deadline = measure_again if job.confirm else None, None
+    if budget := job.settings.budget:
+        deadline = time.monotonic() + budget - sum(result.seconds for result in run.results)
+    return judged_and_confirmed(run, plan, baselines, job.rules, again, progress, deadline)

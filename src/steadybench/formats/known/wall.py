@@ -2,4 +2,4 @@
 
 from steadybench.formats.traits import Format
 
-FORMAT = Format(has_samples=True, unit="s", prints_labels=lambda how: False)
+FORMAT = Format(has_samples=True, unit="s", prints_labels=lambda how: False, not_sliced=None)

@@ -8,7 +8,7 @@ import ctypes
 from collections.abc import Sequence
 from functools import partial
 
-from steadybench.probe.device import KERNELS, Buffer, Device, Found, Graph, Kernel, Queue
+from steadybench.probe.device import KERNELS, Buffer, Candidate, Device, Graph, Kernel, Queue
 from steadybench.probe.errors import CallError, NoDeviceError
 from steadybench.probe.native import Call, Calls, Library, Slot, text, words
 from steadybench.probe.tape import now
@@ -30,7 +30,7 @@ class Driver(Library):
         return name.value.decode() if name.value else f"CUDA error {status}"
 
 
-def devices() -> list[Found]:
+def devices() -> list[Candidate]:
     count = ctypes.c_int()
     try:
         cu = Driver()
@@ -41,7 +41,7 @@ def devices() -> list[Found]:
     return [_found(cu, ordinal) for ordinal in range(count.value)]
 
 
-def _found(cu: Driver, ordinal: int) -> Found:
+def _found(cu: Driver, ordinal: int) -> Candidate:
     device, version = Slot(), ctypes.c_int()
     name, address = ctypes.create_string_buffer(256), ctypes.create_string_buffer(32)
     now(
@@ -51,7 +51,7 @@ def _found(cu: Driver, ordinal: int) -> Found:
         cu.cuDriverGetVersion(version),
     )
     library = cu.file_with("cuInit")
-    return Found(
+    return Candidate(
         partial(Cuda, cu, device),
         name=name.value.decode(),
         is_gpu=True,

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from steadybench.probe.device import Backend, Found
+from steadybench.probe.device import Backend, Candidate
 from steadybench.probe.native import Library, file_of
 
 
@@ -16,13 +16,13 @@ class Host(Backend):
         self.malloc, self.free = process.malloc, process.free
 
 
-def devices() -> list[Found]:
+def devices() -> list[Candidate]:
     library = file_of(Host().malloc.address)
     if library == str(Path("/proc/self/exe").resolve()):
         # A Python that is not position-independent has a stub, which jumps to the first definition.
         definers = (file for file in preloads().values() if file and _malloc_of(file) == file)
         library = next(definers, _malloc_of("libc.so.6"))
-    return [Found(Host, name=f"malloc of {Path(library).name}", library=library)]
+    return [Candidate(Host, name=f"malloc of {Path(library).name}", library=library)]
 
 
 def _malloc_of(name: str) -> str:

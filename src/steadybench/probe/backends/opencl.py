@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from steadybench.probe.backends.queries import handles, information, number, string
-from steadybench.probe.device import KERNELS, Buffer, Device, Found, Graph, Kernel, Queue
+from steadybench.probe.device import KERNELS, Buffer, Candidate, Device, Graph, Kernel, Queue
 from steadybench.probe.errors import NoDeviceError, UnsupportedError
 from steadybench.probe.native import Calls, Function, Library, Slot, file_of, text, words
 from steadybench.probe.tape import now
@@ -46,7 +46,7 @@ class Loader(Library):
         return _ERRORS.get(code, f"OpenCL error {code}")
 
 
-def devices() -> list[Found]:
+def devices() -> list[Candidate]:
     try:
         cl = Loader()
     except OSError as error:
@@ -61,12 +61,12 @@ def devices() -> list[Found]:
     return found
 
 
-def _found(cl: Loader, platform: int, device: int) -> Found:
+def _found(cl: Loader, platform: int, device: int) -> Candidate:
     info = partial(information, cl.clGetDeviceInfo, device)
     bus = info(DEVICE_PCI_BUS_INFO)
     # Every ICD's objects begin with its table of functions; clGetPlatformInfo is the second.
     dispatch = ctypes.POINTER(ctypes.c_uint64).from_address(platform)
-    return Found(
+    return Candidate(
         partial(OpenCL, cl, platform, device),
         name=string(info(DEVICE_NAME)),
         is_gpu=bool(number(info(DEVICE_TYPE)) & GPU),

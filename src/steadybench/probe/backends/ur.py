@@ -6,7 +6,7 @@ from functools import partial
 
 from steadybench.probe.backends.queries import handles, information, number, string
 from steadybench.probe.backends.ur_loader import Loader, kernel_arguments
-from steadybench.probe.device import KERNELS, Buffer, Device, Found, Graph, Kernel, Queue
+from steadybench.probe.device import KERNELS, Buffer, Candidate, Device, Graph, Kernel, Queue
 from steadybench.probe.errors import NoDeviceError, UnsupportedError
 from steadybench.probe.native import Argument, Calls, Slot, text, words
 from steadybench.probe.tape import now
@@ -20,7 +20,7 @@ QUEUE_PROPERTIES_TYPE, COMMAND_BUFFER_TYPE, OUT_OF_ORDER = 14, 0x1000, 1
 _SOURCES = {"level_zero": "spv", "level_zero_v2": "spv", "opencl": "spv", "cuda": "ptx"}
 
 
-def devices() -> list[Found]:
+def devices() -> list[Candidate]:
     ur = Loader()
     now(ur.urLoaderInit(0, None))
     found = [
@@ -37,14 +37,14 @@ def devices() -> list[Found]:
     return found
 
 
-def _found(ur: Loader, platform: int, device: int) -> Found:
+def _found(ur: Loader, platform: int, device: int) -> Candidate:
     info = partial(information, ur.urDeviceGetInfo, device)
     name = string(information(ur.urPlatformGetInfo, platform, PLATFORM_NAME))
     backend = information(ur.urPlatformGetInfo, platform, PLATFORM_BACKEND)
     adapter = ADAPTERS.get(number(backend), "unknown")
     if adapter == "level_zero" and name.endswith(" V2"):
         adapter = "level_zero_v2"
-    return Found(
+    return Candidate(
         partial(UnifiedRuntime, ur, device, adapter),
         name=string(info(DEVICE_NAME)),
         is_gpu=number(info(DEVICE_TYPE)) == GPU,

@@ -132,7 +132,7 @@ class _Bench:
         options = structs.replace(
             usual,
             threshold=usual.threshold if question.threshold is None else question.threshold,
-            max_pairs=usual.max_pairs * question.effort,
+            max_pairs=usual.usual_pairs * question.effort,
         )
         try:
             base, new = (self._side(commit, question) for commit in (step.base, step.commit))

@@ -1,0 +1,82 @@
+"""How a served case is cut into slices. It is found in the first round, and kept for all."""
+
+import math
+from statistics import median
+from typing import NamedTuple
+
+from steadybench.runner.serve import RENEW
+from steadybench.runner.turns import Seat, Turns
+
+# Long enough to pay for the switch, and shorter than most things that disturb a machine.
+SLICE_SECONDS = 0.001
+_MOST_ITERATIONS = 2**23
+# A request that takes longer is not tried twice, and hardly notices that it starts cold.
+_LONG_CALL = 0.05
+# A program's own cost for each request, such as its warm-up, stretches a slice up to this length.
+_LONGEST_STRETCH = 0.004
+# A turn in which to watch a case get warm has this many slices, as far as these seconds allow.
+_WATCHED_SLICES, _WATCHED_SECONDS = (4, 16), 0.02
+_WARM = 0.02  # a slice this near to the level of a long turn is warm
+_DEAREST_RENEWAL = 0.05  # seconds
+
+
+class Pace(NamedTuple):
+    iterations: int  # of a slice
+    lead: int = 0  # untimed iterations after another side's turn, which has left the caches cold
+    renew_every: int = 0  # blocks between fresh set-ups; 0: never
+
+
+def warm_up(turns: Turns, pace: Pace | None) -> Pace:
+    """Bring the case to speed, and find its pace unless that is known."""
+    set_up = max(turns.ask(seat, 1).seconds for seat in turns.seats)
+    if pace is None:
+        iterations, seconds = min(_fitting_slice(turns, seat) for seat in turns.seats)
+        pace = Pace(iterations)
+        if len(turns.seats) > 1 and seconds < _LONG_CALL:
+            return Pace(
+                iterations, _lead(turns, iterations, seconds), _renewal(turns, set_up, seconds)
+            )
+    for seat in turns.seats:
+        for _ in range(2 * (pace.iterations > 1 or pace.lead > 0)):
+            turns.ask(seat, pace.iterations)
+    return pace
+
+
+def _fitting_slice(turns: Turns, seat: Seat) -> tuple[int, float]:
+    """Iterations and seconds. They grow until, beyond the cost of a request, they fill a slice."""
+    fixed = turns.ask(seat, 1).seconds
+    if fixed > _LONG_CALL:
+        return 1, fixed
+    fixed = min(fixed, turns.ask(seat, 1).seconds)
+    enough = 0.7 * min(max(fixed, SLICE_SECONDS), _LONGEST_STRETCH)
+    iterations = 2
+    while True:
+        seconds = turns.ask(seat, iterations).seconds
+        if seconds - fixed >= enough:  # two tries must agree, since one may have been interrupted
+            seconds = min(seconds, turns.ask(seat, iterations).seconds)
+        if seconds - fixed >= enough or iterations >= _MOST_ITERATIONS:
+            break
+        iterations *= 2
+    return (1, fixed) if iterations == 2 and fixed > 2 * SLICE_SECONDS else (iterations, seconds)
+
+
+def _lead(turns: Turns, iterations: int, seconds: float) -> int:
+    """As many iterations as it takes a turn to reach the level that it has in the end."""
+    least, most = _WATCHED_SLICES
+    length = min(max(round(_WATCHED_SECONDS / seconds), least), most)
+    order = [seat for seat in turns.seats if seat is not turns.awake] + [turns.awake]
+    courses = []
+    for seat in order * 2:
+        values = [turns.ask(seat, iterations).value for _ in range(length)]
+        level = median(values[-(length // 3) :])
+        courses.append([value / level - 1 if level else 0.0 for value in values])
+    warm = (abs(median(each)) <= _WARM for each in zip(*courses, strict=True))
+    return iterations * next((slices for slices, is_warm in enumerate(warm) if is_warm), length)
+
+
+def _renewal(turns: Turns, set_up: float, seconds: float) -> int:
+    """Renewing takes no longer than the measuring between two renewals."""
+    if any(RENEW not in seat.takes for seat in turns.seats) or set_up > 20 * _DEAREST_RENEWAL:
+        return 0
+    cost = min(turns.ask(seat, 1, RENEW).seconds for seat in turns.seats)
+    return math.ceil(cost / (2 * seconds)) if cost < _DEAREST_RENEWAL else 0

@@ -1,0 +1,126 @@
+"""Plain commands: their metrics, slicing, preparations and suspension."""
+
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from scripted import (
+    by_label,
+    configure,
+    is_gone,
+    pids_in,
+    reading,
+    shell,
+    spawn,
+    wait_for,
+    write_values,
+)
+
+HOLD = "import os; held = b'x' * int(os.environ['MIB']) * 2**20"
+COUNT = "i=0; while [ $i -lt $N ]; do i=$((i + 1)); done"
+
+
+def wall(name, *command, **keys):
+    return {"name": name, "command": list(command)} | keys
+
+
+def rows_of(cli, *flags):
+    return by_label(cli("ab", "--format", "json", *flags).json["rows"])
+
+
+def test_a_peak_memory_that_doubles_is_a_regression_however_small(cli):
+    configure(wall("a", sys.executable, "-S", "-c", HOLD, metrics=["median", "max_rss"]))
+    flags = "--base-env", "MIB=2", "--new-env", "MIB=12", "--max-pairs", 5, "--method", "alternate"
+    row = rows_of(cli, *flags)["a [max_rss]"]
+    assert (row["verdict"], row["unit"]) == ("regressed", "MiB")
+    assert row["new"] - row["base"] == pytest.approx(10, abs=1)
+
+
+def test_a_weighed_command_fails_like_any_other(cli):
+    weighed = {"metrics": ["median", "max_rss"]}
+    configure(wall("bad", "sh", "-c", "echo why; exit 4", **weighed), wall("no", "./no", **weighed))
+    results = by_label(cli("run", "--format", "json").json["results"])
+    assert (results["bad"]["exit_code"], results["bad"]["output"]) == (4, "why")
+    assert results["no"]["reason"].startswith("cannot start ./no")
+
+
+def test_metrics_of_single_values_are_statistics_of_the_launches(cli):
+    write_values("values", 10, 10, 40, 10, 10)
+    configure(reading("a", "values", metrics=["median", "mean", "max"]))
+    results = cli("run", "--iterations", 5, "--format", "json").json["results"]
+    assert {one["label"]: one["value"] for one in results} == {
+        "a": 10,
+        "a [mean]": 16,
+        "a [max]": 40,
+    }
+
+
+def test_a_percentile_of_too_few_launches_is_not_unchanged(cli):
+    configure(shell("a", "echo time: 5 ms", metrics=["median", "p99"]))
+    rows = rows_of(cli)
+    assert (rows["a"]["verdict"], rows["a [p99]"]["verdict"]) == ("unchanged", "inconclusive")
+    assert "--max-pairs 100" in rows["a [p99]"]["notes"][0]
+
+
+def test_a_value_beyond_its_limit_has_regressed_on_both_sides_alike(cli):
+    configure(shell("a", "echo time: 5 ms", limit="4000 us"))
+    assert rows_of(cli)["a"]["verdict"] == "regressed"
+
+
+def test_a_cpu_bound_command_is_sliced_and_its_level_comes_from_launches_alone(cli):
+    configure(wall("a", "sh", "-c", COUNT, slice=True))
+    flags = "--base-env", "N=30000", "--new-env", "N=60000", "--max-pairs", 5
+    found = cli("ab", "--format", "json", *flags).json
+    [row], [result] = found["rows"], found["results"]
+    assert (row["method"], row["pairs"], len(result["samples"])) == ("sliced", 5, 3)
+    assert row["change"] > 0.3
+
+
+def test_a_command_that_waits_is_never_sliced(cli):
+    configure(wall("a", "sleep", "0.03", slice=True))
+    row = rows_of(cli, "--max-pairs", 5)["a"]
+    assert (row["method"], row["base"] >= 0.03) == ("alternate", True)
+    assert any(note.startswith("not sliced") for note in row["notes"])
+
+
+def test_commands_that_cannot_run_side_by_side_go_back_to_alternating(cli):
+    script = f"set -C; echo > held || exit 9; {COUNT}; rm held"
+    configure(wall("a", "sh", "-c", script, slice=True, env={"N": "30000"}))
+    outcome = cli("ab", "--format", "json", "--max-pairs", 5)
+    [row] = outcome.json["rows"]
+    assert (row["method"], row["pairs"], outcome.code < 3) == ("alternate", 5, True)
+
+
+def test_a_server_that_prepare_starts_lives_until_its_benchmark_ends(cli):
+    server = "(seq 100000; touch ready; exec sleep 300) & echo $! > server"
+    waiting = "until [ -e ready ]; do sleep 0.01; done"
+    configure(
+        shell("a", f"{waiting}; kill -0 $(cat server) && echo time: 1 ms", timeout=20)
+        | {"prepare": [["sh", "-c", server]]},
+        shell("b", "grep -sq sleeping /proc/$(cat server)/status || echo time: 1 ms"),
+    )
+    assert cli("run").code == 0
+    assert all(map(is_gone, pids_in("server")))
+
+
+@pytest.mark.parametrize("command", [["run"], ["ab", "--max-pairs", "1"]])
+def test_a_launch_during_which_we_were_suspended_is_repeated(command):
+    first = "echo $$ >> launches; [ $(wc -l < launches) != 1 ] || exec sleep 300"
+    configure(wall("a", "sh", "-c", first, timeout=0.5))
+    process = spawn(*command, "--no-save", "--format", "json")
+    wait_for(Path("launches").exists)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(0.6)
+    process.send_signal(signal.SIGCONT)
+    assert '"status": "failed"' not in process.communicate()[0]
+    assert process.returncode == 0
+
+
+def test_a_runs_budget_goes_to_what_is_unsettled(cli):
+    write_values("values", *[10, 12] * 500)
+    configure(shell("steady", "echo time: 5 ms"), reading("noisy", "values"))
+    results = by_label(cli("run", "--budget", 60, "--format", "json").json["results"])
+    assert len(results["steady"]["samples"]) == 3
+    assert (len(results["noisy"]["samples"]) > 15, "settled" in results["noisy"]) == (True, False)
