@@ -1,0 +1,192 @@
+"""`steadybench time`."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Annotated
+
+import typer
+from msgspec import structs
+
+from steadybench.cli import options
+from steadybench.cli.console import Console
+from steadybench.cli.groups import expanded
+from steadybench.cli.measuring import Launching, Pairing
+from steadybench.cli.reporting import Report
+from steadybench.cli.storage import open_store
+from steadybench.cli.sweeping import Sweep, with_joined_values
+from steadybench.formats.checks import metrics_problem
+from steadybench.model.benchmark import Launch
+from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.errors import InputError
+from steadybench.runner.settings import Settings
+from steadybench.store.names import check_name
+from steadybench.tasks.ab import AbOptions
+from steadybench.tasks.timing import Timed, Timing, time_commands
+
+_SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "fish", "none", "default"}
+_PATIENCE = 5.0  # seconds for which short commands get more than the usual pairs
+_LAUNCHES_ALONE, _ROUNDS_ALONE = 10, 10
+
+
+def with_bare_values(arguments: list[str]) -> list[str]:
+    """`--shell` may stand alone, or before the name of a shell."""
+    arguments = with_joined_values(arguments)
+    return [
+        "--shell=default" if word in ("--shell", "-S") and not _is_shell(following) else word
+        for word, following in zip(arguments, [*arguments[1:], ""], strict=True)
+    ]
+
+
+def _is_shell(text: str) -> bool:
+    program, *flags = text.split() or [""]
+    return PurePath(program).name in _SHELLS and all(flag.startswith("-") for flag in flags)
+
+
+def _lines(*flags: str, text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(*flags, metavar="LINE", help=text)
+    return option
+
+
+@dataclass(frozen=True)
+class Routine:
+    """What happens around the timed launches. The flags are hyperfine's."""
+
+    names: Annotated[
+        list[str] | None,
+        typer.Option("--command-name", "--name", "-n", metavar="NAME", help="For each command."),
+    ] = None
+    warmup: Annotated[
+        int, typer.Option("--warmup", "-w", metavar="N", min=0, help="Untimed launches first.")
+    ] = 0
+    setup: Annotated[str | None, _lines("--setup", "-s", text="Before the first launch.")] = None
+    prepare: Annotated[
+        list[str] | None, _lines("--prepare", "-p", text="Before each; once, or for each command.")
+    ] = None
+    conclude: Annotated[
+        list[str] | None, _lines("--conclude", "-C", text="After each; once, or for each command.")
+    ] = None
+    cleanup: Annotated[str | None, _lines("--cleanup", "-c", text="After the last launch.")] = None
+    shell: Annotated[
+        str,
+        typer.Option("--shell", "-S", metavar="[SHELL]", help="Run the commands in sh, or SHELL."),
+    ] = "none"
+    no_shell: Annotated[bool, typer.Option("-N", hidden=True)] = False
+    ignore_failure: Annotated[
+        bool, typer.Option("--ignore-failure", "-i", help="Take any exit status as a success.")
+    ] = False
+
+    def timed(self, commands: list[str]) -> tuple[Timed, ...]:
+        if len(self.names or ()) > len(commands):
+            raise InputError("--command-name is given more often than there are commands")
+        names = [*(self.names or ()), *commands[len(self.names or ()) :]]
+        for place, name in enumerate(list(names)):
+            if name in names[1:place]:
+                names[place] = f"{name} ({place + 1})"
+        before = _for_each("--prepare", self.prepare, commands)
+        after = _for_each("--conclude", self.conclude, commands)
+        return tuple(
+            Timed(command=command, name=name, before=first, after=last)
+            for command, name, first, last in zip(commands, names, before, after, strict=True)
+        )
+
+    def shell_words(self) -> tuple[str, ...]:
+        if self.no_shell and self.shell != "none":
+            raise InputError("-N contradicts --shell")
+        usual = {"none": (), "default": ("/bin/sh",)}
+        return usual[self.shell] if self.shell in usual else tuple(self.shell.split())
+
+
+def _for_each(flag: str, lines: list[str] | None, commands: list[str]) -> list[str | None]:
+    if lines and len(lines) not in (1, len(commands)):
+        raise InputError(f"{flag} is given once, or once for each command, not {len(lines)} times")
+    return [lines[place % len(lines)] if lines else None for place in range(len(commands))]
+
+
+@expanded
+def command(
+    commands: Annotated[list[str], typer.Argument(metavar="COMMAND...", show_default=False)],
+    routine: Routine,
+    sweep: Sweep,
+    pairing: Pairing,
+    launching: Launching,
+    report: Report,
+    runs: Annotated[
+        int | None,
+        typer.Option("--runs", "-r", metavar="N", min=1, max=10_000, help="Exactly N launches."),
+    ] = None,
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option("--metric", metavar="NAME", help="median, mean, p99, max_rss...; repeatable."),
+    ] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="K=V", help="A variable for them; repeatable.")
+    ] = None,
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    save: Annotated[str | None, typer.Option(metavar="NAME", help="Store it under NAME.")] = None,
+    no_save: Annotated[bool, typer.Option("--no-save", hidden=True)] = False,
+    results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
+) -> None:
+    """Time each command against the first. One command is only measured.
+
+    A command is split into words as a shell would split it, but no shell runs without --shell.
+    What it prints on standard output is thrown away. By default it may use every CPU.
+    """
+    if save and no_save:
+        raise InputError("--save contradicts --no-save")
+    if problem := metrics_problem("wall", metrics or ()):
+        raise InputError(f"--metric: {problem}")
+    timed = routine.timed(commands)
+    how = pairing.ab_options(threshold, check_name(save or "time"), launching.machine_id)
+    settings, how = _efforts(launching, how, runs, alone=len(timed) == 1)
+    lines = [routine.setup, routine.cleanup, *(routine.prepare or ()), *(routine.conclude or ())]
+    job = Timing(
+        commands=timed,
+        axes=sweep.axes([*commands, *filter(None, lines)]),
+        shell=routine.shell_words(),
+        setup=routine.setup,
+        cleanup=routine.cleanup,
+        launch=Launch(
+            env=options.variables("--env", env),
+            warmup=routine.warmup,
+            any_status=routine.ignore_failure,
+            slice=True if how.method == "lockstep" else None,
+            quiet=True,
+            weigh=True,
+        ),
+        metrics=tuple(metrics or ()),
+        settings=settings,
+        options=how,
+    )
+    with Console() as console:
+        store = open_store(results_dir, console) if save else None
+        if store:
+            store.check_writable()
+        found = time_commands(job, console)
+    report.write(found, with_results=True, every_side=True, judging=len(timed) > 1)
+    if store and found.base_run:
+        store.save_comparison(found)
+    elif store:
+        store.save(found.run)
+    raise typer.Exit(report.policy.code(found))
+
+
+def _efforts(
+    launching: Launching, how: AbOptions, runs: int | None, *, alone: bool
+) -> tuple[Settings, AbOptions]:
+    settings = launching.settings()
+    if runs and (launching.iterations or how.max_pairs or how.budget or how.method == "lockstep"):
+        raise InputError("--runs contradicts --iterations, --max-pairs, --budget and lockstep")
+    if alone and how.method == "lockstep":
+        raise InputError("--method lockstep needs two commands")
+    most = runs or how.max_pairs
+    usual = min(_LAUNCHES_ALONE, most or _LAUNCHES_ALONE) if alone and not how.budget else None
+    settings = structs.replace(
+        settings,
+        cpus=settings.cpus if launching.cpus else (),
+        iterations=runs or launching.iterations or usual,
+        rounds=_ROUNDS_ALONE,
+        max_launches=most,
+        budget=how.budget,
+    )
+    method = "alternate" if runs else how.method
+    return settings, structs.replace(how, max_pairs=most, method=method, patience=_PATIENCE)
