@@ -76,7 +76,7 @@ def test_status_fits_a_screen_however_much_broke(cli, store, names):
             store.save(run(*results, day=n, name=f"nightly{name}"))
     text = cli("status").out
     assert len(text.splitlines()) < 40
-    assert text.count("overdue") == names
+    assert text.count(", overdue") == names
     assert "case 59" in text.partition("\n")[0]
     assert "case 0\n" in cli("status", "nightly0", "--full").out
 
@@ -87,6 +87,39 @@ def test_status_does_not_pass_an_unread_or_unjudged_run_as_good(cli, store):
     text = cli("status").out
     assert text.startswith("Nothing was judged.")
     assert "its newest file cannot be read" in text
+
+
+def test_a_name_that_measured_nothing_or_stopped_is_in_the_first_line(cli, store):
+    for n in range(NIGHTS - 8, NIGHTS):
+        both = [result("a", 1), result("b", 1)]
+        store.save(night(n, *both))
+        store.save(night(n, *both * (n < NIGHTS - 1), name="empty"))
+        store.save(night(n - 10, *both, name="stopped"))
+    first, _, health, *rest = cli("status").out.splitlines()
+    assert first.startswith("Nothing was measured in empty. No new regression.")
+    assert first.endswith("The next run is overdue in stopped.")
+    assert health.startswith("empty: ")
+    assert ["missing", "2", "of", "suite"] in map(str.split, rest)
+
+
+@pytest.mark.parametrize(("absent", "gone"), [(1, 0), (2, 1), (8, 1), (9, 0)])
+def test_what_went_missing_is_counted_for_a_week(cli, store, absent, gone):
+    for n in range(12):
+        store.save(night(n, result("a", 1), *[result("b", 1)] * (n < 12 - absent)))
+    assert ("1 gone in recent runs" in cli("status").out) == gone
+    assert "gone" not in cli("status", "--filter", "a").out
+
+
+def test_each_line_names_the_event_that_holds_its_change(cli, store):
+    for n in range(NIGHTS):
+        small = 10 if n < 8 else 11
+        new, old = small * (45 if n == NIGHTS - 1 else 1), small * (3 if n >= 18 else 1)
+        store.save(night(n, result("new", new), result("old", old)))
+    [standing] = cli("status", "--format", "json").json["names"]
+    for rows, size in ((standing["regressed"], 44), (standing["open"], 2)):
+        [change] = cli("show", rows[0]["open_event"], "--format", "json").json["changes"]
+        assert change["change"] == pytest.approx(size)
+        assert rows[0]["open_since"]["commit"] == "0000008"
 
 
 def test_experiments_are_not_nightly(store):

@@ -7,7 +7,8 @@ from steadybench.judge.wording import change_of, run_words, without_doubt
 from steadybench.model.change import Change, Changes
 from steadybench.model.comparison import OpenSince, Row
 from steadybench.model.notes.judging import Doubt, Judging
-from steadybench.model.result import Result
+from steadybench.model.ranking import size_of
+from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
 
@@ -36,7 +37,16 @@ def with_open(
         for change in reversed(changes.open_regressions)
         if change.name == name
     }
+    open_ones: dict[tuple[str, Key], list[Change]] = {}
+    for change in changes.changes:
+        if change.is_open_regression and change.name == name:
+            open_ones.setdefault((change.latest_machine, change.key), []).append(change)
     results = {result.key: result for result in new.results}
+
+    def weight(change: Change) -> tuple[bool, float]:
+        return (change.after.date, change.after.run_id) == (new.date, new.id), size_of(
+            change.change
+        )
 
     def marked(row: Row) -> Row:
         result = results.get(row.key)
@@ -45,6 +55,9 @@ def with_open(
         change = next(filter(None, (found.get((machine, (row.suite, x))) for x in labels)), None)
         if change is None:
             return row
+        # The oldest change tells since when; the event to look at is this run's, or the greatest.
+        event = max(open_ones[change.latest_machine, change.key], key=weight).event
+        change = structs.replace(change, event=event)
         if name != new.name:
             return _inherited(row, change)
         if result and _repeats(row, change, new):

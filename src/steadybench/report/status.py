@@ -1,6 +1,6 @@
 """How the nightly histories stand, in one screen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from shlex import quote
 from typing import NamedTuple
@@ -50,7 +50,7 @@ def render_status(status: Status, style: str, view: View) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _answer(status: Status) -> str:
+def _answer(status: Status, now: datetime) -> str:
     standings = status.standings
     new = [(row, standing) for standing in standings for row in standing.regressed]
     sentences = ["No new regression."]
@@ -59,16 +59,34 @@ def _answer(status: Status) -> str:
         size = f"{wording.row_change(row)} ({_values(row)})" if row.change else _values(row)
         worst = f"{size} in {standing.name}: {row.label}"
         sentences = [f"{counted(len(new), 'new regression')}, the worst {worst}."]
-    elif not any(standing.measured for standing in standings):
-        sentences = ["Nothing was measured."]
-    elif not any(standing.judged for standing in standings):
-        sentences = ["Nothing was judged."]
+    unmeasured = [standing for standing in standings if not standing.measured]
+    unjudged = [standing for standing in standings if standing.measured and not standing.judged]
+    if len(unmeasured) + len(unjudged) == len(standings):
+        sentences = []
+    sentences[:0] = (
+        f"Nothing was {done}{_where(names, status)}."
+        for done, names in (("measured", unmeasured), ("judged", unjudged))
+        if names or (done == "measured" and not standings)
+    )
     counts = {
         "still open": sum(len(standing.open) for standing in standings),
         "inconclusive": sum(standing.inconclusive for standing in standings),
         "failed or missing": sum(len(standing.broken) for standing in standings),
     }
-    return " ".join([*sentences, ", ".join(f"{n} {words}" for words, n in counts.items()) + "."])
+    sentences.append(", ".join(f"{n} {words}" for words, n in counts.items()) + ".")
+    if late := [standing for standing in standings if _is_overdue(standing, now)]:
+        sentences.append(f"The next run is overdue{_where(late, status)}.")
+    return " ".join(sentences)
+
+
+def _where(some: Sequence[Standing], status: Status) -> str:
+    if len(some) == len(status.standings):
+        return ""
+    return f" in {some[0].name if len(some) == 1 else counted(len(some), 'name')}"
+
+
+def _is_overdue(standing: Standing, now: datetime) -> bool:
+    return standing.due is not None and standing.due < now
 
 
 def _values(row: Row) -> str:
@@ -78,9 +96,10 @@ def _values(row: Row) -> str:
 
 def _health(standing: Standing, now: datetime) -> str:
     last, verdicts = standing.last, [row.verdict for row in standing.broken]
-    overdue = ", overdue" if standing.due and standing.due < now else ""
+    overdue = ", overdue" if _is_overdue(standing, now) else ""
     counts = [f"{standing.measured} measured"]
     counts += [f"{verdicts.count(w)} {w}" for w in ("failed", "missing") if w in verdicts]
+    counts += [f"{standing.gone} gone in recent runs"] * bool(standing.gone)
     counts += [f"{standing.inconclusive} inconclusive"] * bool(standing.inconclusive)
     counts += ["none judged"] * (not standing.judged)
     return (
@@ -92,6 +111,7 @@ def _health(standing: Standing, now: datetime) -> str:
 def _news(standing: Standing) -> str:
     before, last = standing.before, standing.last
     counts = f"{len(standing.regressed)} regressed, {len(standing.improved)} improved"
+    counts = counts if standing.judged else "not known"
     if before is None:
         return f"New in this first run: {counts}"
     if before.commit and before.commit == last.commit:
@@ -105,20 +125,33 @@ def _sections(standing: Standing, view: View) -> Iterator[_Section]:
     shown = (*standing.regressed, *standing.improved * view.full)
     new = [[wording.row_change(r), _values(r), r.open_event, r.label] for r in shown]
     yield _Section(_news(standing), ("Change", "Values", "Event", "Benchmark"), new)
-    if broken := [[r.verdict, _with_reason(r)] for r in standing.broken]:
-        yield _Section(f"Failed or missing: {len(broken)}", ("State", "Benchmark"), broken)
-    events: dict[object, list[Row]] = {}
-    for row in standing.open:
-        events.setdefault(row.key if view.full else row.open_event or row.key, []).append(row)
-    if events:
-        rows = [_open_cells(members, view.now) for members in events.values()]
+    if alike := _grouped(standing.broken, view, lambda r: (r.verdict, r.suite, _reason(r))):
+        alike.sort(key=lambda members: (members[0].verdict != "failed", -len(members)))
+        rows = list(map(_broken_cells, alike))
+        yield _Section(f"Failed or missing: {len(standing.broken)}", ("State", "Benchmark"), rows)
+    if events := _grouped(standing.open, view, lambda row: row.open_event or row.key):
+        rows = [_open_cells(members, view.now) for members in events]
+        among = f" in {counted(len(events), 'event')}" * (len(events) < len(standing.open))
         columns = ("Change", "Age", "Event", "Benchmark")
-        yield _Section(f"Still open from earlier runs: {len(standing.open)}", columns, rows)
+        yield _Section(f"Still open from earlier runs: {len(standing.open)}{among}", columns, rows)
 
 
-def _with_reason(row: Row) -> str:
-    reason = row.notes[0].partition("\n")[0][:_LONGEST_CAUSE] if row.notes else ""
-    return f"{row.label}: {reason}" if reason and row.verdict == "failed" else row.label
+def _grouped(rows: Sequence[Row], view: View, key: Callable[[Row], object]) -> list[list[Row]]:
+    groups: dict[object, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(row.key if view.full else key(row), []).append(row)
+    return list(groups.values())
+
+
+def _reason(row: Row) -> str:
+    has_one = row.notes and row.verdict == "failed"
+    return row.notes[0].partition("\n")[0][:_LONGEST_CAUSE] if has_one else ""
+
+
+def _broken_cells(members: Sequence[Row]) -> list[str]:
+    first = members[0]
+    which = f"{len(members)} of {first.suite}" if len(members) > 1 else first.label
+    return [first.verdict, ": ".join(filter(None, [which, _reason(first)]))]
 
 
 def _open_cells(members: Sequence[Row], now: datetime) -> list[str]:
@@ -134,6 +167,7 @@ def _further(status: Status) -> Iterator[tuple[str, str]]:
         yield f"compare {name} {name}", "every row"
         if event := next((row.open_event for row in rows if row.open_event), None):
             yield f"show {event}", "an event, and what to do about it"
+        yield f"changes {name} --since 7d", "the week's events"
         yield "history REGEX", "series, with plots"
     if status.other_names:
         yield "list", counted(status.other_names, "other name")
@@ -141,7 +175,7 @@ def _further(status: Status) -> Iterator[tuple[str, str]]:
 
 def _text(status: Status, view: View, screen: Screen, most: int | None) -> Iterator[str]:
     """With `most` rows in each list. At 0, a name has a single line."""
-    yield from screen.paragraph(_answer(status), "bold")
+    yield from screen.paragraph(_answer(status, view.now), "bold")
     for standing in status.standings:
         if most == 0:
             counts = f"{len(standing.regressed)} regressed, {len(standing.open)} open"
@@ -167,7 +201,8 @@ def _markdown(status: Status, view: View) -> str:
         text = table_row([*map(prose, cells[:-1]), code(cells[-1])])
         return Piece(text, Tier.ALARM if rank < _MOST_ROWS else Tier.TABLE, "rows")
 
-    parts: list[Part | Piece] = [Piece(f"**{prose(_answer(status))}**\n\n", Tier.ANSWER)]
+    answer = prose(_answer(status, view.now))
+    parts: list[Part | Piece] = [Piece(f"**{answer}**\n\n", Tier.ANSWER)]
     for standing in status.standings:
         facts = [_health(standing, view.now), *standing.notes]
         text = "".join(f"{prose(fact)}\n\n" for fact in facts)

@@ -13,6 +13,7 @@ from steadybench.model.metrics import median
 from steadybench.model.narrowing import selected
 from steadybench.model.ranking import largest_first, open_ones, size_of
 from steadybench.model.run import Run
+from steadybench.model.selection import selects
 from steadybench.model.status import Night, Standing, Status
 from steadybench.report.wording import JUDGED
 from steadybench.store.baseline import baseline_for
@@ -23,6 +24,8 @@ from steadybench.tasks.compare import Rules, compare_with
 
 # A run is overdue after this many of the usual gaps between its name's latest runs.
 _GAPS, _LATEST_RUNS, _SHORTEST_GAP = 3, 10, timedelta(days=1)
+# A benchmark is `missing` only once. For this many more runs, it is counted as gone.
+_RUNS_GONE = 7
 
 
 @without_collection()
@@ -77,7 +80,21 @@ def _standing(store: Store, name: str, threshold: float, pattern: str | None) ->
     standing = standing_of(comparison, baseline.runs[-1] if baseline.runs else None)
     unread = [] if any(store.each(name, entries[-1:])) else ["its newest file cannot be read"]
     dates = [entry.date for entry in entries[-_LATEST_RUNS:] if entry.date]
-    return structs.replace(standing, due=_due(dates), notes=(*unread, *standing.notes))
+    gone, notes = _gone(last, baseline.runs, pattern), (*unread, *standing.notes)
+    return structs.replace(standing, due=_due(dates), gone=gone, notes=notes)
+
+
+def _gone(last: Run, earlier: Sequence[Run], pattern: str | None) -> int:
+    own = [run for run in earlier if run.machine == last.machine][-_RUNS_GONE - 1 :]
+    present = {
+        (result.suite, label)
+        for run in (*own[-1:], last)
+        for result in run.results
+        for label in (result.label, *result.former_labels)
+    }
+    had = {r.key: r for run in own for r in run.results if r.status != "skipped"}
+    is_due = last.selection.test()
+    return sum(is_due(had[key]) and selects(pattern, had[key]) for key in had.keys() - present)
 
 
 def _due(dates: Sequence[datetime]) -> datetime | None:
@@ -85,7 +102,7 @@ def _due(dates: Sequence[datetime]) -> datetime | None:
     return dates[-1] + _GAPS * max(timedelta(seconds=median(gaps)), _SHORTEST_GAP) if gaps else None
 
 
-def _rank(standing: Standing) -> tuple[float, bool, float]:
+def _rank(standing: Standing) -> tuple[float, bool, bool, float]:
     new = max((size_of(row.change) for row in standing.regressed), default=0)
     old = max((size_of(row.open_change) for row in standing.open), default=0)
-    return -new, bool(standing.measured and not standing.broken), -old
+    return -new, bool(standing.measured), not standing.broken, -old
