@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from steadybench.model.change import Change, Changes, Event
 from steadybench.model.text import counted
 from steadybench.report import wording
-from steadybench.report.digest import change_names
-from steadybench.report.terminal import SCREEN_LINES, Line, Screen
-from steadybench.report.text import STYLES, fact_lines, joined
+from steadybench.report.terminal import SCREEN_LINES, VERDICT_STYLES, Line, Screen, joined
 
 _CHANGES_SHOWN = 10
 # In a brief report, this many events get a few rows each, and this many more a line.
@@ -38,14 +36,14 @@ def event_lines(event: Event, screen: Screen, most: int | None) -> list[str]:
         old, new, state = change.before.level, change.after.level, wording.change_state(change)
         numbers = [*wording.figures(change.unit, old, new), wording.change(change.change, old, new)]
         name = names[change] + (f"  [{state}]" if state else "")
-        return Line([f"  {change.verdict}", *numbers, name], STYLES[change.verdict])
+        return Line([f"  {change.verdict}", *numbers, name], VERDICT_STYLES[change.verdict])
 
-    shown, names = event.changes[:most], change_names(event.changes)
+    shown, names = event.changes[:most], wording.change_names(event.changes)
     title = f"Event {event.id} in {event.name}: {wording.event_summary(event)}"
     header = ["  verdict", "before", "after", "unit", "change", "benchmark"]
     lines = [
         *screen.paragraph(title, "bold"),
-        *fact_lines(wording.event_facts(event), screen, "  "),
+        *screen.facts(wording.event_facts(event), "  "),
     ]
     lines += screen.table(header, map(line, shown), "<>><>")
     if rest := len(event.changes) - len(shown):

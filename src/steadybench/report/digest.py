@@ -5,14 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from steadybench.model.change import Change
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.notes.judging import Judging
 from steadybench.model.ranking import open_ones
 from steadybench.model.result import Key, Result
 from steadybench.model.sweeps import sweeps_in
 from steadybench.report import wording
-from steadybench.report.curves import Curves
 
 # An "unchanged" that would have missed a change of this size promises less than readers assume.
 POOR_RESOLUTION = 0.10
@@ -96,6 +94,8 @@ class Digest:
         found, name = sweeps_in(entries), self.comparison.run.name
 
         def sweep(title: str, members: list[T]) -> Sweep[T]:
+            from steadybench.report.curves import Curves
+
             curves = Curves(members, "this run" if name in self.baselines else name)
             crossovers = [sentence for *_, sentence in curves.crossings()]
             has_news = crossovers or any(isinstance(m, Row) and m.verdict in _NEWS for m in members)
@@ -156,12 +156,3 @@ def outside(sweeps: Iterable[Sweep[T]], entries: Iterable[T]) -> list[T]:
     """The entries that no sweep's table has."""
     swept = {member.key for sweep in sweeps for member in sweep.members}
     return [entry for entry in entries if entry.key not in swept]
-
-
-def change_names(changes: Sequence[Change]) -> dict[Change, str]:
-    """Labels, with suite and machine wherever those alone tell two changes apart."""
-    series = Counter(label for label, *_ in {(c.label, c.suite, c.machine) for c in changes})
-    return {
-        c: f"{c.suite}: {c.label} on {c.machine}" if series[c.label] > 1 else c.label
-        for c in changes
-    }

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from steadybench.model.change import Change, Event
 from steadybench.report import wording
 from steadybench.report.cells import Tier
-from steadybench.report.digest import change_names
 from steadybench.report.markup import Part, Piece, code, fit, prose, table, table_row
 
 _LARGEST = 5  # changes of each event that are kept before the others of any event
@@ -17,7 +16,7 @@ def events_markdown(events: Sequence[Event], limit: int | None) -> str:
 
 
 def _event(event: Event) -> Part:
-    names = change_names(event.changes)
+    names = wording.change_names(event.changes)
 
     def piece(rank: int, change: Change) -> Piece:
         old, new = change.before.level, change.after.level

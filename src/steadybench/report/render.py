@@ -1,4 +1,7 @@
-"""Each kind of report in each format: "text", "markdown", "json" or "csv"."""
+"""Each kind of report in each format: "text", "markdown", "json" or "csv".
+
+A format's writer is imported when it is asked for, since a command uses only one.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -10,12 +13,8 @@ from steadybench.model.comparison import Comparison
 from steadybench.model.ranking import open_first
 from steadybench.model.run import Run
 from steadybench.report import data, markup, wording
-from steadybench.report.changes import changes_text, event_lines
-from steadybench.report.events import events_markdown
 from steadybench.report.layers import layer_overheads
-from steadybench.report.markdown import comparison_markdown
-from steadybench.report.terminal import Line, Screen
-from steadybench.report.text import comparison_text, joined
+from steadybench.report.terminal import Line, Screen, joined
 
 
 def render_run(run: Run, style: str, *, full: bool = False) -> str:
@@ -47,9 +46,13 @@ def render_comparison(
         case "csv":
             return data.comparison_csv(comparison)
         case "markdown":
+            from steadybench.report.markdown import comparison_markdown
+
             return comparison_markdown(
                 comparison, None if full else limit, chart=chart, judging=judging
             )
+    from steadybench.report.text import comparison_text
+
     return comparison_text(comparison, Screen.of_standard_output(), judging=judging)
 
 
@@ -78,9 +81,12 @@ def render_changes(changes: Changes, style: str, *, full: bool = False, brief: b
         case "csv":
             return data.changes_csv(changes)
         case "markdown":
-            return events_markdown(
-                open_first(changes).events, None if full else markup.COMMENT_LIMIT
-            )
+            from steadybench.report.events import events_markdown
+
+            limit = None if full else markup.COMMENT_LIMIT
+            return events_markdown(open_first(changes).events, limit)
+    from steadybench.report.changes import changes_text
+
     return changes_text(open_first(changes), Screen.of_standard_output(), full=full, brief=brief)
 
 
@@ -89,6 +95,8 @@ def render_event(event: Event, style: str, *, full: bool = False, flags: str = "
     changes = Changes(events=(event,))
     if style != "text":
         return render_changes(changes, style, full=full)
+    from steadybench.report.changes import event_lines
+
     screen, steps = Screen.of_standard_output(), []
     if event.before.commit and event.after.commit not in (None, event.before.commit):
         steps.append((f"bisect --event {event.id}", "finds the commit"))

@@ -7,11 +7,15 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
-
 from steadybench.model.text import printable
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
+VERDICT_STYLES = {
+    "regressed": "red",
+    "missing": "red",
+    "inconclusive": "yellow",
+    "improved": "green",
+}
 SCREEN_LINES = 40
 _GAP = "  "
 _NARROWEST_COLUMN = 24  # wrapping into less room than this reads worse than not wrapping
@@ -41,6 +45,11 @@ class Screen(NamedTuple):
     def paragraph(self, text: str, style: str = "", lead: str = "") -> list[str]:
         """`text` after `lead`, with later lines hanging under its start."""
         return [self._paint(line, style) for line in self._hang(lead, printable(text))]
+
+    def facts(self, named: Sequence[tuple[str, str]], indent: str = "") -> Iterator[str]:
+        width = max(len(name) for name, _ in named) + 2
+        for name, text in named:
+            yield from self.paragraph(text, lead=indent + printable(name).ljust(width))
 
     def table(self, header: Sequence[str], lines: Iterable[Line], align: str) -> Iterator[str]:
         return self.columns([Line(header, "dim"), *lines], align)
@@ -83,6 +92,20 @@ class Screen(NamedTuple):
 
     def _paint(self, text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and self.colour else text
+
+
+def joined(*parts: Iterable[str]) -> str:
+    texts = ("\n".join(part) for part in parts)
+    return "\n\n".join(filter(None, texts)) + "\n"
+
+
+def cell_len(text: str) -> int:
+    """Only wide and combining characters need rich, which few reports have to load."""
+    if text.replace("μ", "u").isascii():
+        return len(text)
+    from rich import cells
+
+    return cells.cell_len(text)
 
 
 def _padded(text: str, side: str, width: int) -> str:

@@ -6,17 +6,14 @@ from itertools import chain
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.ranking import largest_first
 from steadybench.model.result import Result
-from steadybench.model.text import printable
 from steadybench.report import wording
 from steadybench.report.digest import FLAGGED, Digest, Sweep, T, outside
 from steadybench.report.extras import extra_columns
-from steadybench.report.facts import Fact, facts
+from steadybench.report.facts import facts
 from steadybench.report.layers import LAYER_LEGEND, layer_columns, layer_overheads
 from steadybench.report.problems import problems
-from steadybench.report.profile import profile_text
-from steadybench.report.terminal import SCREEN_LINES, Line, Screen
+from steadybench.report.terminal import SCREEN_LINES, VERDICT_STYLES, Line, Screen, joined
 
-STYLES = {"regressed": "red", "missing": "red", "inconclusive": "yellow", "improved": "green"}
 _RECAP_ROWS = 5
 
 
@@ -26,13 +23,13 @@ def comparison_text(comparison: Comparison, screen: Screen, *, judging: bool = T
     tables = [_verdicts(digest, name, rows, screen) for name, rows in digest.baselines.items()]
     report = joined(
         answer,
-        fact_lines(facts(comparison), screen),
+        screen.facts(facts(comparison)),
         *_problems(digest, "failed", screen),
         *chain.from_iterable(tables),
         _open(digest, screen),
         *_values(digest, screen),
         (line for text in digest.legend() for line in screen.paragraph(text)),
-        *(profile_text(profile, screen) for profile in comparison.profiles),
+        *_profiles(comparison, screen),
         *_problems(digest, "skipped", screen),
         _layers(digest.measured, screen),
     )
@@ -55,15 +52,11 @@ def _recap(digest: Digest, screen: Screen) -> Iterator[str]:
         yield f"{'':11}and {len(regressed) - _RECAP_ROWS} more, above"
 
 
-def joined(*parts: Iterable[str]) -> str:
-    texts = ("\n".join(part) for part in parts)
-    return "\n\n".join(filter(None, texts)) + "\n"
+def _profiles(comparison: Comparison, screen: Screen) -> Iterator[list[str]]:
+    for profile in comparison.profiles:
+        from steadybench.report.profile import profile_text
 
-
-def fact_lines(named: Sequence[Fact], screen: Screen, indent: str = "") -> Iterator[str]:
-    width = max(len(name) for name, _ in named) + 2
-    for name, text in named:
-        yield from screen.paragraph(text, lead=indent + printable(name).ljust(width))
+        yield profile_text(profile, screen)
 
 
 def _problems(digest: Digest, status: str, screen: Screen) -> Iterator[list[str]]:
@@ -126,7 +119,7 @@ def _verdicts(
         numbers = [row.verdict, *values, wording.row_change(row), wording.interval(row)]
         numbers += [str(row.pairs or wording.ABSENT)] * paired
         numbers += (cell(row) for cell in extras.values())
-        return _line(digest, row, numbers, STYLES.get(row.verdict, ""))
+        return _line(digest, row, numbers, VERDICT_STYLES.get(row.verdict, ""))
 
     def table(lines: Iterable[Line]) -> Iterable[str]:
         return screen.table(header, lines, "<>><".ljust(len(header) - 1, ">"))

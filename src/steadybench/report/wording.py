@@ -213,3 +213,12 @@ def change_state(change: Change) -> str:
     elif not change.open and not change.unconfirmed:
         marks.append("since undone")
     return "; ".join(marks)
+
+
+def change_names(changes: Sequence[Change]) -> dict[Change, str]:
+    """Labels, with suite and machine wherever those alone tell two changes apart."""
+    series = Counter(label for label, *_ in {(c.label, c.suite, c.machine) for c in changes})
+    return {
+        c: f"{c.suite}: {c.label} on {c.machine}" if series[c.label] > 1 else c.label
+        for c in changes
+    }
