@@ -12,8 +12,9 @@ STRICT = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Werror", f"-I{INCLUDE}"
 # The linker gives the header this clock, which moves only when a case says so.
 IN_C = r"""
 #include <steadybench.h>
-long long now;
+long long now, reading;
 int __wrap_clock_gettime(int clock, struct timespec *time) {
+  now += reading;
   time->tv_sec = now / 1000000000, time->tv_nsec = now % 1000000000;
   return clock * 0;
 }
@@ -25,6 +26,11 @@ STEADYBENCH_CASE(steady, (ns, 100, 5000), (spare, -1, 1 << 20)) {
 STEADYBENCH_CASE(stalls) {
   int calls = 0;
   STEADYBENCH_LOOP now += ++calls % 50 ? 100 : 10100;
+}
+STEADYBENCH_CASE(dear_clock, (ns, 100, 5000)) {
+  reading = 50;
+  STEADYBENCH_LOOP now += ns;
+  reading = 0;
 }
 STEADYBENCH_CASE(skips) { steadybench_skip("no device"); }
 STEADYBENCH_CASE(no_loop) {}
@@ -85,7 +91,7 @@ FAST, SLOW = "steady ns=100 spare=-1", "steady ns=5000 spare=-1"
 
 def test_the_cases_of_c_and_cpp_files_are_listed_together(program, talk):
     done = talk(program)
-    assert (done.code, len(done.cases), done.log) == (0, 13, "")
+    assert (done.code, len(done.cases), done.log) == (0, 15, "")
     assert done.cases[1] == {
         "label": "steady ns=100 spare=1048576",
         "unit": "ns",
@@ -106,21 +112,30 @@ def test_a_case_stays_set_up_until_another_or_a_renewal_is_asked_for(ask):
     ("label", "iterations", "time", "values"),
     [
         (FAST, 256, 100, 256),
-        (FAST, 2**24, 100, 256),
-        (FAST, 8321, 100, 252),
+        (FAST, 2**24, 100, 10_000),
         (SLOW, 5000, 5000, 5000),
-        (SLOW, 20_000, 5000, 10_000),
         ("waits", 1000, 1000, 1000),
         ("submits", 20_000, 100, 10_000),
     ],
 )
-def test_only_short_calls_on_the_host_are_batched(ask, label, iterations, time, values):
+def test_values_are_those_of_single_calls(ask, label, iterations, time, values):
     [answer] = ask((label, f"{iterations} values")).answers
     assert answer == {"value": time, "mean": time, "values": [time] * values}
 
 
-def test_a_stall_in_one_call_of_fifty_shows_in_the_mean(ask):
-    assert ask(("stalls", "1000")).answers == [{"value": 100, "mean": 300}]
+def test_only_short_calls_are_batched_so_that_the_clock_does_not_show(ask):
+    short, long = ask(("dear_clock ns=100", "25600"), ("dear_clock ns=5000", "2560")).answers
+    assert (short["value"], long["value"]) == (100.5, 5050)
+
+
+def test_the_longest_lead_in_that_the_runner_asks_for_is_answered(ask):
+    assert ask((FAST, str(16 * 2**23))).answers == [{"value": 100, "mean": 100}]
+
+
+def test_a_stall_in_one_call_of_fifty_shows_in_the_mean_and_whole_in_the_values(ask):
+    batched, single = ask(("stalls", "1000"), ("stalls", "1000 values")).answers
+    assert batched == {"value": 100, "mean": 300}
+    assert sorted(single["values"]) == [100] * 980 + [10100] * 20
 
 
 @pytest.mark.parametrize(
@@ -140,7 +155,7 @@ def test_a_case_without_a_value_says_why_and_harms_no_other(ask, label, answer):
 
 
 def test_a_line_that_is_no_request_gets_an_error(program, talk):
-    lines = ["", "13 1", "-1 1", "0 0", "0 1 fast", f"0 {2**24 + 1}"]
+    lines = ["", "15 1", "-1 1", "0 0", "0 1 fast", f"0 {2**30 + 1}"]
     *errors, answer = talk(program, *lines, "0 1").answers
     assert errors == [{"error": "the line is not a request"}] * len(lines)
     assert answer["value"] == 100

@@ -155,7 +155,7 @@ def test_a_file_as_windows_saves_it_is_read(talk):
 
 
 def test_a_line_that_is_no_request_gets_an_error(serve):
-    lines = ["", "1 1", "-1 1", "0 0", "0 1 fast", f"0 {2**24 + 1}"]
+    lines = ["", "1 1", "-1 1", "0 0", "0 1 fast", f"0 {2**30 + 1}"]
     *errors, answer = serve("bench.case(lambda: int)", *lines, "0 1").answers
     assert errors == [{"error": f"{line!r} is not a request"} for line in lines]
     assert answer["value"] > 0

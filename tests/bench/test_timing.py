@@ -113,6 +113,14 @@ def test_a_stall_in_one_call_of_fifty_shows_in_the_mean(machine, call_time):
     assert (taken.median, taken.mean) == (call_time, 3 * call_time)
 
 
+@pytest.mark.parametrize(("iterations", "values"), [(1000, 1000), (2**20, 10_000)])
+def test_a_short_calls_stall_shows_whole_in_single_values(machine, iterations, values):
+    times = itertools.cycle([100] * 49 + [10_100])
+    timer = timing.Timer(bench.timed(lambda: machine.work(next(times))), warming_up=True)
+    taken = timer.measure(iterations, singly=True)
+    assert (len(taken.values), taken.values.count(10_100)) == (values, values // 50)
+
+
 @pytest.mark.parametrize(("warming_up", "calls"), [(True, 1), (False, 2)])
 def test_a_long_first_call_is_used_only_for_the_warm_up(machine, warming_up, calls):
     timer = timing.Timer(bench.timed(lambda: machine.work(10**9)), warming_up)

@@ -11,7 +11,7 @@ from collections import Counter
 from types import GeneratorType, ModuleType
 
 from steadybench.bench.cases import DECLARED, Case, Skipped, Timed
-from steadybench.bench.timing import MOST_VALUES, Timer
+from steadybench.bench.timing import Timer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any, TextIO
 
 _TAKES = frozenset({"renew", "values"})
-_MOST_ITERATIONS = 2**24
+_MOST_ITERATIONS = 2**30
 
 
 class Server:
@@ -36,7 +36,8 @@ class Server:
         except ValueError:
             return {"error": f"{line.strip()!r:.80} is not a request"}
         try:
-            taken = self._timer(case, renew="renew" in words).measure(iterations)
+            timer = self._timer(case, renew="renew" in words)
+            taken = timer.measure(iterations, singly="values" in words)
         except Skipped as reason:
             return {"skip": str(reason)}
         except (Exception, SystemExit) as error:
@@ -44,7 +45,7 @@ class Server:
             return {"error": _reported(error, self._file, case)}
         answer: dict[str, object] = {"value": taken.median, "mean": taken.mean}
         if "values" in words:
-            answer["values"] = taken.values[:MOST_VALUES]
+            answer["values"] = taken.values
         return answer
 
     def _timer(self, case: Case, renew: bool) -> Timer:

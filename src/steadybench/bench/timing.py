@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from steadybench.bench.cases import Timed
 
-MOST_VALUES = 10_000
+_MOST_VALUES = 10_000
 # Reading the clock costs about 1% of a call of this length, so shorter calls are timed in batches.
 _SHORT_CALL = 10_000
 _TRIAL_CALLS = 3  # which tell whether calls are short
@@ -88,26 +88,28 @@ class Timer:
         for wait in (*self._waits, *(device.wait for device in self._devices)):
             wait(result)
 
-    def measure(self, iterations: int) -> Slice:
+    def measure(self, iterations: int, singly: bool = False) -> Slice:
+        """`singly` is for percentiles, of which a batch would hide the slowest calls."""
         first, self._first = self._first, None
         if first and iterations == 1:
             return first
         collecting = gc.isenabled()
         gc.disable()  # as timeit does: a collection costs by what is alive, not by the call
         try:
-            return self._take(iterations)
+            return self._take(min(iterations, _MOST_VALUES) if singly else iterations, singly)
         finally:
             if collecting:
                 gc.enable()
 
-    def _take(self, iterations: int) -> Slice:
+    def _take(self, iterations: int, singly: bool) -> Slice:
         if self._timed.clock == "device":
             return Slice(self._by_events(iterations), [1] * iterations)
         if self._waits or self._gap:
             return Slice(self._awaited(iterations), [1] * iterations)
         call = self._timed.call
-        short = iterations > _BATCHES and min(_batched(call, [1] * _TRIAL_CALLS)) < _SHORT_CALL
-        sizes = _batch_sizes(iterations, _BATCHES if short else MOST_VALUES)
+        may_batch = iterations > _BATCHES and not singly
+        short = may_batch and min(_batched(call, [1] * _TRIAL_CALLS)) < _SHORT_CALL
+        sizes = _batch_sizes(iterations, _BATCHES if short else _MOST_VALUES)
         spans = _batched(call, sizes)
         if self._devices:
             self._settle(call())  # JAX waits only for a result, and this one comes last

@@ -55,7 +55,7 @@ static inline void steadybench_print_answer_(struct steadybench_shared_ *state) 
   FILE *const out = state->answers;
   steadybench_print_number_(out, "{\"mean\": ", steadybench_mean_(state));
   if (state->request.wants_values) {
-    for (size_t i = 0; i < state->slice.done && i < STEADYBENCH_MOST_VALUES_; ++i)
+    for (size_t i = 0; i < state->slice.done; ++i)
       steadybench_print_number_(out, i ? ", " : ", \"values\": [", state->slice.times[i]);
     fputc(']', out);
   }
@@ -79,8 +79,11 @@ static inline int steadybench_parse_(const char *line, struct steadybench_reques
     else
       return 0;
   }
-  return request->iterations && request->iterations <= STEADYBENCH_MOST_ITERATIONS_ &&
-         steadybench_choose_(request->index).sweep;
+  if (!request->iterations || request->iterations > STEADYBENCH_MOST_ITERATIONS_)
+    return 0;
+  if (request->wants_values && request->iterations > STEADYBENCH_MOST_VALUES_)
+    request->iterations = STEADYBENCH_MOST_VALUES_;
+  return steadybench_choose_(request->index).sweep != NULL;
 }
 
 static inline void steadybench_read_request_(struct steadybench_shared_ *state) {

@@ -5,7 +5,7 @@
 #include "state.h"
 
 enum {
-  STEADYBENCH_MOST_ITERATIONS_ = 1 << 24,
+  STEADYBENCH_MOST_ITERATIONS_ = 1 << 30,
   STEADYBENCH_MOST_VALUES_ = 10000,
   /* Reading the clock costs about 1% of a call of this many nanoseconds, so shorter calls are timed
      in batches. A few untimed calls tell whether they are. */
@@ -32,11 +32,18 @@ static inline void steadybench_await_(void) {
   }
 }
 
+/* Calls on a device would overlap, by as much as a batch allows. Values are for percentiles, of
+   which a batch would hide the slowest calls. */
+static inline int steadybench_may_batch_(const struct steadybench_shared_ *state) {
+  return state->request.iterations > STEADYBENCH_BATCHES_ && !state->wait &&
+         !state->request.wants_values;
+}
+
 /* A first call is cold, and is left out unless it is all that the runner's warm-up asks for. */
 static inline void steadybench_begin_slice_(int after_set_up) {
   struct steadybench_shared_ *const state = &steadybench_state_;
   struct steadybench_slice_ *const slice = &state->slice;
-  if (state->request.iterations > STEADYBENCH_BATCHES_ && !state->wait)
+  if (steadybench_may_batch_(state))
     slice->trials = STEADYBENCH_TRIAL_CALLS_;
   else
     slice->trials = after_set_up && (state->request.iterations > 1 || state->request.renew);
@@ -47,14 +54,14 @@ static inline void steadybench_begin_slice_(int after_set_up) {
     steadybench_await_();
 }
 
-/* Calls on a device are never batched: they would overlap, by as much as a batch allows. */
 static inline void steadybench_plan_batches_(void) {
   struct steadybench_shared_ *const state = &steadybench_state_;
   struct steadybench_slice_ *const slice = &state->slice;
   const size_t iterations = state->request.iterations;
   const size_t most = slice->fastest_trial < STEADYBENCH_SHORT_CALL_ ? STEADYBENCH_BATCHES_
                                                                      : STEADYBENCH_MOST_VALUES_;
-  slice->batches = state->wait ? iterations : iterations / ((iterations + most - 1) / most);
+  slice->batches =
+      steadybench_may_batch_(state) ? iterations / ((iterations + most - 1) / most) : iterations;
   free(slice->times);
   slice->times = (double *)malloc(slice->batches * sizeof(double));
   if (!slice->times)
