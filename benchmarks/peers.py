@@ -5,8 +5,13 @@
 
 It also needs Debian's hyperfine, libbenchmark-dev and libbenchmark-tools. Each tool compares a body
 of bodies/ with the same body, and with one that does a known share more work. Tools take turns, on
-a quiet machine and then beside a bursty load on every CPU. Each tool's effort is adjusted after
-every comparison so that its launches take the given seconds; the peers' analysis is not counted.
+a quiet machine and then beside a bursty load on every CPU. Each tool's effort is fitted in a
+comparison that is thrown away, and after every other, so that it takes the given seconds from start
+to exit. The peers' analysis is not counted, and steadybench's is. It may stop early.
+
+The defaults take 11 minutes. On a large machine, `--lanes 8 --same 48 --tries 24` takes as long:
+each lane has cores and a load of its own, and runs every tool on its share of the comparisons.
+Lanes share the last cache and the power budget, so their quiet is less than that of one lane.
 
 A false alarm is any verdict of a change on the same body. A change is found if it is called slower
 in at least two tries of three, as are all larger ones. The peers are read in these ways:
@@ -28,7 +33,9 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -39,8 +46,20 @@ import steadybench
 
 SLOWER, NO_VERDICT, FASTER = 1, 0, -1
 FOUND_SHARE, ALPHA, LEAST_EFFORT = 2 / 3, 0.05, 0.05
+MOST_BUDGET = 0.75  # of the seconds; steadybench needs the rest to start, end a pair and report
 # The peers import the bodies, which import only steadybench's library of cases.
-IMPORTS = os.pathsep.join(map(str, [BODIES, Path(steadybench.__file__).parents[1]]))
+IMPORTS = os.pathsep.join(
+    [str(BODIES), str(Path(steadybench.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
+)
+# No tool's seconds go into compiling itself, or into other people's plugins.
+VARIABLES = {
+    "PYTHONPATH": IMPORTS,
+    "PYTHONDONTWRITEBYTECODE": "",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    "PYTEST_PLUGINS": "pytest_benchmark.plugin",
+}
+# pytest-benchmark would spend a second of each launch on asking what the CPU is.
+CONFTEST = "def pytest_benchmark_generate_machine_info(): return {}\n"
 
 
 def verdict(ratio, is_significant):
@@ -50,15 +69,17 @@ def verdict(ratio, is_significant):
 class Tools:
     """A method compares two sizes, with an effort in seconds, and gives a verdict by reading."""
 
-    def __init__(self, arguments, folder):
+    def __init__(self, arguments, programs):
         self.python, self.compare_py = arguments.python, arguments.compare_py
         self.threshold = arguments.threshold or min(arguments.changes) / 2
-        self.folder, self.spent = folder, 0.0
-        self.files = [folder / "base.json", folder / "new.json"]
+        self.programs, self.folder = programs, Path(tempfile.mkdtemp(dir=programs))
+        self.files = [self.folder / "base.json", self.folder / "new.json"]
+        self.spent = 0.0
 
     def launch(self, command, size=""):
         start = time.perf_counter()
-        output = output_of(command, self.folder, SIZE=size, PYTHONPATH=IMPORTS)
+        lock = str(self.folder / "lock")  # or the lanes' steadybenches would wait for each other
+        output = output_of(command, self.folder, SIZE=size, STEADYBENCH_LOCK=lock, **VARIABLES)
         self.spent += time.perf_counter() - start
         return output
 
@@ -68,11 +89,11 @@ class Tools:
             self.launch(command_for(file), size)
 
     def commands(self, sizes):
-        program = built("command", self.folder)
+        program = self.programs / "command"
         return [f"{program} {size} {side}" for size, side in zip(sizes, "ab", strict=True)]
 
     def steadybench(self, effort, *words):
-        flags = ["--format=json", "--fail-on=failure", "--no-save", "--max-pairs=10000"]
+        flags = ["--format=json", "--fail-on=failure", "--no-save"]
         flags += [f"--budget={effort}", f"--threshold={self.threshold}"]
         output = self.launch([sys.executable, "-m", "steadybench", *words, *flags])
         [row] = json.loads(output)["rows"]
@@ -89,7 +110,7 @@ class Tools:
         return {"steadybench ab FILE.py": self.ab(sizes, effort, BODIES / "host.py")}
 
     def header(self, sizes, effort):
-        program = built("header", self.folder)
+        program = self.programs / "header"
         config = f'[[benchmark]]\nname = "header"\ncommand = ["{program}"]\nformat = "serve"\n'
         (self.folder / "header.toml").write_text(config)
         return {"steadybench ab, header": self.ab(sizes, effort, "--config=header.toml")}
@@ -122,6 +143,7 @@ class Tools:
     def pytest_benchmark(self, sizes, effort):
         test = "from host import sized\ndef test_sized(benchmark): benchmark(sized())\n"
         (self.folder / "test_sized.py").write_text(test)
+        (self.folder / "conftest.py").write_text(CONFTEST)
         pytest = [self.python, "-m", "pytest", "-q", f"--benchmark-max-time={effort / 2}"]
         self.each_side(sizes, lambda file: [*pytest, f"--benchmark-json={file}"])
         base, new = (json.loads(file.read_text())["benchmarks"][0]["stats"] for file in self.files)
@@ -133,7 +155,7 @@ class Tools:
 
     def google(self, sizes, effort):
         flags = ["filter=sized", "repetitions=10", f"min_time={effort / 2 / 10}"]
-        command = [built("google", self.folder), *(f"--benchmark_{flag}" for flag in flags)]
+        command = [self.programs / "google", *(f"--benchmark_{flag}" for flag in flags)]
         self.each_side(sizes, lambda file: [*command, f"--benchmark_out={file}"])
         report = self.folder / "report.json"
         output_of([self.python, self.compare_py, "-d", report, "benchmarks", *self.files])
@@ -153,8 +175,26 @@ TOOLS = {
 }
 
 
-def neighbour(seed, parent):
+STOP_EARLY = {"time", "python", "header"}
+PROGRAMS = {"time": "command", "hyperfine": "command", "header": "header", "google": "google"}
+
+
+def lanes_of(count):
+    """Sets of CPUs of one size. The threads of a core are kept together."""
+    siblings = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    cores = defaultdict(set)
+    for cpu in sorted(os.sched_getaffinity(0)):
+        file = Path(siblings.format(cpu))
+        cores[file.read_text() if file.exists() else cpu].add(cpu)
+    size = len(cores) // count
+    if not size:
+        raise SystemExit(f"--lanes {count}: there are only {len(cores)} cores")
+    return [set().union(*[*cores.values()][lane * size :][:size]) for lane in range(count)]
+
+
+def neighbour(seed, cpus, parent):
     """Like a build beside the benchmarks: it copies memory and rests, each for up to a second."""
+    os.sched_setaffinity(0, cpus)
     chance, memory = random.Random(seed), bytearray(16 * 2**20)
     while os.getppid() == parent:
         end = time.perf_counter() + chance.uniform(0.05, 1)
@@ -164,10 +204,13 @@ def neighbour(seed, parent):
 
 
 @contextmanager
-def load():
+def load(lanes):
     """Two neighbours for each CPU, each busy half of the time."""
-    seeds = range(2 * len(os.sched_getaffinity(0)))
-    neighbours = [multiprocessing.Process(target=neighbour, args=(n, os.getpid())) for n in seeds]
+    homes = [cpus for cpus in lanes for _ in range(2 * len(cpus))]
+    neighbours = [
+        multiprocessing.Process(target=neighbour, args=(seed, cpus, os.getpid()))
+        for seed, cpus in enumerate(homes)
+    ]
     for one in neighbours:
         one.start()
     try:
@@ -178,27 +221,41 @@ def load():
             one.join()
 
 
-def contest(tools, arguments):
+def run_lane(arguments, programs, cpus, changes):
+    """Each comparison's reading, change, verdict and seconds."""
+    os.sched_setaffinity(0, cpus)  # of this thread, and so of what it starts
+    tools, outcomes = Tools(arguments, programs), []
+    efforts = dict.fromkeys(arguments.tools, arguments.seconds * 0.6)
+    for turn, change in enumerate([0, *changes]):
+        for name, effort in efforts.items():
+            tools.spent = 0.0
+            readings = TOOLS[name](tools, [f"{size:.4f}" for size in (1, 1 + change)], effort)
+            if turn:
+                outcomes += [(one, change, said, tools.spent) for one, said in readings.items()]
+            fitting = effort * (arguments.seconds / tools.spent) ** (0.5 if turn else 1)
+            if name in STOP_EARLY:  # seconds that it saved are not given to its next comparison
+                fitting = min(fitting, arguments.seconds * MOST_BUDGET)
+            efforts[name] = max(fitting, LEAST_EFFORT)
+    return outcomes
+
+
+def contest(arguments, programs, lanes):
     """For each reading: its verdicts by change, and the seconds of each comparison."""
     verdicts, seconds = defaultdict(lambda: defaultdict(list)), defaultdict(list)
     changes = [0] * arguments.same + arguments.changes * arguments.tries
     random.Random(arguments.seed).shuffle(changes)
-    efforts = dict.fromkeys(arguments.tools, arguments.seconds * 0.7)
-    for change in changes:
-        for name, effort in efforts.items():
-            tools.spent = 0.0
-            readings = TOOLS[name](tools, [f"{size:.4f}" for size in (1, 1 + change)], effort)
-            for reading, said in readings.items():
+    shares = [changes[lane :: len(lanes)] for lane in range(len(lanes))]
+    with ThreadPoolExecutor(len(lanes)) as pool:
+        for outcomes in pool.map(partial(run_lane, arguments, programs), lanes, shares):
+            for reading, change, said, spent in outcomes:
                 verdicts[reading][change].append(said)
-                seconds[reading].append(tools.spent)
-            fitting = effort * (arguments.seconds / tools.spent) ** 0.5
-            efforts[name] = min(max(fitting, LEAST_EFFORT), arguments.seconds)
+                seconds[reading].append(spent)
     return verdicts, seconds
 
 
 def print_table(machine, verdicts, seconds, changes):
     found = [f"+{change * 100:g}% found" for change in changes]
-    titles = [machine, "Seconds", "False alarms", *found, "Wrong way", "Smallest found"]
+    titles = [machine, "Seconds (most)", "False alarms", *found, "Wrong way", "Smallest found"]
     print("\n|", " | ".join(titles), "|\n|---|" + "---:|" * (len(titles) - 1))
     for reading, said in verdicts.items():
         smallest = "none"
@@ -207,7 +264,7 @@ def print_table(machine, verdicts, seconds, changes):
                 break
             smallest = f"{change * 100:g}%"
         cells = [
-            f"{fmean(seconds[reading]):.1f}",
+            f"{fmean(seconds[reading]):.1f} ({max(seconds[reading]):.1f})",
             f"{len(said[0]) - said[0].count(NO_VERDICT)}/{len(said[0])}",
             *(f"{said[change].count(SLOWER)}/{len(said[change])}" for change in changes),
             str(sum(said[change].count(FASTER) for change in changes)),
@@ -225,18 +282,21 @@ def main():
     add("--compare-py", default="/usr/share/benchmark/compare.py", type=os.path.abspath)
     add("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     add("--machines", nargs="+", choices=machines, default=machines)
-    add("--seconds", type=float, default=2, help="for one comparison")
+    add("--seconds", type=float, default=2.5, help="for one comparison")
     add("--changes", nargs="+", type=float, default=[0.01, 0.03, 0.1])
     add("--tries", type=int, default=3, help="comparisons for each change")
     add("--same", type=int, default=6, help="comparisons with no change")
     add("--threshold", type=float, help="steadybench's; default: half of the smallest change")
+    add("--lanes", type=int, default=1, help="sets of cores that work at the same time")
     add("--seed", type=int, default=1, help="of the comparisons' order")
     arguments = parser.parse_args()
+    lanes = lanes_of(arguments.lanes)
     with tempfile.TemporaryDirectory() as folder:
-        tools = Tools(arguments, Path(folder))
+        for name in PROGRAMS.keys() & arguments.tools:
+            built(PROGRAMS[name], Path(folder))
         for machine in arguments.machines:
-            with load() if machine == "loaded" else nullcontext():
-                verdicts, seconds = contest(tools, arguments)
+            with load(lanes) if machine == "loaded" else nullcontext():
+                verdicts, seconds = contest(arguments, Path(folder), lanes)
             print_table(machine.capitalize(), verdicts, seconds, sorted(arguments.changes))
 
 
