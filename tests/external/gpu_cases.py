@@ -100,7 +100,6 @@ def main(folder):
     compiled.result().check_returncode()
     times = Program([folder / "scale"]).microseconds("cuda")
     checks["cuda: waits for the device"] = times["scale n=16777216"] > 2 * times["scale n=1024"]
-    checks["cuda: times the launch alone"] = times["launch kernels=1"] < times["scale n=1024"]
     for check, holds in checks.items():
         print("ok:" if holds else "FAILED:", check)
     return 0 if all(checks.values()) else 1

@@ -39,7 +39,7 @@ expect() {
 }
 
 expect 0 '"adapter": "opencl"' --adapter opencl
-expect 0 "\"runtime\": \"$SYCL/lib" --adapter opencl --filter and_wait
+expect 0 "\"runtime\": \"$SYCL/lib" --adapter opencl --filter kernels=10
 expect 3 'says adapter level_zero_v2' --adapter opencl --save Baseline_L0v2
 expect 3 'SYCL finds no device' --env ONEAPI_DEVICE_SELECTOR=level_zero_v2:gpu
 if "$SYCL/bin/sycl-ls" 2>&1 | grep -q '^\[level_zero'; then
@@ -50,5 +50,5 @@ fi
 if [ -d "$SYCL/lib/intel-ocl-cpu" ]; then
     mkdir driver
     find -L "$SYCL/lib/intel-ocl-cpu" -maxdepth 1 -type f -exec cp --target-directory driver {} +
-    expect 0 "\"driver file\": \"$(pwd -P)/driver/" --adapter opencl --driver driver --filter and_wait
+    expect 0 "\"driver file\": \"$(pwd -P)/driver/" --adapter opencl --driver driver --filter kernels=10
 fi
