@@ -1,6 +1,7 @@
 """Feed damaged input to one of the parsers, and report tracebacks and hangs.
 
     python benchmarks/fuzz.py readers|config|comment [--seconds 600] [--seed 0] [--keep DIR]
+    python benchmarks/fuzz.py FORMAT... [--seconds 300]    # a process each; "formats" is all
 
 Inputs are mutations of small valid ones, and of earlier mutants that gave a new kind of answer.
 A parser may accept an input or raise InputError. Anything else is a finding, and so is taking
@@ -16,10 +17,13 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from steadybench.formats.registry import READERS
 from steadybench.model.errors import InputError
 
 ROOT = Path(__file__).parents[1]
@@ -51,12 +55,13 @@ class HangError(BaseException):
     pass
 
 
-def readers_target(scratch: Path) -> Target:
+def readers_target(scratch: Path, formats: Sequence[str] = READERS) -> Target:
     from steadybench.formats import readers, upstream, upstream_export
     from steadybench.model.run import Run
     from steadybench.store import files
 
     sys.path.append(str(ROOT / "tests"))
+    import layouts
     import outputs
 
     blank = upstream.from_upstream({"results": []})
@@ -64,9 +69,17 @@ def readers_target(scratch: Path) -> Target:
     def parse(seed: Seed) -> object:
         text = seed.data.decode(errors="replace")
         benchmark = outputs.benchmark(seed.kind, unit="ms" if len(text) % 2 else None)
+        if len(text) % 5 == 0 and (known := readers.reader_for(seed.kind).metrics):
+            benchmark = benchmark.changed(metrics=known[::-1])
         readers.failure_in(benchmark, text)
+        output, traits = readers.output_of(text, "input"), readers.reader_for(seed.kind)
+        readers.looks_like(output)
         if seed.kind == "upstream":
             run = upstream.decode(seed.data, "input")
+        elif traits.history and (snapshots := traits.history(output)):
+            readings = snapshots[0].readings
+            results = tuple(readers.saved_results(benchmark.interpretation, readings, "s", "input"))
+            run = Run(name="fuzz", date=snapshots[0].date, machine="rig", results=results)
         else:
             results = tuple(readers.read_output(benchmark, text, "input", text[-4000:]))
             run = Run(name="fuzz", date=blank.date, machine="rig", results=results)
@@ -80,9 +93,10 @@ def readers_target(scratch: Path) -> Target:
 
     seeds = [Seed(sample.format, sample.text.encode()) for sample in outputs.SAMPLES.values()]
     for file in sorted((ROOT.parent / "shared" / "samples").glob("*/*")):
-        if file.parent.name in readers.READERS and 200 < file.stat().st_size < 5000:
-            seeds.append(Seed(file.parent.name, file.read_bytes()))
-    return Target(seeds, parse)
+        if 200 < file.stat().st_size < 8000:
+            seeds += [Seed(name, file.read_bytes()) for name in (file.parent.name, file.stem)]
+    seeds.append(Seed("github-action-benchmark", layouts.data_js(("ab12", 1, 1.5)).encode()))
+    return Target([seed for seed in seeds if seed.kind in formats], parse)
 
 
 def config_target(scratch: Path) -> Target:
@@ -165,7 +179,7 @@ def answer_to(target: Target, seed: Seed) -> str:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def fuzz(target: Target, seconds: float, chance: random.Random, keep: Path) -> int:
+def fuzz(name: str, target: Target, seconds: float, chance: random.Random, keep: Path) -> int:
     signal.signal(signal.SIGPROF, interrupt)
     seeds, answers, findings, count = list(target.seeds), set(), set(), 0
     deadline = time.monotonic() + seconds
@@ -190,23 +204,30 @@ def fuzz(target: Target, seconds: float, chance: random.Random, keep: Path) -> i
             seeds.append(seed)
         answers.add(answer)
     print(
-        f"{count:,} inputs in {seconds:g} s ({time.process_time():.0f} s of CPU): "
-        f"{len(answers):,} kinds of answer, {len(findings)} findings"
+        f"{name}: {count:,} inputs in {seconds:g} s ({time.process_time():.0f} s of CPU): "
+        f"{len(answers):,} kinds of answer, {len(findings)} findings",
+        flush=True,
     )
     return len(findings)
 
 
+def findings_in(name: str, arguments: argparse.Namespace) -> int:
+    with tempfile.TemporaryDirectory() as scratch:
+        target = TARGETS.get(name, partial(readers_target, formats=[name]))(Path(scratch))
+        return fuzz(name, target, arguments.seconds, random.Random(arguments.seed), arguments.keep)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("targets", nargs="+", choices=[*TARGETS, "formats", *READERS])
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, help="default: all at once")
     parser.add_argument("--keep", type=Path, default=Path(".steadybench/fuzz"), metavar="DIR")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        target = TARGETS[arguments.target](Path(scratch))
-        chance = random.Random(arguments.seed)
-        sys.exit(bool(fuzz(target, arguments.seconds, chance, arguments.keep)))
+    names = READERS if "formats" in arguments.targets else arguments.targets
+    with ProcessPoolExecutor(arguments.jobs or len(names)) as pool:
+        sys.exit(any(list(pool.map(partial(findings_in, arguments=arguments), names))))
 
 
 if __name__ == "__main__":

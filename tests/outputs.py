@@ -3,6 +3,8 @@
 import json
 from typing import NamedTuple
 
+from layouts import LAYOUTS
+
 from steadybench.formats.readers import read_output
 from steadybench.model.benchmark import Benchmark
 
@@ -19,6 +21,8 @@ def benchmark(form, **settings):
         defaults["metrics"] = (metric,)
     if form == "regex":
         defaults["pattern"] = r"time: (\S+) (\S+)"
+    if form == "csv":
+        defaults["columns"] = {"label": ("Name",), "value": ("Time (ms)",)}
     return Benchmark(suite="suite", name="bench").changed(format=form, **(defaults | settings))
 
 
@@ -176,4 +180,4 @@ SAMPLES = {
     "upstream-twice.json": Sample(
         "upstream", json.dumps(json.dumps(UPSTREAM)), {"copy": 2.5, "fill": 7}
     ),
-}
+} | {name: Sample(*layout) for name, layout in LAYOUTS.items()}

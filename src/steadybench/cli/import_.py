@@ -1,29 +1,41 @@
 """`steadybench import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.storage import open_store
-from steadybench.cli.times import instant
+from steadybench.cli.times import run_date
 from steadybench.formats.registry import READERS
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import FailPolicy
 from steadybench.report.render import render_run
 from steadybench.store.names import check_name
-from steadybench.tasks.importing import Origin, import_run
+from steadybench.tasks.importing import Origin, advice_on, import_run
+from steadybench.tasks.moving_in import history_of, store_history
+
+
+def _column(role: str) -> Any:
+    return typer.Option(metavar="HEADING", help=f"For csv: a column {role}.")
 
 
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=False)],
     source: Annotated[
-        str, typer.Option("--from", metavar="FORMAT", help=f"One of {', '.join(READERS)}.")
-    ],
-    save: Annotated[str, typer.Option(metavar="NAME", help="The name to store the run under.")],
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="FORMAT",
+            help=f"One of {', '.join(READERS)}. Without it, the likely one is named.",
+        ),
+    ] = None,
+    save: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The name to store the run under.")
+    ] = None,
     suite: Annotated[
         str, typer.Option(metavar="NAME", help="The results' suite. Default: the format's name.")
     ] = "",
@@ -42,6 +54,11 @@ def command(
     last_match: Annotated[
         bool, typer.Option("--last-match", help="For regex: of several matches, take the last.")
     ] = False,
+    label_column: Annotated[list[str] | None, _column("that names a row")] = None,
+    value_column: Annotated[list[str] | None, _column("of measurements")] = None,
+    unit_column: Annotated[list[str] | None, _column("of units")] = None,
+    parameter_column: Annotated[list[str] | None, _column("that tells namesakes apart")] = None,
+    repeat_column: Annotated[list[str] | None, _column("that counts repeats")] = None,
     label: Annotated[
         str | None,
         typer.Option(
@@ -83,11 +100,22 @@ def command(
     style: options.OutputFormat = options.Format.TEXT,
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
 ) -> None:
-    """Store other tools' output as one run.
+    """Store other tools' output as one run, or their whole history as a run for each commit.
 
     A file that cannot be read stores nothing. A failure that a file reports is stored and shown.
     """
+    if source is None:
+        raise InputError(advice_on(files))
+    if save is None:
+        raise InputError("import needs --save NAME, the name to store the run under")
     policy, source = FailPolicy(fail_on), source.strip().lower()
+    roles = {"label": label_column, "value": value_column, "unit": unit_column}
+    roles |= {"parameters": parameter_column, "repeat": repeat_column}
+    columns = {role: tuple(headings) for role, headings in roles.items() if headings}
+    if source == "csv" and not value_column:
+        raise InputError("--from csv needs --value-column, and usually --label-column")
+    if source != "csv" and columns:
+        raise InputError("the flags that name columns need --from csv")
     if source == "regex" and not pattern:
         raise InputError("--from regex needs --pattern")
     if source != "regex" and (pattern or last_match):
@@ -99,6 +127,7 @@ def command(
         metrics=tuple(metric or ()),
         pattern=pattern,
         last_match=last_match,
+        columns=columns,
         label=label,
         unit=unit,
         lower_is_better=lower_is_better,
@@ -106,14 +135,22 @@ def command(
     origin = Origin(
         name=check_name(save),
         machine=machine,
-        date=None if date is None else instant("--date", date),
+        date=None if date is None else run_date("--date", date),
         commit=git_commit,
         repository=github_repo,
     )
     console = Console()
     store = open_store(results_dir, console)
-    run = store.save(import_run(files, how, suite, origin))
-    console.say(f"stored {store.path_of(run)}")
+    if history := history_of(files, how, suite, origin):
+        added, run = store_history(history, store), history.runs[-1]
+        known = len(history.runs) - added
+        console.say(
+            f"stored {added} of {len(history.runs)} runs under {origin.name}"
+            f"{f'; {known} had been imported before' if known else ''}. The latest follows."
+        )
+    else:
+        run = store.save(import_run(files, how, suite, origin))
+        console.say(f"stored {store.path_of(run)}")
     print(render_run(run, style), end="")
     if code := policy.code_for(result.status for result in run.results):
         raise typer.Exit(code)

@@ -20,11 +20,14 @@ def misfit(how: Interpretation, given: Collection[str]) -> Misfit | None:
     name, traits = how.format, format_named(how.format)
     for key in traits.needs:
         if key not in given:
-            return Misfit("format", f'format = "{name}" needs a {key}')
+            article = "" if key.endswith("s") else "a "
+            return Misfit("format", f'format = "{name}" needs {article}{key}')
     for key in _SPECIAL_KEYS:
         if key in given and key not in traits.keys:
             owners = " or ".join(f'"{owner}"' for owner in formats_with(key))
             return Misfit(key, f'{key} needs format = {owners}; the format here is "{name}"')
+    if problem := traits.problem(how):
+        return Misfit(traits.keys[0], problem)
     if how.output and name not in READERS:
         return Misfit("output", f'format = "{name}" reads no output file')
     timed = traits.unit and how.metric != metrics.MAX_RSS
@@ -45,8 +48,10 @@ def metrics_problem(name: str, chosen: Sequence[str], *, launched: bool = True) 
             return f"the metric {metric!r} is named twice"
         if metric == metrics.MAX_RSS:
             known = launched or metric in traits.metrics
-        else:
-            known = traits.reads(metric) or (traits.has_samples and bool(metrics.statistic(metric)))
+        elif traits.has_samples:
+            known = traits.reads(metric) or bool(metrics.statistic(metric))
+        else:  # a value is the median of its launches, which is its name if it has no other
+            known = traits.reads(metric) or (launched and metric == "median" and not traits.metrics)
         if not known:
             names = (*traits.metrics, *(metrics.NAMES if traits.has_samples else ()))
             listed = ", ".join(dict.fromkeys(names))

@@ -25,7 +25,9 @@ _SHARED = set(Reading.__struct_fields__) & set(Result.__struct_fields__) - {"sui
 def interpreted(benchmark: Benchmark, reading: Reading, source: str) -> Result:
     """`reading.metric` says which of the benchmark's metrics this is, if not the first."""
     how, criteria = benchmark.interpretation, benchmark.criteria
-    final = _final(reading, how, benchmark.name, source)
+    signed = (benchmark.info.range_min or 0) < 0
+    final = _final(reading, how, benchmark.name, source, signed=signed)
+    thresholds = [one for one in (criteria.threshold, reading.threshold) if one is not None]
     limit = None
     if criteria.limit and final.value is not None and _is_first(reading, how):
         bound, unit = criteria.limit
@@ -34,13 +36,15 @@ def interpreted(benchmark: Benchmark, reading: Reading, source: str) -> Result:
         else:
             limit = _scaled(bound, factor)
     former = (_label(label, reading, how, benchmark.name) for label in criteria.former_labels)
-    result = structs.replace(
-        result_of(benchmark, **_outcome(final)),
+    outcome = _outcome(final)
+    outcome.update(
         limit=limit,
+        threshold=max(thresholds, default=None),
         former_labels=(*former, *final.former_labels),
         parameters=benchmark.parameters | reading.parameters,
         sweep=_sweep(benchmark, reading),
     )
+    result = result_of(benchmark, **outcome)
     if not _is_first(reading, how):
         result = structs.replace(result, info=_of_metric(result, how, reading.metric))
     return structs.replace(result, suite=reading.suite) if reading.suite else result
@@ -49,15 +53,17 @@ def interpreted(benchmark: Benchmark, reading: Reading, source: str) -> Result:
 def imported(how: Interpretation, reading: Reading, suite: str, name: str, source: str) -> Result:
     """The same for a reading that no benchmark gave. `name` labels one that has no label."""
     sweep = reading.sweep and metrics.labelled(reading.sweep, how.metrics, _metric(reading, how))
-    outcome: dict[str, Any] = _outcome(_final(reading, how, name, source)) | {"sweep": sweep}
-    return Result(suite=reading.suite or suite, **outcome)
+    final = structs.replace(_final(reading, how, name, source), sweep=sweep)
+    return Result(suite=reading.suite or suite, **_outcome(final))
 
 
 def _outcome(reading: Reading) -> dict[str, Any]:
     return {name: getattr(reading, name) for name in _SHARED}
 
 
-def _final(reading: Reading, how: Interpretation, name: str, source: str) -> Reading:
+def _final(
+    reading: Reading, how: Interpretation, name: str, source: str, *, signed: bool = False
+) -> Reading:
     template = how.label or "{label}"
     whole = reading.label is None and reading.status != "ok" and "{" in template
     label = name if whole else _label(template, reading, how, name)
@@ -71,6 +77,9 @@ def _final(reading: Reading, how: Interpretation, name: str, source: str) -> Rea
         text = quoted(f"{label} {reading.unit}")
         reading = structs.replace(reading.failed(Interpreting.NOT_UTF8(text=text)), unit="")
     how = _for_metric(how, reading)
+    if not signed and _is_impossible(reading, reading.unit or how.unit or ""):
+        value = f"{reading.value:g} {reading.unit or how.unit}"
+        reading = reading.failed(Interpreting.IMPOSSIBLE(value=value))
     reading = _in_unit(reading, how)
     directions = how.lower_is_better, reading.lower_is_better, units.lower_is_better(reading.unit)
     said = [direction for direction in directions if direction is not None]
@@ -85,6 +94,15 @@ def _final(reading: Reading, how: Interpretation, name: str, source: str) -> Rea
         reason=reading.reason and reading.reason[:_LONGEST_REASON],
         notes=(*reading.notes, Interpreting.DIRECTION_ASSUMED()) if assumed else reading.notes,
     )
+
+
+def _is_impossible(reading: Reading, unit: str) -> bool:
+    """Programs print 0 or -1 for "none". A count, a size or a share may rightly be either."""
+    if reading.value is None or reading.value > 0:
+        return False
+    if units.is_time(unit):
+        return reading.value < 0 or not reading.may_be_zero
+    return reading.value < 0 and units.lower_is_better(unit) is False
 
 
 def _metric(reading: Reading, how: Interpretation) -> str:

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from steadybench.formats.limits import check_results, check_values
+from steadybench.formats.numbers import as_text, quoted
 from steadybench.model.errors import FormatError
 
 _START = re.compile(r'(?:\[\s*+)?\{\s*+"')
 _NON_FINITE = r"(?<![\w.+-])[-+]?(?i:(nan(?:\(ind\))?)|inf(?:inity)?)(?=\s*+[,\]}])"
 _STRING_OR_NON_FINITE = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|' + _NON_FINITE)
 _HALF_A_CHARACTER = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+ANY_KEY = r'[^"\n]{1,1000}+'
 GIVEN_TWICE = "(given twice)"
 _TOO_DEEP = "it is nested too deeply"
 _LONGEST_TOKEN = 16  # an error this close to the end of a window may be the window's doing
@@ -128,3 +130,21 @@ def objects_under(
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise FormatError(f"{source}: {key!r} is not a list of objects")
     return items
+
+
+def objects_in(value: object) -> list[dict[str, Any]]:
+    """The objects of a list that a program may leave out, or write as null."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def object_in(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def check_version(source: str, name: str, version: object, known: tuple[str, ...]) -> None:
+    """A layout that is not known may mean something else by the same keys."""
+    if version is not None and as_text(version) not in known:
+        raise FormatError(
+            f"{source}: {name} is {quoted(as_text(version))}, and this steadybench reads "
+            f"{' and '.join(known)}"
+        )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import UTC, datetime
 
 from steadybench.model.errors import FormatError
 
@@ -65,3 +66,11 @@ def as_text(value: object) -> str:
 
 def quoted(text: str) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
+
+
+def instant_of(milliseconds: object, place: str) -> datetime:
+    """A time as JavaScript counts it."""
+    try:
+        return datetime.fromtimestamp(number_of(milliseconds) / 1000, UTC)
+    except (FormatError, ValueError, OverflowError, OSError):
+        raise FormatError(f"{place}: {quoted(as_text(milliseconds))} is not a date") from None

@@ -2,26 +2,25 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
-from itertools import islice
 from pathlib import Path
 
 from msgspec import structs
 
 from steadybench.formats.checks import metrics_problem
 from steadybench.formats.complaints import complaint_in
+from steadybench.formats.figures import chosen_readings
 from steadybench.formats.interpret import UNDECODED, imported, interpreted
-from steadybench.formats.limits import MAX_RESULTS, check_results, check_size, read_limited
+from steadybench.formats.limits import check_size, read_limited
 from steadybench.formats.numbers import quoted
 from steadybench.formats.reading import Output, Reading
 from steadybench.formats.registry import READERS, format_named
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Benchmark, Interpretation
 from steadybench.model.errors import FormatError
-from steadybench.model.metrics import MAX_RSS, statistic
-from steadybench.model.notes.reading import Interpreting
 from steadybench.model.result import Key, Result
 from steadybench.model.text import without_colour
+
+_RECOGNISED_WITHIN = 2**15  # characters
 
 
 def reader_for(name: str, *chosen: str, launched: bool = False) -> Format:
@@ -35,6 +34,10 @@ def text_of(path: Path) -> str:
     return read_limited(path).decode("utf-8-sig", errors="replace")
 
 
+def output_in(file: Path) -> Output:
+    return output_of(text_of(file), str(file))
+
+
 def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> list[Result]:
     """The outcomes of one launch. `log` is the end of both its streams.
 
@@ -42,7 +45,9 @@ def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> 
     FormatError. The list is empty only if the benchmark's `keep` matches no label.
     """
     how = benchmark.interpretation
-    readings = _readings(how, _output(text, source, log), launched=True)
+    reader = reader_for(how.format, *how.metrics, launched=True)
+    how, readings = chosen_readings(reader, how, output_of(text, source, log), launched=True)
+    benchmark = structs.replace(benchmark, interpretation=how)
     results = _distinct((interpreted(benchmark, reading, source) for reading in readings), source)
     if how.keep is None:
         return results
@@ -54,11 +59,40 @@ def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> 
     ]
 
 
-def read_file(how: Interpretation, file: Path, suite: str) -> list[Result]:
-    """The same for a file that no launch of ours wrote. Its name labels what has no label."""
-    source = str(file)
-    readings = _readings(how, _output(text_of(file), source), launched=False)
-    return _distinct((imported(how, one, suite, file.stem, source) for one in readings), source)
+def read_saved(how: Interpretation, output: Output, suite: str) -> list[Result]:
+    """The same for a file that no launch of ours wrote."""
+    reader = reader_for(how.format, *how.metrics)
+    how, readings = chosen_readings(reader, how, output, launched=False)
+    return saved_results(how, readings, suite, output.source)
+
+
+def saved_results(
+    how: Interpretation, readings: Iterable[Reading], suite: str, source: str
+) -> list[Result]:
+    """The file's name labels what has no label."""
+    name = Path(source).stem
+    return _distinct((imported(how, one, suite, name, source) for one in readings), source)
+
+
+def recognised(path: Path) -> list[str]:
+    """The formats that a file looks like, or those whose folder this is."""
+    if not path.is_dir():
+        return looks_like(output_in(path))
+    listers = ((name, format_named(name).files_in) for name in READERS)
+    firsts = ((name, files_in(path)[:5]) for name, files_in in listers if files_in)
+    return [name for name, files in firsts if any(name in recognised(file) for file in files)]
+
+
+def looks_like(output: Output) -> list[str]:
+    """A format that takes any table is named only if no other is."""
+    formats = {name: format_named(name) for name in READERS}
+    start = output.text[:_RECOGNISED_WITHIN]
+    names = [
+        name
+        for name, reader in formats.items()
+        if any(re.search(mark, start, re.MULTILINE) for mark in reader.looks_like)
+    ]
+    return [name for name in names if not formats[name].needs] or names
 
 
 def salvage(benchmark: Benchmark, text: str, source: str, log: str = "") -> list[Result]:
@@ -76,59 +110,11 @@ def failure_in(benchmark: Benchmark, text: str) -> str | None:
     return complaint_in(_plain(text))
 
 
-def _output(text: str, source: str, log: str = "") -> Output:
+def output_of(text: str, source: str, log: str = "") -> Output:
     check_size(len(text), source)
     if text.startswith(UNDECODED * 2) and "\0" in text:
         raise FormatError(f"{source}: not UTF-8 text; save it as UTF-8")
     return Output(_plain(text), source, _plain(log))
-
-
-def _readings(how: Interpretation, output: Output, *, launched: bool) -> list[Reading]:
-    """A reading for each result and metric. A launch's peak memory is the runner's to add."""
-    reader = reader_for(how.format, *how.metrics, launched=launched)
-    chosen = [metric for metric in how.metrics if not (launched and metric == MAX_RSS)]
-
-    @cache
-    def printed(metric: str) -> list[Reading]:
-        return _read(reader, output, structs.replace(how, metrics=(metric,) if metric else ()))
-
-    if not chosen:  # with only the peak memory wanted, the program's failures still count
-        return [reading for reading in printed("") if not how.metrics or reading.value is None]
-    readings: list[Reading] = []
-    for metric in chosen:
-        if reader.reads(metric):
-            found = printed(metric)
-        else:
-            first = printed(chosen[0]) if reader.reads(chosen[0]) else []
-            sampled = first if any(reading.samples for reading in first) else printed("")
-            found = [_statistic_of(reading, metric, launched) for reading in sampled]
-        readings += [structs.replace(reading, metric=metric) for reading in found]
-        check_results(len(readings), output.source)
-    return readings
-
-
-def _read(reader: Format, output: Output, how: Interpretation) -> list[Reading]:
-    readings = list(islice(reader.read(output, how), MAX_RESULTS + 1))
-    check_results(len(readings), output.source)
-    if not readings:
-        cause = complaint_in(output.log) or complaint_in(output.text)
-        found = f"it says: {cause}" if cause else f"expected {reader.expects}"
-        empty = "" if cause or output.text.strip() else ", it is empty"
-        raise FormatError(f"{output.source}: no results{empty}; {found}")
-    return readings
-
-
-def _statistic_of(reading: Reading, metric: str, launched: bool) -> Reading:
-    if reading.value is None:
-        return reading
-    if launched and len(reading.samples) < 2:  # then it is taken over the launches
-        return structs.replace(reading, statistic=metric)
-    if not (reading.samples and (compute := statistic(metric))):
-        return reading.failed(Interpreting.NO_SAMPLES(metric=metric))
-    value = compute(reading.samples)
-    if metric in ("median", "mean"):
-        return structs.replace(reading, value=value)
-    return structs.replace(reading, value=value, samples=(), stddev=None, mean=None)
 
 
 def _plain(text: str) -> str:

@@ -1,7 +1,8 @@
 """What a format's module is given, and what it gives back."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from typing import Any
 
 from msgspec import Struct, structs
@@ -52,12 +53,38 @@ class Reading(Struct, frozen=True, kw_only=True):
     sweep: str = ""  # the name that it shares with them
     settings: dict[str, str] = {}
     device: str = ""
+    threshold: float | None = None  # the least change that its digits can show, if that is large
+    may_be_zero: bool = False  # a time that is only a part of the whole, such as the kernel's
     former_labels: tuple[str, ...] = ()
     fields: dict[str, str] = {}  # for a benchmark's `label` template
 
     def failed(self, reason: str) -> "Reading":
         nothing: Record = {"value": None, "samples": (), "stddev": None, "mean": None}
         return structs.replace(self, status="failed", reason=reason, **nothing)
+
+    def skipped(self, reason: str) -> "Reading":
+        return structs.replace(self.failed(reason), status="skipped")
+
+    def measured(self, place: str, value: object, unit: str, **known: Any) -> "Reading":
+        """With the number that was printed at `place`; a failure if it is none."""
+        try:
+            samples = samples_of(known.pop("samples", None))
+            return structs.replace(
+                self, value=number_of(value), unit=unit, samples=samples, **known
+            )
+        except FormatError as error:
+            return structs.replace(self, **known).failed(f"{place}: {error}")
+
+
+class Snapshot(Struct, frozen=True, kw_only=True):
+    """What another tool's history holds of one suite at one commit."""
+
+    suite: str
+    commit: str
+    date: datetime
+    readings: list[Reading]
+    repository: str = ""
+    machine: str = ""
 
 
 def failure(label: str | None, reason: str) -> Reading:
@@ -89,18 +116,3 @@ def label_in(record: Record, key: str) -> str | None:
 
 def samples_of(values: object) -> tuple[float, ...]:
     return tuple(map(number_of, values)) if isinstance(values, list) else ()
-
-
-def told_apart(readings: Sequence[Reading], is_setting: Callable[[str], bool]) -> list[Reading]:
-    """Adds to the labels that several readings share those of their `fields` that differ."""
-    seen: dict[tuple[str | None, str], set[str]] = {}
-    for reading in readings:
-        for name in filter(is_setting, reading.fields):
-            seen.setdefault((reading.label, name), set()).add(reading.fields[name])
-
-    def extended(reading: Reading) -> Reading:
-        names = [n for n in reading.fields if len(seen.get((reading.label, n), ())) > 1]
-        words = "".join(f" {name}={reading.fields[name]}" for name in names)
-        return structs.replace(reading, label=reading.label and reading.label + words)
-
-    return list(map(extended, readings))

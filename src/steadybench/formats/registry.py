@@ -20,6 +20,18 @@ READERS = (
     "pytorch",
     "sycl-perf",
     "upstream",
+    "nvbench",
+    "nccl-tests",
+    "nvbandwidth",
+    "babelstream",
+    "clpeak",
+    "csv",
+    "catch2",
+    "criterion",
+    "go",
+    "bencher",
+    "github-action-benchmark",
+    "asv",
 )
 FORMATS = ("wall", "serve", *READERS)
 

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from steadybench.formats.limits import check_results, check_values
@@ -14,12 +15,15 @@ SEPARATORS = ",;\t"
 _LINE_START = {
     d: re.compile(rf'"[^"]*+(?:"{d}|"?$)|[^\s{d}]++{d}[^\s{d}]*+{d}') for d in SEPARATORS
 }
+_LOG_START = re.compile(r"\[|[^,;:]*+: ")
+_DIGIT_FIRST = re.compile(r"\s-?\d|\s(?i:nan|inf)\b")
 
 
 class TableRow(NamedTuple):
     place: str
     cells: Record  # by the names of the columns, in lower case
     problem: str | None  # set if the cells may stand under the wrong names
+    headings: Mapping[str, str] = {}  # as they are spelled, by those names
 
     def checked(self) -> Record:
         if self.problem:
@@ -48,35 +52,40 @@ def rows_under(
         return
     check_values(output.text, output.source, SEPARATORS)
     header: list[str] = []
+    headings: dict[str, str] = {}
     separator, spaced, count = ",", False, 0
     for number, line in output.lines():
         place = f"{output.source}:{number}"
         if found := _header(line, columns, place):
-            header, separator = found
+            spelled, separator = found
+            header = [name.lower() for name in spelled]
+            headings = dict(zip(header, spelled, strict=True))
             spaced = f"{separator} " in line
             continue
         cells = split(line, separator, place) if header else []
         if not any(cells) or not _is_row(line, separator, len(cells), len(header)):
             continue
-        if len(cells) < len(header) and not spaced and _is_prose(line, separator):
+        is_odd = len(cells) < len(header) or _LOG_START.match(line)
+        if is_odd and not spaced and _is_prose(line, separator):
             continue
         problem = None
         # Stripping the line took away its empty cells at the end, if tabs divide them.
         if len(cells) > len(header) or (separator != "\t" and len(cells) < fewest(header)):
             problem = f"{len(cells)} cells under {len(header)} columns: {quoted(line)}"
         check_results(count := count + 1, output.source)
-        yield TableRow(place, dict(zip(header, cells, strict=False)), problem)
+        yield TableRow(place, dict(zip(header, cells, strict=False)), problem, headings)
 
 
 def _header(line: str, columns: Sequence[str], place: str) -> tuple[list[str], str] | None:
     folded = line.lower()
     for separator in SEPARATORS if all(column in folded for column in columns) else "":
-        names = [name.lstrip("# ") for name in split(folded, separator, place)]
+        spelled = [name.lstrip("# ") for name in split(line, separator, place)]
+        names = [name.lower() for name in spelled]
         if set(columns) <= set(names):
             twice = [name for name in columns if names.count(name) > 1]
             if twice:
                 raise FormatError(f"{place}: two columns are named {twice[0]!r}")
-            return names, separator
+            return spelled, separator
     return None
 
 
@@ -87,3 +96,57 @@ def _is_prose(line: str, separator: str) -> bool:
 def _is_row(line: str, separator: str, cells: int, columns: int) -> bool:
     """A damaged row must not pass for log text: it has most of its cells, or begins like a row."""
     return cells > columns // 2 or bool(_LINE_START[separator].match(line))
+
+
+class PipeRow(NamedTuple):
+    """A row of a Markdown table, whose headings may repeat."""
+
+    number: int
+    header: list[str]
+    cells: list[str]
+    problem: str | None
+
+    def named(self, source: str) -> TableRow:
+        names = [name.lower() for name in self.header]
+        cells = dict(zip(names, self.cells, strict=False))
+        headings = dict(zip(names, self.header, strict=True))
+        return TableRow(f"{source}:{self.number}", cells, self.problem, headings)
+
+
+def pipe_rows(output: Output) -> Iterator[PipeRow]:
+    """The rows of every Markdown table. A header is the line above a rule."""
+    check_values(output.text, output.source, "|")
+    lines = [(number, line) for number, line in output.lines() if line.startswith("|")]
+    check_results(len(lines), output.source)
+    header: list[str] = []
+    for (number, line), (_, following) in pairwise([*lines, (0, "")]):
+        cells = [cell.strip() for cell in line[1:].removesuffix("|").split("|")]
+        if _is_rule(following):
+            header = cells
+        elif header and any(cells) and not _is_rule(line):
+            whole = len(cells) == len(header) and line.endswith("|")
+            problem = None if whole else f"not a whole row: {quoted(line)}"
+            yield PipeRow(number, header, cells, problem)
+
+
+def _is_rule(line: str) -> bool:
+    return "-" in line and not line.strip("|-: ")
+
+
+def aligned_rows(output: Output, columns: Sequence[str]) -> Iterator[TableRow]:
+    """Columns that spaces set apart. pandas numbers the rows, under no heading."""
+    check_values(output.text, output.source, " ")
+    headings: dict[str, str] = {}
+    for count, (number, line) in enumerate(output.lines()):
+        check_results(count, output.source)
+        ways = re.split(r"\s{2,}+", line), line.split()
+        if header := next((way for way in ways if {*columns} <= {n.lower() for n in way}), None):
+            headings = {name.lower(): name for name in header}
+            continue
+        fitting = [way for way in ways if len(way) == len(headings)]
+        numbered = [way[1:] for way in ways if len(way) == len(headings) + 1 and way[0].isdigit()]
+        cells = next(iter(numbered or fitting), ways[1])
+        if headings and (numbered or fitting or cells[0].isdigit()) and _DIGIT_FIRST.search(line):
+            problem = None if numbered or fitting else f"not a whole row: {quoted(line)}"
+            row = dict(zip(headings, cells, strict=False))
+            yield TableRow(f"{output.source}:{number}", row, problem, headings)

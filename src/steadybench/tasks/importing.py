@@ -1,6 +1,5 @@
 """Other tools' output as a run."""
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,14 +8,13 @@ from msgspec import Struct, structs
 
 from steadybench.formats import readers, upstream
 from steadybench.formats.limits import check_results, read_limited
-from steadybench.git.commits import describe, resolve
+from steadybench.formats.registry import READERS
+from steadybench.git.commits import commit_named
 from steadybench.machine.host import machine_id
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import InputError
 from steadybench.model.result import Key, Result
-from steadybench.model.run import Commit, Run
-
-_HASH = re.compile(r"[0-9a-fA-F]{4,64}")
+from steadybench.model.run import Run
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -29,17 +27,27 @@ class Origin(Struct, frozen=True, kw_only=True):
     repository: str | None = None
 
 
+def advice_on(files: Sequence[Path]) -> str:
+    """What to give as --from. No file is read in a format that was only guessed."""
+    found = {file: readers.recognised(file) for file in files}
+    likenesses = (
+        f"{file} looks like {' or '.join(names) or 'no format that has a mark of its own'}"
+        for file, names in found.items()
+    )
+    shared = [name for name in READERS if all(name in names for names in found.values())]
+    advice = f"add --from {shared[0]}" if shared else f"--from takes one of {', '.join(READERS)}"
+    return f"{'; '.join(likenesses)}. Nothing was stored: {advice}"
+
+
 def import_run(files: Sequence[Path], how: Interpretation, suite: str, origin: Origin) -> Run:
     """`how` says how to read each file. The suite defaults to the format's name."""
     readers.reader_for(how.format, *how.metrics)
     now = datetime.now(UTC)
     parts = [_read(file, how, suite, now) for file in files]
     first = parts[0]
-    commit = _commit(origin.commit) if origin.commit else first.commit
-    if origin.repository:
-        if commit is None:
-            raise InputError("--github-repo needs --git-commit")
-        commit = structs.replace(commit, repository=origin.repository)
+    commit = first.commit
+    if origin.commit or origin.repository:
+        commit = commit_named(origin.commit or (commit.hash if commit else None), origin.repository)
     recorded = first.machine if first.machine != upstream.UNKNOWN else None
     return structs.replace(
         first,
@@ -60,7 +68,7 @@ def _read(file: Path, how: Interpretation, suite: str, now: datetime) -> Run:
             raise InputError(f"{file}: the run has no results")
         results = [structs.replace(r, suite=suite or r.suite) for r in run.results]
         return structs.replace(run, results=tuple(results))
-    results = readers.read_file(how, file, suite or how.format)
+    results = readers.read_saved(how, readers.output_in(file), suite or how.format)
     return Run(name="", date=now, machine=upstream.UNKNOWN, results=tuple(results))
 
 
@@ -76,13 +84,3 @@ def _joined(files: Sequence[Path], parts: Sequence[Run]) -> tuple[Result, ...]:
             sources[result.key] = file
         check_results(len(sources), str(file))
     return tuple(result for part in parts for result in part.results)
-
-
-def _commit(name: str) -> Commit:
-    """The repository here can place a commit in history. Any other is known by its hash alone."""
-    try:
-        return describe(Path(), resolve(Path(), name))
-    except InputError as error:
-        if not _HASH.fullmatch(name):
-            raise InputError(f"--git-commit takes a hash, or a ref here: {error}") from None
-        return Commit(hash=name.lower())

@@ -64,5 +64,10 @@ def _time(line: str, number: int, columns: list[str], names: tuple[str, str]) ->
 
 
 FORMAT = Format(
-    read=read, expects="the output of --mode=P", metrics=METRICS, separate=False, times_itself=True
+    read=read,
+    looks_like=(r"^Output template:|^perf,[cg]pu",),
+    expects="the output of --mode=P",
+    metrics=METRICS,
+    separate=False,
+    times_itself=True,
 )

@@ -95,4 +95,10 @@ def _in_unit(readings: list[Reading], unit: str) -> list[Reading]:
     return [failure(readings[0].label, f"it measured {readings[0].unit}, not {unit}")]
 
 
-FORMAT = Format(read=read, expects="a row for a test case", metrics=METRICS, not_sliced=None)
+FORMAT = Format(
+    read=read,
+    looks_like=(r"\w\(api=",),
+    expects="a row for a test case",
+    metrics=METRICS,
+    not_sliced=None,
+)

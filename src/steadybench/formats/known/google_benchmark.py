@@ -149,6 +149,7 @@ def _repetition(row: TableRow, metric: str) -> Reading:
     counters = [key for key in cells if key not in _TEXTS and is_not_finite(cells[key])]
     return Reading(
         value=value,
+        may_be_zero=metric == "cpu_time",
         unit=unit if metric in _TIMES else _COUNTER_UNITS.get(metric, ""),
         notes=tuple(Interpreting.COUNTER_NOT_FINITE(name=quoted(key)) for key in counters),
     )
@@ -156,6 +157,7 @@ def _repetition(row: TableRow, metric: str) -> Reading:
 
 FORMAT = Format(
     read=read,
+    looks_like=(r"\breal_time\b",),
     has_samples=True,
     expects="benchmarks, with --benchmark_format=json or csv",
     metrics=_TIMES,

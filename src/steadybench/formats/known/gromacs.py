@@ -9,10 +9,10 @@ from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
-# The first number of each line. "Time:" holds core time, wall time and their ratio.
+# "Time:" holds core time, wall time and their ratio.
 _FIGURES = {
-    "Performance": (re.compile(r"^ *+Performance:[ \t]++(\S++)[ \t]", re.MULTILINE), "ns/day"),
-    "Core time": (re.compile(r"^ *+Time:[ \t]++(\S++)[ \t]", re.MULTILINE), "s"),
+    "Performance": (re.compile(r"^ *+Performance:[ \t]++(\S++[ \t].*)", re.MULTILINE), "ns/day"),
+    "Core time": (re.compile(r"^ *+Time:[ \t]++(\S++[ \t].*)", re.MULTILINE), "s"),
 }
 METRICS = tuple(_FIGURES)
 _DRIFT = re.compile(r"Conserved energy drift:[ \t]*+(\S*+)")
@@ -53,11 +53,23 @@ def _reading(text: str, label: str) -> Reading:
         raise FormatError(f"the output ends before {label!r}")
     if next(matches, None):
         raise FormatError("it holds several simulations; give each a log of its own")
-    return Reading(value=parse_number(first[1]), unit=unit)
+    return Reading(value=parse_number(_figure(text, first, unit)), unit=unit)
+
+
+def _figure(text: str, line: re.Match[str], unit: str) -> str:
+    """The line above names the columns. Until version 4.6, two others came before ns/day."""
+    above = text[max(line.start() - 400, 0) : line.start()].rstrip().rpartition("\n")[2]
+    headings = re.findall(r"\(([^()]++)\)", above)
+    column = headings.index(unit) if unit in headings and unit != "s" else 0
+    cells = line[1].split()
+    if column >= len(cells) or 0 < column == len(cells) - 1 < len(headings) - 1:
+        raise FormatError(f"the line is cut off: {quoted(line[0].strip())}")
+    return cells[column]
 
 
 FORMAT = Format(
     read=read,
+    looks_like=(r"\(ns/day\)|:-\) GROMACS",),
     expects="the lines 'Time:' and 'Performance:' that end a simulation's log",
     metrics=METRICS,
     keys=("max_drift",),

@@ -79,6 +79,7 @@ def _reading(record: Record) -> Reading:
 
 FORMAT = Format(
     read=read,
+    looks_like=(r'^(?!PERF_RESULT)[^{\n]*+\{(?=.*"label")(?=.*"value")(?!.*"results")',),
     has_samples=True,
     expects='lines like {"label": "copy", "value": 1.5, "unit": "ms"}',
     not_sliced=None,

@@ -43,7 +43,10 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
         if why := failed.pop(full_name or "", None):
             yield failure(label, why)
         else:
-            yield attempt(label, output.source, _reading, entry, how.metric or METRICS[0])
+            # By these its series goes on when a namesake in another file comes or goes.
+            known = {"settings": {"test": full_name}, "former_labels": (full_name,)}
+            known = known if full_name else {}
+            yield attempt(label, output.source, _reading, entry, how.metric or METRICS[0], **known)
     for test, why in failed.items():
         name = test.partition("[")[0].rpartition("::")[2] + "".join(test.partition("[")[1:])
         yield failure(test if name in names else name, why)
@@ -63,6 +66,7 @@ def _reading(entry: Record, metric: str) -> Reading:
 
 FORMAT = Format(
     read=read,
+    looks_like=(r'"machine_info"|"fullname"',),
     has_samples=True,
     expects="the file of --benchmark-json",
     metrics=METRICS,

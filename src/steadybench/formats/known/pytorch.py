@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from steadybench.formats.json_text import GIVEN_TWICE, find_objects
+from steadybench.formats.json_text import ANY_KEY, GIVEN_TWICE, find_objects
 from steadybench.formats.numbers import number_in
 from steadybench.formats.reading import Output, Reading, Record, attempt
 from steadybench.formats.traits import Format
@@ -10,7 +10,7 @@ from steadybench.model.benchmark import Interpretation
 
 
 def read(output: Output, how: Interpretation) -> Iterator[Reading]:
-    for record in find_objects(output.text, output.source, r'[^"\n]{1,1000}+'):
+    for record in find_objects(output.text, output.source, ANY_KEY):
         for key, value in record.items():
             if isinstance(value, float) or value == GIVEN_TWICE:
                 yield attempt(key, output.source, _reading, record, key)

@@ -2,16 +2,17 @@
 
 import re
 
+from steadybench.formats.identity import told_apart
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import as_text, number_in, optional_number
 from steadybench.formats.reading import (
     Output,
     Reading,
+    Record,
     attempt,
     failure,
     label_in,
     samples_of,
-    told_apart,
 )
 from steadybench.formats.tables import TableRow, rows_under
 from steadybench.formats.traits import Format
@@ -24,7 +25,8 @@ METRICS = tuple(
     for statistic in ("mean", "median", "min")
 )
 _NAME = "benchmark name"
-_SETTINGS = ("problem-size", "local-size", "device-name")
+_SIZES = ("problem-size", "local-size")
+_SETTINGS = (*_SIZES, "device-name")
 _KEY = re.compile(
     rf"verification|{'|'.join(_SETTINGS)}|(?:run|kernel|submit|system)-time-\w{{3,10}}"
 )
@@ -41,22 +43,35 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
             _reading,
             row,
             how.metric or METRICS[0],
-            fields={} if row.problem else {n: as_text(row.cells.get(n)) for n in _SETTINGS},
+            **_known(row),
         )
         for row in rows
     ]
-    return told_apart(readings, _SETTINGS.__contains__)
+    return told_apart(readings, [reading.fields for reading in readings])
+
+
+def _known(row: TableRow) -> Record:
+    """By its former label a series goes on when the same case comes or goes at another size."""
+    fields = {} if row.problem else {name: as_text(row.cells.get(name)) for name in _SETTINGS}
+    name, size = label_in(row.cells, _NAME) or "", fields.get(_SIZES[0])
+    return {
+        "fields": fields,
+        "sweep": name,
+        "former_labels": (f"{name} {_SIZES[0]}={size}",) if size else (),
+        "settings": {key: fields[key] for key in _SIZES if fields.get(key)},
+        "device": fields.get("device-name", ""),
+    }
 
 
 def _printed(output: Output) -> list[TableRow]:
     rows: list[TableRow] = []
     for number, line in output.lines():
-        key, _, value = line.lower().partition(":")
+        key, _, value = line.partition(":")
         if heading := _HEADING.fullmatch(line):
             check_results(len(rows), output.source)
             rows.append(TableRow(f"{output.source}:{number}", {_NAME: heading[1]}, None))
-        elif rows and _KEY.fullmatch(key):
-            rows[-1].cells[key] = value.removesuffix("[s]").strip(' "')
+        elif rows and _KEY.fullmatch(key.lower()):
+            rows[-1].cells[key.lower()] = value.removesuffix("[s]").strip(' "')
     return rows
 
 
@@ -75,4 +90,10 @@ def _reading(row: TableRow, metric: str) -> Reading:
     )
 
 
-FORMAT = Format(read=read, has_samples=True, expects="the file of --output", metrics=METRICS)
+FORMAT = Format(
+    read=read,
+    looks_like=(r"run-time-mean",),
+    has_samples=True,
+    expects="the file of --output",
+    metrics=METRICS,
+)

@@ -26,4 +26,6 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
         )
 
 
-FORMAT = Format(read=read, expects="lines that start with PERF_RESULT")
+FORMAT = Format(
+    read=read, looks_like=(r"^\s?PERF_RESULT",), expects="lines that start with PERF_RESULT"
+)

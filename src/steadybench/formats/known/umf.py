@@ -26,4 +26,8 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
             yield structs.replace(reading, label=label, fields=fields, lower_is_better=True)
 
 
-FORMAT = Format(read=read, expects="benchmarks, with --benchmark_format=csv or json")
+FORMAT = Format(
+    read=read,
+    looks_like=(r"\bmemory_overhead\b",),
+    expects="benchmarks, with --benchmark_format=csv or json",
+)

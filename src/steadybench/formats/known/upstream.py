@@ -16,4 +16,9 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
         yield Reading(**{name: getattr(result, name) for name in _SHARED})
 
 
-FORMAT = Format(read=read, expects="a run with results", separate=False)
+FORMAT = Format(
+    read=read,
+    looks_like=(r'"(?:git_hash|github_repo|compute_runtime)\\?"',),
+    expects="a run with results",
+    separate=False,
+)

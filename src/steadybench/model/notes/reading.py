@@ -13,3 +13,6 @@ class Interpreting(Note):
     NOT_VERIFIED = "its result was not verified"
     LIMIT_UNIT = "its limit is in {limit!r}, which does not convert into its unit {unit!r}"
     NO_SAMPLES = "the output has no single timings to take the {metric} of"
+    IMPOSSIBLE = "{value} cannot have been measured"
+    NO_FIGURE = "the output has no {metric} for it"
+    FEW_DIGITS = "it is printed with too few digits to show a change under {change:.0%}"

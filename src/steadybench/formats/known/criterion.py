@@ -1,0 +1,106 @@
+"""Criterion.rs: what it prints in either style, cargo-criterion's JSON, and the files it keeps."""
+
+import re
+from collections.abc import Iterator
+
+from steadybench.formats.identity import numbered, pooled
+from steadybench.formats.json_text import find_objects, object_in, objects_in
+from steadybench.formats.numbers import as_text, optional_number
+from steadybench.formats.reading import Output, Reading, Record, failure
+from steadybench.formats.tables import rows_under
+from steadybench.formats.traits import Format
+from steadybench.model.benchmark import Interpretation
+
+# The estimate stands between its bounds. A change since the last run has no unit but "%".
+_ESTIMATE = re.compile(r"(.*?) ?(time|thrpt): \[[^ %]++ \S++ ([^ %]++) (\S++) [^ %]++ [^ \]]++\]")
+# libtest's style. It groups thousands with commas in every locale.
+_BENCH = re.compile(r"test (.+?) \.\.\. bench: (\d{1,3}(?:,\d{3})*+(?:\.\d++)?|\S++) (\S+)/iter .*")
+_GROUPED = re.compile(r"\d{1,3}(?:,\d{3})++(?:\.\d++)?")
+_STARTED = re.compile(r"Benchmarking (.+?)(?:: (?:Warming up|Collecting|Analyzing).*)?")
+_PANIC = re.compile(r"^thread '[^']*+' .{0,40}?panicked at .*(?:\n(?!note:).+)?", re.MULTILINE)
+_RATES = {"bytes": "B/s", "elements": "elem/s", "bits": "b/s"}
+
+
+def read(output: Output, how: Interpretation) -> list[Reading]:
+    documents = find_objects(output.text, output.source, "typical|median_abs_dev")
+    readings = [reading for one in documents for reading in _from_json(one, output.source)]
+    return numbered(readings or _from_samples(output) or _from_text(output))
+
+
+def _from_json(document: Record, source: str) -> Iterator[Reading]:
+    """A message of cargo-criterion, or an estimates.json, which has no name and is in ns."""
+    typical = object_in(document.get("typical") or document.get("slope") or document.get("mean"))
+    times, counts = document.get("measured_values"), document.get("iteration_count")
+    pairs = (
+        zip(times, counts, strict=False)
+        if isinstance(times, list) and isinstance(counts, list)
+        else ()
+    )
+    case = Reading(label=as_text(document.get("id")) or None)
+    time = case.measured(
+        source,
+        typical.get("estimate", typical.get("point_estimate")),
+        as_text(typical.get("unit")) or "ns",
+        samples=[_each(total, count) for total, count in pairs],
+        metric="time",
+    )
+    yield time
+    for work in objects_in(document.get("throughput"))[:1]:
+        amount, unit = optional_number(work.get("per_iteration")), as_text(work.get("unit"))
+        if amount and time.value and time.unit == "ns":
+            rate = amount / time.value * 1e9
+            yield case.measured(source, rate, _RATES.get(unit, f"{unit}/s"), metric="throughput")
+
+
+def _each(total: object, count: object) -> object:
+    time, iterations = optional_number(total), optional_number(count)
+    return time / iterations if time is not None and iterations else None
+
+
+def _from_samples(output: Output) -> list[Reading]:
+    """A raw.csv has a row for each sample."""
+    readings = []
+    for row in rows_under(output, ("group", "iteration_count", "sample_measured_value")):
+        parts = (row.cells.get(key) for key in ("group", "function", "value"))
+        case = Reading(label="/".join(filter(None, parts)), metric="time")
+        each = _each(row.cells.get("sample_measured_value"), row.cells.get("iteration_count"))
+        reading = case.measured(row.place, each, row.cells.get("unit", ""))
+        readings.append(reading.failed(f"{row.place}: {row.problem}") if row.problem else reading)
+    return pooled(readings)
+
+
+def _from_text(output: Output) -> list[Reading]:
+    readings: list[Reading] = []
+    previous, name, started = "", None, None
+    for number, whole_line in output.lines():
+        line, place = " ".join(whole_line[:2000].split()), f"{output.source}:{number}"
+        if estimate := _ESTIMATE.fullmatch(line):
+            metric = "time" if estimate[2] == "time" else "throughput"
+            if metric == "time":  # a long name has a line of its own
+                name, started = estimate[1] or started or previous, None
+            if name:
+                case = Reading(label=name, metric=metric)
+                readings.append(case.measured(place, estimate[3], estimate[4]))
+        elif bench := _BENCH.fullmatch(line):
+            value = bench[2].replace(",", "") if _GROUPED.fullmatch(bench[2]) else bench[2]
+            readings.append(Reading(label=bench[1], metric="time").measured(place, value, bench[3]))
+        elif start := _STARTED.fullmatch(line):
+            started = start[1]
+        previous = line
+    if panic := _PANIC.search(output.text):
+        readings.append(failure(started, " ".join(panic[0].split())))
+    return readings
+
+
+FORMAT = Format(
+    read=read,
+    expects="lines with 'time: [low estimate high]', or cargo-criterion's JSON",
+    looks_like=(
+        r"\btime: ++\[\S++ \S++ \S++ \S++ \S++ \S+\]| \.\.\. bench: ",
+        r'"benchmark-complete"|"median_abs_dev"|sample_measured_value',
+    ),
+    metrics=("time", "throughput"),
+    usual=("time", "throughput"),
+    has_samples=True,
+    times_itself=True,
+)
