@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
+from scipy.special import stdtrit
 
-from steadybench.stats.paired import critical
 from steadybench.stats.tails import bound, tail
 
 
-@pytest.mark.parametrize("rate", [0.05, 0.005, 1e-4, 1e-7])
-def test_the_approximation_is_close_to_scipy(rate):
-    assert bound(rate, 10) == pytest.approx(critical(10, rate), rel=0.03)
+@pytest.mark.parametrize("rate", np.geomspace(0.05, 1e-7, 8).tolist())
+def test_critical_values_are_as_close_to_scipys_as_claimed(rate):
+    assert bound(rate, 10) == pytest.approx(-stdtrit(10, rate / 2), rel=0.02)
     assert tail(bound(rate, 10), 10) == pytest.approx(rate)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from steadybench.formats.upstream_errata import corrected
 from steadybench.model.benchmark import Info
 from steadybench.model.errors import FormatError
-from steadybench.model.result import Result
+from steadybench.model.result import UNKNOWN_SUITE, Result
 from steadybench.model.run import Commit, Run
 
 UNKNOWN = "Unknown"
@@ -169,7 +169,7 @@ def _result(entry: _Written) -> Result:
         value, reason = None, "upstream recorded that it did not pass"
     stddev = entry.stddev
     return Result(
-        suite=entry.suite or UNKNOWN,
+        suite=entry.suite or UNKNOWN_SUITE,
         label=entry.label,
         status="failed" if reason else "ok",
         value=value,

@@ -65,12 +65,17 @@ def earlier_points(runs: Sequence[Run], new: Run, keys: dict[Key, Key]) -> dict[
 def past_of(newest: Point, points: Sequence[Point], latitude: Latitude) -> Past:
     new, machine = newest[1], newest[0].machine_of(newest[1])
     own, values, others = [], [], defaultdict(list)
+    asked, allowed = None, False
     for point in points:
         run, old = point
         factor = 1.0 if old.unit == new.unit else conversion(old.unit, new.unit)
         if old.value is None or factor is None:
             continue
-        if latitude.allows(point, machine, new):
+        # Most points were launched like the one before, and share its answer.
+        launch = run.machine, run.merged, old.host, old.device, old.command, old.settings
+        if launch != asked:
+            asked, allowed = launch, latitude.allows(point, machine, new)
+        if allowed:
             own.append(point)
             values.append(old.value * factor)
         else:

@@ -32,7 +32,7 @@ from steadybench.model.run import Run
 from steadybench.model.text import counted
 from steadybench.model.units import format_value
 from steadybench.stats.noise import ENOUGH_RUNS
-from steadybench.stats.shift import HABIT, MARGIN
+from steadybench.stats.shift import HABIT
 
 __all__ = ["Level", "compare", "confirmed", "verdicts"]
 
@@ -93,9 +93,11 @@ def verdicts(
         )
     ]
     judged = with_means(judged, comparable, threshold, level)
+    last_runs = {id(run): run for _, past in comparable for run, _ in past.points[-1:]}
+    of_runs = {at: run_differences(run, new) for at, run in last_runs.items()}
     for (result, past), row in zip(comparable, judged, strict=True):
         old_run, old = past.points[-1]
-        differences = (*run_differences(old_run, new), *result_differences(old, result))
+        differences = (*of_runs[id(old_run)], *result_differences(old, result))
         notes = (*row.notes, *notes_of(result), *differences)
         rows[result.key] = structs.replace(row, notes=tuple(dict.fromkeys(notes)))
 
@@ -122,7 +124,7 @@ def _judged(result: Result, past: Past, found: Shift, threshold: float, name: st
         verdict = direction(shift > 0, result.lower_is_better)
     elif found.suspect or found.vague or found.revisited:
         verdict = "inconclusive"
-        notes.append(_doubt(past, found, threshold, name))
+        notes.append(_doubt(past, found, name))
     if not math.isnan(found.settled) and (base != found.settled or verdict != "unchanged"):
         old, latest = (format_value(v, result.unit) for v in (found.settled, past.values[-1]))
         run = named(past.points[-1][0])
@@ -141,14 +143,14 @@ def _judged(result: Result, past: Past, found: Shift, threshold: float, name: st
     return structs.replace(row, interval=(low, high), resolution=resolution)
 
 
-def _doubt(past: Past, found: Shift, threshold: float, name: str) -> str:
+def _doubt(past: Past, found: Shift, name: str) -> str:
+    if not (found.suspect or found.revisited):
+        return Doubt.VAGUE()
     if is_short(past):
         runs = counted(len(past.values), "earlier run")
         return Doubt.FEW_RUNS(runs=runs, enough=ENOUGH_RUNS, name=name)
     if found.revisited:
         return Doubt.REVISITED(name=name)
-    if not found.suspect:
-        return Doubt.VAGUE(margin=threshold + MARGIN)
     if not found.spikes:
         return Doubt.NOISE()
     kind = Doubt.SPIKES if found.spikes < HABIT else Doubt.HABIT

@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from steadybench.model.errors import InputError
-from steadybench.model.result import Key, Result
+from steadybench.model.result import UNKNOWN_SUITE, Key, Result
 from steadybench.model.run import Run
-
-# The suite of a result whose file did not record one.
-_UNKNOWN_SUITE = "Unknown"
 
 # Arguments that choose among a program's cases, and change none of them.
 _CHOOSERS = ("--benchmark_filter=",)
@@ -31,6 +28,8 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
     distinct = list({id(run.results): run for run in reversed(runs)}.values())
     for run in distinct:
         unseen = [result for result in run.results if (result.suite, result.label) not in current]
+        if not unseen:
+            continue
         earlier_names = _sole_claims(unseen, run)
         for result in unseen:
             # A result with parameters is under a label of its own making, not a former one.
@@ -42,10 +41,10 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
     _refuse_neighbours(distinct, current)
     known = defaultdict(set)
     for (suite, label), key in (claims | current).items():
-        if suite != _UNKNOWN_SUITE:
+        if suite != UNKNOWN_SUITE:
             known[label].add(key)
     placed = {
-        (_UNKNOWN_SUITE, label): keys.pop() for label, keys in known.items() if len(keys) == 1
+        (UNKNOWN_SUITE, label): keys.pop() for label, keys in known.items() if len(keys) == 1
     }
     return claims | current | placed
 

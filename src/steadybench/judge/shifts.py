@@ -99,7 +99,7 @@ def is_short(past: Past) -> bool:
 
 
 def _family(result: Result) -> tuple[str, ...]:
-    """Labels begin with the program and the test; what follows are its settings."""
+    """Benchmarks whose labels begin alike mostly run the same code, and are disturbed alike."""
     return result.suite, *result.label.split()[:2]
 
 

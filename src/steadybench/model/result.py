@@ -10,6 +10,7 @@ from steadybench.model.hardware import GpuState
 
 Status = Literal["ok", "failed", "skipped"]
 Key = tuple[str, str]  # suite and label
+UNKNOWN_SUITE = "Unknown"  # of a result whose file did not record one
 _ALWAYS_SHOWN = (
     *("suite", "label", "status", "value", "unit", "lower_is_better", "reason"),
     *("parameters", "reference_value"),

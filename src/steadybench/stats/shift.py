@@ -22,9 +22,9 @@ _RUN_RATE, _ROW_RATE = 0.025, 0.005
 # A value that passes a single plain test at this rate "looks changed".
 _SUSPICION_RATE = 0.01
 _INTERVAL_RATE = 0.05
-# A value is unchanged only if it is this many errors short of a change of this much more than the
-# threshold, however noisy its series.
-MARGIN, _SHORT_OF = 0.08, 1.0
+# However noisy its series, a value is unchanged only if its shift, and this share of its error,
+# stay within this much more than the threshold. That lets about 1 in 100 changes of 10% through.
+_MARGIN, _ERROR_SHARE = 0.045, 0.5
 # In deviations: a run this far from the level stands apart from it, and two this close agree.
 APART = 4.0
 # A spike is this many deviations from its level. It went where the new run is if it is within
@@ -61,7 +61,7 @@ class Shifts(NamedTuple):
     changed: Flags
     suspect: Flags  # it looks changed, but is not shown to be
     blocked: Flags  # only `spikes` keep it from being a change
-    vague: Flags  # a change by the margin cannot be ruled out
+    vague: Flags  # a change that matters cannot be ruled out, if only for noise
     revisited: Flags  # it stays where the latest runs went, and earlier spikes had gone
     spikes: Integers  # earlier runs that went where the new one is, and came back
     settled: Floats  # the level before the latest runs left it, or NaN if they have not
@@ -112,6 +112,8 @@ def shifts_of(histories: Histories) -> Shifts:
     from_level = np.where(np.abs(levels.to_level) > size, shift - levels.to_level, 0)
     old_spikes = _spikes(past[:, :-2], centre + levels.to_level, away[:, :-2], from_level)
     looks = size > np.where(short, noise, bound(_SUSPICION_RATE, _TAILS) * error)
+    doubt = _ERROR_SHARE * error
+    far = (size + doubt > np.log1p(histories.threshold + _MARGIN)) & (matters | (divisor == 0))
     return Shifts(
         level=levels.base,
         divisor=divisor,
@@ -120,10 +122,9 @@ def shifts_of(histories: Histories) -> Shifts:
         rise=bar(1),
         fall=bar(-1),
         changed=changed,
-        suspect=matters & looks & ~changed,
+        suspect=((matters & looks) | (far & (size > doubt))) & ~changed,
         blocked=(score > needed) & (spikes > 0),
-        vague=np.where(divisor > 0, 0, size + _SHORT_OF * error)
-        > np.log1p(histories.threshold + MARGIN),
+        vague=far,
         revisited=(old_spikes > 0) & ~looks,
         spikes=spikes,
         settled=levels.settled,

@@ -14,12 +14,14 @@ from steadybench.stats.table import Flags, Integers, count, last, median, relati
 
 # A longer streak that matters is found as a step.
 _LONGEST = 8
-_LEVEL_RUNS = 15
+_LEVEL_RUNS, _FEWEST_LEVEL_RUNS = 15, 3
 # The standard errors that a streak needs. Two runs may both be outliers, and so may the few of a
 # short history, whose noise is a guess.
 _ERRORS, _ERRORS_OF_FEW = 3.7, 5.5
 # Each run of a streak must show this share of it, or stand apart. One in five is excused.
 _SHARE, _EXCUSED = 0.4, 5
+# A series that was this share of the way there in this share of its runs has not moved.
+_THERE, _OFTEN = 0.75, 0.2
 
 
 class Streaks(NamedTuple):
@@ -37,13 +39,19 @@ def streaks_of(histories: Histories, stretch: Integers) -> Streaks:
         level_runs = np.clip(earlier, 1, _LEVEL_RUNS)
         offsets = table - median(np.where(last(before, level_runs), before, np.nan))[:, None]
         offsets *= np.sign(median(offsets[:, -runs:]))[:, None]
-        size, short = median(offsets[:, -runs:]), counts - runs < ENOUGH_RUNS
-        noise = noise_between_runs(before, histories, short)
+        size = median(offsets[:, -runs:])
+        # The streak's own scatter tells the noise too, once its shift is taken out.
+        flat = np.hstack([offsets[:, :-runs], offsets[:, -runs:] - size[:, None]])
+        short = (counts <= ENOUGH_RUNS + 1) | (earlier < _FEWEST_LEVEL_RUNS)
+        noise = noise_between_runs(flat, histories, short)
         errors = size / (noise * np.sqrt(1 / runs + 1 / level_runs))
         strength = errors / np.where(short | (runs == 2), _ERRORS_OF_FEW, _ERRORS)
         weakest = np.sort(offsets[:, -runs:], axis=1)[:, runs // _EXCUSED]
         agree = weakest > np.minimum(_SHARE * size, APART * noise)
         agree &= offsets[:, -1] > _SHARE * weakest
+        # A coarse clock has few values, and noise from successive runs makes too little of them.
+        there = (offsets[:, :-runs] > _THERE * size[:, None]) & last(before, earlier)
+        agree &= there.sum(axis=1) <= np.maximum(_OFTEN * earlier, HABIT)
         far = offsets > np.maximum(size / 2, APART * noise)[:, None]
         far &= last(table, stretch)
         better = (earlier > 0) & agree & (strength > best) & ~_seen_before(far[:, :-runs], runs)

@@ -1,6 +1,6 @@
 """Student's t by Wallace's approximation, for commands that cannot wait for scipy to load.
 
-With 10 degrees of freedom its critical values are within 1% of the true ones, down to rates of
+With 10 degrees of freedom its critical values are within 2% of the true ones, down to rates of
 one in ten million.
 """
 

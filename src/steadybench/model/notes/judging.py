@@ -21,7 +21,7 @@ class Doubt(Note):
         "more runs of {name}, or `steadybench ab`, would settle it"
     )
     VAGUE = (
-        "its history is too noisy to rule out a change of {margin:.0%}; "
+        "it is too noisy from run to run to rule out a change; "
         "`steadybench ab`, or runs with --reference, would settle it"
     )
     MEAN = "its mean moved by {change:+.1%}; another run, or `steadybench ab`, would settle it"
