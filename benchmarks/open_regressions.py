@@ -2,7 +2,7 @@
 
     python benchmarks/open_regressions.py RESULTS --cases verdict_cases.py [--seeds 5] [--noise 2]
 
-RESULTS is a folder of upstream's result files; docs/performance.md describes the cases. Exits 1 if
+RESULTS is a folder of upstream's result files; docs/verdicts.md describes the cases. Exits 1 if
 a target is missed.
 """
 
@@ -59,7 +59,10 @@ def main():
             for measure, outcome in outcomes(list(map(as_run, documents)), truth):
                 found[name][measure].append(outcome)
                 found["all"][measure].append(outcome)
-    columns = [*(f"{size}%, {word} night" for word in NIGHTS.values() for size in (5, 10, 20)), FALSE]
+    columns = [
+        *(f"{size}%, {word} night" for word in NIGHTS.values() for size in (5, 10, 20)),
+        FALSE,
+    ]
     table = {
         name: {column: 100 * fmean(measures[column]) for column in columns}
         for name, measures in sorted(found.items())

@@ -1,17 +1,17 @@
-"""Score `find_changes` on real nightly noise with known steps injected, beside upstream's rule.
+"""Score `find_changes` on real nightly noise with known steps injected, beside tuned PELT.
 
-    python benchmarks/steps.py RESULTS --cases verdict_cases.py [--seeds 3]
+    python benchmarks/steps.py RESULTS --cases verdict_cases.py [--seeds 3] [--pelt]
 
-RESULTS is a folder of upstream's result files; docs/performance.md describes the cases. Exits 1 if
+RESULTS is a folder of upstream's result files; docs/verdicts.md describes the cases. Exits 1 if
 a target is missed.
 """
 
 import sys
 import time
 from collections import defaultdict
-from itertools import pairwise
 from statistics import fmean
 
+import numpy as np
 from yardstick import as_run, load_cases, print_table
 
 from steadybench import find_changes
@@ -26,13 +26,21 @@ def ours(runs):
     return steps
 
 
-def upstream(runs):
-    """Over 2% from the run before."""
-    steps = defaultdict(list)
-    for index, (old, new) in enumerate(pairwise(runs), start=1):
-        for before, after in zip(old.results, new.results, strict=True):
-            if abs(after.value / before.value - 1) > 0.02:
-                steps[after.label].append(index)
+def pelt(runs):
+    """ruptures' PELT on log values in units of their noise, with the settings that did best here.
+
+    They are an L1 cost, a penalty of 2.5 ln n, stretches of 5 or more, and no step under 1%.
+    """
+    import ruptures
+
+    steps = {}
+    for index, result in enumerate(runs[0].results):
+        logs = np.log([run.results[index].value for run in runs])
+        noise = max(1.4826 * np.median(np.abs(np.diff(logs))) / np.sqrt(2), 0.001)
+        search = ruptures.Pelt(model="l1", min_size=5, jump=1).fit(logs / noise)
+        places = search.predict(pen=2.5 * np.log(len(logs)))[:-1]
+        sizes = np.abs(np.diff([np.median(part) for part in np.split(logs, places)]))
+        steps[result.label] = [at for at, size in zip(places, sizes, strict=True) if size > 0.01]
     return steps
 
 
@@ -49,16 +57,17 @@ def figures(tool, rule, runs, truth):
 
 
 def main():
-    tool, nightly, seeds = load_cases(__doc__)
+    flag = {"action": "store_true", "help": "needs ruptures, and takes 15 s a seed"}
+    tool, nightly, arguments = load_cases(__doc__, seeds=3, pelt=flag)
     parts = {"all": nightly} | {name: {name: runs} for name, runs in nightly.items()}
     scores = defaultdict(list)
     for part, history in parts.items():
-        for seed in range(seeds):
+        for seed in arguments.seeds:
             documents, truth = tool.step_cases(history, seed)
             runs = [as_run(document) for document in documents]
             scores[f"steadybench, {part}"].append(figures(tool, ours, runs, truth))
-            if part == "all":
-                scores["upstream, all"].append(figures(tool, upstream, runs, truth))
+            if part == "all" and arguments.pelt:
+                scores["tuned PELT, all"].append(figures(tool, pelt, runs, truth))
     table = {
         name: {column: fmean(seed[column] for seed in by_seed) for column in by_seed[0]}
         for name, by_seed in sorted(scores.items())

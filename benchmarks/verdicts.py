@@ -1,81 +1,128 @@
-"""Score `compare` on real nightly noise with known changes injected, beside upstream's rule.
+"""Score `compare` on real nightly noise with known changes injected, beside other tools' rules.
 
-    python benchmarks/verdicts.py RESULTS --cases verdict_cases.py [--seeds 3]
+    python benchmarks/verdicts.py RESULTS --cases verdict_cases.py [--seeds 3] [--noise 2]
+                                  [--launches h100-same-code.csv]
 
-RESULTS is a folder of upstream's result files; docs/performance.md describes the cases. Exits 1 if
-a target is missed.
+RESULTS is a folder of upstream's result files; docs/verdicts.md describes the cases. `--launches`
+adds a history that played no part in choosing any constant. Exits 1 if a target is missed.
 """
 
+import csv
 import sys
 from collections import defaultdict
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import fmean
 
+import numpy as np
+from history_rules import RULES
+from msgspec import structs
 from yardstick import as_run, load_cases, print_table
 
-from steadybench import compare
+from steadybench import Result, Run
+from steadybench.judge.baseline import STRICT
+from steadybench.judge.history import verdicts
+from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
 
-MOST = {"false alarms": 0.45, "null runs with one": 15, "inconclusive": 5}
-LEAST = {"recall 5%": 45, "recall 10%": 78, "recall 20%": 92}
-PARTS = {"all": (0, 1), "odd weeks": (1,), "even weeks": (0,)}
+OURS, OTHER_GPU = "steadybench", "launches"
+MOST = {"false alarms": 0.35, "null runs with one": 12, "inconclusive": 3}
+MOST |= {"10% unchanged": 2, "20% unchanged": 0.3}
+LEAST = {"finds 5%": 45, "finds 10%": 82, "finds 20%": 95}
+SIZES = (5, 10, 20)
 
 
 def ours(history, candidate):
-    """The direction of each flagged benchmark, and the number of inconclusive ones."""
-    rows = compare(history, candidate).rows
-    flagged = [row for row in rows if row.verdict in ("regressed", "improved")]
-    flags = {row.label: 1 if row.new > row.base else -1 for row in flagged}
-    return flags, sum(row.verdict == "inconclusive" for row in rows)
+    """By label: 1 if it rose, -1 if it fell, 0 if it is unchanged, and None for "I don't know".
+
+    This is `compare` without its search for what is open, which changes no verdict here.
+    """
+    rows = verdicts(history, candidate, DEFAULT_THRESHOLD, "auto", STRICT).rows
+    flagged = {row.label: row for row in rows if row.verdict in ("regressed", "improved")}
+    unchanged = {row.label: 0 for row in rows if row.verdict == "unchanged"}
+    return unchanged | {label: 1 if row.new > row.base else -1 for label, row in flagged.items()}
 
 
-def upstream(history, candidate):
-    """Over 2% from the latest run."""
-    latest = {result.label: result.value for result in history[-1].results}
-    changes = {
-        result.label: result.value / latest[result.label] - 1 for result in candidate.results
-    }
-    return {
-        label: 1 if change > 0 else -1 for label, change in changes.items() if abs(change) > 0.02
-    }, 0
+def answers(history, candidate, labels):
+    points = defaultdict(list)
+    for run in history:
+        age = (candidate.date - run.date) / timedelta(days=1)
+        for result in run.results:
+            if result.label in labels:
+                points[result.label].append((result.value, age))
+    new = {result.label: result.value for result in candidate.results}
+    yield OURS, ours(history, candidate)
+    for name, rule in RULES.items():
+        yield name, {label: rule(*np.transpose(points[label]), new[label]) for label in labels}
 
 
-def figures(tool, truth, answers):
-    score = tool.score_pr(truth, {name: answers[name][0] for name in truth})["all"]
-    nulls = [name for name, case in truth.items() if not case["changed"]]
-    unsure = sum(answers[name][1] for name in nulls) / sum(len(truth[n]["labels"]) for n in nulls)
-    shares = {
-        "false alarms": score["false_alarm_rate"],
-        "null runs with one": score["null_runs_with_alarm"],
-        "inconclusive": unsure,
-    } | {f"recall {size}%": score[f"recall_{size:02d}"] for size in tool.SIZES}
-    return {name: 100 * share for name, share in shares.items()}
+def outcomes(said, labels, size, changed):
+    """A share for each measure. Those of changes are means over cases, as the scorer's are."""
+    if changed:
+        yield f"finds {size}%", fmean(said.get(label) == sign for label, sign in changed.items())
+        yield f"{size}% unchanged", fmean(said.get(label) == 0 for label in changed)
+        return
+    yield "null runs with one", any(map(said.get, labels))
+    for label in labels:
+        yield "false alarms", bool(said.get(label))
+        yield "inconclusive", said.get(label) is None
 
 
-def week_of(case):
-    return datetime.fromisoformat(case["source"].split()[-1]).isocalendar().week
+def nightly_cases(tool, nightly, seeds):
+    runs = {}
+    for seed in seeds:
+        for case in tool.pr_cases(nightly, seed).values():
+            size = case.truth["size"]
+            if size in SIZES or (not size and seed == seeds[0]):  # null cases need no seed
+                runs |= {r["date"]: as_run(r) for r in case.history if r["date"] not in runs}
+                history = [runs[run["date"]] for run in case.history]
+                parts = "all", case.truth["source"].split()[0]
+                yield parts, history, as_run(case.candidate), size, case.truth["changed"]
+
+
+def launch_cases(path):
+    """Each launch of one unchanged program stands for a night."""
+    launches = defaultdict(list)
+    for row in csv.DictReader(path.read_text().splitlines()):
+        value = float(row["median_us"])
+        launches[int(row["launch"])].append(Result(suite="cuda", label=row["case"], value=value))
+    start = datetime(2025, 1, 1, tzinfo=UTC)
+    runs = [
+        Run(name="main", date=start + timedelta(days=day), machine="gpu", results=tuple(results))
+        for day, results in launches.items()
+    ]
+    for at, run in enumerate(runs[WINDOW:], WINDOW):
+        history, sign, (first, *rest) = runs[at - WINDOW : at], (-1) ** at, _turned(run.results, at)
+        yield (OTHER_GPU,), history, run, 0, {}
+        for size in SIZES:
+            scaled = structs.replace(first, value=first.value * (1 + size / 100) ** sign)
+            candidate = structs.replace(run, results=(scaled, *rest))
+            yield (OTHER_GPU,), history, candidate, size, {first.label: sign}
+
+
+def _turned(results, turns):
+    return results[turns % len(results) :] + results[: turns % len(results)]
 
 
 def main():
-    tool, nightly, seeds = load_cases(__doc__)
-    rules = {"steadybench": ours, "upstream": upstream}
-    truth, answers, runs = {}, defaultdict(dict), {}
-    for seed in range(seeds):
-        for name, case in tool.pr_cases(nightly, seed).items():
-            for run in case.history:
-                if run["date"] not in runs:
-                    runs[run["date"]] = as_run(run)
-            history, candidate = [runs[run["date"]] for run in case.history], as_run(case.candidate)
-            truth[seed, name] = case.truth
-            for rule, judge in rules.items():
-                answers[rule][seed, name] = judge(history, candidate)
-    table = {}
-    for rule in rules:
-        for part, weeks in PARTS.items():
-            chosen = {name: case for name, case in truth.items() if week_of(case) % 2 in weeks}
-            table[f"{rule}, {part}"] = figures(tool, chosen, answers[rule])
-    print_table(f"% of {len(truth)} cases", table, digits=2)
-    found = table["steadybench, all"]
-    met = all(found[k] <= most for k, most in MOST.items())
-    return 0 if met and all(found[k] >= least for k, least in LEAST.items()) else 1
+    option = {"type": Path, "help": "a CSV file with the columns launch, case and median_us"}
+    tool, nightly, arguments = load_cases(__doc__, seeds=3, launches=option)
+    cases = [*nightly_cases(tool, nightly, arguments.seeds)]
+    cases += launch_cases(arguments.launches) if arguments.launches else []
+    found = defaultdict(lambda: defaultdict(list))
+    for parts, history, candidate, size, changed in cases:
+        labels = set(changed or (result.label for result in candidate.results))
+        for rule, said in answers(history, candidate, labels):
+            for measure, share in outcomes(said, labels, size, changed):
+                for part in parts if rule == OURS else parts[:1]:
+                    found[f"{part}: {rule}"][measure].append(share)
+    table = {
+        name: {measure: 100 * fmean(shares[measure]) for measure in MOST | LEAST}
+        for name, shares in sorted(found.items())
+    }
+    print_table(f"% of {len(cases)} cases", table, digits=2)
+    figures = table[f"all: {OURS}"]
+    met = all(figures[measure] <= most for measure, most in MOST.items())
+    return 0 if met and all(figures[measure] >= least for measure, least in LEAST.items()) else 1
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from steadybench import from_upstream
 _LEVEL_RUNS = 9
 
 
-def load_cases(description, seeds):
+def load_cases(description, seeds, **options):
     """From the command line: the maker and scorer of cases, the nightly runs, and the arguments."""
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -22,6 +22,8 @@ def load_cases(description, seeds):
     parser.add_argument("--seeds", type=int, default=seeds)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--noise", type=float, default=1, help="multiply the noise by this")
+    for name, settings in options.items():
+        parser.add_argument(f"--{name}", **settings)
     arguments = parser.parse_args()
     tool = SimpleNamespace(**runpy.run_path(arguments.cases))
     nightly = tool.load(arguments.results)

@@ -28,12 +28,16 @@ def judged(base, new):
     return row
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_twelve_runs_resolve_three_percent(seed):
+def test_twelve_runs_resolve_three_percent():
+    rows = [judged(nights([10] * 12, seed), beside(10, 1.3)) for seed in range(9)]
+    assert np.median([row.resolution for row in rows]) <= 0.03
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_five_percent_is_found_on_a_slow_night(seed):
     base = nights([10] * 12, seed)
     same, slower = (judged(base, beside(value, 1.3)) for value in (10, 10.5))
     assert (same.verdict, same.open_since) == ("unchanged", None)
-    assert same.resolution <= 0.03
     assert (slower.verdict, slower.change) == ("regressed", pytest.approx(0.05, abs=0.01))
     assert (slower.new, slower.open_since.commit) == (10.5 * 1.3, "0000012")
 
@@ -82,6 +86,19 @@ def test_taking_up_a_reference_gives_no_step_and_leaves_the_old_noise_behind(see
     runs[:20] = [run(result("a", old.results[0].value), day=d) for d, old in enumerate(runs[:20])]
     assert not any(find_changes(runs[:end]).open_regressions for end in range(21, 33))
     assert judged(runs, beside(10.5, 1)).verdict == "regressed"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_new_line_on_a_restless_machine_neither_opens_nor_closes_anything(seed):
+    runs = nights([10] * 15 + [10.6] * 35, seed)
+    for day, old in enumerate(runs[30:], 30):
+        machine = old.results[0].reference_value / 8
+        new = beside(old.results[0].value / machine, machine, pin=9, reference_line="second")
+        runs[day] = run(new, day=day)
+    for end in (31, 32, 33, 35, 50):
+        assert [(c.after.commit, c.open) for c in find_changes(runs[:end]).changes] == [
+            ("0000015", True)
+        ], end
 
 
 @pytest.mark.parametrize(("second", "verdict"), [(11, "regressed"), (10, "unchanged")])

@@ -12,6 +12,7 @@ from steadybench.judge.drift import Pin
 from steadybench.judge.events import (
     Found,
     Group,
+    Moved,
     by_rank,
     coinciding,
     end_of,
@@ -21,8 +22,16 @@ from steadybench.judge.events import (
 )
 from steadybench.judge.fates import Words, fates_of, fresh_starts
 from steadybench.judge.ledger import Page, page_of
+from steadybench.judge.means import MEAN_NOISE, slow_calls
 from steadybench.judge.moves import moves_of, steps_of
-from steadybench.judge.series import Series, check_threshold, segments, series_in, threshold_of
+from steadybench.judge.series import (
+    Series,
+    check_threshold,
+    means_of,
+    segments,
+    series_in,
+    threshold_of,
+)
 from steadybench.judge.suspects import suspects_of
 from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
@@ -38,6 +47,7 @@ class Fit(NamedTuple):
     lines: dict[tuple[str, str], str]
     series: list[Series]
     parts: list[list[Segment]]
+    means: "Fit | None" = None  # of the series that have them
 
 
 def fit_of(runs: Sequence[Run], threshold: float = DEFAULT_THRESHOLD) -> Fit:
@@ -49,7 +59,9 @@ def fit_in(pages: Sequence[Page], threshold: float, windows: Windows | None = No
     runs = [page.run for page in pages]
     lines = _lines(runs)
     series = series_in(pages, lines)
-    return Fit(runs, lines, series, segments(series, threshold, windows))
+    means = list(filter(None, map(means_of, series)))
+    of_means = Fit(runs, lines, means, segments(means, threshold, windows)) if means else None
+    return Fit(runs, lines, series, segments(series, threshold, windows), of_means)
 
 
 def find_changes(
@@ -71,7 +83,12 @@ def find_changes(
     pin, fit = since and Pin(since, runs), fit or fit_of(runs, threshold)
     order = _order(runs)
     moved: dict[tuple[str, str, str], list[Found]] = defaultdict(list)
-    for series, found in _moves(fit, Words(acceptances), threshold, latitude):
+    words = Words(acceptances)
+    moves = list(_moves(fit, words, threshold, latitude))
+    if fit.means:
+        of_means = _moves(fit.means, words, threshold, latitude, MEAN_NOISE)
+        moves += slow_calls(fit.means.series, of_means, moves)
+    for series, _, found in moves:
         moved[series.name, fit.lines[series.name, series.machine], found.change.kind].append(found)
     groups = [group for found in moved.values() for group in coinciding(found, order)]
     if pin:
@@ -84,12 +101,12 @@ def find_changes(
 
 
 def _moves(
-    fit: Fit, acceptances: Words, threshold: float, latitude: Latitude
-) -> Iterator[tuple[Series, Found]]:
+    fit: Fit, acceptances: Words, threshold: float, latitude: Latitude, least_noise: float = 0.0
+) -> Iterator[Moved]:
     thresholds = [threshold_of(series.results[-1], threshold) for series in fit.series]
     all_steps = list(map(steps_of, fit.series, fit.parts, thresholds))
     last_steps = [steps[-1].start if steps else 0 for steps in all_steps]
-    suspects = suspects_of(fit.series, last_steps, fit.runs, threshold, latitude)
+    suspects = suspects_of(fit.series, last_steps, fit.runs, threshold, latitude, least_noise)
     retired = _retired(fit)
     for at, (series, parts, least) in enumerate(
         zip(fit.series, fit.parts, thresholds, strict=True)
@@ -97,9 +114,10 @@ def _moves(
         words, is_live = acceptances.on(series), (series.name, id(series.runs[-1])) not in retired
         suspect = suspects.get(at) if is_live else None
         moves = moves_of(series, parts, all_steps[at], suspect, fresh_starts(series, words), least)
-        for move, fate in zip(
-            moves, fates_of(series, parts, moves, words, least, latitude), strict=True
-        ):
+        fates = fates_of(series, parts, moves, words, least, latitude)
+        for move, fate in zip(moves, fates, strict=True):
+            if move.seam:
+                continue
             ends = (
                 end_of(series, move.start - 1, move.before),
                 end_of(series, move.start, move.after),
@@ -114,7 +132,7 @@ def _moves(
                 ended=_date(series, fate.ended),
                 until=_date(series, move.stop - 1 if move.kind == "creep" else None),
             )
-            yield series, found._replace(change=change)
+            yield Moved(series, move, found._replace(change=change))
 
 
 def _date(series: Series, at: int | None) -> datetime | None:

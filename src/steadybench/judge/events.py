@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from steadybench.judge.causes import result_differences, run_differences
+from steadybench.judge.moves import Move
 from steadybench.judge.series import Series
 from steadybench.judge.wording import change_of, direction
 from steadybench.model.change import Change, Event, Kind, Point
@@ -36,6 +37,12 @@ class Found(NamedTuple):
     before: Run
     after: Run
     causes: list[str]
+
+
+class Moved(NamedTuple):
+    series: Series
+    move: Move
+    found: Found
 
 
 class Group(NamedTuple):

@@ -68,6 +68,8 @@ def _is_within(size: float, agreed: float, threshold: float) -> bool:
 
 
 def _is_like_for_like(series: Series, move: Move, latitude: Latitude) -> bool:
+    if move.kind == "creep" or move.seam:
+        return not move.seam
     old, new = move.start - 1, move.start
     machine = series.runs[new].machine_of(series.results[new])
     return latitude.allows((series.runs[old], series.results[old]), machine, series.results[new])
@@ -86,7 +88,7 @@ def fates_of(
     Such a step, or one that was accepted, moves the level that an earlier move has to return to.
     """
     notes = [_accepted(series, move, words, threshold) for move in moves]
-    alike = [move.kind == "creep" or _is_like_for_like(series, move, latitude) for move in moves]
+    alike = [_is_like_for_like(series, move, latitude) for move in moves]
     levels = _levels(parts, moves)
     for at, move in enumerate(moves):
         if notes[at] is not None or not alike[at] or move.doubtful:

@@ -43,9 +43,7 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
     for (suite, label), key in (claims | current).items():
         if suite != UNKNOWN_SUITE:
             known[label].add(key)
-    placed = {
-        (UNKNOWN_SUITE, label): keys.pop() for label, keys in known.items() if len(keys) == 1
-    }
+    placed = {(UNKNOWN_SUITE, label): keys.pop() for label, keys in known.items() if len(keys) == 1}
     return claims | current | placed
 
 

@@ -5,7 +5,7 @@ Most of a result is the same from run to run. That part is kept once, and the nu
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct, structs
@@ -19,9 +19,9 @@ VALUE, REFERENCE, MEAN, STDDEV = range(4)  # the last two columns are the sample
 _COLUMNS = 6
 _TRIED = 32
 # What is not shared: the numbers, and what only the run's own page shows.
-_OWN = {"value": 0.0, "reference_value": None, "mean": None, "stddev": None, "samples": ()}
-_OWN |= {"reason": None, "notes": (), "settled": True, "exit_code": None, "output": ""}
-_OWN |= {"seconds": 0.0, "gpu": None}
+_OWN: dict[str, Any] = {"value": 0.0, "reference_value": None, "mean": None, "stddev": None}
+_OWN |= {"samples": (), "reason": None, "notes": (), "settled": True, "exit_code": None}
+_OWN |= {"output": "", "seconds": 0.0, "gpu": None}
 _SHARED = attrgetter(*(name for name in Result.__struct_fields__ if name not in _OWN))
 
 
@@ -42,7 +42,7 @@ def page_of(run: Run) -> Page:
 def restored(result: Result, numbers: Sequence[float]) -> Result:
     """A shared result with the numbers of one run. Its quartiles stand for its samples."""
     value, reference, mean, stddev, low, high = (n if n == n else None for n in numbers)
-    samples = () if low is None else (low, high)
+    samples = () if low is None or high is None else (low, high)
     return structs.replace(
         result, value=value, reference_value=reference, mean=mean, stddev=stddev, samples=samples
     )

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from steadybench.judge.series import Series
+from steadybench.judge.series import Series, seams_of
 from steadybench.judge.suspects import Suspect
+from steadybench.model.comparison import WINDOW
 from steadybench.stats.creep import creep_of
-from steadybench.stats.noise import ROUNDING
-from steadybench.stats.segments import Segment, levels_beside
+from steadybench.stats.noise import ROUNDING, relative_noise
+from steadybench.stats.segments import END_RUNS, Segment, levels_beside
+from steadybench.stats.shift import APART
 
 # A step is sharp if the runs beside it show this share of it. Otherwise it is part of a slope.
 _SHARP = 0.75
@@ -22,6 +24,7 @@ class Move(NamedTuple):
     kind: Literal["step", "creep"] = "step"
     unconfirmed: bool = False
     doubtful: bool = False
+    seam: bool = False  # no change: the machine's noise, where a reference comes or goes
 
 
 def passes(before: float, after: float, threshold: float) -> bool:
@@ -29,7 +32,7 @@ def passes(before: float, after: float, threshold: float) -> bool:
 
 
 def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Move]:
-    steps = []
+    steps, seams = [], seams_of(series)
     for old, new in pairwise(parts):
         if new.level == old.level:
             continue
@@ -38,8 +41,16 @@ def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Mov
         if sharp and not passes(before, after, threshold):
             before, after = old.level, new.level
         if passes(before, after, threshold):
-            steps.append(Move(new.start, new.start, before, after))
+            step = Move(new.start, new.start, before, after)
+            steps.append(step._replace(seam=any(_explains(at, series, step) for at in seams)))
     return steps
+
+
+def _explains(seam: int, series: Series, step: Move) -> bool:
+    if not seam - END_RUNS <= step.start <= seam:
+        return False
+    noise = relative_noise(series.raw[max(seam - WINDOW, 0) : seam + WINDOW])
+    return not passes(step.before, step.after, APART * noise)
 
 
 def moves_of(
@@ -55,7 +66,8 @@ def moves_of(
     if suspect and passes(suspect.before, suspect.after, threshold):
         start, before, after, doubtful = suspect
         moves.append(Move(start, start, before, after, "step", True, doubtful))
-    edges = sorted({0, len(series.values), *fresh_starts, *(move.start for move in moves)})
+    starts = *fresh_starts, *seams_of(series), *(move.start for move in moves)
+    edges = sorted({0, len(series.values), *starts})
     creeps = (_creep(series, parts, *stretch, threshold) for stretch in pairwise(edges))
     return sorted([*moves, *(move for found in creeps for move in found)])
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import chain, groupby
+from itertools import chain, compress, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,14 @@ from msgspec import Struct
 
 from steadybench.judge.baseline import Point
 from steadybench.judge.identity import current_keys
-from steadybench.judge.ledger import REFERENCE, STDDEV, VALUE, Page, page_of, restored
+from steadybench.judge.ledger import MEAN, REFERENCE, STDDEV, VALUE, Page, page_of, restored
 from steadybench.judge.reference import machine_factors
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
-from steadybench.stats.segments import Segment, Windows, segments_of
+from steadybench.stats.segments import END_RUNS, Segment, Windows, segments_of
 from steadybench.stats.table import Floats
 
 _BAND_DEVIATIONS = 2
@@ -54,7 +54,7 @@ class Series(Struct, frozen=True, kw_only=True):
     def latest_points(self, count: int) -> list[Point]:
         points = zip(self.runs[-count:], self.results[-count:], strict=True)
         return [
-            (run, result if result.value else restored(result, numbers))
+            (run, result if result.value == numbers[VALUE] != 0 else restored(result, numbers))
             for (run, result), numbers in zip(points, self.numbers[-count:].tolist(), strict=True)
         ]
 
@@ -162,14 +162,37 @@ def segments(
 ) -> list[list[Segment]]:
     """The stretches between the steps of each series. One call for all is much the fastest."""
     thresholds = [threshold_of(one.results[-1], threshold) for one in series]
-    borders = list(map(_borders, series))
+    borders = list(map(seams_of, series))
     return segments_of([one.values for one in series], thresholds, borders, windows)
 
 
-def _borders(series: Series) -> list[int]:
-    """Where its noise changes, because a reference comes or goes."""
-    lengths = [len(list(group)) for _, group in groupby(series.references, key=bool)]
-    return list(np.cumsum(lengths[:-1], dtype=int).tolist()) if lengths else []
+def seams_of(series: Series) -> list[int]:
+    """Where a reference comes, goes for more than a few runs, or begins a new line.
+
+    The levels on the two sides are joined only by raw values, and their noise may differ.
+    """
+    seams: list[int] = []
+    at, last = 0, None
+    pinned = zip(series.references, series.results, strict=False)
+    for line, group in groupby(r.reference_line if value else None for value, r in pinned):
+        length = len(list(group))
+        if line != last and (line is not None or length >= END_RUNS):
+            seams, last = [*seams, at] if at else seams, line
+        at += length
+    return seams
+
+
+def means_of(series: Series) -> Series | None:
+    """The series of its means, if its latest results have them. Mean and value change places."""
+    if not series.numbers[-1, MEAN] > 0:
+        return None
+    known = (series.numbers[:, MEAN] > 0) & (series.numbers[:, VALUE] > 0)
+    if known.sum() < 2:
+        return None
+    numbers = series.numbers[known]
+    numbers[:, [VALUE, MEAN]] = numbers[:, [MEAN, VALUE]]
+    runs, results = tuple(compress(series.runs, known)), tuple(compress(series.results, known))
+    return _series((series.suite, series.label), runs, results, numbers)
 
 
 def band_of(segment: Segment) -> Band:

@@ -62,10 +62,13 @@ def shifts(
 
 
 def shifts_and_streaks(
-    judged: Sequence[tuple[Result, Past]], stretches: Sequence[int], threshold: float
+    judged: Sequence[tuple[Result, Past]],
+    stretches: Sequence[int],
+    threshold: float,
+    least_noise: float,
 ) -> Iterator[tuple[Shift, int, int]]:
     """Each shift, with the fields of `stats.streaks.Streaks`."""
-    histories = _histories(judged, threshold, "auto", 0.0)
+    histories = _histories(judged, threshold, "auto", least_noise)
     length, level_runs = streaks_of(histories, np.array(stretches))
     return zip(_rows(histories), length.tolist(), level_runs.tolist(), strict=True)
 

@@ -110,15 +110,17 @@ def _repeats(row: Row, change: Change, new: Run) -> bool:
 
 
 def _against_old_level(row: Row, change: Change, result: Result) -> Row:
+    said = (note for note in without_doubt(row.notes) if not Judging.UNSTEADY.says(note))
+    note = Judging.STILL_REGRESSED(run=run_words(change.after.date, change.after.commit))
+    row = structs.replace(row, verdict="regressed", notes=(note, *said))
+    if change.of_mean:
+        return structs.replace(row, notes=(*row.notes, Judging.OF_MEAN()))
     new = result.value or 0.0
     base = change.before.level * (conversion(change.unit, row.unit) or 1.0)
     if row.machine_change is not None:
         base = new / (1 + (change.remaining or 0.0) or 1)
     size, interval = change_of(base, new), None
     if row.interval and size is not None and row.change is not None:
-        interval = tuple(size + (end - row.change) * (row.base or 0) / base for end in row.interval)
-    said = (note for note in without_doubt(row.notes) if not Judging.UNSTEADY.says(note))
-    note = Judging.STILL_REGRESSED(run=run_words(change.after.date, change.after.commit))
-    return structs.replace(
-        row, verdict="regressed", base=base, change=size, interval=interval, notes=(note, *said)
-    )
+        low, high = (size + (end - row.change) * (row.base or 0) / base for end in row.interval)
+        interval = low, high
+    return structs.replace(row, base=base, change=size, interval=interval)

@@ -21,7 +21,7 @@ class Suspect(NamedTuple):
 
 
 class _Trial(NamedTuple):
-    index: int
+    place: int
     result: Result
     past: Past
 
@@ -32,13 +32,14 @@ def suspects_of(
     runs: Sequence[Run],
     threshold: float,
     latitude: Latitude,
+    least_noise: float,
 ) -> dict[int, Suspect]:
     """By index. A series' newest value is put to the very test that `compare` puts it to."""
     found = {}
     for trials in _trials(series, runs, latitude):
         judged = [(trial.result, trial.past) for trial in trials]
-        starts = [_after_step(series[t.index], last_steps[t.index], t.past) for t in trials]
-        tests = shifts_and_streaks(judged, starts, threshold)
+        starts = [_after_step(series[t.place], last_steps[t.place], t.past) for t in trials]
+        tests = shifts_and_streaks(judged, starts, threshold, least_noise)
         for (index, result, past), (shift, length, level_runs) in zip(trials, tests, strict=True):
             own, values = series[index], [*past.values, result.value or 0.0]
             if length:

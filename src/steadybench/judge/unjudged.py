@@ -108,7 +108,7 @@ def _partners(
 
 
 def _sweep(result: Result) -> Hashable:
-    return result.settings and (result.suite, result.sweep or result.label)
+    return (result.suite, result.sweep or result.label) if result.settings else None
 
 
 def _launch(result: Result) -> Hashable:

@@ -37,6 +37,7 @@ class Change(Struct, frozen=True, kw_only=True):
     verdict: Literal["regressed", "improved"]
     cause: str  # what else changed there, with old and new versions
     kind: Kind = "step"
+    of_mean: bool = False  # the levels are means, which rare slow calls move and the value may not
     benchmark: str = ""  # the name of the benchmark that gave it, where that is not the label
     event: str = ""  # the id of the event that it belongs to
     open: bool = True  # not accepted, and the series has not returned to the old level

@@ -36,6 +36,7 @@ class Judging(Note):
         "rare slow calls have changed"
     )
     MEAN_REGRESSED = "its mean moved by {change:+.1%}"
+    OF_MEAN = "rare slow calls: the mean moved, more than the median"
     OPEN_ON_BASELINE = "{name} itself has an open regression{size}, since {run}"
     STILL_REGRESSED = "it repeats what {run} gave"
 
