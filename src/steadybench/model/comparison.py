@@ -91,6 +91,7 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
     base_run: Run | None = None  # from `ab`: the other side
     further_runs: tuple[Run, ...] = ()  # from `ab` with several new sides: those after `run`
     differences: tuple[str, ...] = ()  # from `ab`: what differs between the sides
+    of_commands: bool = False  # from `time`: each side is a command, which its labels name
     profiles: tuple[Profile, ...] = ()  # from `ab --profile`; their stacks are stored apart
 
     @property

@@ -23,11 +23,12 @@ _ROW_COLUMNS = (
     "baseline suite label group verdict unit base_unit lower_is_better base new change "
     "interval_low interval_high resolution pairs method notes"
 )
-_RESULT_EXTRAS = "variant reference_value limit verdict"
+_RESULT_EXTRAS = "variant reference_value limit verdict max_rss"
 _ROW_EXTRAS = (
     "variant open_since_commit open_since_date open_change open_event open_on_baseline "
-    "reference_value machine_change"
+    "reference_value machine_change max_rss"
 )
+_OF_RESULTS = ("reference_value", "max_rss")
 _CHANGE_EXTRAS = "unconfirmed remaining ended"
 _CHANGE_COLUMNS = (
     "event name machine suite label verdict kind unit before_level after_level change "
@@ -91,9 +92,15 @@ def run_csv(run: Run, rows: Iterable[Row] = ()) -> str:
 
 
 def comparison_csv(comparison: Comparison) -> str:
-    references = {result.key: result.reference_value for result in comparison.run.results}
-    rows = with_sweeps_in_order(comparison.rows)
-    entries = [row_entry(row) | {"reference_value": references.get(row.key)} for row in rows]
+    beside = {
+        (run.variant, result.key): {name: getattr(result, name) for name in _OF_RESULTS}
+        for run in comparison.new_runs
+        for result in run.results
+    }
+    entries = [
+        row_entry(row) | beside.get((row.variant or comparison.run.variant, row.key), {})
+        for row in with_sweeps_in_order(comparison.rows)
+    ]
     return _with_optional(_ROW_COLUMNS, _ROW_EXTRAS, entries)
 
 
@@ -108,7 +115,9 @@ def row_entry(row: Row) -> dict[str, Any]:
 
 def _with_optional(columns: str, extras: str, entries: list[dict[str, Any]]) -> str:
     """After the fixed columns: those that some entry fills, and then one for each parameter."""
-    used = [name for name in extras.split() if any(_is_filled(entry[name]) for entry in entries)]
+    used = [
+        name for name in extras.split() if any(_is_filled(entry.get(name)) for entry in entries)
+    ]
     taken, lines = {*columns.split(), *extras.split()}, []
     header = dict.fromkeys([*columns.split(), *used])
     for entry in entries:

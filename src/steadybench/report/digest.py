@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from steadybench.model.comparison import Comparison, Row
+from steadybench.model.notes import Note
 from steadybench.model.notes.judging import Judging
+from steadybench.model.notes.measuring import Pairing
 from steadybench.model.ranking import open_ones
 from steadybench.model.result import Key, Result
 from steadybench.model.sweeps import sweeps_in
@@ -77,6 +79,8 @@ class Digest:
     def title(self, entry: Row | Result) -> str:
         """The name, with the side where there are several."""
         side = entry.variant if isinstance(entry, Row) and self.comparison.further_runs else None
+        if self.comparison.of_commands:
+            return entry.label
         if side and self._is_one_benchmark:
             return side
         return f"{self.name(entry.key)} ({side})" if side else self.name(entry.key)
@@ -132,6 +136,8 @@ class Digest:
             lines.append(_REFERENCE_LEGEND)
         if any(row.machine_change is not None for row in self.comparison.rows):
             lines.append(_MACHINE_LEGEND)
+        if any(map(Pairing.MEMORY.says, (n for row in self.comparison.rows for n in row.notes))):
+            lines.append("Memory is the peak of a launch. --metric max_rss would judge it.")
         if count := sum(result.status == "ok" and not result.settled for result in results):
             lines.append(f"Unsettled ({count}): the launches still disagreed when measuring ended.")
         if count := sum(map(self._is_coarse, self.comparison.rows)):
@@ -144,7 +150,8 @@ class Digest:
     def _notes(self, entry: Row | Result) -> Iterable[str]:
         result = self.result(entry)
         notes = (*entry.notes, *(result.notes if result else ()))
-        marked = [Judging.UNSETTLED] if result and not result.settled else []
+        marked: list[Note] = [Pairing.MEMORY]  # it has a column
+        marked += [Judging.UNSETTLED] * bool(result and not result.settled)
         return dict.fromkeys(n for n in notes if not any(kind.says(n) for kind in marked))
 
     def _is_coarse(self, row: Row) -> bool:

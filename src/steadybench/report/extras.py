@@ -18,7 +18,11 @@ def extra_columns(digest: Digest, entries: Sequence[Row | Result]) -> dict[str, 
     def machine(entry: Row | Result) -> str:
         return wording.percent(entry.machine_change if isinstance(entry, Row) else None)
 
-    columns: dict[str, Cell] = {"reference": reference, "machine": machine}
+    def memory(entry: Row | Result) -> str:
+        result = digest.result(entry)
+        return f"{result.max_rss / 2**20:.1f} MiB" if result and result.max_rss else wording.ABSENT
+
+    columns: dict[str, Cell] = {"reference": reference, "machine": machine, "memory": memory}
     return {
         title: cell
         for title, cell in columns.items()

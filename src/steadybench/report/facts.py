@@ -16,7 +16,7 @@ Fact = tuple[str, str]
 def facts(comparison: Comparison) -> list[Fact]:
     run, base = comparison.run, comparison.base_run
     found = [("Run", _origin(run)), *_subject(run)]
-    if base:
+    if base and not comparison.of_commands:
         found.append(("Base", _origin(base)))
         found += [(f"Base {k.lower()}", v) for k, v in _subject(base) if (k, v) not in found]
         found += [

@@ -12,6 +12,7 @@ from steadybench.model.result import Result
 from steadybench.report import groups, wording
 from steadybench.report.cells import Tier, extra_cells, name_cell, value_cells
 from steadybench.report.chart import bar_chart
+from steadybench.report.commands import command_table
 from steadybench.report.digest import FLAGGED, Digest, Sweep, outside
 from steadybench.report.extras import extra_columns
 from steadybench.report.facts import Fact, assignments, facts
@@ -35,6 +36,9 @@ def comparison_markdown(
         Piece(f"**{prose(answer[:_LONGEST_ANSWER])}**\n\n", Tier.ANSWER),
         Part("### Failures\n\n", problem_parts(digest, "failed")),
     ]
+    if comparison.of_commands:
+        parts += _commands(digest, chart)
+        return fit([*parts, *legend_pieces(digest), fact_list(facts(comparison))], limit)
     sweeps: list[Part] = []
     for baseline, rows in digest.baselines.items():
         against = f" against {baseline or wording.LIMITS}" if len(digest.baselines) > 1 else ""
@@ -62,6 +66,18 @@ def comparison_markdown(
         fold("Commands, variables and output", _details(digest)),
     ]
     return fit(parts, limit)
+
+
+def _commands(digest: Digest, chart: bool) -> Iterator[Part | Piece]:
+    titles, entrants = command_table(digest)
+    lines = (table_row([name_cell(digest, one), *map(prose, cells)]) for one, cells in entrants)
+    header = ["Command", *map(str.capitalize, titles)]
+    pieces = (Piece(line, Tier.NEWS, "rows") for line in lines)
+    yield table(header, "<<".ljust(len(header), ">"), pieces)
+    for rows in digest.baselines.values():
+        yield from (piece for sweep in digest.sweeps(rows) for piece in _curves(sweep))
+        if chart:
+            yield Piece(bar_chart(digest, rows), Tier.SUMMARY, "charts")
 
 
 def _first_then_folded(entries: Sequence[T], show: Callable[[Sequence[T]], Part]) -> list[Part]:
@@ -141,9 +157,13 @@ def open_part(digest: Digest) -> Part:
 def _sweep(sweep: Sweep[Row] | Sweep[Result], members: Part, against: str = "") -> Part:
     if sweep.is_minor:
         return fold(sweep.title + against, [members])
+    return Part(f"### {prose(sweep.title + against)}\n\n", [members, *_curves(sweep)])
+
+
+def _curves(sweep: Sweep[Row] | Sweep[Result]) -> list[Piece]:
     crossovers = [Piece(f"{prose(text)}\n\n", Tier.NEWS, "notes") for text in sweep.crossovers]
     drawing = [Piece(block("\n".join(sweep.drawing)), Tier.SUMMARY, "charts")] * bool(sweep.drawing)
-    return Part(f"### {prose(sweep.title + against)}\n\n", [members, *drawing, *crossovers])
+    return [*drawing, *crossovers]
 
 
 def _layers(results: Sequence[Result]) -> Part:

@@ -36,6 +36,8 @@ def _each(comparison: Comparison, status: str) -> Iterator[tuple[Key, str, str]]
     base, several = comparison.base_run, bool(comparison.further_runs)
     sides = [(_side(run, "new", ""), run) for run in comparison.new_runs]
     sides += [(_side(base, "base", Pairing.BASE_SIDE(note="")), base)] if base else []
+    if comparison.of_commands:  # whose names tell the side
+        sides = [("", run) for _, run in sides]
     told: dict[Key, str] = {}
     for side, run in sides:
         for result in run.results:
@@ -43,7 +45,7 @@ def _each(comparison: Comparison, status: str) -> Iterator[tuple[Key, str, str]]
                 told[result.key] = _reason(result)
                 output = output_end(result) if status == "failed" else ""
                 yield result.key, side + _reason(result), output
-    for row in comparison.rows:
+    for row in () if comparison.of_commands else comparison.rows:
         if row.verdict == status and row.key not in told:
             told[row.key] = ""
             yield row.key, "; ".join(row.notes) or "no reason given", ""

@@ -21,6 +21,8 @@ def comparison_text(comparison: Comparison, screen: Screen, *, judging: bool = T
     digest = Digest(comparison)
     answer = screen.paragraph(wording.answer(comparison, judging=judging), "bold")
     tables = [_verdicts(digest, name, rows, screen) for name, rows in digest.baselines.items()]
+    if comparison.of_commands:
+        tables = [_commands(digest, screen)]
     report = joined(
         answer,
         screen.facts(facts(comparison)),
@@ -137,9 +139,25 @@ def _verdicts(
         yield from _sweep(sweep, table(map(line, sweep.members)), screen)
 
 
+def _commands(digest: Digest, screen: Screen) -> Iterator[Iterable[str]]:
+    from steadybench.report.commands import command_table
+
+    titles, entrants = command_table(digest)
+    lines = [_line(digest, one, cells, VERDICT_STYLES.get(cells[0], "")) for one, cells in entrants]
+    if lines:
+        header = Line([*titles, "command"], "dim")
+        yield screen.columns([header, *lines], "<".ljust(len(titles), ">"), notes_at=2)
+    for rows in digest.baselines.values():
+        yield from (_curves(sweep, screen) for sweep in digest.sweeps(rows))
+
+
 def _sweep(sweep: Sweep[T], table: Iterable[str], screen: Screen) -> Iterator[Iterable[str]]:
     yield [*screen.paragraph(sweep.title, "bold"), *table]
-    yield [*sweep.drawing, *(line for text in sweep.crossovers for line in screen.paragraph(text))]
+    yield _curves(sweep, screen)
+
+
+def _curves(sweep: Sweep[T], screen: Screen) -> list[str]:
+    return [*sweep.drawing, *(line for text in sweep.crossovers for line in screen.paragraph(text))]
 
 
 def _open(digest: Digest, screen: Screen) -> Iterator[str]:

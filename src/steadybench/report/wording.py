@@ -131,12 +131,14 @@ def by_side(rows: Sequence[Row]) -> dict[str | None, list[Row]]:
 def answer(comparison: Comparison, *, judging: bool = True) -> str:
     """The whole outcome in one line. Without `judging`, nobody expected a verdict."""
     rows, several = comparison.rows, bool(comparison.further_runs)
+    base = [comparison.base_run] if comparison.of_commands and comparison.base_run else []
     outcomes: list[tuple[str, str | None, Key]] = [
-        (result.status, run.variant if several else None, result.key)
-        for run in comparison.new_runs
+        (result.status, run.variant if several or base else None, result.key)
+        for run in (*base, *comparison.new_runs)
         for result in run.results
     ]
-    outcomes += [(row.verdict, row.variant if several else None, row.key) for row in rows]
+    if not base:
+        outcomes += [(row.verdict, row.variant if several else None, row.key) for row in rows]
     statuses = Counter(status for status, *_ in set(outcomes))
     counts = (
         f"{statuses['ok']} measured, {statuses['failed']} failed, {statuses['missing']} missing"
@@ -144,14 +146,14 @@ def answer(comparison: Comparison, *, judging: bool = True) -> str:
     if statuses["skipped"]:
         counts += f", {statuses['skipped']} skipped"
     sentences = []
-    if comparison.measured_nothing:
+    if comparison.measured_nothing and not statuses["ok"]:
         sentences.append("Nothing was measured.")
     elif judging and comparison.judged_nothing:
         sentences.append(f"Nothing was judged{'' if rows else ': there is no baseline yet'}.")
     if statuses["failed"] or statuses["missing"]:
         sentences.append("Incomplete.")
     for baseline, own in by_baseline(rows).items():
-        sides = by_side(own) if several else {None: own}
+        sides = by_side(own) if several and not base else {None: own}
         sentences += [_against(baseline, side, members) for side, members in sides.items()]
         if theirs := sum(row.open_on_baseline for row in own):
             sentences.append(f"{counted(theirs, 'regression')} already open on {baseline}.")

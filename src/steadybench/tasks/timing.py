@@ -73,6 +73,7 @@ def time_commands(job: Timing, progress: Progress) -> Comparison:
         run=first,
         base_run=base,
         further_runs=tuple(further),
+        of_commands=True,
         rows=tuple(row for part in parts for row in part.rows),
         threshold=options.threshold,
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
