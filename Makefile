@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: setup run test lint test-sycl test-slurm test-install
+.PHONY: setup run test lint test-browsers test-sycl test-slurm test-install
 
 setup: .venv/installed
 
@@ -18,6 +18,10 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Needs Firefox and geckodriver beside Chromium and its driver.
+test-browsers: .venv/installed-test
+	TEST_BROWSERS="chromium firefox" $(BIN)/python -m pytest --quiet tests/dashboard $(ARGS)
+
 test-sycl: setup
 	tests/external/sycl.sh
 
@@ -29,7 +33,7 @@ test-install:
 
 .venv/installed: pyproject.toml setup.py $(wildcard src/steadybench/probe/*.c)
 	$(PYTHON) -m venv .venv
-	$(INSTALL) --editable '.[cpu]'
+	STEADYBENCH_REQUIRE_EXTENSION=1 $(INSTALL) --editable '.[cpu]'
 	@touch $@
 
 .venv/installed-test: .venv/installed

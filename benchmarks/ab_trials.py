@@ -1,87 +1,143 @@
-"""How often `ab` finds a real change, and how often it cries wolf, on a real runtime.
+"""How often `ab` finds a small real change in time, and how often it cries wolf.
 
-    python benchmarks/ab_trials.py --baselines ../shared/baselines --backend opencl --same 100
+    python benchmarks/ab_trials.py lookups arithmetic gzip
+    python benchmarks/ab_trials.py cuda torch --baselines ../shared/baselines
 
-It compiles the plain-C floor in DIR, whose variable KERNELS sets the size of a batch, and runs the
-`ab` command on it: 10 kernels against 11, then 10 against 10. Exits 1 if a target is missed.
+    lookups      2,000 against 2,020 dependent lookups in a table of 4 MiB
+    arithmetic   1% more multiplications
+    gzip         3% more input, beside a bursty load; hyperfine gets the same seconds
+    opencl       10 against 11 kernels from the plain-C floor in --baselines
+    cuda         100 against 101 kernels from it
+    torch        a model of 20 against 21 layers; its level is set beside the model's own
+
+Other flags go to steadybench. Exits 1 if a target is missed.
 """
 
 import argparse
 import json
+import os
+import random
+import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import floors
+import trials
+from peers import load
+from programs import BODIES, output_of
+from scipy.stats import ttest_ind
 
-from steadybench.model.plan import Request, Variant
-from steadybench.model.progress import Progress
-from steadybench.plan.planning import plans_for
-from steadybench.suites.config import Config
+from steadybench.machine.cpus import choose_cpus
 
-LEAST_FOUND, MOST_ALARMS, MOST_SECONDS = 0.95, 0.05, 20
-
-
-def trial(config: Path, kernels: int, flags: list[str]) -> tuple[list[dict], float]:
-    sides = ["--base-env", "KERNELS=10", "--new-env", f"KERNELS={kernels}"]
-    command = ["ab", "--config", config, "--no-save", "--format", "json", *sides, *flags]
-    started = time.perf_counter()
-    done = subprocess.run([sys.executable, "-m", "steadybench", *command], capture_output=True)
-    if done.returncode > 1:
-        sys.exit(done.stderr.decode())
-    return json.loads(done.stdout)["rows"], time.perf_counter() - started
+FINE = "--threshold", "0.005"
+KERNEL_CASES = list(floors.KERNELS.values())
+LEVEL_WITHIN = 0.05
 
 
-def change_met(config: Path, tries: int, flags: list[str]) -> bool:
-    trials = [trial(config, 11, flags) for _ in range(tries)]
-    judged = [
-        [row for row in rows if row["label"] in floors.KERNELS.values()] for rows, _ in trials
-    ]
-    found = sum([row["verdict"] for row in rows] == ["regressed"] * 2 for rows in judged)
-    seconds = [took for _, took in trials]
-    change = statistics.median(row["change"] for rows in judged for row in rows)
-    print(
-        f"10 against 11: both kernel cases regressed in {found} of {tries} tries, by {change:+.1%};"
-        f" {statistics.median(seconds):.1f} s a try, {max(seconds):.1f} s at most",
-        flush=True,
-    )
-    return found >= LEAST_FOUND * tries and max(seconds) < MOST_SECONDS
+class Contest:
+    def __init__(self, options, flags, folder):
+        self.options, self.flags, self.folder = options, flags, folder
 
+    def tries(self, count, *words):
+        words = *words, "--no-save", "--format", "json", *self.flags
+        return [trials.command(*words, cwd=self.folder) for _ in range(count)]
 
-def same_met(config: Path, tries: int, flags: list[str]) -> bool:
-    trials = [trial(config, 10, flags) for _ in range(tries)]
-    alarms = sum(
-        any(row["verdict"] in ("regressed", "improved") for row in rows) for rows, _ in trials
-    )
-    seconds = statistics.median(took for _, took in trials)
-    print(f"10 against 10: an alarm in {alarms} of {tries} tries; {seconds:.1f} s a try")
-    return alarms <= MOST_ALARMS * tries
+    def both(self, title, words_for, sizes, share, seconds, labels=()):
+        """The changed comparison and its A/A twin. Gives whether both met, and all their tries."""
+        base, new = sizes
+        changed = self.tries(self.options.changed, *words_for(base, new))
+        met = not changed or trials.change_met(title, changed, labels, share, seconds)
+        same = self.tries(self.options.same, *words_for(base, base))
+        return (not same or trials.same_met(f"{title}, A/A", same)) and met, changed, same
+
+    def by_variable(self, name, *words):
+        return lambda a, b: ("ab", *words, f"--base-env={name}={a}", f"--new-env={name}={b}")
+
+    def loop(self, *options):
+        output_of(["cc", "-O2", *options, BODIES / "loops.c", "-o", self.folder / "loop"])
+        trials.serving(self.folder, ["./loop"], {})
+        return self.by_variable("STEPS", *FINE)
+
+    def lookups(self):
+        return self.both("lookups", self.loop(), (2000, 2020), 0.8, 10)[0]
+
+    def arithmetic(self):
+        start = statistics.median(trials.command("--help").seconds for _ in range(5))
+        print(f"--help takes {start:.2f} s")
+        return self.both("arithmetic", self.loop("-DARITHMETIC"), (2000, 2020), 0.9, start + 1)[0]
+
+    def floor(self, backend, *words):
+        floors.compiled(backend, self.options.baselines, self.folder)
+        variables = floors.runtime_variables(floors.builtin_plan(backend))
+        trials.serving(self.folder, ["./floor", "serve"], variables)
+        return self.by_variable("KERNELS", *words)
+
+    def opencl(self):
+        return self.both("opencl", self.floor("opencl"), (10, 11), 0.95, 20, KERNEL_CASES)[0]
+
+    def cuda(self):
+        return self.both("cuda", self.floor("cuda", *FINE), (100, 101), 0.8, 10, KERNEL_CASES)[0]
+
+    def torch(self):
+        words_for = self.by_variable("LAYERS", BODIES / "model.py")
+        met, *tries = self.both("torch", words_for, (20, 21), 1, 40)
+        given = self.flags[self.flags.index("--cpus") + 1] if "--cpus" in self.flags else None
+        pinned = ["taskset", "-c", ",".join(map(str, choose_cpus(given))), sys.executable]
+        alone = [float(output_of([*pinned, BODIES / "model.py"], LAYERS="20")) for _ in range(3)]
+        level = trials.median_of([one.rows[0] for own in tries for one in own], "base")
+        off = level / statistics.median(alone) - 1
+        print(f"  alone: {', '.join(f'{ns / 1e3:.0f}' for ns in alone)} us; in lockstep {off:+.1%}")
+        return met and abs(off) <= LEVEL_WITHIN
+
+    def gzip(self):
+        chance = random.Random(1)
+        words = ["".join(chance.choices("etaoinshrdlu", k=6)) for _ in range(5000)]
+        text = " ".join(chance.choices(words, k=300_000))
+        for percent in (100, 103):
+            (self.folder / f"{percent}.txt").write_text(text[: 20_000 * percent])
+
+        def commands(base, new):
+            return f"gzip -c {base}.txt", f"gzip --stdout {new}.txt"
+
+        with load([os.sched_getaffinity(0)]):
+            met, changed, same = self.both(
+                "gzip", lambda *sizes: ("time", *commands(*sizes)), (100, 103), 0.8, 20
+            )
+            [sleep] = self.tries(1, "time", "sleep 0.1", "sleep 0.10")[0].rows
+            print(f"  sleep 0.1 reads {sleep['base']:.4f} s by the method {sleep['method']}")
+            if shutil.which("hyperfine"):
+                for own, new in ((changed, 103), (same, 100)):
+                    said = [self.hyperfine(commands(100, new), one) for one in own]
+                    print(
+                        f"  hyperfine with Welch's test at 5%, 100 against {new}: slower in"
+                        f" {said.count(1)} and faster in {said.count(-1)} of {len(said)} tries"
+                    )
+        return met and 0.1 <= sleep["base"] < 0.11
+
+    def hyperfine(self, commands, ours):
+        runs = round(ours.seconds / 2 / ours.rows[0]["base"])
+        flags = "--shell=none", f"--runs={max(runs, 2)}", "--export-json=peer.json"
+        output_of(["hyperfine", *flags, *commands], self.folder)
+        base, new = json.loads((self.folder / "peer.json").read_text())["results"]
+        test = ttest_ind(new["times"], base["times"], equal_var=False)
+        return (1 if test.statistic > 0 else -1) * (test.pvalue < 0.05)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--baselines", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--backend", choices=floors.LINK, default="opencl")
-    parser.add_argument("--changed", type=int, default=20, help="tries of 10 against 11")
-    parser.add_argument("--same", type=int, default=20, help="tries of 10 against 10")
-    options, flags = parser.parse_known_args()  # the other flags go to `ab`
-    [plan] = plans_for(Config(), Request(backends=(options.backend,)), [Variant()], Progress())
-    if not plan.devices:
-        sys.exit(plan.benchmarks[0].error)
-    print(f"{options.backend}: {plan.devices[0].name}, driver {plan.devices[0].driver}")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    names = ["lookups", "arithmetic", "gzip", "opencl", "cuda", "torch"]
+    parser.add_argument("contests", nargs="+", choices=names)
+    parser.add_argument("--baselines", type=Path, metavar="DIR")
+    parser.add_argument("--changed", type=int, default=20, help="tries with the change")
+    parser.add_argument("--same", type=int, default=20, help="tries without")
+    options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
-        floors.compiled(options.backend, options.baselines, Path(folder))
-        variables = floors.runtime_variables(plan.benchmarks[0])
-        config = Path(folder, "steadybench.toml")
-        config.write_text(
-            '[[benchmark]]\nname = "floor"\ncommand = "./floor serve"\nformat = "serve"\n'
-            + "".join(f"env.{name} = {json.dumps(text)}\n" for name, text in variables.items())
-        )
-        parts = (change_met, options.changed), (same_met, options.same)
-        met = [part(config, tries, flags) for part, tries in parts if tries]
+        contest = Contest(options, flags, Path(folder))
+        met = [getattr(contest, name)() for name in options.contests]
     return 0 if all(met) else 1
 
 

@@ -17,7 +17,6 @@ import pynvml
 from msgspec.structs import replace
 
 from steadybench.machine.cpus import choose_cpus
-from steadybench.model.benchmark import Benchmark
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.plan.planning import plans_for
@@ -63,22 +62,28 @@ def compiled(backend: str, baselines: Path, folder: Path) -> Path:
     return program
 
 
-def runtime_variables(benchmark: Benchmark) -> dict[str, str]:
-    """What lets another program find the runtime that a built-in benchmark uses."""
-    if "--cpu-runtime" not in benchmark.command:
+def builtin_plan(backend: str) -> Plan:
+    request = Request(backends=(backend,), preset="Full")
+    [plan] = plans_for(Config(), request, [Variant()], Progress())
+    if not plan.devices:
+        sys.exit(plan.benchmarks[0].proof.error)
+    print(f"{backend}: {plan.devices[0].name}, driver {plan.devices[0].driver}")
+    return plan
+
+
+def runtime_variables(builtin: Plan) -> dict[str, str]:
+    """What lets another program find the runtime that the built-in suite uses."""
+    benchmark = builtin.benchmarks[0]
+    if "--cpu-runtime" not in benchmark.launch.command:
         return {}
-    runtime = Path(benchmark.evidence["library"])
+    runtime = Path(benchmark.proof.evidence["library"])
     return {"OCL_ICD_FILENAMES": str(runtime), "LD_LIBRARY_PATH": str(runtime.parent)}
 
 
 def floor_plan(builtin: Plan, names: dict[str, str], program: Path) -> Plan:
     """The C program in the built-in suite's place, on the runtime that the suite found."""
-    benchmarks = (
-        replace(
-            one, command=(str(program), "serve"), case=names[one.name], env=runtime_variables(one)
-        )
-        for one in builtin.benchmarks
-    )
+    how = {"command": (str(program), "serve"), "env": runtime_variables(builtin)}
+    benchmarks = (one.changed(case=names[one.name], **how) for one in builtin.benchmarks)
     return replace(builtin, benchmarks=tuple(benchmarks))
 
 
@@ -140,13 +145,7 @@ def main() -> int:
     present = [name for name in FLOOR_CASES if name in found]
     met = True
     for backend in options.backend or present:
-        [plan] = plans_for(
-            Config(), Request(backends=(backend,), preset="Full"), [Variant()], Progress()
-        )
-        if not plan.devices:
-            sys.exit(plan.benchmarks[0].error)
-        device = plan.devices[0]
-        print(f"{backend}: {device.name}, driver {device.driver}, CPUs {list(settings.cpus)}")
+        plan = builtin_plan(backend)
         met &= submission_met(backend, plan, options.baselines, settings)
         if backend == "cuda":
             met &= triad_met(plan, settings)

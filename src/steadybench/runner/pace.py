@@ -18,6 +18,7 @@ _LONGEST_STRETCH = 0.004
 _WATCHED_SLICES, _WATCHED_SECONDS = (4, 16), 0.02
 _WARM = 0.02  # a slice this near to the level of a long turn is warm
 _DEAREST_RENEWAL = 0.05  # seconds
+ENOUGH_CALLS = 64  # so many show a call that stalls now and then
 
 
 class Pace(NamedTuple):
@@ -33,9 +34,8 @@ def warm_up(turns: Turns, pace: Pace | None) -> Pace:
         iterations, seconds = min(_fitting_slice(turns, seat) for seat in turns.seats)
         pace = Pace(iterations)
         if len(turns.seats) > 1 and seconds < _LONG_CALL:
-            return Pace(
-                iterations, _lead(turns, iterations, seconds), _renewal(turns, set_up, seconds)
-            )
+            lead = _lead(turns, iterations, seconds)
+            return Pace(iterations, lead, _renewal(turns, set_up, iterations, seconds))
     for seat in turns.seats:
         for _ in range(2 * (pace.iterations > 1 or pace.lead > 0)):
             turns.ask(seat, pace.iterations)
@@ -74,9 +74,13 @@ def _lead(turns: Turns, iterations: int, seconds: float) -> int:
     return iterations * next((slices for slices, is_warm in enumerate(warm) if is_warm), length)
 
 
-def _renewal(turns: Turns, set_up: float, seconds: float) -> int:
-    """Renewing takes no longer than the measuring between two renewals."""
+def _renewal(turns: Turns, set_up: float, iterations: int, seconds: float) -> int:
+    """Renewing takes no longer than the measuring between two renewals.
+
+    A set-up lives for enough calls to reach a stall that it counts towards, such as a flush.
+    """
     if any(RENEW not in seat.takes for seat in turns.seats) or set_up > 20 * _DEAREST_RENEWAL:
         return 0
     cost = min(turns.ask(seat, 1, RENEW).seconds for seat in turns.seats)
-    return math.ceil(cost / (2 * seconds)) if cost < _DEAREST_RENEWAL else 0
+    slices = max(cost / seconds, ENOUGH_CALLS / iterations)
+    return math.ceil(slices / 2) if cost < _DEAREST_RENEWAL else 0

@@ -8,14 +8,13 @@ from itertools import count
 from typing import NamedTuple
 
 from steadybench.model import metrics
-from steadybench.runner.pace import Pace
+from steadybench.runner.pace import ENOUGH_CALLS, Pace
 from steadybench.runner.serve import RENEW, VALUES
 from steadybench.runner.turns import Seat, Slice, Turns
 
 _LEAST_BLOCKS = 3
 _ALONE_BLOCKS, _ALONE_SECONDS = (2, 6), 0.05
-# So many calls show one that stalls now and then, and are worth these seconds.
-_ENOUGH_CALLS, _SECONDS_FOR_CALLS = 64, 0.3
+_SECONDS_FOR_CALLS = 0.3  # that ENOUGH_CALLS are worth
 # A percentile gets this many times the timings that it needs, as far as these seconds allow.
 _TAIL_FACTOR, _LEAST_TAIL, _TAIL_SECONDS = 4, 100, 2.0
 _SINGLES_IN_A_TURN = 25
@@ -52,7 +51,7 @@ def take_slices(turns: Turns, pace: Pace, effort: Effort) -> list[list[Slice]]:
 
 def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spent: float) -> bool:
     blocks = len(taken[0]) // 2
-    if 2 * blocks * pace.iterations < _ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS:
+    if 2 * blocks * pace.iterations < ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS:
         return False
     if len(taken) == 1:
         least, most = _ALONE_BLOCKS
