@@ -27,7 +27,8 @@ _TRUSTED_EVENTS = ("schedule", "workflow_dispatch")
 
 def git(folder, *arguments):
     identity = ("-c", "user.name=test", "-c", "user.email=test@invalid")
-    command = ["git", *identity, "-c", "protocol.file.allow=always", "-C", folder, *arguments]
+    settings = ("-c", "protocol.file.allow=always", "-c", "maintenance.auto=false")
+    command = ["git", *identity, *settings, "-C", folder, *arguments]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
@@ -56,7 +57,8 @@ class Hub:
         self.bare, self.checkout = root / "hub" / NAME, root / "clone"
         git(root, "init", "--bare", "--template=", "--initial-branch=main", self.bare)
         git(root, "init", "--template=", "--initial-branch=main", self.checkout)
-        git(self.checkout, "remote", "add", "origin", self.bare)
+        # Sharing the objects makes a push no more than the moving of a ref.
+        (self.bare / "objects/info/alternates").write_text(f"{self.checkout}/.git/objects\n")
         api.git = self._ask
         self.is_enterprise_server = False
         self.cache_writers = set()  # commits whose code could write to the default branch's cache
@@ -84,8 +86,8 @@ class Hub:
             (self.checkout / name).write_text(text)
         git(self.checkout, "add", ".")
         git(self.checkout, "commit", "--allow-empty", "-m", "Change")
-        git(self.checkout, "push", "--force", "origin", f"HEAD:{ref}")
         self.api.commits.append(git(self.checkout, "rev-parse", "HEAD"))
+        git(self.bare, "update-ref", ref, self.api.commits[-1])
         return self.api.commits[-1]
 
     def pull(self, number, files, *, fork=False):

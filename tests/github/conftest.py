@@ -16,7 +16,9 @@ pattern = 'time: (\\S+) (\\S+)'
 
 
 @pytest.fixture
-def api(monkeypatch):
+def api(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))  # loading the usual ones takes long
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     for name in ("GITHUB_TOKEN", "GH_TOKEN"):
         monkeypatch.delenv(name, raising=False)
     for name in ("NO_PROXY", "no_proxy"):

@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from builders import result, run
-from github_actions import BRANCH
+from github_actions import BRANCH, git
 from report_scenes import Page
+from repositories import commit, repository
 
 from steadybench.model.errors import InputError
 from steadybench.store.branch import publish
@@ -43,6 +44,17 @@ def test_each_side_gets_its_own_variables(hub):
     hub.pull(7, {})
     hub.comment(7, "/benchmark --env UR_TIME=3 --base-env UR_TIME=6")
     assert Page(hub.api.bot_comments()[0]).rows[1][:4] == ["submit", "6 us", "3 us", "-50.0%"]
+
+
+@pytest.mark.parametrize("built", [True, False], ids=["built", "in place"])
+def test_submodules_are_there(hub, built):
+    library = repository("library")
+    commit(library, **{"time.sh": 'echo "time: 7 us"'})
+    git(hub.checkout, "submodule", "add", library, "library")
+    config = {} if built else {"steadybench.toml": NO_SOURCE}
+    hub.commit({"submit.sh": 'sh "$(dirname "$0")/library/time.sh"'} | config)
+    assert hub.dispatch("manual", upload_results=False)["measure"] == "success", hub.log
+    assert "7 us" in hub.summary
 
 
 def test_each_runner_has_its_own_comment(hub):
