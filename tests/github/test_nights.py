@@ -98,3 +98,59 @@ def test_a_creep_is_filed_once_though_it_began_long_ago(hub):
         hub.commit(taking(round(10 * 1.003**night, 3)))
         hub.nightly()
     assert (status(hub)[0], len(hub.api.issues)) == ("failure", 1)
+
+
+# The work is in the commit; the machine's speed is not.
+WITH_REFERENCE = """
+[source.runtime]
+git = "."
+
+[[benchmark]]
+name = "submit"
+command = ["sh", "{runtime}/submit.sh"]
+format = "regex"
+pattern = 'time: (\\S+) (\\S+)'
+
+[variant.pinned]
+ref = "COMMIT"
+"""
+
+
+@pytest.fixture
+def pinned(empty_hub):
+    """Gives a function that commits so much work, and sets the machine's slowness."""
+    machine = empty_hub.root / "machine"
+
+    def change(work, slowness):
+        machine.write_text(str(slowness))
+        factors = f"{work} * $(cat {machine}) * 1$SYCL_UR_USE_LEVEL_ZERO_V2 * ${{UR_TIMES:-1}}"
+        return empty_hub.commit({"submit.sh": f'echo "time: $(( {factors} )) ns"'})
+
+    config = WITH_REFERENCE.replace("COMMIT", change(100, 100))
+    empty_hub.commit({"steadybench.toml": config})
+    return change
+
+
+def test_beside_a_reference_only_the_code_turns_a_night_red(empty_hub, pinned):
+    hub = empty_hub
+    hub.init("--runner", "PVC", "--pages", "never", "--reference", "pinned")
+    for slowness in (100, 150, 150, 150):
+        pinned(100, slowness)
+        assert hub.nightly()["measure"] == "success", hub.log
+    assert (status(hub)[0], hub.api.issues) == ("success", [])
+    pinned(130, 100)
+    assert (hub.nightly()["measure"], status(hub)[0]) == ("failure", "failure")
+    assert "+30.0%" in hub.summary
+
+
+def test_the_configs_reference_gets_the_target_and_not_a_comments_variables(empty_hub, pinned, cli):
+    hub = empty_hub
+    flags = ("--target", "level_zero_v2:gpu", "--measure-flags", "--max-pairs 6")
+    hub.init("--runner", "PVC", "--pages", "never", *flags)
+    config = (hub.checkout / "steadybench.toml").read_text()
+    hub.commit({"steadybench.toml": f'reference = "pinned"\n{config}'})
+    hub.pull(7, {})
+    hub.comment(7, "/benchmark --env UR_TIMES=2 --save twice")
+    remote = ("--remote", hub.bare, "--branch", BRANCH, "--format", "json")
+    [result] = cli("show", "PR_7_twice_PVC_L0v2", *remote).json["results"]
+    assert (result["value"], result["reference_value"]) == pytest.approx((220_000, 110_000))

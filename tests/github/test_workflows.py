@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -19,6 +20,7 @@ SETUPS = {
     "plain": ["--runner", "gpu"],
     "matrix": [
         *("--runner", "PVC", "--runner", "BMG", "--allow-env", "MY_*", "--branch", "history"),
+        *("--reference", "pinned"),
         *("--target", "level_zero_v2:gpu", "--target", "level_zero:gpu"),
         *("--measure-flags", "--workdir '/data/bench work' --cpus 2-5"),
     ],
@@ -50,6 +52,16 @@ def test_they_pass_zizmor(init, setup):
     paths = init(*SETUPS[setup]).out.split()
     audited = subprocess.run(["zizmor", "--offline", *paths], capture_output=True, text=True)
     assert (audited.returncode, audited.stderr.count("completed")) == (0, 3), audited.stdout
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_every_step_is_a_command_with_flags_that_it_takes(init, cli, setup):
+    init(*SETUPS[setup])
+    jobs = [job for workflow in workflows().values() for job in workflow["jobs"].values()]
+    lines = {step.get("run", "") for job in jobs for step in job["steps"]}
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("steadybench ")]
+    assert len(commands) > 5
+    assert [words for words in commands if cli(*words, "--help").code] == []
 
 
 def installed(step, secret=""):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec import structs
 
 from steadybench.cli import options
 from steadybench.cli.console import Console
@@ -94,6 +95,10 @@ def measure(
     variant: Annotated[
         str | None, typer.Option(metavar="NAME", help="Measure a [variant] of the config file.")
     ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="VARIANT", help="A pinned [variant] to measure beside stored runs."),
+    ] = None,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
@@ -106,11 +111,14 @@ def measure(
 
     def usual() -> Job:
         config = choice.config()
+        pinned = reference or config.reference
         return Job(
             config=config,
             request=choice.request(),
             variant=config.variant(variant).overlaid(subject.variant(workdir)),
-            settings=launching.settings(),
+            reference=config.variant(pinned) if pinned else None,
+            stage=subject.stage(workdir),
+            settings=structs.replace(launching.settings(), budget=pairing.budget),
             rules=Rules(threshold=threshold),
             name="",
             machine=launching.machine_id,

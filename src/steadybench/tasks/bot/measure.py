@@ -103,10 +103,11 @@ def _stored_name(order: Order, typed: str, store: Store) -> str:
 
 
 def _as_ordered(usual: Job, order: Order, source: str | None) -> Job:
-    command, variant = order.command, usual.variant
+    command, where = order.command, Variant()
     if order.target:
         target = target_of(order.target)
-        variant = replace(_with(variant, target.env), adapter=target.adapter)
+        where = Variant(env=target.env, adapter=target.adapter)
+    variant = usual.variant.overlaid(where)
     if order.driver:
         variant = replace(variant, driver=Path(order.driver))
     if source:
@@ -121,7 +122,13 @@ def _as_ordered(usual: Job, order: Order, source: str | None) -> Job:
     )
     settings = replace(usual.settings, iterations=iterations, exit_on_failure=order.exit_on_failure)
     return replace(
-        usual, request=request, variant=variant, settings=settings, name=order.name, save=False
+        usual,
+        request=request,
+        variant=variant,
+        stage=usual.stage.overlaid(where),
+        settings=settings,
+        name=order.name,
+        save=False,
     )
 
 
