@@ -13,6 +13,7 @@ from msgspec import structs
 from steadybench.model.errors import InputError
 from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan
+from steadybench.model.reference import Pin
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run, Shard
 
@@ -131,6 +132,7 @@ def merge(shards: Sequence[Run]) -> Run:
         id="",
         shard=None,
         merged=merged,
+        reference=next((run.reference for run in shards if run.reference), None),
         date=min(run.date for run in shards),
         machine="+".join(sorted({run.machine for run in shards})),
         results=tuple(results),
@@ -170,6 +172,7 @@ def _check_fellows(shards: Sequence[Run]) -> None:
         "commits": [_commit(run) for run in shards],
         "numbers of shards": [str(_place(run).count) for run in shards],
         "filters": [run.selection.filter or "none" for run in shards],
+        "references": [_pin_words(run.reference) for run in shards if run.reference],
     }
     for what, values in facts.items():
         if len(set(values)) > 1:
@@ -183,6 +186,11 @@ def _place(run: Run) -> Shard:
     if run.shard is None or not 1 <= run.shard.index <= run.shard.count <= MOST_SHARDS:
         raise InputError(f"run {run.id} of {run.name} is not a shard; `run --shard I/N` makes one")
     return run.shard
+
+
+def _pin_words(pin: Pin) -> str:
+    """Not its id, since each machine may have built the same pin into other bytes."""
+    return f"{pin.name} at {pin.variant['ref']}" if "ref" in pin.variant else pin.name
 
 
 def _commit(run: Run) -> str:
