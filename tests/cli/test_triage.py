@@ -188,7 +188,7 @@ def test_a_suspect_is_marked(cli, history):
         (["history", "a", "--since", "lately"], "an age such as 7d"),
         (["list", "mian"], "did you mean 'main'"),
         (["list", "--since", "2025-13-01"], "--since takes a time"),
-        (["show", "12345678"], "no such event"),
+        (["show", "12345678"], "there is no event"),
         (["show", "main", "--threshold", "0.1"], "goes with an event"),
     ],
 )

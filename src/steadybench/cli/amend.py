@@ -74,9 +74,7 @@ def reopen(
     from steadybench.tasks.history import stored_event
 
     def amend(store: Store, note: str) -> Amendment:
-        if found := stored_event(store, event, threshold):
-            return task.reopen(store, found, pattern, note)
-        raise InputError(f"there is no event {event!r}; `steadybench changes --full` lists them")
+        return task.reopen(store, stored_event(store, event, threshold), pattern, note)
 
     record.make(amend)
 

@@ -68,12 +68,10 @@ def command(
 def _event(store: Store, name: str, pattern: str | None, threshold: float) -> Event:
     from steadybench.tasks.history import stored_event
 
-    store.require_runs()
-    if (event := stored_event(store, name, threshold)) is None:
-        raise InputError(
-            f"no run named {name!r} in {store.root}, and no such event; `steadybench list` and "
-            "`steadybench changes --full` list them"
-        )
+    try:
+        event = stored_event(store, name, threshold)
+    except InputError as error:
+        raise InputError(f"no run named {name!r}, and {error}") from None
     if not (changes := tuple(change for change in event.changes if selects(pattern, change))):
         raise InputError(f"no change of event {event.id} matches --filter {pattern!r}")
     return structs.replace(event, changes=changes)

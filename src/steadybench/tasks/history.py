@@ -5,7 +5,7 @@ from datetime import datetime
 
 from steadybench.model.change import Change, Event
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.errors import InputError
+from steadybench.model.errors import InputError, nearest
 from steadybench.model.result import Key
 from steadybench.model.selection import selects
 from steadybench.model.status import Night
@@ -35,12 +35,16 @@ def stored_timelines(
     raise InputError(f"no benchmark in {', '.join(names) or store.root} matches {pattern!r}")
 
 
-def stored_event(store: Store, event_id: str, threshold: float = DEFAULT_THRESHOLD) -> Event | None:
+def stored_event(store: Store, event_id: str, threshold: float = DEFAULT_THRESHOLD) -> Event:
+    store.require_runs()
+    seen = []
     for name in (name for names in _nightly_first(store) for name in names):
         for event in stored_changes(store, name, threshold=threshold).events:
             if event.id == event_id.strip().lower():
                 return event
-    return None
+            seen.append(event.id)
+    advice = nearest(event_id, seen) or "; `steadybench changes --full` lists them"
+    raise InputError(f"there is no event {event_id!r} in {store.root}{advice}")
 
 
 def _nightly_first(store: Store) -> list[list[str]]:

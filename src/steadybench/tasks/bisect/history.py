@@ -11,15 +11,15 @@ from steadybench.judge.causes import result_differences, run_differences
 from steadybench.model.bisection import Bisection
 from steadybench.model.change import Event, Point
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.errors import InputError, nearest
+from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
 from steadybench.store.folder import Store, same_commit
 from steadybench.tasks.bisect.measuring import bisect
-from steadybench.tasks.changes import stored_changes
 from steadybench.tasks.experiment import Experiment
+from steadybench.tasks.history import stored_event
 
 _JOURNALS = "bisect"
 # An event may move hundreds of benchmarks. Its largest changes are enough to find the commit.
@@ -42,7 +42,7 @@ def bisect_commits(
 def bisect_event(
     event_id: str, job: Experiment, store: Store, progress: Progress, *, restart: bool
 ) -> Bisection:
-    event = _event(store, event_id, job.options.threshold)
+    event = stored_event(store, event_id, job.options.threshold)
     good, bad = event.before.commit, event.after.commit
     if not good or not bad:
         raise InputError(f"the runs of event {event.id} do not record their commits")
@@ -71,14 +71,6 @@ def bisect_event(
     store.claim()
     found = bisect(good, bad, job, store.root / _JOURNALS, progress, keys, restart=restart)
     return structs.replace(found, causes=causes, notes=(*found.notes, *notes))
-
-
-def _event(store: Store, event_id: str, threshold: float) -> Event:
-    events = {event.id: event for event in stored_changes(store, threshold=threshold).events}
-    if event := events.get(event_id.strip().lower()):
-        return event
-    advice = nearest(event_id, events) or "; `steadybench changes` lists them"
-    raise InputError(f"there is no event {event_id!r} in {store.root}{advice}")
 
 
 def _run_at(store: Store, name: str, point: Point) -> Run:
