@@ -1,5 +1,6 @@
 """The entry point. It imports only the module of the command that was asked for."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -13,6 +14,7 @@ from typer.core import TyperGroup
 from steadybench.cli.streams import open_standard_streams
 from steadybench.model.errors import ExitCode, InputError
 from steadybench.model.text import printable
+from steadybench.tasks.collector import without_collection
 
 # A command lives in the module of its name, as a function `command` or, with subcommands, `app`.
 COMMANDS = {
@@ -47,10 +49,19 @@ _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": 
 class _LazyGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:
-            module = importlib.import_module(f"steadybench.cli.{_MODULES.get(args[0], args[0])}")
+            module = _loaded(f"steadybench.cli.{_MODULES.get(args[0], args[0])}")
             self.commands[args[0]] = _command_of(module, args[0])
             args = getattr(module, "with_bare_values", list)(args)
         return super().resolve_command(ctx, args)
+
+
+def _loaded(name: str) -> ModuleType:
+    """What imports make lives as long as the process, so the collector need never walk it."""
+    if name not in sys.modules:
+        with without_collection():
+            importlib.import_module(name)
+            gc.freeze()
+    return sys.modules[name]
 
 
 def _command_of(module: ModuleType, name: str) -> Any:

@@ -33,7 +33,6 @@ from steadybench.store.entries import (
 from steadybench.store.names import check_name, is_name
 from steadybench.store.picking import pick
 from steadybench.store.picking import same_commit as same_commit
-from steadybench.store.sharing import sharing_texts
 
 T = TypeVar("T")
 
@@ -106,7 +105,7 @@ class Store:
 
     def runs(self, name: str, *, last: int | None = None) -> list[Run]:
         """In history order, oldest first."""
-        newest_first = sharing_texts(self.each(name, reversed(self.entries(name))))
+        newest_first = self.each(name, reversed(self.entries(name)))
         return runs_in_order(reversed(list(islice(newest_first, last))))
 
     def find(self, spec: str) -> Run:

@@ -26,11 +26,6 @@ def save_profile(store: Store, profile: Profile, svg: str) -> Profile:
     return profile
 
 
-def stored_profiles(store: Store, name: str | None = None) -> list[Profile]:
-    """Oldest first."""
-    return sorted(store.read_all(PROFILES, name, files.read_profile), key=lambda p: p.date)
-
-
 def save_upstream_graph(store: Store, profile: Profile, svg: str) -> Path:
     """Write a flame graph where upstream's `--flamegraph` does."""
     title = f"{profile.suite}__{profile.label}"
