@@ -1,5 +1,6 @@
 """Programs that are asked for their labels before they are measured."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,6 +13,7 @@ from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.plan.planning import plans_for
 from steadybench.suites.config import load_config
+from steadybench.tasks.profile import require_perf
 
 NAMES = ["BM_a", "BM_a/8", "BM_b<int, 2>", "BM_c[1].(x)+{y}|^$*?\\"]
 PROGRAM = """
@@ -75,3 +77,16 @@ def test_a_serving_matrix_adds_its_values_only_where_labels_clash(cli, case, pat
     assert (outcome.code, [one["label"] for one in outcome.json["results"]]) == (0, labels)
     assert outcome.json["results"][-1]["parameters"] == {"n": 2}
     assert Path("starts").exists()
+
+
+def test_a_profile_is_of_the_filtered_case_alone(cli, google):
+    try:
+        require_perf()
+    except InputError as error:
+        pytest.skip(str(error))
+    script = f'{google} --benchmark_format=json --benchmark_min_time=0.05 "$@" | tee printed'
+    configure({"name": "g", "command": ["sh", "-c", script, "g"], "format": "google-benchmark"})
+    assert cli("profile", "--filter", "BM_a$").code == 0
+    assert [one["name"] for one in json.loads(Path("printed").read_text())["benchmarks"]] == [
+        "BM_a"
+    ]

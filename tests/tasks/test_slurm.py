@@ -11,7 +11,7 @@ from scripted_suites import script
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.tasks.cluster import slurm, slurm_queue
-from steadybench.tasks.cluster.slurm_jobs import Ending, SlurmOptions
+from steadybench.tasks.cluster.slurm_jobs import JobEnd, SlurmOptions
 
 ON_SLURM = ("--executor", "slurm", "--slurm-jobs", 2, "--format", "json")
 
@@ -23,9 +23,9 @@ def lost(monkeypatch):
 
     def run_jobs(calls, options, progress):
         return [
-            Ending(str(number), f"node{number}", None, "it was lost")
+            JobEnd(str(number), f"node{number}", None, "it was lost")
             if number in numbers
-            else Ending(str(number), f"node{number}", pickle.loads(pickle.dumps(call))(), None)
+            else JobEnd(str(number), f"node{number}", pickle.loads(pickle.dumps(call))(), None)
             for number, call in enumerate(calls, 1)
         ]
 

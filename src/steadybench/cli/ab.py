@@ -7,7 +7,7 @@ import typer
 from steadybench.cli import cluster, measuring, options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
+from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.reporting import Report
 from steadybench.cli.sides import Sides
 from steadybench.cli.storage import open_store
@@ -21,7 +21,7 @@ def command(
     sides: Sides,
     choice: Choice,
     subject: Subject,
-    pairing: Pairing,
+    pairing: PairFlags,
     launching: Launching,
     report: Report,
     workdir: measuring.Workdir = None,

@@ -31,14 +31,14 @@ class _Folder:
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR
     remote: options.Remote = None
     branch: options.Branch = options.DEFAULT_BRANCH
-    style: options.OutputFormat = options.Format.TEXT
+    style: options.OutputFormat = options.Style.TEXT
 
     def store(self) -> Store:
         return open_store(self.results_dir, Console(), self.remote, self.branch)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Record(_Folder):
+class _Amending(_Folder):
     note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for whoever reads it later.")]
 
     def make(self, amend: Callable[[Store, str], Amendment]) -> None:
@@ -56,7 +56,7 @@ def exclude(
         str,
         typer.Argument(metavar="RUN", help="NAME for its latest, or NAME@COMMIT, @TIME or @ID."),
     ],
-    record: _Record,
+    record: _Amending,
 ) -> None:
     """Leave a bad run out of its name's history."""
     record.make(lambda store, note: task.exclude(store, run, note))
@@ -66,7 +66,7 @@ def exclude(
 @expanded
 def reopen(
     event: Annotated[str, typer.Argument(metavar="EVENT", help="Its id in `changes`.")],
-    record: _Record,
+    record: _Amending,
     pattern: options.Filter = None,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
 ) -> None:
@@ -84,7 +84,7 @@ def reopen(
 def rename(
     old: Annotated[str, typer.Argument(metavar="OLD", help="A label or a suite.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="Both may hold a matrix's {name}.")],
-    record: _Record,
+    record: _Amending,
     suite: Annotated[str | None, typer.Option(metavar="NAME", help="Only in this suite.")] = None,
 ) -> None:
     """Continue a benchmark's history under its new name."""
@@ -96,7 +96,7 @@ def rename(
 def machine(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The machine that was replaced.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The one that succeeds it.")],
-    record: _Record,
+    record: _Amending,
 ) -> None:
     """Judge a new machine's runs against those that the old one has made."""
     record.make(lambda store, note: task.succeed(store, old, new, note))
@@ -106,7 +106,7 @@ def machine(
 @expanded
 def undo(
     amendment: Annotated[str, typer.Argument(metavar="ID", help="Its id in `amend list`.")],
-    record: _Record,
+    record: _Amending,
 ) -> None:
     """Take an amendment back."""
     record.make(lambda store, note: task.withdraw(store, amendment, note))

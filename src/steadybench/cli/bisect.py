@@ -9,7 +9,7 @@ import typer
 from steadybench.cli import measuring, options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
+from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
@@ -23,7 +23,7 @@ from steadybench.tasks.experiment import Experiment
 def command(
     choice: Choice,
     subject: Subject,
-    pairing: Pairing,
+    pairing: PairFlags,
     launching: Launching,
     good: Annotated[
         str | None, typer.Argument(metavar="GOOD", help="A commit from before the change.")
@@ -44,7 +44,7 @@ def command(
     results_dir: measuring.ResultsDir = None,
     remote: options.Remote = None,
     branch: options.Branch = options.DEFAULT_BRANCH,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
 ) -> None:
     """Find the commit that is behind a change.

@@ -8,7 +8,7 @@ import typer
 from steadybench.cli import measuring, options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
+from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.sides import Sides
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.outcome import FailPolicy
@@ -22,14 +22,14 @@ def command(
     choice: Choice,
     subject: Subject,
     sides: Sides,
-    pairing: Pairing,
+    pairing: PairFlags,
     launching: Launching,
     workdir: measuring.Workdir = None,
     tries: Annotated[
         int, typer.Option(metavar="N", min=1, max=10_000, help="How many whole comparisons.")
     ] = 3,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
     results_dir: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:

@@ -41,7 +41,7 @@ def command(
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
     remote: options.Remote = None,
     branch: options.Branch = options.DEFAULT_BRANCH,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
 ) -> None:
     """Show where history stepped, and what changed there.
 

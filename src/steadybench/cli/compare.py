@@ -7,7 +7,7 @@ import typer
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.judging import History
+from steadybench.cli.judging import BaselineFlags
 from steadybench.cli.reporting import Report, narrowed
 from steadybench.cli.storage import open_store
 from steadybench.model.errors import InputError
@@ -21,7 +21,7 @@ from steadybench.tasks.compare import compare_with
 def command(
     base: Annotated[str, typer.Argument(metavar="BASE", help="NAME, NAME@COMMIT or a file.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="NAME, NAME@COMMIT or a file.")],
-    history: History,
+    history: BaselineFlags,
     report: Report,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
     pattern: options.Filter = None,

@@ -17,7 +17,7 @@ def command(
     subject: Subject,
     cpus: options.Cpus = None,
     machine: options.Machine = None,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
 ) -> None:
     """Show devices, drivers and sources of noise, each with its remedy. It changes nothing."""
     if subject.python:

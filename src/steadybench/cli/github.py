@@ -115,7 +115,7 @@ def check(
         list[str] | None,
         typer.Option("--runner", metavar="LABEL", help="Besides the workflows' own; repeatable."),
     ] = None,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
 ) -> None:
     """Say what in a repository's settings and runners is unsafe or will not work. It only reads.
 

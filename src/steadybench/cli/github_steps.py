@@ -11,7 +11,7 @@ from msgspec import structs
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Choice, Launching, Pairing, Subject
+from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.github.command import DEFAULT_VARIABLES
 from steadybench.github.pages import Dashboard, Publishing
 from steadybench.github.repository import ACTIONS_LOGIN
@@ -88,7 +88,7 @@ def measure(
     choice: Choice,
     subject: Subject,
     launching: Launching,
-    pairing: Pairing,
+    pairing: PairFlags,
     workdir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder of upstream's built suites.")
     ] = None,

@@ -28,7 +28,7 @@ def command(
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
     remote: options.Remote = None,
     branch: options.Branch = options.DEFAULT_BRANCH,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
 ) -> None:
     """Print the series of the matching benchmarks, each with a small plot and its changes."""
     start = start_of(since)

@@ -97,7 +97,7 @@ def command(
     ] = None,
     machine: options.Machine = None,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
 ) -> None:
     """Store other tools' output as one run, or their whole history as a run for each commit.

@@ -22,7 +22,7 @@ class CompareType(StrEnum):
 
 
 @dataclass(frozen=True)
-class History:
+class BaselineFlags:
     """How the baseline is chosen."""
 
     threshold: options.Threshold = DEFAULT_THRESHOLD

@@ -25,7 +25,7 @@ def command(
     ] = None,
     since: Since = None,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
     remote: options.Remote = None,
     branch: options.Branch = options.DEFAULT_BRANCH,
 ) -> None:

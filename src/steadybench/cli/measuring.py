@@ -159,7 +159,7 @@ class Method(StrEnum):
 
 
 @dataclass(frozen=True)
-class Pairing:
+class PairFlags:
     """How two variants are measured against each other."""
 
     max_pairs: Annotated[

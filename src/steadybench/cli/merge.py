@@ -8,7 +8,7 @@ import typer
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.judging import History
+from steadybench.cli.judging import BaselineFlags
 from steadybench.cli.reporting import Report
 from steadybench.cli.storage import open_store
 from steadybench.tasks.cluster.merging import MergeJob, merge_job
@@ -17,7 +17,7 @@ from steadybench.tasks.cluster.shards import missing_shards
 
 @expanded
 def command(
-    history: History,
+    history: BaselineFlags,
     report: Report,
     parts: Annotated[
         list[str] | None,

@@ -15,7 +15,7 @@ DEFAULT_FAIL_ON = "regression,failure,missing"
 DEFAULT_BRANCH = "steadybench-results"
 
 
-class Format(StrEnum):
+class Style(StrEnum):
     TEXT = "text"
     MARKDOWN = "markdown"
     JSON = "json"
@@ -55,7 +55,7 @@ def variables(flag: str, assignments: list[str] | None) -> dict[str, str]:
 
 ResultsDir = Annotated[Path, typer.Option(metavar="DIR", help="Where runs are stored.")]
 OutputFormat = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="What to print.")
+    Style, typer.Option("--format", case_sensitive=False, help="What to print.")
 ]
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Default: steadybench.toml.")

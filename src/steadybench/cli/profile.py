@@ -43,7 +43,7 @@ def command(
     ] = 60.0,
     results_dir: measuring.ResultsDir = None,
     save: Annotated[str, typer.Option(metavar="NAME", help="The profiles' name.")] = "profile",
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
 ) -> None:
     """Find the functions that cost most or, given two sides as in `ab`, that gained most."""
     config, common = choice.config(), subject.variant(workdir)

@@ -31,7 +31,7 @@ def command(
         ),
     ] = None,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
 ) -> None:
     """Add finished runs to a results branch, which is made if need be.
 

@@ -24,7 +24,7 @@ class _Shape(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Report:
-    style: options.OutputFormat = options.Format.TEXT
+    style: options.OutputFormat = options.Style.TEXT
     full: Annotated[
         bool, typer.Option("--full", help="Markdown: keep all, even past a comment's size.")
     ] = False

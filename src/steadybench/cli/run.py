@@ -9,7 +9,7 @@ from msgspec import structs
 from steadybench.cli import cluster, measuring, options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.judging import History
+from steadybench.cli.judging import BaselineFlags
 from steadybench.cli.measuring import Choice, Launching, Subject
 from steadybench.cli.naming import Naming
 from steadybench.cli.reporting import Report
@@ -36,7 +36,7 @@ from steadybench.tasks.run import Job, list_job, run_job
 __all__ = ["command", "with_bare_values"]
 
 
-class Counter(StrEnum):
+class CountedBy(StrEnum):
     HARDWARE = "hardware"
     VALGRIND = "valgrind"
 
@@ -48,7 +48,7 @@ def command(
     naming: Naming,
     launching: Launching,
     settling: Settling,
-    history: History,
+    history: BaselineFlags,
     report: Report,
     files: Files,
     provenance: Provenance,
@@ -85,7 +85,7 @@ def command(
         bool, typer.Option("--no-confirm", help="Do not measure suspects a second time.")
     ] = False,
     count: Annotated[
-        Counter | None, typer.Option(case_sensitive=False, help="Also count instructions.")
+        CountedBy | None, typer.Option(case_sensitive=False, help="Also count instructions.")
     ] = None,
     flamegraph: Annotated[
         FlamegraphMode | None,

@@ -25,7 +25,7 @@ def command(
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
     remote: options.Remote = None,
     branch: options.Branch = options.DEFAULT_BRANCH,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
 ) -> None:
     """Show each nightly name's last run: what is new in it, and what is still open."""
     store = open_store(results_dir, Console(), remote, branch)

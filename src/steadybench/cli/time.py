@@ -10,7 +10,7 @@ from msgspec import structs
 from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
-from steadybench.cli.measuring import Launching, Pairing
+from steadybench.cli.measuring import Launching, PairFlags
 from steadybench.cli.reporting import Report
 from steadybench.cli.storage import open_store
 from steadybench.cli.sweeping import Sweep, with_joined_values
@@ -107,7 +107,7 @@ def command(
     commands: Annotated[list[str], typer.Argument(metavar="COMMAND...", show_default=False)],
     routine: Routine,
     sweep: Sweep,
-    pairing: Pairing,
+    pairing: PairFlags,
     launching: Launching,
     report: Report,
     runs: Annotated[

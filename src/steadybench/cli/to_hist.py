@@ -71,7 +71,7 @@ def command(
         bool, typer.Option("--any-arguments", help="And from runs with other arguments.")
     ] = False,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
-    style: options.OutputFormat = options.Format.TEXT,
+    style: options.OutputFormat = options.Style.TEXT,
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
 ) -> None:
     """Judge a run against a history, with the flags of upstream's `compare.py to_hist`.

@@ -22,7 +22,7 @@ class SyclDevice(NamedTuple):
     architecture: str
 
 
-class Listing(NamedTuple):
+class DeviceListing(NamedTuple):
     """`served` is None without `empty` when the output was not understood."""
 
     served: SyclDevice | None  # what a default queue gets
@@ -33,7 +33,7 @@ class Listing(NamedTuple):
     empty: bool
 
 
-def read_listing(stdout: str, stderr: str) -> Listing:
+def read_listing(stdout: str, stderr: str) -> DeviceListing:
     lines = [line.strip() for line in without_colour(f"{stdout}\n{stderr}").splitlines()]
     rows = [row for line in lines if (row := _DEVICE.fullmatch(line))]
     architectures = [line.split()[1] for line in lines if re.match(r"Architecture: +\S", line)]
@@ -51,7 +51,7 @@ def read_listing(stdout: str, stderr: str) -> Listing:
         index = ranks.index(min(ranks))
         served = SyclDevice(devices[index], _adapter(devices[index]), architectures[index])
     loaded = [_adapter_of_file(found[1]) for line in lines if (found := _LOADED.search(line))]
-    return Listing(
+    return DeviceListing(
         served=served,
         devices=devices,
         architecture=served.architecture if served else next(iter(architectures), ""),

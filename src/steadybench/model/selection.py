@@ -4,11 +4,11 @@ import re
 from typing import Protocol
 
 
-class Named(Protocol):
+class Selectable(Protocol):
     @property
     def names(self) -> tuple[str, ...]:
         """A benchmark's name; a result's label, and the name of the benchmark that gave it."""
 
 
-def selects(pattern: str | None, entry: Named) -> bool:
+def selects(pattern: str | None, entry: Selectable) -> bool:
     return not pattern or any(re.search(pattern, name) for name in entry.names)

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from steadybench.machine.sycl import LISTERS, LOADER_LOG, Listing, read_listing
+from steadybench.machine.sycl import LISTERS, LOADER_LOG, DeviceListing, read_listing
 from steadybench.model.benchmark import Launch
 from steadybench.runner.process import Launcher
 
@@ -22,7 +22,7 @@ _HEAD_BYTES = 1 << 16
 
 
 class Sighting(NamedTuple):
-    listing: Listing
+    listing: DeviceListing
     libraries: tuple[str, ...]  # all that the lister loaded, if asked for
     problem: str | None
 

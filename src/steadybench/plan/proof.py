@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from steadybench.machine.sycl import Listing, SyclDevice, driver_at_least
+from steadybench.machine.sycl import DeviceListing, SyclDevice, driver_at_least
 from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark, Launch, Proof
 from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan, Request, Variant
@@ -30,7 +30,7 @@ _DRIVERS = {
 }
 
 
-class _Finding(NamedTuple):
+class _Testimony(NamedTuple):
     evidence: dict[str, str]
     error: str | None = None
 
@@ -80,7 +80,7 @@ def _proved(benchmark: Benchmark, context: Context) -> Benchmark:
     if variant.sycl and proof.through_adapter:
         findings.append(_runtime(variant.sycl, inspector.linkage(launch)))
     if variant.adapter:
-        findings.append(_Finding({}, _false_name(request.save_name, variant.adapter)))
+        findings.append(_Testimony({}, _false_name(request.save_name, variant.adapter)))
     evidence = {kind: text for finding in findings for kind, text in finding.evidence.items()}
     error = next((finding.error for finding in findings if finding.error), None)
     skip = None
@@ -91,11 +91,11 @@ def _proved(benchmark: Benchmark, context: Context) -> Benchmark:
 
 def _adapter(
     launch: Launch, variant: Variant, request: Request, sighting: Sighting | None
-) -> _Finding:
+) -> _Testimony:
     if sighting and sighting.listing.empty:
-        return _Finding({}, _no_device(launch, variant, sighting.listing))
+        return _Testimony({}, _no_device(launch, variant, sighting.listing))
     if not (sighting and sighting.listing.served):
-        return _Finding({"adapter": UNVERIFIED}, _absent_adapter(variant))
+        return _Testimony({"adapter": UNVERIFIED}, _absent_adapter(variant))
     served = sighting.listing.served
     device = served.device
     evidence = {"adapter": served.adapter, "platform": device.platform, "device": device.name}
@@ -109,11 +109,11 @@ def _adapter(
         error = "; ".join(filter(None, [f"{seen} ({device.platform})", _absent_adapter(variant)]))
     if variant.driver and not error:
         driver = _driver(variant.driver, served, sighting.libraries)
-        return _Finding(evidence | driver.evidence, driver.error)
-    return _Finding(evidence, error)
+        return _Testimony(evidence | driver.evidence, driver.error)
+    return _Testimony(evidence, error)
 
 
-def _no_device(launch: Launch, variant: Variant, listing: Listing) -> str:
+def _no_device(launch: Launch, variant: Variant, listing: DeviceListing) -> str:
     env = launch.environment()
     causes = [_absent_adapter(variant), *listing.trouble]
     if listing.loaded and not listing.trouble:
@@ -160,44 +160,44 @@ def _ignored_switch(launch: Launch, adapter: str) -> str | None:
     return f"{given} has no effect: adapter {adapter} serves the benchmark; --target sets both"
 
 
-def _driver(folder: Path, served: SyclDevice, libraries: tuple[str, ...]) -> _Finding:
+def _driver(folder: Path, served: SyclDevice, libraries: tuple[str, ...]) -> _Testimony:
     pattern = _DRIVERS.get(served.device.backend)
     files = [file for file in libraries if pattern and pattern.search(file)]
     if not files:
-        return _Finding({"driver file": UNVERIFIED})
+        return _Testimony({"driver file": UNVERIFIED})
     if inside := [file for file in files if _is_inside(file, folder)]:
-        return _Finding({"driver file": inside[0]})
-    return _Finding({"driver file": files[0]}, f"the driver is {files[0]}, not one in {folder}")
+        return _Testimony({"driver file": inside[0]})
+    return _Testimony({"driver file": files[0]}, f"the driver is {files[0]}, not one in {folder}")
 
 
-def _runtime(sycl: Path, linkage: Linkage | None) -> _Finding:
+def _runtime(sycl: Path, linkage: Linkage | None) -> _Testimony:
     """A program's RPATH wins over the library path, and may keep it on the old toolchain."""
     libraries = linkage.libraries if linkage else {}
     files = [os.path.normpath(file) for name, file in libraries.items() if _RUNTIME.match(name)]
     for file in files:
         if not _is_inside(file, sycl):
-            return _Finding({"runtime": file}, f"the program loads {file}, not the one in {sycl}")
-    return _Finding({"runtime": files[0]} if files else {})
+            return _Testimony({"runtime": file}, f"the program loads {file}, not the one in {sycl}")
+    return _Testimony({"runtime": files[0]} if files else {})
 
 
-def _preload(launch: Launch, wanted: list[str], linkage: Linkage | None) -> _Finding:
+def _preload(launch: Launch, wanted: list[str], linkage: Linkage | None) -> _Testimony:
     if linkage is None:
-        return _Finding({"preload": UNVERIFIED})
+        return _Testimony({"preload": UNVERIFIED})
     if linkage.static:
         problem = f"LD_PRELOAD has no effect: {launch.command[0]} is linked statically"
-        return _Finding({}, problem if "LD_PRELOAD" in launch.env else None)
+        return _Testimony({}, problem if "LD_PRELOAD" in launch.env else None)
     for name in wanted:
         if name not in linkage.libraries and "$" not in name:  # the loader expands $LIB
-            return _Finding({}, f"LD_PRELOAD has no effect: {name} cannot be loaded")
+            return _Testimony({}, f"LD_PRELOAD has no effect: {name} cannot be loaded")
     files = [linkage.libraries.get(name, name) for name in wanted]
     evidence = {"preload": " ".join(files)}
     allocators = [file for file in files if _ALLOCATOR.search(Path(file).name)]
     if not allocators and linkage.malloc not in files:
-        return _Finding(evidence)
+        return _Testimony(evidence)
     evidence["allocator"] = linkage.malloc or UNVERIFIED
     if linkage.malloc and Path(linkage.malloc).name not in [Path(file).name for file in files]:
-        return _Finding(evidence, f"{allocators[0]} is loaded, but malloc is {linkage.malloc}'s")
-    return _Finding(evidence)
+        return _Testimony(evidence, f"{allocators[0]} is loaded, but malloc is {linkage.malloc}'s")
+    return _Testimony(evidence)
 
 
 def _held_back(wanted: str, sighting: Sighting | None) -> str | None:

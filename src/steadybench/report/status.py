@@ -28,7 +28,7 @@ class View(NamedTuple):
     flags: str = ""  # what the commands that go further need, to find the same folder
 
 
-class _Section(NamedTuple):
+class _Rubric(NamedTuple):
     heading: str
     columns: Sequence[str]  # the last is the benchmark
     rows: list[list[str]]
@@ -121,19 +121,19 @@ def _news(standing: Standing) -> str:
     return f"New since {wording.instant(before.date)}: {counts}"
 
 
-def _sections(standing: Standing, view: View) -> Iterator[_Section]:
+def _sections(standing: Standing, view: View) -> Iterator[_Rubric]:
     shown = (*standing.regressed, *standing.improved * view.full)
     new = [[wording.row_change(r), _values(r), r.open_event, r.label] for r in shown]
-    yield _Section(_news(standing), ("Change", "Values", "Event", "Benchmark"), new)
+    yield _Rubric(_news(standing), ("Change", "Values", "Event", "Benchmark"), new)
     if alike := _grouped(standing.broken, view, lambda r: (r.verdict, r.suite, _reason(r))):
         alike.sort(key=lambda members: (members[0].verdict != "failed", -len(members)))
         rows = list(map(_broken_cells, alike))
-        yield _Section(f"Failed or missing: {len(standing.broken)}", ("State", "Benchmark"), rows)
+        yield _Rubric(f"Failed or missing: {len(standing.broken)}", ("State", "Benchmark"), rows)
     if events := _grouped(standing.open, view, lambda row: row.open_event or row.key):
         rows = [_open_cells(members, view.now) for members in events]
         among = f" in {counted(len(events), 'event')}" * (len(events) < len(standing.open))
         columns = ("Change", "Age", "Event", "Benchmark")
-        yield _Section(f"Still open from earlier runs: {len(standing.open)}{among}", columns, rows)
+        yield _Rubric(f"Still open from earlier runs: {len(standing.open)}{among}", columns, rows)
 
 
 def _grouped(rows: Sequence[Row], view: View, key: Callable[[Row], object]) -> list[list[Row]]:

@@ -29,7 +29,7 @@ class _Header(Struct):
     machine: str | None = None  # which upstream's files lack
 
 
-class _Sides(Struct):
+class _SideHeaders(Struct):
     base_run: _Header | None = None
 
 
@@ -71,7 +71,7 @@ def read_comparison(path: Path) -> Comparison:
 
 def holds_comparison(path: Path) -> bool:
     try:
-        return msgspec.json.decode(_read(path), type=_Sides).base_run is not None
+        return msgspec.json.decode(_read(path), type=_SideHeaders).base_run is not None
     except (ValueError, RecursionError):
         return False
 

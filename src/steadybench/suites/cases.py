@@ -14,7 +14,7 @@ from steadybench.suites.entries import (
     variables_of,
     words_of,
 )
-from steadybench.suites.matrix import Allowance, as_text
+from steadybench.suites.matrix import Headroom, as_text
 from steadybench.suites.tables import Table
 
 
@@ -59,7 +59,7 @@ class CaseTable(BenchmarkTable, frozen=True, kw_only=True):
     newer: dict[str, str] = field(default_factory=dict)
 
 
-class _Rule(Struct, frozen=True, kw_only=True):
+class _RuleTable(Struct, frozen=True, kw_only=True):
     when: dict[str, str | int | list[str | int]]
     omit: bool = False
     adapters: tuple[str, ...] | None = None
@@ -78,7 +78,7 @@ _CASE_KEYS = set(CaseTable.__struct_fields__) & set(SuiteCase.__struct_fields__)
 
 
 def cases_of(
-    table: Table, entry: CaseTable, allowance: Allowance
+    table: Table, entry: CaseTable, allowance: Headroom
 ) -> list[tuple[Parameters, SuiteCase]]:
     words = words_of(table, "command", entry.command)
     words += words_of(table, "arguments", entry.arguments) if entry.arguments else ()
@@ -97,14 +97,14 @@ def cases_of(
     return cases
 
 
-def _rule(table: Table, values: Parameters) -> _Rule:
-    rule = table.read(_Rule)
+def _rule(table: Table, values: Parameters) -> _RuleTable:
+    rule = table.read(_RuleTable)
     for name in rule.when.keys() - values.keys():
         raise table.error(f"when: the matrix has no {name!r}", "when")
     return replace(rule, env=variables_of(table, rule.env))
 
 
-def _ruled(case: SuiteCase, rule: _Rule) -> SuiteCase:
+def _ruled(case: SuiteCase, rule: _RuleTable) -> SuiteCase:
     changes = {key: getattr(rule, key) for key in ("adapters", "devices", "core")}
     benchmark = case.benchmark.changed(env=case.benchmark.launch.env | rule.env)
     return replace(case, benchmark=benchmark, **{k: v for k, v in changes.items() if v is not None})

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from steadybench.suites.cases import CaseTable, SuiteCase, cases_of
 from steadybench.suites.entries import Name, Version
-from steadybench.suites.matrix import Allowance
+from steadybench.suites.matrix import Headroom
 from steadybench.suites.tables import Table
 
 Runtime = Literal["sycl", "syclpreview", "ur", "l0", "ol", "ocl"]
@@ -15,7 +15,7 @@ _LAYERS = {"syclpreview": "SYCL", "ol": "OFFLOAD", "ocl": "OpenCL"}  # others: t
 _DIRECT = ("l0", "ol", "ocl")
 
 
-class _Test(Struct, frozen=True, kw_only=True):
+class _TestTable(Struct, frozen=True, kw_only=True):
     test: Name
     family: Name  # the program is <family>_benchmark_<runtime>
     runtimes: tuple[Runtime, ...]
@@ -37,7 +37,7 @@ class _Test(Struct, frozen=True, kw_only=True):
     min_driver: Version | None = None
 
 
-_SHARED_KEYS = set(_Test.__struct_fields__) & set(CaseTable.__struct_fields__)
+_SHARED_KEYS = set(_TestTable.__struct_fields__) & set(CaseTable.__struct_fields__)
 
 
 def layer_of(program: str) -> str | None:
@@ -46,8 +46,8 @@ def layer_of(program: str) -> str | None:
     return _LAYERS.get(runtime, runtime.upper()) if runtime in get_args(Runtime) else None
 
 
-def compute_cases(table: Table, suite: str, allowance: Allowance) -> list[SuiteCase]:
-    test = table.read(_Test)
+def compute_cases(table: Table, suite: str, allowance: Headroom) -> list[SuiteCase]:
+    test = table.read(_TestTable)
     if not test.runtimes:
         raise table.error("runtimes needs one or more names", "runtimes")
     if test.cpu_count and "{profiler}" not in test.arguments:
@@ -66,7 +66,7 @@ def compute_cases(table: Table, suite: str, allowance: Allowance) -> list[SuiteC
     return cases
 
 
-def _entry(test: _Test, suite: str) -> CaseTable:
+def _entry(test: _TestTable, suite: str) -> CaseTable:
     programs = [
         {
             "test": test.test,

@@ -21,7 +21,7 @@ from steadybench.suites.entries import (
     variables_of,
     words_of,
 )
-from steadybench.suites.matrix import PLACEHOLDER, Allowance, as_text, names_in
+from steadybench.suites.matrix import PLACEHOLDER, Headroom, as_text, names_in
 from steadybench.suites.paths import anchored
 from steadybench.suites.settings import SuiteSettings, settings_of
 from steadybench.suites.tables import Table, read_table
@@ -53,7 +53,7 @@ class Config(Struct, frozen=True, kw_only=True):
         raise InputError(f"{self.path}: no [variant.{name}]{nearest(name, self.variants) or known}")
 
 
-class _File(Struct, kw_only=True):
+class _TopTable(Struct, kw_only=True):
     benchmark: Any = None
     variant: Any = None
     source: Any = None
@@ -84,8 +84,8 @@ def load_config(path: Path | None) -> Config:
     if path is None and not DEFAULT_FILE.exists():
         return Config()
     path = path or DEFAULT_FILE
-    root, folder, allowance = read_table(path), path.parent.resolve(), Allowance()
-    top = root.read(_File)
+    root, folder, allowance = read_table(path), path.parent.resolve(), Headroom()
+    top = root.read(_TopTable)
     if problem := top.metrics and metrics_problem("serve", top.metrics):
         raise root.error(problem, "metrics")
     sources = {name: _source(name, table, folder) for name, table in root.named("source")}
@@ -154,7 +154,7 @@ def _value(table: Table, name: str, value: str | float, config: Config) -> str:
     return as_text(value)
 
 
-def _benchmarks(root: Table, config: Config, allowance: Allowance) -> tuple[Benchmark, ...]:
+def _benchmarks(root: Table, config: Config, allowance: Headroom) -> tuple[Benchmark, ...]:
     benchmarks: list[Benchmark] = []
     defined_by: dict[tuple[str, str], Table] = {}
     variables = {name for variant in config.variants.values() for name in variant.vars}

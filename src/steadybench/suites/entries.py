@@ -24,7 +24,7 @@ from steadybench.model.benchmark import (
 )
 from steadybench.model.errors import FormatError, nearest
 from steadybench.model.metrics import MAX_RSS
-from steadybench.suites.matrix import Allowance, Values, as_text, combinations, substitute
+from steadybench.suites.matrix import Headroom, Values, as_text, combinations, substitute
 from steadybench.suites.tables import Table
 
 DEFAULT_SUITE = "config"
@@ -84,7 +84,7 @@ _INFO_KEYS = set(BenchmarkTable.__struct_fields__) & set(Info.__struct_fields__)
 
 
 def expand(
-    table: Table, entry: BenchmarkTable, allowance: Allowance
+    table: Table, entry: BenchmarkTable, allowance: Headroom
 ) -> list[tuple[Parameters, Benchmark]]:
     """A benchmark for each combination of the matrix, beside that combination."""
     template, expanded = _template(table, entry), []

@@ -18,7 +18,7 @@ _NAME = re.compile(r"\{([\w-]+)[?}]")
 Values = dict[str, str]
 
 
-class Allowance:
+class Headroom:
     """How much more one file may expand to. It is checked before anything is expanded."""
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class Allowance:
             raise table.error(problem, "matrix")
 
 
-def combinations(table: Table, matrix: Mapping[str, Any], allowance: Allowance) -> list[Parameters]:
+def combinations(table: Table, matrix: Mapping[str, Any], allowance: Headroom) -> list[Parameters]:
     """The last name varies fastest. A value that is a table sets several names together."""
     axes = [_axis(table, name, values) for name, values in matrix.items()]
     sizes = (len(as_text(value)) for axis in axes for row in axis for value in row.values())

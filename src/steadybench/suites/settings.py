@@ -24,7 +24,7 @@ from steadybench.suites.entries import (
     variables_of,
     words_of,
 )
-from steadybench.suites.matrix import Allowance, as_text
+from steadybench.suites.matrix import Headroom, as_text
 from steadybench.suites.paths import anchored
 from steadybench.suites.tables import Table
 from steadybench.suites.upstream import (
@@ -37,7 +37,7 @@ from steadybench.suites.upstream import (
 )
 
 
-class _Changes(Struct, frozen=True, kw_only=True):
+class _CaseEdits(Struct, frozen=True, kw_only=True):
     match: Name
     enabled: bool | None = None
     arguments: dict[str, str | int | float | bool] = {}
@@ -54,7 +54,7 @@ class _Changes(Struct, frozen=True, kw_only=True):
 
 
 class Override(Struct, frozen=True):
-    changes: _Changes
+    changes: _CaseEdits
     table: Table
 
     def matches(self, case: SuiteCase) -> bool:
@@ -100,7 +100,7 @@ class _SuiteTable(Struct, kw_only=True):
 
 
 def settings_of(
-    name: str, table: Table, folder: Path, sources: Iterable[str], allowance: Allowance
+    name: str, table: Table, folder: Path, sources: Iterable[str], allowance: Headroom
 ) -> SuiteSettings:
     def path(key: str, text: str) -> Path:
         return anchored(table, key, text, folder, {"workdir", "sycl", "path", *sources})
@@ -122,7 +122,7 @@ def settings_of(
     )
 
 
-def _added_cases(name: str, table: Table, allowance: Allowance) -> tuple[SuiteCase, ...]:
+def _added_cases(name: str, table: Table, allowance: Headroom) -> tuple[SuiteCase, ...]:
     added: dict[str, SuiteCase] = {}
     for entry in table.each("case"):
         taken = {case.benchmark.name for case in catalogue_cases(name)}
@@ -135,7 +135,7 @@ def _added_cases(name: str, table: Table, allowance: Allowance) -> tuple[SuiteCa
 
 
 def _override(table: Table) -> Override:
-    changes = table.read(_Changes)
+    changes = table.read(_CaseEdits)
     regex_of(table, "match", changes.match)
     if any("\0" in f"{name}{value}" for name, value in changes.arguments.items()):
         raise table.error("arguments holds a NUL character", "arguments")

@@ -12,7 +12,7 @@ from steadybench.model.benchmark import Info
 from steadybench.model.result import Key
 from steadybench.suites.cases import CaseTable, SuiteCase, cases_of
 from steadybench.suites.compute import compute_cases, layer_of
-from steadybench.suites.matrix import Allowance
+from steadybench.suites.matrix import Headroom
 from steadybench.suites.tables import Table, parse_table
 
 COMPUTE = "Compute Benchmarks"
@@ -69,7 +69,7 @@ def suite_named(name: str) -> Suite:
     return _catalogue(name).read(Suite)
 
 
-def read_cases(suite: Suite, table: Table, allowance: Allowance) -> list[SuiteCase]:
+def read_cases(suite: Suite, table: Table, allowance: Headroom) -> list[SuiteCase]:
     """The cases of one [[case]] table, whether in the catalogue or in the user's config."""
     if suite.name == COMPUTE:
         return compute_cases(table, suite.name, allowance)
@@ -79,7 +79,7 @@ def read_cases(suite: Suite, table: Table, allowance: Allowance) -> list[SuiteCa
 
 @cache
 def catalogue_cases(name: str) -> tuple[SuiteCase, ...]:
-    suite, allowance = suite_named(name), Allowance()
+    suite, allowance = suite_named(name), Headroom()
     tables = _catalogue(name).each("case")
     return tuple(case for table in tables for case in read_cases(suite, table, allowance))
 

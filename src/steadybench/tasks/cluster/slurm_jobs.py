@@ -57,7 +57,7 @@ class SlurmOptions(Struct, frozen=True, kw_only=True):
                 raise InputError(f"--slurm cannot set {name}: steadybench sets that itself")
 
 
-class Ending(NamedTuple, Generic[T]):
+class JobEnd(NamedTuple, Generic[T]):
     """Either `value` or `problem` is None."""
 
     job: str
@@ -68,7 +68,7 @@ class Ending(NamedTuple, Generic[T]):
 
 def run_jobs(
     calls: Sequence[Callable[[], T]], options: SlurmOptions, progress: Progress
-) -> list[Ending[T]]:
+) -> list[JobEnd[T]]:
     """Make each call in a job of its own and wait for them all. If we stop, they are cancelled."""
     folder = options.folder / uuid.uuid4().hex[:12]
     executor, jobs = _executor(folder, options), []
@@ -87,7 +87,7 @@ def run_jobs(
         raise
     finally:
         signal.signal(signal.SIGTERM, usual)
-    endings: list[Ending[T]] = [_ending(job, *states[job.job_id]) for job in jobs]
+    endings: list[JobEnd[T]] = [_ending(job, *states[job.job_id]) for job in jobs]
     if not any(ending.problem for ending in endings):
         shutil.rmtree(folder, ignore_errors=True)
     return endings
@@ -153,7 +153,7 @@ def _on_node(call: Callable[[], T]) -> tuple[str, T | InputError]:
         return host, error
 
 
-def _ending(job: Any, state: str, node: str) -> Ending[Any]:
+def _ending(job: Any, state: str, node: str) -> JobEnd[Any]:
     """Only a job that ran to its end has a value: one that was stopped may have cut work short."""
     from submitit.core.utils import pickle_load
 
@@ -162,14 +162,14 @@ def _ending(job: Any, state: str, node: str) -> Ending[Any]:
         if outcome == "success":
             host, value = returned
             if isinstance(value, InputError):
-                return Ending(job.job_id, host, None, str(value))
-            return Ending(job.job_id, host, value, None)
+                return JobEnd(job.job_id, host, None, str(value))
+            return JobEnd(job.job_id, host, value, None)
     problem = Planning.JOB_LOST(job=job.job_id, why=in_words(state))
     if job.paths.stdout.exists():
         problem += f" (log: {job.paths.stdout})"
     elif state in {"COMPLETED", "FAILED"}:
         problem += f"; can the nodes write to {job.paths.folder}?"
-    return Ending(job.job_id, node, None, problem)
+    return JobEnd(job.job_id, node, None, problem)
 
 
 def _appears(path: Path) -> bool:

@@ -27,7 +27,7 @@ _LONGEST_POLL = 30.0  # seconds; the controller serves a whole cluster
 _SILENCE = 600.0  # how long the controller may be away, as for a restart
 
 
-class _Standing(NamedTuple):
+class _Queued(NamedTuple):
     state: str
     node: str = ""
     reason: str = ""
@@ -48,7 +48,7 @@ def wait_for(ids: Sequence[str], progress: Progress) -> dict[str, tuple[str, str
                 raise InputError(f"Slurm does not answer: {error.stderr.strip()}") from None
             continue
         for job in waiting:
-            state, node, reason = queue.get(job, _Standing(GONE))
+            state, node, reason = queue.get(job, _Queued(GONE))
             hopeless = state == "PENDING" and _HOPELESS.fullmatch(reason)
             if hopeless or state in _SPOILED:
                 subprocess.run(["scancel", job], capture_output=True)
@@ -69,7 +69,7 @@ def in_words(state: str) -> str:
     return state.lower().replace("_", " ") if state.isupper() else state
 
 
-def _queue(ids: Sequence[str]) -> dict[str, _Standing]:
+def _queue(ids: Sequence[str]) -> dict[str, _Queued]:
     # --all: a job in a hidden partition would seem gone.
     flags = ("--noheader", "--all", "--states=all", "--format=%i|%T|%N|%r")
     done = subprocess.run(
@@ -85,4 +85,4 @@ def _queue(ids: Sequence[str]) -> dict[str, _Standing]:
     if "Invalid job id" not in done.stderr:
         done.check_returncode()
     rows = (line.strip().split("|", 3) for line in done.stdout.splitlines())
-    return {row[0]: _Standing(*row[1:]) for row in rows if len(row) > 1}
+    return {row[0]: _Queued(*row[1:]) for row in rows if len(row) > 1}

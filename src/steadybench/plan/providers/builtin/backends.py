@@ -20,13 +20,18 @@ from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.run import Selection
 from steadybench.model.selection import selects
 from steadybench.plan.context import Context
-from steadybench.plan.providers.builtin.survey import ICD_FILES, Backend, SurveyedDevice, look_at
+from steadybench.plan.providers.builtin.survey import (
+    ICD_FILES,
+    SurveyedBackend,
+    SurveyedDevice,
+    look_at,
+)
 from steadybench.probe.backends import BACKENDS
 from steadybench.probe.cases import cases_of
 from steadybench.probe.cases.case import Case
 
 
-class _AbsentError(Exception):
+class _NoDeviceError(Exception):
     """A back end has no device that fits. That is a note, or a failure if it was asked for."""
 
 
@@ -42,7 +47,7 @@ def builtin_plan(context: Context) -> Plan:
     for backend in backends:
         try:
             index, found = _choose(backend, request.device, variant)
-        except _AbsentError as absence:
+        except _NoDeviceError as absence:
             if not _is_needed(backend, selection, variant):
                 notes.append(Planning.BACKEND_ABSENT(backend=backend.name, why=absence))
                 kept = (key for key in selection.left_out if key[1].split()[0] != backend.name)
@@ -98,7 +103,7 @@ def _select(
     )
 
 
-def _is_needed(backend: Backend, selection: Selection, variant: Variant) -> bool:
+def _is_needed(backend: SurveyedBackend, selection: Selection, variant: Variant) -> bool:
     if backend.name == "host" or backend.name in selection.backends or backend.survey.crashed:
         return True
     return backend.name == "ur" and variant.adapter is not None
@@ -111,7 +116,7 @@ def _matching(choice: str, devices: Sequence[SurveyedDevice]) -> list[SurveyedDe
     return [d for d in devices if choice in f"{d.name} {d.platform} {d.address}".casefold()]
 
 
-def _check_device(choice: str | None, backends: Sequence[Backend]) -> None:
+def _check_device(choice: str | None, backends: Sequence[SurveyedBackend]) -> None:
     present = {b.name: b.survey.devices for b in backends if b.name != "host" and b.survey.devices}
     if choice and present and not any(_matching(choice, each) for each in present.values()):
         listed = "; ".join(
@@ -122,17 +127,19 @@ def _check_device(choice: str | None, backends: Sequence[Backend]) -> None:
         raise InputError(f"--device {choice!r} matches none of: {listed}")
 
 
-def _choose(backend: Backend, choice: str | None, variant: Variant) -> tuple[int, SurveyedDevice]:
+def _choose(
+    backend: SurveyedBackend, choice: str | None, variant: Variant
+) -> tuple[int, SurveyedDevice]:
     """The first device that is all that the user asked for, and its index."""
     survey = backend.survey
     if survey.problem:
-        raise _AbsentError("; ".join(filter(None, (survey.problem, survey.remedy))))
+        raise _NoDeviceError("; ".join(filter(None, (survey.problem, survey.remedy))))
     fitting = list(survey.devices)
 
     def narrow(kept: Sequence[SurveyedDevice], wish: str) -> None:
         if not set(fitting) & set(kept):
             seen = "; ".join(f"{d.name} ({d.adapter or d.platform}, {d.library})" for d in fitting)
-            raise _AbsentError(f"no device {wish}; found {seen}")
+            raise _NoDeviceError(f"no device {wish}; found {seen}")
         fitting[:] = [found for found in fitting if found in kept]
 
     if choice and backend.name != "host":
@@ -156,12 +163,12 @@ def _is_file(loaded: str, named: str) -> bool:
     return bool(named) and Path(loaded).name.startswith(named)
 
 
-def _launch(backend: Backend, index: int) -> Launch:
+def _launch(backend: SurveyedBackend, index: int) -> Launch:
     device = ("--device", str(index)) if index else ()
     return replace(backend.launch, command=(*backend.launch.command, *device))
 
 
-def _proof(backend: Backend, found: SurveyedDevice) -> Proof:
+def _proof(backend: SurveyedBackend, found: SurveyedDevice) -> Proof:
     launch, preloads = backend.launch, backend.survey.preloads
     facts = {
         "allocator" if backend.name == "host" else "library": found.library,

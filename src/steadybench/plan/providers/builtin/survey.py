@@ -42,7 +42,7 @@ class Survey(Struct, frozen=True):
     crashed: bool = False
 
 
-class Backend(Struct, frozen=True):
+class SurveyedBackend(Struct, frozen=True):
     name: str
     launch: Launch  # what all of its cases share
     survey: Survey
@@ -57,7 +57,7 @@ class Backend(Struct, frozen=True):
         )
 
 
-def look_at(names: Sequence[str], context: Context) -> list[Backend]:
+def look_at(names: Sequence[str], context: Context) -> list[SurveyedBackend]:
     backends = []
     for name in names:
         # -P: a file in the current folder must not be taken for a module.
@@ -77,13 +77,13 @@ def _may_fall_back(launch: Launch) -> bool:
     return not chosen and bundled(CPU_RUNTIME) is not None
 
 
-def _ask(name: str, launch: Launch, launcher: Launcher) -> Backend:
+def _ask(name: str, launch: Launch, launcher: Launcher) -> SurveyedBackend:
     command, env = (*launch.command, "--survey"), launch.environment()
     finished = launcher.run(command, env=env, timeout=SURVEY_SECONDS)
     # A runtime's own log may come before and after it.
     reports = [line for line in finished.stdout.splitlines() if line.startswith('{"preloads"')]
     if reports:
-        return Backend(name, launch, msgspec.json.decode(reports[-1], type=Survey))
+        return SurveyedBackend(name, launch, msgspec.json.decode(reports[-1], type=Survey))
     said = "".join(f": {line}" for line in finished.tail.strip().splitlines()[-1:])
     problem = f"looking for devices failed: {finished.problem or 'no answer'}{said}"
-    return Backend(name, launch, Survey(problem=problem, crashed=True))
+    return SurveyedBackend(name, launch, Survey(problem=problem, crashed=True))
