@@ -35,6 +35,13 @@ def test_each_has_at_most_ten_lines(file):
     assert sum(bool(line.strip()) for line in (EXAMPLES / file).read_text().splitlines()) <= 10
 
 
+def test_two_gzip_levels(cli):
+    enter("gzip")
+    Path("numbers.txt").write_text("".join(f"{number}\n" for number in range(1, 200_001)))
+    [row] = cli(*command_in_readme("time")).json["rows"]
+    assert (row["variant"], row["verdict"]) == ("gzip -6 -c numbers.txt", "regressed")
+
+
 def test_two_environments_with_numpy_and_without_steadybench(cli):
     enter("python")
     for name in ("numpy1", "numpy2"):

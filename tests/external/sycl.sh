@@ -21,9 +21,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp "$root"/examples/sycl/{submit.cpp,steadybench.toml} .
-compiler=$SYCL/bin/clang++
-[ -x "$compiler" ] || compiler=$SYCL/bin/icpx
-"$compiler" -fsycl -O2 -Wall -Wextra -pedantic -Werror -I"$("$steadybench" include)" submit.cpp -o submit
+[ -x "$SYCL/bin/icpx" ] || sed -i s/icpx/clang++/ steadybench.toml
+sed -i "s/-fsycl/-fsycl -Wall -Wextra -pedantic -Werror/" steadybench.toml
 
 # expect CODE TEXT ARGUMENTS...: a run with these arguments exits with CODE and reports TEXT.
 expect() {
