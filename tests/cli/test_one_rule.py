@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from repositories import commit, repository
-from scripted import configure, shell
+from scripted import configure, serving, shell
 
 from steadybench.tasks import run as run_task
 from steadybench.tasks import site
@@ -57,6 +57,18 @@ def test_resuming_with_another_choice_is_refused_by_name(cli, monkeypatch, flags
     outcome = cli("run", "--resume", *flags)
     assert (outcome.code, f"another {flags[0]}" in outcome.err) == (2, True)
     assert "resuming" in cli("run", "--resume").err
+
+
+def test_one_metric_is_obeyed_by_wall_and_serve(cli):
+    slow_once = "test -e seen || { touch seen; sleep 0.3; }"
+    configure(
+        {"name": "wall", "command": ["sh", "-c", slow_once], "metric": "mean"},
+        serving("served", {"case": {"value": 5, "mean": 9}}, metric="mean"),
+    )
+    once = "--iterations", 3, "--iterations-stddev", 1, "--format", "json"
+    wall, served = cli("run", *once).json["results"]
+    assert wall["value"] == pytest.approx(sum(wall["samples"]) / len(wall["samples"]))
+    assert served["value"] == 9
 
 
 def test_the_site_is_judged_at_the_runs_threshold(cli, monkeypatch):

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+from outputs import GROMACS, SYCL_HEADER
 from scripted_suites import compute_benchmarks, script, toolchain
 
 SUBMIT = "api_overhead_benchmark_sycl SubmitKernel in order not using events"
@@ -244,6 +245,20 @@ def test_benchdnn(run):
     lines += "\ntests:2 passed:2 skipped:0 failed:0"
     script("work/onednn-build/tests/benchdnn/benchdnn", f"echo '{lines}'")
     assert values(run("--filter", "padding-2-graph")) == {"onednn-sum-padding-2-graph": (3.5, "ms")}
+
+
+def test_sycl_bench_and_gromacs_get_upstreams_labels_and_units(run):
+    table = Path("table.csv").absolute()
+    table.write_text(f'{SYCL_HEADER}Add_int,PASS,64,0.5,0.5,"0.5"\n')
+    script("work/sycl-bench-build/vec_add", f'cat {table} >> "${{3#*=}}"')
+    log = Path("log").absolute()
+    log.write_text(GROMACS.replace("e-03", "e-04"))
+    script("work/gromacs-build/bin/gmx", f"cp {log} md.log")
+    suites = ("--suite", "SYCL-Bench", "--suite", "Gromacs Bench")
+    assert values(run(*suites, "--filter", "VectorAddition_multi|0006-pme-eager")) == {
+        "SYCL-Bench VectorAddition_multi Add_int": (500, "ms"),
+        "gromacs-0006-pme-eager": (3, "s"),
+    }
 
 
 def test_real_output_gets_upstreams_labels(run, shared):
