@@ -139,12 +139,29 @@ def test_any_finite_values_give_strict_json(stretches):
         assert json.loads(json.dumps(document, allow_nan=False)) == document
 
 
-def test_the_driver_updates_of_the_real_history(shared):
+def test_the_newest_change_is_listed_after_a_pin_too():
+    runs = history(a=[22] * 20 + [998])
+    (change,) = (c for c in find_changes(runs, since=runs[5]).changes if c.kind == "step")
+    assert (change.after.value, change.unconfirmed, change.open) == (998, True, True)
+
+
+@pytest.fixture(scope="module")
+def real(shared):
     with tarfile.open(shared / "history" / "upstream-results.tar.xz") as archive:
         files = (archive.extractfile(m) for m in archive if "/Baseline_PVC_L0v2_" in m.name)
         runs = [from_upstream(json.load(file)) for file in files]
-    events = find_changes(sorted(runs, key=lambda one: one.date)).events
-    top = {f"{event.after.date:%m-%d}": event for event in events[:5]}
+    return sorted(runs, key=lambda one: one.date)
+
+
+def test_the_real_history_has_its_last_steps_open_and_none_under_the_threshold(real):
+    changes = find_changes(real, since=real[-20]).changes
+    found = {(c.label, f"{c.after.date:%m-%d}"): c for c in changes if c.kind == "step"}
+    assert all(found[f"Velocity-Bench {name}", "07-30"].open for name in ("svm", "dl-cifar"))
+    assert min(abs(change.change) for change in find_changes(real).changes) > 0.02
+
+
+def test_the_driver_updates_of_the_real_history(real):
+    top = {f"{event.after.date:%m-%d}": event for event in find_changes(real).events[:5]}
     assert len(top["04-25"].changes) > 40
     assert top["04-25"].cause == "driver 25.09.32961.8 → 25.13.33276.18"
     label = "api_overhead_benchmark_syclpreview SubmitKernel out of order not using events"

@@ -46,6 +46,13 @@ def test_running_a_bad_commit_again_does_not_turn_it_green(nights):
         assert row.interval[0] < row.change < row.interval[1]
 
 
+def test_nor_does_it_where_an_older_regression_is_open(nights):
+    runs = nights([*STEADY, *[11] * 15, 15, 15])
+    row = last([*runs[:-1], structs.replace(runs[-1], commit=runs[-2].commit)])
+    assert (row.verdict, first_bad(row)) == ("regressed", 30)
+    assert (row.change, row.open_change) == pytest.approx((15 / 11 - 1, 0.5), abs=0.03)
+
+
 def test_a_regression_is_open_every_night_until_it_is_back(nights):
     runs = nights([*STEADY, *[11] * 40, *[10] * 8])
     for night in (*range(30, 39), 59, 60, 61, 69):
@@ -108,6 +115,33 @@ def test_creep_is_open_before_it_reaches_eight_percent(nights):
         row = last(runs[: night + 1])
         assert row.open_since, night
         assert row.open_change > 0.5 * (1.003 ** (night - 29) - 1), night
+
+
+def test_creep_is_one_change_but_stairs_are_several(nights):
+    slope = find_changes(nights([*STEADY, *(10 * 1.005**night for night in range(40))])).changes
+    assert [change.kind for change in slope if not change.unconfirmed] == ["creep"]
+    stairs = find_changes(nights([*STEADY, *[10.4] * 10, *[10.8] * 10])).changes
+    assert sorted(change.after.commit for change in stairs) == ["0000030", "0000040"]
+
+
+def test_a_small_step_is_blamed_on_one_night_only(nights):
+    runs = nights([*STEADY, *[10.5] * 8], noise=0.007)
+    assert {last(runs[:end]).verdict for end in range(32, 39)} == {"unchanged"}
+
+
+@pytest.mark.parametrize("later", [0, 1, 2])
+def test_one_spike_does_not_blind_a_short_history(nights, later):
+    runs = nights([10, 10, 10, 20, 10, 10, *[10] * later])
+    assert last(pull_request(runs, 12)).verdict == "regressed"
+
+
+@pytest.mark.parametrize(("small", "large"), [(1, 1), (3, 1), (3, 2), (4, 1)])
+def test_a_great_change_does_not_hide_in_a_small_one_just_before(nights, small, large):
+    changes = find_changes(nights([*STEADY, *[10.7] * small, *[450] * large])).changes
+    assert [(int(c.after.commit), c.change > 40, c.open) for c in changes] == [
+        (30 + small, True, True),
+        (30, False, True),
+    ]
 
 
 def test_a_suspect_is_a_change_from_its_first_night(nights):

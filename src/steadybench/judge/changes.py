@@ -112,8 +112,8 @@ def _moves(
         zip(fit.series, fit.parts, thresholds, strict=True)
     ):
         words, is_live = acceptances.on(series), (series.name, id(series.runs[-1])) not in retired
-        suspect = suspects.get(at) if is_live else None
-        moves = moves_of(series, parts, all_steps[at], suspect, fresh_starts(series, words), least)
+        latest = suspects.get(at, []) if is_live else []
+        moves = moves_of(series, parts, all_steps[at], latest, fresh_starts(series, words), least)
         fates = fates_of(series, parts, moves, words, least, latitude)
         for move, fate in zip(moves, fates, strict=True):
             if move.seam:

@@ -1,19 +1,21 @@
-"""The moves of one series that pass its threshold: steps, creep, and its latest suspect."""
+"""The moves of one series that pass its threshold: steps, creep, and its latest suspects."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from steadybench.judge.series import Series, seams_of
 from steadybench.judge.suspects import Suspect
 from steadybench.model.comparison import WINDOW
-from steadybench.stats.creep import creep_of
+from steadybench.stats.creep import creep_of, is_slope
 from steadybench.stats.noise import ROUNDING, relative_noise
-from steadybench.stats.segments import END_RUNS, Segment, levels_beside
+from steadybench.stats.segments import END_RUNS, Segment, levels_beside, middle
 from steadybench.stats.shift import APART
 
 # A step is sharp if the runs beside it show this share of it. Otherwise it is part of a slope.
 _SHARP = 0.75
+# A jump of more thresholds than this, between this many runs on each side, is no part of a slope.
+_LARGEST_STAIR, _BESIDE = 3, 3
 
 
 class Move(NamedTuple):
@@ -57,19 +59,52 @@ def moves_of(
     series: Series,
     parts: list[Segment],
     steps: list[Move],
-    suspect: Suspect | None,
+    suspects: list[Suspect],
     fresh_starts: list[int],
     threshold: float,
 ) -> list[Move]:
     """Oldest first. Creep is sought between the others, and anew from each of `fresh_starts`."""
     moves = list(steps)
-    if suspect and passes(suspect.before, suspect.after, threshold):
-        start, before, after, doubtful = suspect
-        moves.append(Move(start, start, before, after, "step", True, doubtful))
-    starts = *fresh_starts, *seams_of(series), *(move.start for move in moves)
-    edges = sorted({0, len(series.values), *starts})
-    creeps = (_creep(series, parts, *stretch, threshold) for stretch in pairwise(edges))
-    return sorted([*moves, *(move for found in creeps for move in found)])
+    for start, before, after, doubtful in suspects:
+        if passes(before, after, threshold):
+            moves.append(Move(start, start, before, after, "step", True, doubtful))
+    starts = {0, len(series.values), *fresh_starts, *seams_of(series)}
+
+    def creeps(others: list[Move]) -> list[Move]:
+        edges = pairwise(sorted(starts | {move.start for move in others}))
+        return [move for stretch in edges for move in _creep(series, parts, *stretch, threshold)]
+
+    found = creeps(moves)
+    for stairs in _slopes(series, moves, threshold):
+        first, last = stairs[0].start, stairs[-1].start
+        # One stair alone is a step, unless creep runs into it or on from it.
+        beside = (one.start - END_RUNS <= first <= one.stop for one in found)
+        if len(stairs) > 1 or any(beside):
+            rest = [move for move in moves if move not in stairs]
+            joined = creeps(rest)
+            if any(one.start - END_RUNS <= first <= last < one.stop for one in joined):
+                moves, found = rest, joined
+    return sorted([*moves, *found])
+
+
+def _slopes(series: Series, steps: list[Move], threshold: float) -> Iterator[list[Move]]:
+    """Successive steps for the worse that are one slope, and no one commit's doing."""
+    values = series.values
+
+    def is_stair(step: Move) -> bool:
+        at = step.start
+        if (step.after > step.before) != series.lower_is_better or len(values) - at < _BESIDE:
+            return False
+        before, after = middle(values[max(at - _BESIDE, 0) : at]), middle(values[at : at + _BESIDE])
+        return not (step.seam or passes(before, after, _LARGEST_STAIR * threshold))
+
+    edges = [0, *(step.start for step in steps), len(values)]
+    for are_stairs, group in groupby(enumerate(steps), lambda pair: is_stair(pair[1])):
+        places, stairs = zip(*group, strict=True)
+        start = max(edges[places[0]], stairs[0].start - END_RUNS)
+        stop = min(edges[places[-1] + 2], stairs[-1].start + END_RUNS)
+        if are_stairs and is_slope(values[start:stop], [step.start - start for step in stairs]):
+            yield list(stairs)
 
 
 def _creep(

@@ -39,6 +39,7 @@ class Shift(NamedTuple):
 
     level: float
     divisor: float
+    noise: float
     shift: float
     reach: float
     rise: float

@@ -1,5 +1,7 @@
 """Rows, marked with the regressions that the account of history holds open."""
 
+from collections import defaultdict
+
 from msgspec import structs
 
 from steadybench.judge.baseline import Latitude
@@ -32,39 +34,33 @@ def with_open(
     rows: tuple[Row, ...], new: Run, name: str, changes: Changes, latitude: Latitude
 ) -> tuple[Row, ...]:
     """`changes` are those of the baseline `name`, and include `new` if that is its name too."""
-    found = {
-        ("" if latitude.any_machine else change.latest_machine, change.key): change
-        for change in reversed(changes.open_regressions)
-        if change.name == name
-    }
-    open_ones: dict[tuple[str, Key], list[Change]] = {}
-    for change in changes.changes:
+    found: dict[tuple[str, Key], list[Change]] = defaultdict(list)
+    for change in sorted(changes.changes, key=lambda change: change.after.date):
         if change.is_open_regression and change.name == name:
-            open_ones.setdefault((change.latest_machine, change.key), []).append(change)
+            found["" if latitude.any_machine else change.latest_machine, change.key].append(change)
     results = {result.key: result for result in new.results}
-
-    def weight(change: Change) -> tuple[bool, float]:
-        return (change.after.date, change.after.run_id) == (new.date, new.id), size_of(
-            change.change
-        )
 
     def marked(row: Row) -> Row:
         result = results.get(row.key)
         machine = "" if latitude.any_machine else new.machine_of(result) if result else new.machine
         labels = (row.label, *(result.former_labels if result else ()))
-        change = next(filter(None, (found.get((machine, (row.suite, x))) for x in labels)), None)
-        if change is None:
+        own = next(filter(None, (found.get((machine, (row.suite, x))) for x in labels)), None)
+        if own is None:
             return row
         # The oldest change tells since when; the event to look at is this run's, or the greatest.
-        event = max(open_ones[change.latest_machine, change.key], key=weight).event
-        change = structs.replace(change, event=event)
+        event = max(own, key=lambda change: (_begins_at(change, new), size_of(change.change))).event
+        oldest = structs.replace(own[0], event=event)
         if name != new.name:
-            return _inherited(row, change)
-        if result and _repeats(row, change, new):
-            row = _against_old_level(row, change, result)
-        return _opened(row, change)
+            return _inherited(row, oldest)
+        if result and (guilty := next((one for one in own if _repeats(row, one, new)), None)):
+            row = _against_old_level(row, guilty, result)
+        return _opened(row, oldest)
 
     return tuple(map(marked, rows)) if found else rows
+
+
+def _begins_at(change: Change, run: Run) -> bool:
+    return (change.after.date, change.after.run_id) == (run.date, run.id)
 
 
 def _opened(row: Row, change: Change) -> Row:
@@ -97,7 +93,7 @@ def _repeats(row: Row, change: Change, new: Run) -> bool:
     """
     if row.verdict not in ("unchanged", "inconclusive") or change.kind != "step":
         return False
-    if change.after.date == new.date and change.after.run_id == new.id:
+    if _begins_at(change, new):
         return False
     if change.unconfirmed and any(map(Doubt.REVISITED.says, row.notes)):
         return True

@@ -11,6 +11,7 @@ from steadybench.judge.shifts import shifts_and_streaks
 from steadybench.model.comparison import WINDOW
 from steadybench.model.result import Result
 from steadybench.model.run import Run
+from steadybench.stats.streaks import Stage, stages_of
 
 
 class Suspect(NamedTuple):
@@ -33,7 +34,7 @@ def suspects_of(
     threshold: float,
     latitude: Latitude,
     least_noise: float,
-) -> dict[int, Suspect]:
+) -> dict[int, list[Suspect]]:
     """By index. A series' newest value is put to the very test that `compare` puts it to."""
     found = {}
     for trials in _trials(series, runs, latitude):
@@ -43,19 +44,22 @@ def suspects_of(
         for (index, result, past), (shift, length, level_runs) in zip(trials, tests, strict=True):
             own, values = series[index], [*past.values, result.value or 0.0]
             if length:
-                start = _place(own, past.points[1 - length][0])
-                before, after = (
-                    median(values[-length - level_runs : -length]),
-                    median(values[-length:]),
-                )
+                level = median(values[-length - level_runs : -length])
+                stages = stages_of(level, values[-length:], shift.noise * (shift.divisor or level))
             elif shift.changed or shift.blocked:
-                start, before, after = len(own.values) - 1, shift.level, values[-1]
+                stages = [Stage(1, shift.level, values[-1])]
             else:
                 continue
             scale = own.values[-1] / values[-1] if own.raw and values[-1] else 1.0
-            if start > last_steps[index]:
-                doubtful = not (length or shift.changed)
-                found[index] = Suspect(start, before * scale, after * scale, doubtful)
+            doubtful, tried = (
+                not (length or shift.changed),
+                [*(r for r, _ in past.points), own.runs[-1]],
+            )
+            found[index] = [
+                Suspect(start, before * scale, after * scale, doubtful)
+                for age, before, after in stages
+                if (start := _place(own, tried[-age])) > last_steps[index]
+            ]
     return found
 
 

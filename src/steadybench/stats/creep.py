@@ -4,8 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from steadybench.stats.noise import LEAST_NOISE, relative_noise
 from steadybench.stats.segments import END_RUNS, middle
+from steadybench.stats.table import relative, table_of
 
 # The levels at both ends are medians of this many runs, or of half the stretch, down to END_RUNS.
 _FIRST_RUNS, _LAST_RUNS = 10, 7
@@ -13,12 +16,24 @@ _FIRST_RUNS, _LAST_RUNS = 10, 7
 _ERRORS = 5.0
 # It began after the last run whose level had gone under this share of the way.
 _ONSET = 0.15
+# Stairs fit noise better than a line does, since their places were chosen to.
+_SLOPE_EXCUSE = 1.25
 
 
 class Creep(NamedTuple):
     start: int
     before: float
     after: float
+
+
+def is_slope(values: Sequence[float], steps: Sequence[int]) -> bool:
+    """Whether one straight line fits about as well as a level between each two steps."""
+    points = relative(table_of([values]))[0][0]
+    places = np.arange(len(points), dtype=float)
+    places -= places.mean()
+    line = points.mean() + places * (places @ points) / (places @ places)
+    stairs = sum(np.abs(part - middle(part.tolist())).sum() for part in np.split(points, steps))
+    return bool(np.abs(points - line).sum() < _SLOPE_EXCUSE * stairs)
 
 
 def creep_of(

@@ -13,17 +13,23 @@ ROUNDING = 1e-9
 LEAST_NOISE = 0.003
 # With fewer earlier runs than this, a series has at least the assumed noise.
 ENOUGH_RUNS, ASSUMED_NOISE = 5, 0.03
+# The share of successive differences that is taken to be free of steps and outliers.
+_CALM = 0.7
 
 
 def noise_of(table: Floats) -> Floats:
     """The standard deviation of each row about its level, wherever that level may step to.
 
-    Assumes that steps and outliers touch under 30% of the successive differences. A spread of
-    zero is returned as such.
+    A spread of zero is returned as such.
     """
     jumps = np.abs(np.diff(table, axis=1))
+    # One spike makes two jumps, a large share of a few; the quantile stays below both.
+    few = count(jumps)
+    share = np.where(
+        few < ENOUGH_RUNS, _CALM, np.minimum((few - 3) / np.maximum(few - 1, 1), _CALM)
+    )
     # For normal noise the cap is two standard deviations of a jump, and touches 4% of them.
-    cap = 2 * quantile(jumps, 0.7)
+    cap = 2 * quantile(jumps, share) * _CALM / share
     squares = np.nansum(np.minimum(jumps, cap[:, None]) ** 2, axis=1)
     noise: Floats = np.sqrt(squares / np.maximum(count(jumps), 1) / 2)
     return noise

@@ -10,7 +10,17 @@ import numpy as np
 
 from steadybench.stats.noise import ASSUMED_NOISE, ENOUGH_RUNS, LEAST_NOISE, ROUNDING, noise_of
 from steadybench.stats.steps import SETTLED_RUNS, StepFit, fit_steps
-from steadybench.stats.table import Flags, Floats, Integers, count, last, median, relative, rescaled
+from steadybench.stats.table import (
+    Flags,
+    Floats,
+    Integers,
+    count,
+    last,
+    median,
+    relative,
+    rescaled,
+    trailing,
+)
 from steadybench.stats.tails import bound, tail
 
 # The level is the median of at most this many runs: older ones bring drift, fewer bring noise.
@@ -54,6 +64,7 @@ class Shifts(NamedTuple):
 
     level: Floats
     divisor: Floats
+    noise: Floats
     shift: Floats
     reach: Floats  # half the width of the shift's interval
     rise: Floats  # the least rise that would be a change
@@ -110,13 +121,17 @@ def shifts_of(histories: Histories) -> Shifts:
 
     changed = (score > needed) & (spikes == 0)
     from_level = np.where(np.abs(levels.to_level) > size, shift - levels.to_level, 0)
-    old_spikes = _spikes(past[:, :-2], centre + levels.to_level, away[:, :-2], from_level)
+    # The runs that are still there have not come back.
+    level = centre + levels.to_level
+    there = trailing((past - level[:, None]) * from_level[:, None] > from_level[:, None] ** 2 / 2)
+    old_spikes = _spikes(past, level, np.where(there, 0, away), from_level)
     looks = size > np.where(short, noise, bound(_SUSPICION_RATE, _TAILS) * error)
     doubt = _ERROR_SHARE * error
     far = (size + doubt > np.log1p(histories.threshold + _MARGIN)) & (matters | (divisor == 0))
     return Shifts(
         level=levels.base,
         divisor=divisor,
+        noise=noise,
         shift=shift,
         reach=bound(_INTERVAL_RATE, _TAILS) * widened,
         rise=bar(1),

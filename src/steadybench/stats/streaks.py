@@ -4,13 +4,16 @@ Assumes that successive runs are about independent, but for lone spikes. A serie
 streak as long before, and come back, is not believed.
 """
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from steadybench.stats.noise import ENOUGH_RUNS
+from steadybench.stats.segments import middle
 from steadybench.stats.shift import APART, HABIT, Histories, noise_between_runs
-from steadybench.stats.table import Flags, Integers, count, last, median, relative
+from steadybench.stats.table import Flags, Integers, count, last, median, relative, trailing
 
 # A longer streak that matters is found as a step.
 _LONGEST = 8
@@ -22,11 +25,32 @@ _ERRORS, _ERRORS_OF_FEW = 3.7, 5.5
 _SHARE, _EXCUSED = 0.4, 5
 # A series that was this share of the way there in this share of its runs has not moved.
 _THERE, _OFTEN = 0.75, 0.2
+# Runs this many times as far from the level as those before them are a change of their own.
+_FURTHER = 2.5
 
 
 class Streaks(NamedTuple):
     length: Integers  # 0 where there is none
     level_runs: Integers  # how many runs before it give the old level
+
+
+class Stage(NamedTuple):
+    age: int  # how many runs from the end it begins
+    before: float
+    after: float
+
+
+def stages_of(level: float, streak: Sequence[float], noise: float) -> list[Stage]:
+    """A streak, cut where all that follows is much further still. `noise` is in its unit."""
+    away = [abs(value - level) for value in streak]
+    for at in range(1, len(streak)):
+        near, far = max(away[:at]), min(away[at:])
+        if far > _FURTHER * near and far - near > APART * noise:
+            first = middle(streak[:at])
+            if abs(first - level) < APART * noise / math.sqrt(at):
+                return stages_of(level, streak[at:], noise)
+            return [Stage(len(streak), level, first), *stages_of(first, streak[at:], noise)]
+    return [Stage(len(streak), level, middle(streak))]
 
 
 def streaks_of(histories: Histories, stretch: Integers) -> Streaks:
@@ -47,7 +71,7 @@ def streaks_of(histories: Histories, stretch: Integers) -> Streaks:
         errors = size / (noise * np.sqrt(1 / runs + 1 / level_runs))
         strength = errors / np.where(short | (runs == 2), _ERRORS_OF_FEW, _ERRORS)
         weakest = np.sort(offsets[:, -runs:], axis=1)[:, runs // _EXCUSED]
-        agree = weakest > np.minimum(_SHARE * size, APART * noise)
+        agree = np.minimum(weakest, offsets[:, -runs]) > np.minimum(_SHARE * size, APART * noise)
         agree &= offsets[:, -1] > _SHARE * weakest
         # A coarse clock has few values, and noise from successive runs makes too little of them.
         there = (offsets[:, :-runs] > _THERE * size[:, None]) & last(before, earlier)
@@ -58,7 +82,7 @@ def streaks_of(histories: Histories, stretch: Integers) -> Streaks:
         best, length = np.where(better, strength, best), np.where(better, runs, length)
         apart[better] = (offsets > APART * noise[:, None])[better]
     # A run that already stood apart belongs to the streak, even if those after it went further.
-    leading = np.cumprod((apart | last(table, length))[:, ::-1], axis=1).sum(axis=1)
+    leading = trailing(apart | last(table, length)).sum(axis=1)
     length = np.minimum(leading, stretch - 1)
     return Streaks(length, np.minimum(stretch - length, _LEVEL_RUNS))
 
@@ -66,7 +90,7 @@ def streaks_of(histories: Histories, stretch: Integers) -> Streaks:
 def _seen_before(far: Flags, runs: int) -> Flags:
     """Whether a row was as far away for `runs` runs on end. Habitual spikes may come in twos."""
     # Those just before the streak have not come back.
-    far = far & ~np.cumprod(far[:, ::-1], axis=1, dtype=np.bool_)[:, ::-1]
+    far = far & ~trailing(far)
     totals = np.cumsum(np.pad(far, ((0, 0), (runs, 0))), axis=1)
     seen: Flags = (totals[:, runs:] - totals[:, :-runs] == runs).any(axis=1)
     return seen | ((runs == 2) & (totals[:, -1] >= HABIT))

@@ -23,12 +23,17 @@ def last(table: Floats, counts: Integers) -> Flags:
     return np.arange(table.shape[1], 0, -1) <= counts[:, None]
 
 
+def trailing(flags: Flags) -> Flags:
+    """Those of each row that reach its end without a gap."""
+    return np.logical_and.accumulate(flags[:, ::-1], axis=1)[:, ::-1]
+
+
 def count(table: Floats) -> Integers:
     counts: Integers = np.count_nonzero(~np.isnan(table), axis=1)
     return counts
 
 
-def quantile(table: Floats, share: float) -> Floats:
+def quantile(table: Floats, share: float | Floats) -> Floats:
     """Of each row; 0 for an empty one. Many times faster than `np.nanquantile` on short rows."""
     if not table.size:
         return np.zeros(len(table))
