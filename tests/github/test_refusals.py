@@ -234,7 +234,7 @@ def filled(kind, text, number, date):
         case inspect.LiteralType():
             return next((v for v in ("ok", "regressed") if v in kind.values), kind.values[0])
     plain = {"Str": text, "Float": number, "Int": 10**18, "Bool": False, "DateTime": date}
-    return plain[type(kind).__name__.removesuffix("Type")]
+    return (plain | {"Any": text})[type(kind).__name__.removesuffix("Type")]
 
 
 @pytest.mark.parametrize(
@@ -265,7 +265,7 @@ def test_no_field_of_an_artifact_adds_markup_names_a_file_or_breaks_a_job(hub, n
     assert "reference_scale" not in stored
     chosen = "name|id|hash|commit|variant|open_event|former_machine|suite_url|repository"
     assert set(re.findall(rf'"({chosen})": ?"\.\./', stored)) <= {"name"}  # that of a device
-    assert not re.search("further_runs|profiles", stored)
+    assert not re.search('further_runs|profiles|"programs"', stored)
 
 
 def test_3000_rows_fit_the_comment_and_are_all_in_the_summary(hub):

@@ -104,4 +104,4 @@ def test_each_refusal_of_the_kernel_has_its_remedy(tmp_path, error, level, remed
 
 
 def test_an_event_that_does_not_exist_cannot_be_opened():
-    assert counters.obstacle_to(counters.Event(1, 10**6)) is not None
+    assert counters.obstacle_to(counters.PerfEvent(1, 10**6)) is not None
