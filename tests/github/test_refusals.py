@@ -262,7 +262,7 @@ def test_no_field_of_an_artifact_adds_markup_names_a_file_or_breaks_a_job(hub, n
     assert [path.rpartition("/")[0] for path in hub.stored()] == ["ab/PR_7_PVC", "runs/PR_7_PVC"]
     stored = "".join(git(hub.bare, "cat-file", "blob", blob) for blob in hub.stored().values())
     assert date[:5] not in stored
-    assert "reference_scale" not in stored
+    assert set(re.findall(r'"reference_(?:scale|value)": ?([^,}]+)', stored)) <= {"1.0"}
     chosen = "name|id|hash|commit|variant|open_event|former_machine|suite_url|repository"
     assert set(re.findall(rf'"({chosen})": ?"\.\./', stored)) <= {"name"}  # that of a device
     assert not re.search('further_runs|profiles|"programs"', stored)
