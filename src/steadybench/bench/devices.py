@@ -17,7 +17,7 @@ _SPIN_KERNEL = f"""extern "C" __global__ void spin() {{
 }}"""
 
 
-class Device:
+class GpuLibrary:
     def wait(self, result: object) -> None:
         """Returns when the work of the call that gave `result` is done."""
         raise NotImplementedError
@@ -27,7 +27,7 @@ class Device:
         raise NotImplementedError
 
 
-class DeviceWithEvents(Device):
+class LibraryWithEvents(GpuLibrary):
     def spinner(self) -> Callable[[], object]:
         """Its result queues work that keeps the device busy and leaves the cache alone."""
         raise NotImplementedError
@@ -40,7 +40,7 @@ class DeviceWithEvents(Device):
         raise NotImplementedError
 
 
-class Torch(DeviceWithEvents):
+class Torch(LibraryWithEvents):
     def __init__(self, torch: Any, kind: str) -> None:
         self._torch, self._kind, self._api = torch, kind, getattr(torch, kind)
         used = [i for i in range(self._api.device_count()) if self._api.memory_allocated(i)]
@@ -72,7 +72,7 @@ class Torch(DeviceWithEvents):
         return float(start.elapsed_time(end))
 
 
-class CuPy(DeviceWithEvents):
+class CuPy(LibraryWithEvents):
     def __init__(self, cupy: Any) -> None:
         self._cupy = cupy
 
@@ -94,7 +94,7 @@ class CuPy(DeviceWithEvents):
         return float(self._cupy.cuda.get_elapsed_time(start, end))
 
 
-class Jax(Device):
+class Jax(GpuLibrary):
     """JAX can wait only for given arrays, and does not show the stream that events would need."""
 
     def __init__(self, jax: Any, returns_arrays: bool) -> None:
@@ -107,13 +107,13 @@ class Jax(Device):
         return lambda: self._jax.numpy.zeros(_FLUSH_WORDS, "int32").block_until_ready()
 
 
-def in_use(result: object) -> list[Device]:
+def in_use(result: object) -> list[GpuLibrary]:
     """Asked after a case's first call, which gave `result`: libraries start their devices late.
 
     The library that made the result comes first. Its events and its cache are the ones that count.
     """
     torch, cupy, jax = map(sys.modules.get, ("torch", "cupy", "jax"))
-    devices: list[Device] = []
+    devices: list[GpuLibrary] = []
     for kind in ("cuda", "xpu"):
         if hasattr(torch, kind) and getattr(torch, kind).is_initialized():
             devices.append(Torch(torch, kind))

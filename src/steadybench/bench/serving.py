@@ -22,7 +22,7 @@ _TAKES = frozenset({"renew", "values"})
 _MOST_ITERATIONS = 2**30
 
 
-class Server:
+class CaseServer:
     """Keeps one case set up at a time, so that the memory of the others is free."""
 
     def __init__(self, file: str) -> None:
@@ -144,7 +144,7 @@ def main(arguments: Sequence[str]) -> str | int:
     problem = _problem_of(DECLARED)
     if problem:
         return f"{os.path.basename(file)}: {problem}"
-    server = Server(file)
+    server = CaseServer(file)
     print(json.dumps([_listed(case) for case in DECLARED]), file=answers, flush=True)
     for line in requests:
         print(json.dumps(server.answer(line)), file=answers, flush=True)

@@ -7,7 +7,7 @@ from itertools import repeat
 from time import perf_counter_ns
 from types import CoroutineType, GeneratorType
 
-from steadybench.bench.devices import DeviceWithEvents, in_use
+from steadybench.bench.devices import LibraryWithEvents, in_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _LONG_CALL = 100_000_000  # too long to be thrown away
 _LEAD_IN = 3  # gaps queued ahead of a slice, since a process that was frozen starts slowly
 
 
-class Slice:
+class Batches:
     """The time of a call in each batch, and over all of them."""
 
     def __init__(self, spans: list[float], sizes: list[int]) -> None:
@@ -60,7 +60,7 @@ class Timer:
         span = perf_counter_ns() - start
         self._gap = self._chosen_gap()
         counts = warming_up and span > _LONG_CALL and not self._gap
-        self._first = Slice([span], [1]) if counts else None
+        self._first = Batches([span], [1]) if counts else None
 
     def _chosen_waits(self) -> list[Callable[[Any], object]]:
         wait = self._timed.wait
@@ -79,8 +79,8 @@ class Timer:
             raise ValueError("cold_l2 needs a GPU in use by PyTorch, CuPy or JAX")
         return self._devices[0].flusher() if self._timed.cold_l2 else None
 
-    def _device_with_events(self) -> DeviceWithEvents:
-        if self._devices and isinstance(self._devices[0], DeviceWithEvents):
+    def _device_with_events(self) -> LibraryWithEvents:
+        if self._devices and isinstance(self._devices[0], LibraryWithEvents):
             return self._devices[0]
         raise ValueError("clock='device' needs a GPU in use by PyTorch or CuPy")
 
@@ -88,7 +88,7 @@ class Timer:
         for wait in (*self._waits, *(device.wait for device in self._devices)):
             wait(result)
 
-    def measure(self, iterations: int, singly: bool = False) -> Slice:
+    def measure(self, iterations: int, singly: bool = False) -> Batches:
         """`singly` is for percentiles, of which a batch would hide the slowest calls."""
         first, self._first = self._first, None
         if first and iterations == 1:
@@ -101,11 +101,11 @@ class Timer:
             if collecting:
                 gc.enable()
 
-    def _take(self, iterations: int, singly: bool) -> Slice:
+    def _take(self, iterations: int, singly: bool) -> Batches:
         if self._timed.clock == "device":
-            return Slice(self._by_events(iterations), [1] * iterations)
+            return Batches(self._by_events(iterations), [1] * iterations)
         if self._waits or self._gap:
-            return Slice(self._awaited(iterations), [1] * iterations)
+            return Batches(self._awaited(iterations), [1] * iterations)
         call = self._timed.call
         may_batch = iterations > _BATCHES and not singly
         short = may_batch and min(_batched(call, [1] * _TRIAL_CALLS)) < _SHORT_CALL
@@ -113,7 +113,7 @@ class Timer:
         spans = _batched(call, sizes)
         if self._devices:
             self._settle(call())  # JAX waits only for a result, and this one comes last
-        return Slice(spans, sizes)
+        return Batches(spans, sizes)
 
     def _awaited(self, iterations: int) -> list[float]:
         """Never in batches: calls would overlap, and the time would depend on a batch's size."""

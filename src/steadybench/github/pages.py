@@ -21,7 +21,7 @@ class Publishing(StrEnum):
     NEVER = "never"
 
 
-class Pages(Struct):
+class PagesSite(Struct):
     html_url: str | None = None
     public: bool | None = None
     build_type: str | None = None
@@ -44,7 +44,7 @@ class Dashboard(NamedTuple):
         if self.publishing == Publishing.NEVER:
             return None
         try:
-            pages = repository.if_any("/pages", Pages)
+            pages = repository.if_any("/pages", PagesSite)
             if pages is None or pages.is_from_branch:
                 problem = "in the repository's settings, give Pages the source GitHub Actions"
             elif self.publishing == Publishing.AUTO and pages.public and repository.facts().private:
@@ -68,7 +68,7 @@ def deploy(repository: Repository, artifact: int, commit: str, identity: str) ->
     for _ in range(_LONGEST_DEPLOYMENT // _PAUSE):
         found = repository.if_any(f"/pages/deployments/{commit}", _Deployment) or _Deployment()
         if found.status == "succeed":
-            return repository.client.get(f"{repository.path}/pages", Pages).html_url
+            return repository.client.get(f"{repository.path}/pages", PagesSite).html_url
         if found.status.removeprefix("deployment_") in _FAILED:
             raise GitHubError(f"Pages did not deploy the dashboard: {found.status}")
         time.sleep(_PAUSE)

@@ -29,20 +29,20 @@ class Post(Struct):
     user: User | None = None  # None once the account is deleted
 
 
-class _Repository(Struct):
+class _RepositoryBody(Struct):
     full_name: str
 
 
-class _End(Struct):
+class _PullEnd(Struct):
     sha: Hash
-    repo: _Repository | None = None  # None once a fork is deleted
+    repo: _RepositoryBody | None = None  # None once a fork is deleted
 
 
 class Pull(Struct):
     number: int
     state: str
-    head: _End
-    base: _End
+    head: _PullEnd
+    base: _PullEnd
 
     @property
     def from_fork(self) -> bool:
@@ -53,7 +53,7 @@ class _Permission(Struct):
     permission: str
 
 
-class _Commit(Struct):
+class _CommitBody(Struct):
     sha: Hash
 
 
@@ -87,7 +87,7 @@ class Repository:
         return self.client.get(f"{self.path}/pulls/{number}", Pull)
 
     def full_hash(self, commit: str) -> str:
-        return self.client.get(f"{self.path}/commits/{quote(commit, safe='')}", _Commit).sha
+        return self.client.get(f"{self.path}/commits/{quote(commit, safe='')}", _CommitBody).sha
 
     def leads_to(self, commit: str, tip: str) -> bool:
         found = self.if_any(f"/compare/{commit}...{tip}?per_page=1", _Ancestry)

@@ -21,7 +21,7 @@ class _Label(Struct):
     name: str
 
 
-class _Group(Struct):
+class _RunnerGroup(Struct):
     id: int
     name: str
     allows_public_repositories: bool
@@ -50,10 +50,10 @@ class _PrivateForks(Struct):
 class Fleet(NamedTuple):
     """The runners that the repository can use, each with its organisation's group, if any."""
 
-    runners: list[tuple[_Runner, _Group | None]]
+    runners: list[tuple[_Runner, _RunnerGroup | None]]
     unread: list[Finding]
 
-    def labelled(self, label: str) -> list[tuple[_Runner, _Group | None]]:
+    def labelled(self, label: str) -> list[tuple[_Runner, _RunnerGroup | None]]:
         return [
             (runner, group)
             for runner, group in self.runners
@@ -73,7 +73,7 @@ def read_fleet(repository: Repository, facts: Facts) -> Fleet:
     path = f"/orgs/{quote(facts.owner.login)}/actions/runner-groups"
     name = facts.full_name.partition("/")[2]
     try:
-        for group in pages(path, _Group, "runner_groups", visible_to_repository=name):
+        for group in pages(path, _RunnerGroup, "runner_groups", visible_to_repository=name):
             members = pages(f"{path}/{group.id}/runners", _Runner, "runners")
             fleet.runners.extend((runner, group) for runner in members)
     except GitHubError as error:
@@ -116,7 +116,9 @@ def _availability(label: str, runners: Sequence[_Runner]) -> Finding:
     return finding("unusable", label, detail, "start the runner's service on that machine")
 
 
-def _access(label: str, group: _Group, facts: Facts, installed: Installed) -> Iterator[Finding]:
+def _access(
+    label: str, group: _RunnerGroup, facts: Facts, installed: Installed
+) -> Iterator[Finding]:
     place = f"the runner group {group.name}"
     if not facts.private and not group.allows_public_repositories:
         detail = f"{place} takes no jobs from public repositories"

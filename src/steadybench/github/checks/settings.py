@@ -9,7 +9,7 @@ from msgspec import Struct
 from steadybench.github.checks.installed import Installed
 from steadybench.github.checks.looking import finding
 from steadybench.github.client import GitHubError
-from steadybench.github.pages import Pages
+from steadybench.github.pages import PagesSite
 from steadybench.github.repository import Facts, Repository
 from steadybench.model.hardware import Finding
 
@@ -122,7 +122,7 @@ def pages_findings(repository: Repository, facts: Facts, installed: Installed) -
     if installed.texts and not installed.deploys:
         yield finding("absent", "Pages", "the workflows do not deploy the dashboard")
         return
-    pages = repository.if_any("/pages", Pages)
+    pages = repository.if_any("/pages", PagesSite)
     if pages is None and not facts.has_pages:
         yield finding("unusable", "Pages", "turned off, so there is no dashboard", _SOURCE)
         return
