@@ -43,7 +43,7 @@ _OLD_STATE = {
         "Average Global Memory Throughput": {"value": {"value": "2500000000"}},
     },
 }
-_COPY = "copy Device=0 T=F32 N=1024"
+_COPY = "copy Device=0 N=1024 T=F32"
 _NVBENCH = {_COPY: 0.25, f"{_COPY} [bandwidth]": 2.5}
 NVBENCH_CSV = """\
 Benchmark,Device,Device Name,T,N (pow2),N,Skipped,Samples,CPU Time (sec),Noise (%),GPU Time (sec),\

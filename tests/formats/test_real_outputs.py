@@ -115,3 +115,67 @@ def test_readers_give_the_values_that_upstream_took_from_the_same_output(history
                 assert pytest.approx(entry["value"]) in [r.value for r in results], entry["label"]
                 checked[entry["suite"]] += 1
     assert checked.keys() == how.keys()
+
+
+L, H = True, False
+CONVERSION = "copy_type_conversion_sweep Device=0 In=I8 Out="
+A100, CUTLASS = "device=NVIDIA A100-SXM4-40GB", "cutlass_simt_sgemm_128x128_8x2_nn_align1"
+APPEND = "BenchmarkAppendMsgitem-4 pkg=github.com/gofiber/fiber/v3/middleware"
+PUBLIC = {
+    "nvbench.json": {
+        "simple Device=0": (0.00100347, "s", L),
+        f"{CONVERSION}I16": (0.000654376, "s", L),
+        f"{CONVERSION}I16 [bandwidth]": (307.662, "GB/s", H),
+        f"{CONVERSION}I8": "skipped",
+    },
+    "nccl-tests.txt": {
+        "out-of-place size=32 type=float": (89, "us", L),
+        "in-place size=8589934592 type=float [busbw]": (226.16, "GB/s", H),
+    },
+    "nvbandwidth.json": {
+        "host_to_device_memcpy_ce row=0 column=0": (56.3829, "GB/s", H),
+        "host_device_latency_sm row=0 column=0": (574.737, "ns", L),
+        "device_to_device_memcpy_read_ce": "skipped",
+    },
+    "babelstream.txt": {"Copy": (433182.244, "MB/s", H), "Triad": (436491.299, "MB/s", H)},
+    "clpeak.txt": {
+        f"Global memory bandwidth float {A100}": (1292.96, "GB/s", H),
+        f"Kernel launch latency {A100}": (5.76, "us", L),
+    },
+    "cutlass-profiler.csv": {
+        CUTLASS: (481.022, "ms", L),
+        f"{CUTLASS} [GFLOPs]": (18287.4, "GFLOPs", H),
+    },
+    "catch2.xml": {
+        "Scenario: Short scenario/Given: a cache/When: it is warm/Then: lookups are fast/lookup": (
+            *(4.81869, "ns", L),
+        ),
+        "Plain/Fibonacci 9": (20.312, "ns", L),
+    },
+    "criterion.txt": {
+        "execution/naive/select_1_column/10": (7.7152, "\N{MICRO SIGN}s", L),
+        "execution/naive/select_1_column/10 [throughput]": (1.2961, "Melem/s", H),
+    },
+    "bencher.json": {"tests::benchmark_a": (3247, "ns", L)},
+    "go.txt": {f"{APPEND}/cache": (55.76, "ns/op", L), f"{APPEND}/csrf": (0.3733, "ns/op", L)},
+    "github-action-benchmark.json": {
+        "My Custom Bigger Is Better Benchmark - Throughput": (70, "req/s", H)
+    },
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_output_is_recognised_and_read(shared, cli, name):
+    file, form, flags = shared / "samples" / "public" / name, name.partition(".")[0], ""
+    if form == "cutlass-profiler":
+        form = "csv"
+        flags = "--label-column Operation --value-column Runtime --value-column GFLOPs --unit ms"
+    assert f"looks like {form}." in cli("import", file).err
+    outcome = cli("import", file, "--from", form, "--save", "n", "--format", "json", *flags.split())
+    found = {
+        r["label"]: r["status"]
+        if r["value"] is None
+        else (pytest.approx(r["value"], rel=5e-6), r["unit"], r["lower_is_better"])
+        for r in outcome.json["results"]
+    }
+    assert (outcome.code, {label: found[label] for label in PUBLIC[name]}) == (0, PUBLIC[name])

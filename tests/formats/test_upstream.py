@@ -106,7 +106,7 @@ def test_export_gives_a_label_that_suites_share_their_names():
     assert [entry["label"] for entry in exported["results"]] == ["l0 copy", "cuda copy"]
 
 
-@given(st.dictionaries(st.text(), st.floats(allow_nan=False, allow_infinity=False), max_size=4))
+@given(st.dictionaries(st.text(), st.floats(0, 1e308, exclude_min=True), max_size=4))
 def test_any_run_survives_export(written):
     original = run(*(result(label, value) for label, value in written.items()))
     found = decode(result_file(original), "file")

@@ -15,6 +15,14 @@ from steadybench.model.units import conversion, format_value, lower_is_better
         ("t/s", "tokens/s", 1),
         ("ns/op", "us/op", 0.001),
         ("instr", "instructions", 1),
+        ("Gb/s", "Mb/s", 1000),
+        ("Gbps", "Mbit/s", 1000),
+        ("TFLOPS", "GFLOP/s", 1000),
+        ("Melem/s", "Kelem/s", 1000),
+        ("Megabytes", "KiB", 1e6 / 1024),
+        ("GHz", "MHz", 1000),
+        ("mJ", "J", 0.001),
+        ("kreq/s", "req/min", 60_000),
     ],
 )
 def test_conversions(source, target, factor):

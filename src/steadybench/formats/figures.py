@@ -66,6 +66,8 @@ def _usual(
     reader: Format, how: Interpretation, readings: list[Reading]
 ) -> tuple[Interpretation, list[Reading]]:
     kept = [r for r in readings if reader.any_metric or r.metric in ("", *reader.usual)]
+    if reader.usual:  # a case that has only other figures must not vanish
+        kept += _lacking(readings, kept, Reading.failed, reader.usual[0])
     metrics = dict.fromkeys(
         [*reader.usual, *(reading.metric for reading in kept if reading.metric)]
     )
@@ -75,11 +77,19 @@ def _usual(
 def _figure(readings: list[Reading], metric: str) -> list[Reading]:
     """A figure that only some cases have is no fault. One that none has is."""
     found = [reading for reading in readings if reading.metric in ("", metric)]
-    labels = {reading.label for reading in found}
-    lacking = {reading.label: reading for reading in readings if reading.label not in labels}
     outcome = Reading.skipped if any(reading.metric for reading in found) else Reading.failed
-    reason = Interpreting.NO_FIGURE(metric=metric)
-    return found + [outcome(structs.replace(r, unit=""), reason) for r in lacking.values()]
+    return found + _lacking(readings, found, outcome, metric)
+
+
+def _lacking(
+    readings: list[Reading],
+    found: list[Reading],
+    outcome: Callable[[Reading, str], Reading],
+    metric: str,
+) -> list[Reading]:
+    labels, reason = {reading.label for reading in found}, Interpreting.NO_FIGURE(metric=metric)
+    cases = {reading.label: reading for reading in readings if reading.label not in labels}
+    return [outcome(structs.replace(r, unit="", metric=metric), reason) for r in cases.values()]
 
 
 def _sampled(reader: Format, first: str, printed: Callable[[str], list[Reading]]) -> list[Reading]:

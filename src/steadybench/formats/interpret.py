@@ -77,9 +77,9 @@ def _final(
         text = quoted(f"{label} {reading.unit}")
         reading = structs.replace(reading.failed(Interpreting.NOT_UTF8(text=text)), unit="")
     how = _for_metric(how, reading)
-    if not signed and _is_impossible(reading, reading.unit or how.unit or ""):
-        value = f"{reading.value:g} {reading.unit or how.unit}"
-        reading = reading.failed(Interpreting.IMPOSSIBLE(value=value))
+    unit = reading.unit or how.unit or ""
+    if not signed and (value := _impossible(reading, unit)) is not None:
+        reading = reading.failed(Interpreting.IMPOSSIBLE(value=f"{value:g} {unit}"))
     reading = _in_unit(reading, how)
     directions = how.lower_is_better, reading.lower_is_better, units.lower_is_better(reading.unit)
     said = [direction for direction in directions if direction is not None]
@@ -96,13 +96,12 @@ def _final(
     )
 
 
-def _is_impossible(reading: Reading, unit: str) -> bool:
-    """Programs print 0 or -1 for "none". A count, a size or a share may rightly be either."""
-    if reading.value is None or reading.value > 0:
-        return False
-    if units.is_time(unit):
-        return reading.value < 0 or not reading.may_be_zero
-    return reading.value < 0 and units.lower_is_better(unit) is False
+def _impossible(reading: Reading, unit: str) -> float | None:
+    """A single timing may be rounded to zero, but none is negative."""
+    value = min(reading.samples, default=0.0)
+    value = value if value < 0 else reading.value or 0.0
+    is_excused = reading.value is None or (reading.may_be_zero and value == 0)
+    return value if not is_excused and units.cannot_be(value, unit) else None
 
 
 def _metric(reading: Reading, how: Interpretation) -> str:

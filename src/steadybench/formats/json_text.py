@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from steadybench.formats.limits import check_results, check_values
+from steadybench.formats.limits import check_values
 from steadybench.formats.numbers import as_text, quoted
 from steadybench.model.errors import FormatError
 
@@ -113,14 +113,6 @@ def _decode_at(text: str, start: int) -> tuple[Any, int]:
             if not cut or start + size >= len(text):
                 return error, max(error.pos, 1)
         size *= 8
-
-
-def entries_in(text: str, source: str, key: str) -> list[dict[str, Any]]:
-    """The objects in the lists that the documents in `text` have under `key`."""
-    documents = find_objects(text, source, key)
-    entries = [entry for document in documents for entry in objects_under(document, key, source)]
-    check_results(len(entries), source)
-    return entries
 
 
 def objects_under(

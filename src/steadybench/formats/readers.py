@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import structs
 
@@ -118,7 +119,7 @@ def output_of(text: str, source: str, log: str = "") -> Output:
 
 
 def _plain(text: str) -> str:
-    text = without_colour(text.replace("\ufeff", ""))
+    text = normalize("NFC", without_colour(text.replace("\ufeff", "").replace("\xa0", " ")))
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

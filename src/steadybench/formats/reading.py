@@ -67,8 +67,11 @@ class Reading(Struct, frozen=True, kw_only=True):
 
     def measured(self, place: str, value: object, unit: str, **known: Any) -> "Reading":
         """With the number that was printed at `place`; a failure if it is none."""
+        timings = known.pop("samples", None)
+        if value is None:
+            return structs.replace(self, **known).failed(f"{place}: it has no value")
         try:
-            samples = samples_of(known.pop("samples", None))
+            samples = samples_of(timings)
             return structs.replace(
                 self, value=number_of(value), unit=unit, samples=samples, **known
             )

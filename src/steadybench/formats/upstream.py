@@ -12,8 +12,10 @@ from msgspec import Struct
 from steadybench.formats.upstream_errata import corrected
 from steadybench.model.benchmark import Info
 from steadybench.model.errors import FormatError
+from steadybench.model.notes.reading import Interpreting
 from steadybench.model.result import UNKNOWN_SUITE, Result
 from steadybench.model.run import Commit, Run
+from steadybench.model.units import cannot_be
 
 UNKNOWN = "Unknown"
 LIST_SEPARATOR = "; "  # between the items of a platform fact that upstream keeps as a list
@@ -167,6 +169,8 @@ def _result(entry: _Written) -> Result:
         value, reason = None, f"the value is not a finite number: {value!r:.200}"
     elif entry.passed is False:
         value, reason = None, "upstream recorded that it did not pass"
+    elif cannot_be(value, unit):
+        value, reason = None, Interpreting.IMPOSSIBLE(value=f"{value:g} {unit}")
     stddev = entry.stddev
     return Result(
         suite=entry.suite or UNKNOWN_SUITE,

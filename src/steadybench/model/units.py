@@ -121,6 +121,11 @@ def is_time(unit: str) -> bool:
     return _amount_and_per(unit)[0] == "time" and bool(lower_is_better(unit))
 
 
+def cannot_be(value: float, unit: str) -> bool:
+    """Programs print 0 or -1 for "none". A count, a size or a share may rightly be either."""
+    return value <= 0 and (is_time(unit) or (value < 0 and lower_is_better(unit) is False))
+
+
 def format_value(value: float, unit: str = "") -> str:
     """Four significant digits and the unit, the same in every locale."""
     number = f"{value:.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"

@@ -20,14 +20,14 @@ from steadybench.tasks.importing import Origin
 _Mark = tuple[str, str, tuple[float | None, ...]]  # a machine, a commit, and a suite's values there
 
 
-class History(NamedTuple):
+class ForeignHistory(NamedTuple):
     runs: list[Run]  # oldest first
     names_machines: bool  # if not, its runs are given the name of whichever machine imports them
 
 
 def history_of(
     files: Sequence[Path], how: Interpretation, suite: str, origin: Origin
-) -> History | None:
+) -> ForeignHistory | None:
     """None if the files hold no history. The suites of one commit make one run."""
     snapshots = _snapshots(files, how)
     if not snapshots:
@@ -49,7 +49,7 @@ def history_of(
         run = runs.get(key) or _empty_run(snapshot, origin)
         results = readers.saved_results(how, snapshot.readings, suite or snapshot.suite, str(file))
         runs[key] = structs.replace(run, results=(*run.results, *results))
-    return History(list(runs.values()), bool(origin.machine or snapshots[0][1].machine))
+    return ForeignHistory(list(runs.values()), bool(origin.machine or snapshots[0][1].machine))
 
 
 def _snapshots(paths: Sequence[Path], how: Interpretation) -> list[tuple[Path, Snapshot]]:
@@ -78,7 +78,7 @@ def _empty_run(snapshot: Snapshot, origin: Origin) -> Run:
     )
 
 
-def store_history(history: History, store: Store) -> int:
+def store_history(history: ForeignHistory, store: Store) -> int:
     """Stores the suites that no earlier import brought, and returns the number of new runs."""
     name, added = history.runs[0].name, 0
     stored = Counter(
@@ -95,7 +95,7 @@ def store_history(history: History, store: Store) -> int:
     return added
 
 
-def _marks(run: Run, history: History) -> dict[str, _Mark]:
+def _marks(run: Run, history: ForeignHistory) -> dict[str, _Mark]:
     """Values and not labels, which an amendment may have changed since."""
     values: dict[str, list[float | None]] = {}
     for result in run.results:

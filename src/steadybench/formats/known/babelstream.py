@@ -6,15 +6,20 @@ from collections.abc import Iterator
 from steadybench.formats.identity import pooled, subject
 from steadybench.formats.numbers import optional_number, quoted
 from steadybench.formats.reading import Output, Reading
+from steadybench.formats.tables import TableRow, rows_under
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.units import conversion
 
-_TIMES = {"min_time": "min", "max_time": "max", "average_time": "av"}  # how their headings begin
+_TIMES = {"min": "min_time", "max": "max_time", "avg": "average_time", "average": "average_time"}
+_TIME = re.compile(rf"({'|'.join(_TIMES)})(?:_runtime)?")
 _RATE = re.compile(r"(?:max_)?([kmgt])(i?)b(?:ytes)?(?:/s|/sec|_per_sec)")
-_KERNELS = {"copy", "mul", "add", "triad", "dot", "nstream", "scan"}
-_FACT = re.compile(r"(Implementation|Precision|Array size|Number of elements): *+(.+)")
-_DEVICE = re.compile(r"Using \S++ device:? (.+)")
+_KERNELS = {"Copy", "Mul", "Add", "Triad", "Dot", "Nstream"}
+_ROW = re.compile(r"\w++(?:\s++\d++\.\d++){4}")
+_PHASES = {"phase", "init", "read"}  # a table of their own, which measures no kernel
+_FACT = re.compile(
+    r"(?:(Implementation|Precision|Array size|Number of elements):|Using \S++ device:?) *+(.+)"
+)
 _TRIAD_ONLY = re.compile(r"Bandwidth \((\w++/s)\): *+(\S++)")
 _INVALID = re.compile(r"^(?:Validation failed|FAILED validation).*", re.MULTILINE)
 # A bandwidth of 10 TB/s fills its column, and runs into the next.
@@ -24,48 +29,37 @@ _USUAL_ELEMENTS = 2**25
 
 
 def read(output: Output, how: Interpretation) -> list[Reading]:
-    return pooled(_readings(output))
+    """A wrong result is told on standard error, and does not fail the program."""
+    readings = pooled(list(_from_csv(output)) or _from_text(output))
+    invalid = _INVALID.search(output.text) or _INVALID.search(output.log)
+    return [reading.failed(invalid[0]) for reading in readings] if invalid else readings
 
 
-def _readings(output: Output) -> Iterator[Reading]:
-    """A wrong result is told before the table, on standard error, and may not fail the program."""
+def _from_csv(output: Output) -> Iterator[Reading]:
+    for row in rows_under(output, ("function", "sizeof")):
+        kernel = row.cells.get("function", "")
+        if kernel.lower() not in _PHASES:
+            yield from _figures(_case(kernel, row.cells), row)
+
+
+def _from_text(output: Output) -> Iterator[Reading]:
     facts: dict[str, str] = {}
     header: list[str] = []
-    invalid = _INVALID.search(output.log)
-    is_printed = False
     for number, line in output.lines():
         place = f"{output.source}:{number}"
-        plain = _JOINED.sub(" ", line[:1000]).replace("(sec)", "").replace('"', "")
-        separator = next(
-            (mark for mark in ";\t" if mark in plain), "," if _has_commas(plain) else None
-        )
-        cells = [cell.strip() for cell in plain.strip(",;").split(separator)] or [""]
-        if line == "BabelStream" or (is_printed and cells[0].lower() in ("function", "phase")):
-            invalid = _INVALID.search(output.log) if is_printed else invalid
-            facts, is_printed = {} if line == "BabelStream" else facts, False
-        if fact := _FACT.fullmatch(line):
-            facts[fact[1]] = fact[2]
-        elif device := _DEVICE.fullmatch(line):
-            facts["device"] = device[1]
-        elif found := _INVALID.match(line):
-            invalid, is_printed = found, False
-        elif cells[0].lower() == "function":
+        cells = _JOINED.sub(" ", line[:1000]).replace("(sec)", "").split() or [""]
+        if line == "BabelStream":
+            facts, header = {}, []
+        elif fact := _FACT.fullmatch(line):
+            facts[fact[1] or "device"] = fact[2]
+        elif cells[0] == "Function":
             header = [cell.lower() for cell in cells]
         elif triad := _TRIAD_ONLY.fullmatch(line):
-            reading = _case("Triad", facts).measured(place, triad[2], triad[1], metric="bandwidth")
-            yield reading.failed(invalid[0]) if invalid else reading
-        elif header and cells[0].lower() in _KERNELS:
-            row, is_printed = dict(zip(header, cells, strict=False)), True
-            case = _case(cells[0], facts | row)
-            if invalid or len(cells) != len(header):
-                yield case.failed(invalid[0] if invalid else f"{place}: not a row: {quoted(line)}")
-            else:
-                yield from _figures(case, place, row)
-
-
-def _has_commas(line: str) -> bool:
-    """Whether they divide it. In the aligned table, one would be a locale's decimal mark."""
-    return bool(re.match(r"\w++ *+,", line))
+            yield _case("Triad", facts).measured(place, triad[2], triad[1], metric="bandwidth")
+        elif header and (cells[0] in _KERNELS or _ROW.fullmatch(line)):
+            problem = None if len(cells) == len(header) else f"not a whole row: {quoted(line)}"
+            row = TableRow(place, dict(zip(header, cells, strict=False)), problem)
+            yield from _figures(_case(cells[0], facts), row)
 
 
 def _case(kernel: str, facts: dict[str, str]) -> Reading:
@@ -84,19 +78,21 @@ def _case(kernel: str, facts: dict[str, str]) -> Reading:
     return subject(kernel, parameters, settings=settings, device=facts.get("device", ""))
 
 
-def _figures(case: Reading, place: str, row: dict[str, str]) -> Iterator[Reading]:
-    for heading, cell in row.items():
+def _figures(case: Reading, row: TableRow) -> list[Reading]:
+    found = []
+    for heading, cell in () if row.problem else row.cells.items():
         if rate := _RATE.fullmatch(heading):
             unit = f"{rate[1].upper()}{rate[2]}B/s"
-            yield case.measured(place, cell, unit, metric="bandwidth")
-        elif metric := next((m for m, start in _TIMES.items() if heading.startswith(start)), None):
-            yield case.measured(place, cell, "s", metric=metric)
+            found.append(case.measured(row.place, cell, unit, metric="bandwidth"))
+        elif time := _TIME.fullmatch(heading):
+            found.append(case.measured(row.place, cell, "s", metric=_TIMES[time[1]]))
+    return found or [case.failed(f"{row.place}: {row.problem or 'it has no bandwidth'}")]
 
 
 FORMAT = Format(
     read=read,
     expects="its table of Copy, Mul, Add, Triad and Dot, as text or with --csv",
     looks_like=(r"^BabelStream\s*$|^Function +\w+/s|^\W?function\W+num_times",),
-    metrics=("bandwidth", *_TIMES),
+    metrics=("bandwidth", *dict.fromkeys(_TIMES.values())),
     usual=("bandwidth",),
 )

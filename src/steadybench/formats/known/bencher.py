@@ -26,7 +26,7 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
             if entries == GIVEN_TWICE:
                 yield failure(name, f"{output.source}: two benchmarks have this name")
             for entry in objects_in(entries) or [{"measures": entries}]:
-                case = subject(name, object_in(entry.get("parameters")))
+                case = subject(name, dict(sorted(object_in(entry.get("parameters")).items())))
                 yield from _measures(case, object_in(entry.get("measures")), output.source)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from msgspec import structs
@@ -17,6 +16,7 @@ from steadybench.model.units import conversion
 
 _FAILURES = ("Expression", "Exception", "FatalErrorCondition", "Failure")
 _DEEPEST = 100
+_RULE = re.compile(r"-{20}|\.{20}")
 _WIDTH = 79
 _TIME = r"(\S++) ([nuµμm]?s|m)"
 _FIRST_ROW = re.compile(rf"(.*?) ?(?<!\S)\d++ \d++ {_TIME}")
@@ -69,12 +69,13 @@ def _from_console(output: Output) -> Iterator[Reading]:
     """A test's heading stands between two rules, above its place and a line of dots."""
     lines = [(number, line.rstrip()) for number, line in enumerate(output.text.split("\n"), 1)]
     lines = [(number, line[:1000]) for number, line in lines if line]
-    rules = [index for index, (_, line) in enumerate(lines) if line.startswith("-" * 20)]
+    rules = [(i, line[0]) for i, (_, line) in enumerate(lines) if _RULE.match(line)]
     headings = [
         (start, end)
-        for start, end in pairwise(rules)
-        if any(line.startswith("." * 20) for _, line in lines[end + 2 : end + 5])
-        and not any(line.startswith("." * 20) for _, line in lines[start:end])
+        for (start, first), (end, second), (_, third) in zip(
+            rules, rules[1:], rules[2:], strict=False
+        )
+        if first + second + third == "--."
     ]
     for (start, end), (following, _) in zip(
         headings, [*headings[1:], (len(lines), 0)], strict=False
@@ -152,5 +153,6 @@ FORMAT = Format(
     read=read,
     expects="benchmarks, with --reporter xml or console",
     looks_like=(r"<Catch2TestRun|<Catch name|^benchmark name +samples",),
+    metrics=("mean",),
     times_itself=True,
 )

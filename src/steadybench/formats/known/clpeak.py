@@ -28,7 +28,7 @@ _STATUS = re.compile(r"\[(unsupported|skipped|error)\] ?(.*)")
 _UNSUPPORTED = re.compile(r"No (\w++) precision support! Skipped")
 
 
-class _Device(NamedTuple):
+class _DeviceHeading(NamedTuple):
     backend: str
     platform: str
     name: str
@@ -41,10 +41,10 @@ class _Devices:
     def __init__(self) -> None:
         self._counts: Counter[tuple[str, str]] = Counter()
 
-    def next(self, backend: object, platform: object, name: object) -> _Device:
-        key = as_text(backend).replace("OpenCL", ""), as_text(name)
+    def next(self, backend: object, platform: object, name: object) -> _DeviceHeading:
+        key = re.sub("(?i)^opencl$", "", as_text(backend)), as_text(name)
         self._counts[key] += 1
-        return _Device(key[0], as_text(platform), key[1], self._counts[key])
+        return _DeviceHeading(key[0], as_text(platform), key[1], self._counts[key])
 
 
 def read(output: Output, how: Interpretation) -> list[Reading]:
@@ -52,7 +52,7 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
     return numbered(next(filter(None, (list(one(output, _Devices())) for one in layouts)), []))
 
 
-def _reading(device: _Device, test: object, entry: Record, place: str) -> Reading:
+def _reading(device: _DeviceHeading, test: object, entry: Record, place: str) -> Reading:
     title = as_text(test).replace("_", " ")
     name = f"{title[:1].upper()}{title[1:]} {as_text(entry.get('metric'))}".strip()
     which = device.name if device.ordinal == 1 else f"{device.name} #{device.ordinal}"
@@ -62,7 +62,9 @@ def _reading(device: _Device, test: object, entry: Record, place: str) -> Readin
         device=device.name,
         settings={"platform": device.platform},
     )
-    status, unit = as_text(entry.get("status")) or "ok", as_text(entry.get("unit"))
+    status, unit = as_text(entry.get("status")).lower() or "ok", as_text(entry.get("unit"))
+    if not title:
+        return failure(None, f"{place}: it names no test")
     if status != "ok":
         outcome = case.skipped if status in ("unsupported", "skipped") else case.failed
         return outcome(as_text(entry.get("reason")) or status)
@@ -85,7 +87,7 @@ def _from_xml(output: Output, devices: _Devices) -> Iterator[Reading]:
                     yield from _xml_test(device, test, output.source)
 
 
-def _xml_test(device: _Device, test: Element, source: str) -> Iterator[Reading]:
+def _xml_test(device: _DeviceHeading, test: Element, source: str) -> Iterator[Reading]:
     for node in list(test) or [test] * bool((test.text or "").strip()):
         metric = "" if node is test else node.get("name", node.tag)
         entry = test.attrib | node.attrib | {"metric": metric, "value": node.text}

@@ -42,6 +42,8 @@ def _rows(output: Output, how: Interpretation) -> Iterator[Reading]:
         if not (row := _ROW.match(line)):
             continue
         cells = _cells(row["cells"])
+        if len(cells) > _COLUMNS and all(map(_UNIT.fullmatch, cells[_COLUMNS - 2 : _COLUMNS])):
+            del cells[_COLUMNS:]  # such as remarks that a spreadsheet added
         word = cells[0].upper() if cells else ""
         if _WORD.fullmatch(word) and word == cells[-1].upper():
             yield (skip if word in _NOT_RUN else failure)(row["case"], word)

@@ -23,6 +23,7 @@ _RATES = {"bytes": "B/s", "elements": "elem/s", "bits": "b/s"}
 
 def read(output: Output, how: Interpretation) -> list[Reading]:
     documents = find_objects(output.text, output.source, "typical|median_abs_dev")
+    documents = [one for one in documents if one.get("reason") != "group-complete"]
     readings = [reading for one in documents for reading in _from_json(one, output.source)]
     return numbered(readings or _from_samples(output) or _from_text(output))
 
@@ -53,8 +54,9 @@ def _from_json(document: Record, source: str) -> Iterator[Reading]:
 
 
 def _each(total: object, count: object) -> object:
+    """The time of one iteration, or else what stands in the way of it."""
     time, iterations = optional_number(total), optional_number(count)
-    return time / iterations if time is not None and iterations else None
+    return total if time is None else time / iterations if iterations else f"{total} / {count}"
 
 
 def _from_samples(output: Output) -> list[Reading]:

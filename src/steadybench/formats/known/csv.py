@@ -91,7 +91,7 @@ def _check_repeats(rows: list[TableRow], labels: list[str | None], named: list[s
     first: dict[str | None, TableRow] = {}
     for row, label in zip(rows, labels, strict=True):
         other = first.setdefault(label, row)
-        for name, cell in () if row.problem or other.problem else row.cells.items():
+        for name, cell in () if row.problem or other.problem or not label else row.cells.items():
             if name and name not in named and cell != other.cells.get(name):
                 raise FormatError(
                     f"{row.place}: two rows are labelled {quoted(label or '')} and differ in "

@@ -31,7 +31,7 @@ def _reading(entry: Record, tool: str, source: str) -> Reading:
     direction = _CUSTOM.get(tool, units.lower_is_better(unit))
     if direction is None and tool:
         direction = tool not in _BIGGER_IS_BETTER
-    spread = optional_number(re.sub(r"^(?:stddev:|±|\+/-)", "", as_text(entry.get("range"))))
+    spread = optional_number(re.sub(r"^(?:±|\+/-)", "", as_text(entry.get("range"))))
     case = Reading(label=name, lower_is_better=direction)
     return case.measured(source, entry.get("value"), unit, stddev=spread)
 

@@ -59,7 +59,8 @@ def _from_text(output: Output) -> Iterator[Reading]:
         if named := _NAME.match(line):  # what a benchmark prints may part it from its figures
             name, rest = named[0], line[named.end() :].strip()
         if stopped := _STOPPED.match(rest):
-            near = (_LOGGED.match(text) for _, text in lines[max(index - 1, 0) : index + 2])
+            around = lines[max(index - 1, 0) : index + 2]  # with -v, its log comes before
+            near = (_LOGGED.match(text) for _, text in reversed(around))
             reason = next((logged[1] for logged in near if logged), stopped[0])
             outcome = Reading.failed if stopped[1] == "FAIL" else Reading.skipped
             readings.append(outcome(Reading(label=stopped[2]), reason))

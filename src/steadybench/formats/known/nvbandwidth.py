@@ -48,7 +48,7 @@ def _from_json(report: Record, source: str) -> Iterator[Reading]:
     device = _devices(listed if isinstance(listed, list) else [])
     settings = {key: as_text(report[key]) for key in ("bufferSize", "useMean") if key in report}
     for test in objects_in(report.get("testcases")):
-        name, status = as_text(test.get("name")), as_text(test.get("status"))
+        name, status = as_text(test.get("name")), as_text(test.get("status")).capitalize()
         matrix = test.get("bandwidth_matrix")
         rows = [row for row in matrix if isinstance(row, list)] if isinstance(matrix, list) else []
         if status == "Waived":

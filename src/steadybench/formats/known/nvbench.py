@@ -19,11 +19,11 @@ from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 
 # A figure's unit, then its tags in JSON, its names in JSON before 2022, and its headings.
-_CPU = "nv/cold/time/cpu/mean", "nv/cpu_only/time/cpu/mean", "average cpu time (cold)", "cpu time"
+_CPU = "nv/cpu_only/time/cpu/mean", "cpu time"
 _BATCH = "nv/batch/time/gpu/mean", "average gpu time (batch)", "batch gpu", "batch time"
 _FIGURES = {
     "time": ("s", "nv/cold/time/gpu/mean", "average gpu time (cold)", "gpu time", *_CPU, *_BATCH),
-    "cpu_time": ("s", *_CPU),
+    "cpu_time": ("s", "nv/cold/time/cpu/mean", "average cpu time (cold)", *_CPU),
     "batch_time": ("s", *_BATCH),
     "bandwidth": (
         *("B/s", "nv/cold/bw/global/bytes_per_second", "nv/cpu_only/bw/global/bytes_per_second"),
@@ -52,7 +52,8 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
 
 
 def _case(name: object, index: object, device: object, axes: Record) -> Reading:
-    plain = {axis: _plain(as_text(value)) for axis, value in axes.items()}
+    """The axes are sorted, since in CSV their order depends on the benchmarks before."""
+    plain = {axis: _plain(as_text(axes[axis])) for axis in sorted(axes)}
     return subject(as_text(name), {"Device": index} | plain, device=as_text(device))
 
 
@@ -117,10 +118,11 @@ def _from_csv(output: Output) -> Iterator[Reading]:
     summaries: set[str] = set()
     first = None
     for row in rows_under(output, ("benchmark", "device name", "skipped")):
-        cells, first = row.cells, first or row.cells["benchmark"]
+        cells, order = dict.fromkeys(row.headings, "") | row.cells, list(row.headings)
+        first = first or cells["benchmark"]
         if cells["benchmark"] == first:
-            later = list(cells)[list(cells).index("skipped") :] if "skipped" in cells else []
-            summaries |= {name for name in later if cells[name]}
+            ends = sorted(map(order.index, ("benchmark", "skipped")))
+            summaries |= {name for name in order[: ends[0]] + order[ends[1] :] if cells[name]}
         names = (n for n in cells if n not in summaries and not _NO_AXIS.fullmatch(n))
         axes = {row.headings[name]: cells[name] for name in names}
         case = _case(cells["benchmark"], cells.get("device"), cells.get("device name"), axes)

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from steadybench.formats.json_text import entries_in
+from steadybench.formats.json_text import find_objects, object_in, objects_under
+from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import as_text, number_in, optional_number
 from steadybench.formats.reading import (
     Output,
@@ -28,7 +29,12 @@ _FAILED = re.compile(
 
 
 def read(output: Output, how: Interpretation) -> Iterator[Reading]:
-    entries = entries_in(output.text, output.source, "benchmarks")
+    entries = [
+        entry | {"cpu": object_in(object_in(document.get("machine_info")).get("cpu"))}
+        for document in find_objects(output.text, output.source, "benchmarks")
+        for entry in objects_under(document, "benchmarks", output.source)
+    ]
+    check_results(len(entries), output.source)
     if not entries:
         return
     failed = {
@@ -59,6 +65,7 @@ def _reading(entry: Record, metric: str) -> Reading:
     return Reading(
         value=number_in(stats, metric),
         unit="s",
+        device=as_text(entry["cpu"].get("brand_raw")),
         samples=samples_of(stats.get("data")),
         stddev=optional_number(stats.get("stddev")),
     )
