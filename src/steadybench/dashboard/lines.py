@@ -1,6 +1,6 @@
 """What one run name adds to the site. It is encoded once, and kept until that name changes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -16,15 +16,13 @@ from steadybench.judge.causes import result_differences
 from steadybench.judge.changes import Fit
 from steadybench.judge.series import Series, band_of
 from steadybench.model.benchmark import Info
-from steadybench.model.change import Change, Changes
+from steadybench.model.change import Changes
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.report.layers import layer_overheads
 
 # A spread taken from fewer runs than this says little, and is not shown.
 _FEWEST_FOR_NOISE = 5
-
-_RECENT_RUNS = 10  # more than come after a run whose page tells what is open
 
 Describe = Callable[[str, str], Info]  # what is known of a suite and label besides its results
 
@@ -61,7 +59,6 @@ class Section(Struct, frozen=True, kw_only=True):
     lines: list[Line]
     stacks: list[tuple[str, Stack]]  # each with its machine
     steps: events.Steps
-    regressions: Changes  # those that the verdicts on runs' pages may rest on
 
 
 def section_of(name: str, fit: Fit, changes: Changes, describe: Describe) -> Section:
@@ -81,7 +78,6 @@ def section_of(name: str, fit: Fit, changes: Changes, describe: Describe) -> Sec
         lines=lines,
         stacks=[(m, stack) for m, results in by_machine.items() for stack in _stacks(results)],
         steps=events.steps_of(changes, fit, all_numbers),
-        regressions=_for_verdicts(changes, fit.runs),
     )
 
 
@@ -89,18 +85,6 @@ def filled_in(info: Info, described: Info) -> Info:
     """Upstream's results say little of themselves, so its suites' catalogue fills the gaps."""
     stated: dict[str, Any] = {k: v for k, v in structs.asdict(info).items() if v or v == 0}
     return structs.replace(described, **stated)
-
-
-def _for_verdicts(changes: Changes, runs: Sequence[Run]) -> Changes:
-    """The regressions that were open lately, and those whose commit was measured again."""
-    lately = min((run.date for run in runs[-_RECENT_RUNS:]), default=None)
-    commits = Counter(run.commit.hash for run in runs if run.commit)
-
-    def matters(change: Change) -> bool:
-        ended_lately = bool(change.ended and lately and change.ended >= lately)
-        return change.open or ended_lately or commits[change.after.commit or ""] > 1
-
-    return changes.only(lambda change: change.verdict == "regressed" and matters(change))
 
 
 def _spells(results: Sequence[Result]) -> Iterator[tuple[int, Result]]:

@@ -35,8 +35,9 @@ def standings_data(
         before = standing.before and entry(standing.name, standing.before.id)
         notes = [note[:_LONGEST_NOTE] for note in standing.notes[:most]]
         due = standing.due and round(standing.due.timestamp())
-        facts = {"before": before, "judged": standing.judged, "notes": notes, "due": due}
-        return entry(standing.name, standing.last.id) | lists | facts
+        facts = {"before": before, "notes": notes, "due": due}
+        counts = {"judged": standing.judged, "gone": standing.gone}
+        return entry(standing.name, standing.last.id) | lists | facts | counts
 
     return [data(one, _MOST_ROWS * (at < _DETAILED)) for at, one in enumerate(standings)]
 

@@ -41,12 +41,13 @@ class Listing(Struct, frozen=True, array_like=True):
     stops: list[Stop] = []
 
 
-def run_page(comparison: Comparison, guessed: bool) -> tuple[Listing, File]:
-    """`guessed`: the run did not record its baseline."""
+def run_page(comparison: Comparison, guessed: bool, current: bool) -> tuple[Listing, File]:
+    """`guessed`: the run did not record its baseline. `current`: its rows tell what is open."""
     results = comparison.run.results
     places = {result.key: place for place, result in enumerate(results)}
     data = _told(comparison) | {
         "guessed": guessed,
+        "current": current,
         "results": [_result(result, result.status != "ok") for result in results],
         "rows": [_row(row, places.get(row.key)) for row in with_sweeps_in_order(comparison.rows)],
     }

@@ -1,4 +1,4 @@
-"""The table of the functions that cost most or, with two sides, gained most."""
+"""The table of the functions that cost most or, with two sides, slowed most."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -65,10 +65,10 @@ def answer(profile: Profile) -> str:
             f"{first.name} costs most, {first.new / profile.new:.1%} of the whole."
             for first in profile.functions[:1]
         )
-    gained = next((function for function in profile.functions if _colour(function) == "red"), None)
-    if gained is None:
-        return "No function gained beyond noise."
-    return f"{gained.name} gained most, {gained.gain:+.1%} of the base's whole cost."
+    slower = next((function for function in profile.functions if _colour(function) == "red"), None)
+    if slower is None:
+        return "No function is slower beyond noise."
+    return f"{slower.name} slowed most, by {slower.gain:.1%} of the base's whole cost."
 
 
 def summary(profile: Profile) -> str:

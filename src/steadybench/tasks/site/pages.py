@@ -129,7 +129,8 @@ def _run_pages(
         entries = store.entries(name)
         for run in store.each(name, [entries[at]]):
             pairing, is_last = verdicts.pairing(run), at == len(entries) - 1
-            made = run_page(verdicts.comparison(run, pairing, is_last), pairing.guessed)
+            comparison = verdicts.comparison(run, pairing, is_last)
+            made = run_page(comparison, pairing.guessed, verdicts.is_current(pairing, is_last))
             page = _Page(*_written(settings, *made), pairing, verdicts.basis(pairing, is_last))
             yield (name, at), page
 

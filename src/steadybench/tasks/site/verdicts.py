@@ -13,7 +13,8 @@ import msgspec
 
 from steadybench.dashboard.baselines import likeliest_baseline
 from steadybench.dashboard.files import digest
-from steadybench.model.change import Changes
+from steadybench.judge.changes import find_changes
+from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.run import Run, runs_in_order
@@ -63,7 +64,9 @@ class _Timeline:
 class Verdicts:
     def __init__(self, store: Store, tracked: Sequence[str], threshold: float) -> None:
         self._store, self._tracked, self._threshold = store, tracked, threshold
-        self._accepted = digest(msgspec.json.encode(store.acceptances()))
+        self._accepted = sorted(store.acceptances(), key=lambda acceptance: acceptance.date)
+        encoded = (msgspec.json.encode(one).decode() for one in self._accepted)
+        self._marks = list(accumulate(encoded, _chained, initial=""))  # of the first n of them
         self.timeline = cache(lambda name: _Timeline(store.entries(name)))
 
     def pairing(self, run: Run) -> Pairing:
@@ -77,13 +80,15 @@ class Verdicts:
         baselines = [self._baseline(name, run) for name in pairing.baselines]
         # Nothing says what an imported experiment was meant to measure.
         rules = Rules(self._threshold, missing=not pairing.guessed)
-        changes = None if self._is_current(pairing, is_last) else Changes()
-        return compare_with(baselines, run, rules, changes)
+        if self.is_current(pairing, is_last):
+            return compare_with(baselines, run, rules)
+        return compare_with(baselines, run, rules, self._steps_at_its_commit(run, baselines))
 
     def basis(self, pairing: Pairing, is_last: bool) -> str:
         """It changes whenever the run's verdicts may, but not for a later run."""
-        is_current = self._is_current(pairing, is_last)
-        parts = [f"{pairing.name in self._tracked}", self._accepted if is_current else ""]
+        is_current = self.is_current(pairing, is_last)
+        accepted = self._accepted if is_current else self._accepted_by(pairing.date)
+        parts = [f"{pairing.name in self._tracked} {is_current} {self._marks[len(accepted)]}"]
         for name, at, _ in (baseline.partition("@") for baseline in pairing.baselines):
             timeline = self.timeline(name)
             # A run that is older than its baseline is judged against the oldest runs.
@@ -94,12 +99,26 @@ class Verdicts:
             parts.append(timeline.state(max(timeline.reach(pairing.date, None), 1)))
         return " ".join(parts)
 
-    def _is_current(self, pairing: Pairing, is_last: bool) -> bool:
+    def is_current(self, pairing: Pairing, is_last: bool) -> bool:
+        """Whether its page tells what is open."""
         timelines = (self.timeline(name.partition("@")[0]) for name in pairing.baselines)
         return is_last and any(
             len(timeline.entries) - timeline.reach(pairing.date, pairing.position) <= _CURRENT_FOR
             for timeline in timelines
         )
+
+    def _steps_at_its_commit(self, run: Run, baselines: Sequence[Baseline]) -> Changes:
+        """A guilty commit that is measured again has regressed again."""
+        earlier = [old for baseline in baselines for old in baseline.runs if old.name == run.name]
+        commit = run.commit and run.commit.hash
+        if not any(old.commit and old.commit.hash == commit for old in earlier):
+            return Changes()
+        accepted = self._accepted_by(run.date)
+        found = find_changes([*earlier, run], threshold=self._threshold, acceptances=accepted)
+        return found.only(lambda change: change.after.commit == commit)
+
+    def _accepted_by(self, date: datetime) -> list[Acceptance]:
+        return self._accepted[: bisect_right(self._accepted, date, key=lambda one: one.date)]
 
     def _run_then(self, name: str, run: Run) -> Run | None:
         timeline = self.timeline(name)

@@ -55,7 +55,7 @@ function formatTime(seconds) {
 
 function formatAge(seconds) {
   const hours = Math.max(0, Math.floor((Date.now() / 1000 - seconds) / 3600));
-  return hours < 1 ? "under an hour" : hours < 48 ? counted(hours, "hour") : counted(Math.floor(hours / 24), "day");
+  return hours < 1 ? "under an hour" : hours < 23 ? counted(hours, "hour") : counted(Math.round(hours / 24), "day");
 }
 
 function formatDirection(lowerIsBetter) {

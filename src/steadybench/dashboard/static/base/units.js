@@ -14,8 +14,8 @@ function conversion(source, target) {
 /** A factor and a unit for figures that are read side by side. The smallest of them decides. */
 function fitting(unit, numbers) {
   const [least, most] = unitTable.plain;
-  const [size] = extent(numbers.filter(Boolean).map(Math.abs));
+  const [size, greatest] = extent(numbers.filter(Boolean).map(Math.abs));
   const ladder = unitTable.ladders.get(unit) ?? [];
-  if (size === Infinity || (least <= size && size < most) || !ladder.length) return [1, unit];
+  if (size === Infinity || (least <= size && greatest < most) || !ladder.length) return [1, unit];
   return ladder.findLast(([factor]) => size * factor >= least) ?? ladder[0];
 }

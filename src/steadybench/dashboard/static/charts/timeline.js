@@ -2,6 +2,7 @@
 
 const DAY = 86400;
 const FAILURE_HEIGHT = 0.035; // as a share of the plot's
+const STEP_TEXT = { width: 85, share: 0.07 }; // pixels across, and of the plot's height
 const FAILED = "failed";
 const CSV_HEADER = [
   "suite", "label", "name", "machine", "date", "commit", "status", "value", "unit", "stddev", "measured", "reference",
@@ -54,10 +55,12 @@ function timeline({ lines, stops = [], changes = [] }, hidden, { onPoint, detail
   const markers = markersOf(shownLines).filter(within);
   const [factor, unit] = fitting(lines[0]?.unit, points.map((point) => point.value));
   const [times, values] = [timeRange([...points, ...shownStops], dates), valueRange(points)];
+  const [across, up] = [scaleOf(times, 0, 1), scaleOf(values, 0, 1)];
+  const marks = steps.map((change) => ({ x: across(change.after.place), y: up(change.levels[1]), change }));
   const data = [
     ...shownLines.map((line) => bandTrace(line, factor)),
     ...lines.flatMap((line) => line.legs.map((leg) => legTrace(line, leg, factor, detailed))),
-    stepTrace(steps, factor, detailed),
+    stepTrace(steps, factor, detailed && uncrowded(marks)),
     markerTrace(markers),
     failureTrace(failures),
   ].filter((trace) => trace.x.length);
@@ -79,11 +82,10 @@ function timeline({ lines, stops = [], changes = [] }, hidden, { onPoint, detail
     annotations: points.length || shownStops.length || hidden.size ? []
       : [{ text: "No runs in this date range", showarrow: false, xref: "paper", yref: "paper" }],
   });
-  const [across, up] = [scaleOf(times, 0, 1), scaleOf(values, 0, 1)];
   const targets = () => [
     ...points.map((point) => ({ x: across(point.run.place), y: up(point.value), point })),
     ...shownStops.filter((stop) => stop.status === "failed").map((point) => ({ x: across(point.run.place), y: FAILURE_HEIGHT, point })),
-    ...steps.map(({ after, levels }) => ({ x: across(after.place), y: up(levels[1]), point: pointOfRun.get(after), isMark: true })),
+    ...marks.map(({ x, y, change }) => ({ x, y, point: pointOfRun.get(change.after), isMark: true })),
   ];
   const onSpan = (...shares) => {
     const [from, to] = shares.map((share) => isoTime(scaleOf([0, 1], ...times)(share)));
@@ -162,19 +164,30 @@ function valueWithSpread({ value, stddev, line, shows }) {
   return formatValue(value, line.unit) + spread;
 }
 
-function stepTrace(changes, factor, detailed) {
+/** The steps that get their size written beside them: of those whose texts would collide, the greatest. */
+function uncrowded(marks) {
+  const kept = [];
+  for (const mark of sortedBy(marks, ({ change }) => sizeOf(change.change))) {
+    const collides = ({ x, y }) => Math.abs(x - mark.x) * innerWidth < STEP_TEXT.width && Math.abs(y - mark.y) < STEP_TEXT.share;
+    if (!kept.some(collides)) kept.push(mark);
+  }
+  return kept.map(({ change }) => change);
+}
+
+function stepTrace(changes, factor, lettered) {
   const rose = ({ levels }) => levels[1] > levels[0];
   const colours = changes.map((change) => colour(change.verdict));
   const sizes = changes.map((change) => formatChange(change.change, ...change.levels));
   return {
     x: changes.map((change) => isoTime(change.after.place)),
     y: changes.map((change) => change.levels[1] * factor),
-    mode: detailed ? "markers+text" : "markers", showlegend: false, cliponaxis: false,
+    mode: lettered ? "markers+text" : "markers", showlegend: false, cliponaxis: false,
     marker: {
-      color: colours, size: detailed ? 13 : 10, line: { color: colour("surface"), width: 1 },
+      color: colours, size: lettered ? 13 : 10, line: { color: colour("surface"), width: 1 },
       symbol: changes.map((change) => (rose(change) ? "triangle-up" : "triangle-down")),
     },
-    text: sizes, textfont: { color: colours, size: 12, weight: 700, shadow: `0 0 3px ${colour("surface")}` },
+    text: sizes.map((size, at) => (lettered && lettered.includes(changes[at]) ? size : "")),
+    textfont: { color: colours, size: 12, weight: 700, shadow: `0 0 3px ${colour("surface")}` },
     textposition: changes.map((change) => (rose(change) ? "top left" : "bottom left")),
     hoverinfo: "text",
     hovertext: changes.map(({ verdict, state, after }, at) => hoverText(`${verdict} ${sizes[at]}`, state, `from ${formatTime(after.date)}`)),

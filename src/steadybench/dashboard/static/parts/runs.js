@@ -4,7 +4,7 @@ const ALARMS = ["failed", "missing", "regressed"];
 const VERDICTS = ["failed", "regressed", "inconclusive", "improved", "missing", "incomparable", "new", "skipped", "unchanged"];
 
 function shortHash(hash) {
-  return /^[0-9a-f]+$/.test(hash) ? hash.slice(0, 10) : hash;
+  return /^[0-9a-f]+$/.test(hash) ? hash.slice(0, 9) : hash;
 }
 
 function commitLink({ commit, repository }) {

@@ -27,7 +27,7 @@ function isOpen(row) {
 /** `state` is that of a row's link to its benchmark; `detailsOf` adds to its first cell. */
 function verdictTable(catalogue, selection, allRows, { state = {}, detailsOf = () => null }) {
   const admitted = allRows.filter((row) => selection.admits(benchmarkOf(catalogue, row)));
-  const kinds = groupBy(admitted, (row) => row.verdict).set("open", admitted.filter(isOpen));
+  const kinds = groupBy(admitted, (row) => row.verdict).set("open", admitted.filter((row) => isOpen(row) && row.verdict !== "regressed"));
   const wanted = param("verdict");
   const rows = worstFirst(wanted ? kinds.get(wanted) ?? [] : admitted);
   // What every judged row says is said once, above them.
@@ -56,7 +56,7 @@ function verdictTable(catalogue, selection, allRows, { state = {}, detailsOf = (
     : [`None of the ${counted(allRows.length, "benchmark")} passes the filters. `, link({ ...currentState(), regex: null, suites: null, tags: null }, "Clear them")];
   return [
     h("div.toolbar",
-      h("div.chips", choice(null, `All ${admitted.length}`), offered.map((kind) => choice(kind, `${kinds.get(kind)?.length ?? 0} ${kind}`))),
+      h("div.chips", choice(null, `All ${admitted.length}`), offered.map((kind) => choice(kind, `${kinds.get(kind)?.length ?? 0} ${kind === "open" ? "still open" : kind}`))),
       button(null, "CSV", () => downloadCsv(param("run"), verdictCsv(rows)))),
     common.length > 0 && h("p.muted", prose(`For every judged benchmark: ${common.join("; ")}.`)),
     rows.length ? sortableTable(columns, rows) : empty(whyNone),

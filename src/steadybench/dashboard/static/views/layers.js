@@ -64,7 +64,7 @@ function layerCell(layers, name) {
 function layerTimeline(sources, layerNames, hidden) {
   const { unit } = sources[0].layers[0].line;
   const titleOf = ({ name, machine }) => (sources.filter((other) => other.name === name).length > 1 ? `${name} on ${machine}` : name);
-  const lines = sources.flatMap((source, dash) => source.layers.filter(({ line }) => conversion(line.unit, unit)).map(({ layer, line }) => {
+  const lines = sources.flatMap((source, dash) => source.layers.filter(({ line }) => conversion(line.unit, unit) && lastPointOf(line)).map(({ layer, line }) => {
     const own = { ...line, unit, factor: line.factor * conversion(line.unit, unit), bands: [], points: null };
     const legs = [...groupBy(pointsOf(own), (point) => point.machine).values()]
       .map((points) => ({ points, title: layer, series: [layer, titleOf(source)], dash }));

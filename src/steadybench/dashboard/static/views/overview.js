@@ -61,6 +61,7 @@ function standingCard(run) {
         h("h3", runLink(run), " ", run.due && run.due < Date.now() / 1000 && pill("inconclusive", "overdue")),
         h("div.muted", dotted(formatTime(run.date), `${formatAge(run.date)} ago`, run.machine, sinceLink(run.before, run) || commitLink(run))),
         !run.judged && run.counts.ok > 0 && h("div.muted", "Nothing in it could be compared with an earlier run."),
+        run.gone > 0 && h("div.muted", `${counted(run.gone, "benchmark")} gone in recent runs.`),
         run.notes.map((note) => h("div.muted", prose(note)))),
       h("div.figures", figure("ok", "measured"), [...ALARMS, "inconclusive", "improved"].map((kind) => figure(kind)))),
     lists.length > 0 && h("div.lists", lists));

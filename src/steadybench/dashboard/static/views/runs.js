@@ -26,7 +26,7 @@ function runSearch() {
 function runList(allRuns, view, lastColumn) {
   const runs = allRuns.filter(runSearch());
   const [, mistake] = searchPattern();
-  const against = ({ name, baselines }) => baselines.length > 0
+  const against = ({ name, baselines }) => baselines.some((base) => base !== name)
     && h("div.muted", `against ${baselines.map((base) => (base === name ? "its earlier runs" : base)).join(", ")}`);
   const columns = [
     ["Name", (run) => [runLink(run, run.name, view), against(run)], "name", (run) => run.name],
@@ -65,6 +65,8 @@ async function runView() {
       answerBanner(run, data),
       data.guessed && baselines.some((name) => name !== run.name)
         && h("p.muted", `This run did not record its baseline. ${baselines[0]} is the history most like it, by name and then by values.`),
+      !data.current && baselines.length > 0 && h("p.muted", "It is judged against the runs before it. For what is still open, see ",
+        link({ view: "changes", runs: baselines.join(","), verdict: "regressed", open: "true" }, "the changes"), "."),
       run.differences.length > 0 && h("p.muted", prose(`Changed here: ${run.differences.join("; ")}.`)),
       fold("Platform and details", h("div.card.padded", runFacts(data))),
     ],
