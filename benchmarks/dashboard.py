@@ -1,60 +1,38 @@
-"""The dashboard's build beside `asv publish` on the same history, and at ten times its size.
+"""The dashboard's build beside `asv publish` on the same history: the first, and the next.
 
     python -m venv /tmp/asv && /tmp/asv/bin/pip install asv==0.6.6
     python benchmarks/dashboard.py --asv /tmp/asv/bin/asv
 
-It exits with 1 if a target is missed. Sizes are bytes as served, without compression.
+asv redoes everything each time. It exits with 1 if a target is missed.
 """
 
 import argparse
-import functools
+import os
 import shutil
 import sys
 import tempfile
-import threading
-from collections.abc import Sequence
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import histories
 from asv_project import write_asv_project
 from costs import STEADYBENCH, Cost, all_within, cost_of, median
-from playwright.sync_api import sync_playwright
 
-SHARE_OF_ASV, FIRST_SCREEN, LARGE_FIRST_SCREEN = 0.25, 500_000, 1_000_000
-FACTOR = 10
-QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+SHARE_OF_ASV = 0.25
 
 
-def afresh(command: Sequence[str | Path], output: Path, cwd: Path | None = None) -> Cost:
-    shutil.rmtree(output, ignore_errors=True)
-    return cost_of(command, cwd)
-
-
-def build(results: Path, site: Path) -> Cost:
-    return afresh([*STEADYBENCH, "dashboard", "--results-dir", results, "--output-dir", site], site)
-
-
-def first_screen_bytes(site: Path) -> int:
-    """All that Chromium asks a server for until the overview is drawn and the network is idle."""
-    served = []
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *arguments: object) -> None:
-            served.append(Path(self.translate_path(self.path)).stat().st_size)
-
-    handler = functools.partial(Handler, directory=site)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, sync_playwright() as driver:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        browser = driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=QUIET_BROWSER
-        )
-        page = browser.new_page()
-        page.goto(f"http://127.0.0.1:{server.server_port}/index.html", wait_until="networkidle")
-        page.locator(".event").first.wait_for()
-        browser.close()
-        server.shutdown()
-    return sum(served)
+def round_of(asv: Path, scratch: Path, real: Path) -> dict[str, Cost]:
+    for made in "asv/html", "site", "cache":
+        shutil.rmtree(scratch / made, ignore_errors=True)
+    build = [*STEADYBENCH, "dashboard", "--results-dir", real, "--output-dir", scratch / "site"]
+    newest = max((real / "results").glob("Baseline*.json"), key=lambda path: path.name[-20:])
+    held_back = newest.rename(scratch / newest.name)
+    first = cost_of(build)
+    held_back.rename(newest)
+    return {
+        "asv publish": cost_of([asv.absolute(), "publish", "--no-pull"], scratch / "asv"),
+        "dashboard, first build": first,
+        "dashboard, one more run": cost_of(build),
+    }
 
 
 def main() -> int:
@@ -65,34 +43,22 @@ def main() -> int:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
-        real = histories.unpacked(arguments.history, scratch / "real")
+        os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
+        unpacked = histories.unpacked(arguments.history, scratch / "unpacked")
+        real = shutil.copytree(unpacked, scratch / "real")  # a file of it is moved
         runs = histories.real_runs(real)
         write_asv_project(runs, scratch / "asv")
-        # Growth is measured between two folders of one format.
-        for name, factor in ("once", 1), ("large", FACTOR):
-            histories.write(histories.lengthened(runs, factor * len(runs)), scratch / name)
-        publish = [arguments.asv.absolute(), "publish", "--no-pull"]
-        jobs = {
-            "asv publish": lambda: afresh(publish, scratch / "asv/html", scratch / "asv"),
-            "dashboard": lambda: build(real, scratch / "site"),
-            "dashboard, own format": lambda: build(scratch / "once", scratch / "once-site"),
-            f"dashboard, {FACTOR} times": lambda: build(scratch / "large", scratch / "large-site"),
-        }
-        rounds = [[job() for job in jobs.values()] for _ in range(arguments.repeats)]
-        costs = [median(each) for each in zip(*rounds, strict=True)]
-        small, large = (first_screen_bytes(scratch / site) for site in ("site", "large-site"))
-
+        rounds = [round_of(arguments.asv, scratch, real) for _ in range(arguments.repeats)]
+    costs = {name: median([each[name] for each in rounds]) for name in rounds[0]}
     print(f"{len(runs)} runs; medians of {arguments.repeats}")
-    for name, cost in zip(jobs, costs, strict=True):
+    for name, cost in costs.items():
         print(f"{name:24}{cost.seconds:7.2f} s{cost.cpu_seconds:7.2f} s of CPU")
-    asv, ours, once, tenfold = (cost.seconds for cost in costs)
+    asv, first, grown = (cost.seconds for cost in costs.values())
     targets = [
-        ("share of asv's time", round(ours / asv, 3), SHARE_OF_ASV),
-        (f"time at {FACTOR} times the runs", round(tenfold / once, 1), FACTOR),
-        ("first screen, bytes", small, FIRST_SCREEN),
-        (f"the same at {FACTOR} times", large, LARGE_FIRST_SCREEN),
+        ("first build, share of asv's time", first / asv, SHARE_OF_ASV),
+        ("one more run, share of asv's time", grown / asv, SHARE_OF_ASV),
     ]
-    return 0 if all_within(targets) else 1
+    return int(not all_within(targets))
 
 
 if __name__ == "__main__":

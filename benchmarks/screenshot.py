@@ -2,23 +2,22 @@
 
     python benchmarks/screenshot.py
 
-The history has one true change: its first runs preload jemalloc, and the later ones do not. Needs
-chromium on PATH, and jemalloc (Debian: libjemalloc2).
+The history has one true change: its last run lacks the jemalloc that the others preload. Needs
+chromium and chromedriver on PATH, and jemalloc (Debian: libjemalloc2).
 """
 
 import argparse
 import ctypes.util
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from dashboard import QUIET_BROWSER
-from playwright.sync_api import sync_playwright
-
 ROOT = Path(__file__).parents[1]
-RUNS_EACH = 8
+sys.path.append(str(ROOT / "tests"))
+import browsing  # noqa: E402
+
+RUNS_BEFORE = 10
 
 
 def steadybench(*arguments: str | Path) -> str:
@@ -31,7 +30,7 @@ def measure(results: Path) -> None:
     preload = f"LD_PRELOAD={library}"
     cases = "--backend", "host", "--filter", "threads:1"
     common = *cases, "--machine", "vm", "--results-dir", results, "--fail-on", "none"
-    for variables in [("--env", preload)] * RUNS_EACH + [()] * RUNS_EACH:
+    for variables in [("--env", preload)] * RUNS_BEFORE + [()]:
         steadybench("run", "--save", "main", *variables, *common)
     steadybench("run", "--save", "jemalloc-again", "--compare", "main", "--env", preload, *common)
     steadybench("ab", "--save", "glibc-vs-jemalloc", "--new-env", preload, *common)
@@ -39,16 +38,9 @@ def measure(results: Path) -> None:
 
 def photograph(results: Path, picture: Path) -> None:
     index = Path(steadybench("dashboard", "--results-dir", results).strip())
-    with sync_playwright() as driver:
-        program = shutil.which("chromium")
-        # Grey-edged text takes far fewer bytes.
-        flags = [*QUIET_BROWSER, "--disable-lcd-text"]
-        browser = driver.chromium.launch(executable_path=program, args=flags)
-        page = browser.new_page(viewport={"width": 1100, "height": 720})
-        page.goto(index.absolute().as_uri())
-        page.locator(".event").first.wait_for()
-        page.screenshot(path=picture)
-        browser.close()
+    with browsing.launched("chromium", results) as tab:
+        tab.resize((1100, 720))
+        tab.load(index.absolute(), theme="light").driver.save_screenshot(picture)
 
 
 def main() -> None:

@@ -1,9 +1,14 @@
-"""A small results folder with something for every view of the dashboard."""
+"""Small results folders with something for every view of the dashboard."""
 
+import json
+import tarfile
 from datetime import timedelta
+from pathlib import Path
 
 from builders import START, failed, result, run
+from msgspec import structs
 
+from steadybench.dashboard.site import FOLDER
 from steadybench.model.benchmark import Info
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.hardware import GpuState
@@ -14,7 +19,21 @@ from steadybench.store.profiles import save_profile
 
 REPOSITORY = "https://git.example/team/runtime"
 DAYS, STEP_DAY = 24, 12
+SIZES = 1024, 128, 16384
 MARKUP = '</script><img src="x" onerror="window.ran=1"><b>Fill<float></b> &amp; %{y}'
+DEFAULT = Path(".steadybench")
+
+
+def stored(runs):
+    store = Store(DEFAULT)
+    for each in runs:
+        store.save(each)
+    return store
+
+
+def data(name, site="site"):
+    script = Path(site, FOLDER, f"{name}.js").read_text()
+    return json.loads(script.partition(",")[2].removesuffix(");\n"))
 
 
 def commit(day):
@@ -59,6 +78,98 @@ def fill(root):
     return store
 
 
+def fill_with_trouble(root):
+    """A bad night after an old regression, a reference, upstream's files and a large A/B."""
+    store = Store(root)
+    for day in range(DAYS):
+        store.save(run(*_troubled(day), day=day, name="nightly", commit=commit(day)))
+        store.save(run(_referenced(day), day=day, name="pinned", commit=commit(day)))
+    (root / "runs" / "nightly" / "cut.json").write_text('{"results":[')
+    _save_upstreams(root / "results")
+    _save_sweep(store)
+    return store
+
+
+def _troubled(day):
+    def stepped(label, value, first_day, factor, unit="μs", **fields):
+        level = value * (factor if day >= first_day else 1)
+        return result(label, level * (1 + (day % 3 - 1) * 0.002), unit, **fields)
+
+    last = DAYS - 1
+    erratic = Info(unstable="It has two modes.", notes="Set `QUEUE=1` first.")
+    return [
+        *(stepped(f"old {number}", 10, 6, 1.3) for number in range(9)),
+        stepped("lone", 10, STEP_DAY, 2, info=erratic),
+        stepped("up by 60%", 10, last, 1.6),
+        stepped("halved", 100, last, 0.45, "GB/s", lower_is_better=False),
+        stepped("doubled", 10, last, 2),
+        stepped("quicker", 10, last, 0.55),
+        stepped("worst", 22, last, 45),
+        stepped("slow", 23656, 0, 1, "us"),
+        stepped("rescaled", 1.5, 0, 1, "ms") if day == last else stepped("rescaled", 1500, 0, 1),
+        stepped("recounted", 1500, 0, 1, "cycles" if day == last else "us"),
+        failed("broken", "exit status 7") if day == last else stepped("broken", 1, 0, 1),
+    ]
+
+
+def _referenced(day):
+    """The machine slows by half for the last four runs; the code by a tenth, earlier."""
+    machine = 1.5 if day >= DAYS - 4 else 1
+    own = (1.1 if day >= STEP_DAY else 1) * (1 + (day % 3 - 1) * 0.002)
+    return result("kernel", 10 * own * machine, reference_value=8 * machine, reference_line="v1")
+
+
+def _save_upstreams(folder):
+    entries = [
+        {
+            "label": f"graph_api_benchmark_{layer} SubmitGraph{events} "
+            f"numKernels:4 ioq {ioq} measureCompletion 0",
+            "suite": "Compute Benchmarks",
+            "explicit_group": "SubmitGraph 4",
+            "value": value + ioq,
+            "unit": "μs",
+        }
+        for layer, value in (("sycl", 30), ("ur", 20), ("l0", 10))
+        for events in ("", " with events")
+        for ioq in (0, 1)
+    ]
+    folder.mkdir()
+    (folder / "Baseline_20250101_000000.json").write_text(json.dumps({"results": entries}))
+
+
+def _save_sweep(store):
+    """Three sides over SIZES, and enough other benchmarks to need a second page."""
+
+    def side(variant, cost):
+        swept = [
+            result(f"copy {size}", cost(size), parameters={"size": size}, sweep="copy")
+            for size in SIZES
+        ]
+        others = [result(f"case {number}", 5) for number in range(110)]
+        return run(*swept, *others, day=DAYS, name="sides", variant=variant)
+
+    def row(old, new, variant):
+        change = new.value / old.value - 1
+        verdict = "regressed" if change > 0 else "improved" if change else "unchanged"
+        same = {name: getattr(new, name) for name in ("suite", "label", "parameters", "sweep")}
+        return Row(
+            baseline="plain", variant=variant, verdict=verdict, unit="us", base=old.value,
+            new=new.value, change=change, interval=(change - 0.01, change + 0.01), **same,
+        )  # fmt: skip
+
+    base = side("plain", lambda size: size / 8)
+    others = side("pooled", lambda size: 64 + size / 32), side("checked", lambda size: size / 4)
+    rows = tuple(
+        row(*pair, other.variant)
+        for other in others
+        for pair in zip(base.results, other.results, strict=True)
+    )
+    store.save_comparison(
+        Comparison(run=others[0], further_runs=others[1:], base_run=base, rows=rows)
+    )
+    save_profile(store, _profile("sides", "copy 16384", "suite"), "<svg/>")
+
+
 def fill_with_markup(root):
     """Every text that a user or a program can choose holds MARKUP."""
     store = Store(root)
@@ -91,19 +202,25 @@ def fill_with_markup(root):
 
 
 def _save_ab(store, name, label, suite):
+    launch = {"suite": suite, "command": (label,)}
     base, new = (
-        run(result(label, value, suite=suite, command=(label,)), day=DAYS, name=name)
-        for value in (26, 39)
+        run(result(label, v, samples=(v - 1, v, v + 1), **launch), day=DAYS, name=name)
+        for v in (26, 39)
     )
     measured = {"base": 26, "new": 39, "change": 0.5, "interval": (0.48, 0.52), "unit": "us"}
     how = {"pairs": 5, "method": "lockstep", "resolution": 0.02}
     row = Row(baseline="base", suite=suite, label=label, verdict="regressed", **measured, **how)
-    store.save_comparison(Comparison(run=new, base_run=base, rows=(row,), differences=(label,)))
+    differs = label, f"commit {commit(0).hash} → {commit(1).hash}"
+    store.save_comparison(Comparison(run=new, base_run=base, rows=(row,), differences=differs))
+    save_profile(store, _profile(name, label, suite), "<svg/>")
+
+
+def _profile(name, label, suite):
     function = Function(
         name=f"check {label}", module="libx.so", caller="main", new=39, base=26, gain=0.5,
         interval=(0.4, 0.6),
     )  # fmt: skip
-    profile = Profile(
+    return Profile(
         name=name,
         date=START + timedelta(days=DAYS),
         suite=suite,
@@ -113,8 +230,13 @@ def _save_ab(store, name, label, suite):
         launches=5,
         new=39,
         base=26,
-        functions=(function,),
+        functions=(function, structs.replace(function, name="parse", new=1, base=1, gain=0.0)),
         frames=(Frame("main", "bench"), Frame(function.name, "libx.so")),
         stacks=(Stack((0, 1), 39, 26),),
     )
-    save_profile(store, profile, "<svg/>")
+
+
+def unpack(archive, root):
+    with tarfile.open(archive) as files:
+        files.extractall(root, filter="data")
+    return Store(root)

@@ -1,118 +1,84 @@
-"""A real browser, and sites for it to visit."""
+"""Browsers, and sites for them to visit. TEST_BROWSERS="chromium firefox" chooses both."""
 
 import functools
-import shutil
+import os
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from typing import NamedTuple
 
+import browsing
 import dashboard_scene
 import pytest
 
 from steadybench.model.progress import Progress
 from steadybench.tasks.site import build_site
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-PATIENCE_MS = 60_000
+ASKED_FOR = os.environ.get("TEST_BROWSERS", "").split()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("needs chromium on PATH")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program, args=[*QUIET, "--disable-gpu"])
-        yield browser
-        browser.close()
+@pytest.fixture(scope="session", params=ASKED_FOR or ["chromium"])
+def browser(request, tmp_path_factory):
+    if not browsing.programs_of(request.param):
+        driver = browsing.PROGRAMS[request.param][1]
+        (pytest.fail if ASKED_FOR else pytest.skip)(f"needs {request.param} and {driver} on PATH")
+    with browsing.launched(request.param, tmp_path_factory.mktemp("downloads")) as tab:
+        yield tab
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def tab(browser):
+    """At the end there must have been no error, and no request outside the site."""
+    browser.resize(browsing.WIDE)
+    browser.errors.clear()
+    yield browser
+    assert browser.errors == []
+    outside = """return performance.getEntriesByType("resource").map(entry => entry.name)
+        .filter(name => !/^(blob|data):/.test(name) && !name.startsWith(new URL(".", location)))"""
+    assert browser.run(outside) == []
+
+
+def _built(fill, root):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(root / "cache"))
+        return build_site(fill(root / "results"), root / "team" / "perf", Progress())
+
+
+@pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """The index of the scene's site, two folders below what `served` serves."""
-    root = tmp_path_factory.mktemp("site")
-    return build_site(dashboard_scene.fill(root / "results"), root / "team" / "perf", Progress())
+    return _built(dashboard_scene.fill, tmp_path_factory.mktemp("site"))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
+def troubled(tmp_path_factory):
+    return _built(dashboard_scene.fill_with_trouble, tmp_path_factory.mktemp("troubled"))
+
+
+@pytest.fixture(scope="session")
+def real(shared, tmp_path_factory):
+    if not ASKED_FOR:
+        pytest.skip("slow; `make test-browsers` runs it")
+    archive = shared / "history" / "upstream-results.tar.xz"
+    return _built(
+        functools.partial(dashboard_scene.unpack, archive), tmp_path_factory.mktemp("real")
+    )
+
+
+class Served(NamedTuple):
+    address: str
+    requests: list[str]
+
+
+@pytest.fixture
 def served(site):
+    requests = []
+
     class Handler(SimpleHTTPRequestHandler):
         def log_message(self, *arguments):
-            pass
+            requests.append(self.path)
 
     handler = functools.partial(Handler, directory=site.parents[2])
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}/team/perf/"
+        yield Served(f"http://127.0.0.1:{server.server_port}/team/perf/", requests)
         server.shutdown()
-
-
-class Visit:
-    """One tab on one site. It keeps every request and every complaint."""
-
-    def __init__(self, page, address):
-        self.page, self.address = page, address
-        self.requests, self.complaints = [], []
-        page.on("request", lambda request: self.requests.append(request.url))
-        page.on("pageerror", lambda error: self.complaints.append(str(error)))
-        page.on("console", self._logged)
-
-    def _logged(self, message):
-        if message.type == "error":
-            self.complaints.append(message.text)
-
-    def open(self, query="", **state):
-        self.page.goto(f"{self.address}?{query or urlencode(state)}")
-        return self.settled()
-
-    def switch(self, **state):
-        """As `open`, but as the back button would: the chart library stays loaded."""
-        script = (
-            "query => { history.pushState(null, '', query); dispatchEvent(new Event('popstate')) }"
-        )
-        self.page.evaluate(script, f"?{urlencode(state)}")
-        return self.settled()
-
-    def settled(self):
-        self.page.wait_for_selector("main[aria-busy=false]")
-        return self.page
-
-    def chart(self):
-        return self.page.wait_for_selector(".plot[data-drawn]")
-
-    def traces(self):
-        """The values of each named line of the first chart."""
-        script = "plot => plot.data.filter(t => t.name).map(t => [t.name, t.y])"
-        return dict(self.chart().evaluate(script))
-
-    def saved(self, button):
-        with self.page.expect_download() as download:
-            self.page.get_by_role("button", name=button).first.click()
-        return download.value.path().read_bytes()
-
-    @property
-    def state(self):
-        query = self.page.evaluate("location.search")
-        return dict(parse_qsl(urlsplit(query).query))
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a tab. At the end there must be no error, and no request outside the site."""
-    visits = []
-
-    def start(address, **options):
-        page = browser.new_page(**options)
-        page.set_default_timeout(PATIENCE_MS)
-        visits.append(Visit(page, address if isinstance(address, str) else address.as_uri()))
-        return visits[-1]
-
-    yield start
-    for each in visits:
-        each.page.close()
-        inside = (each.address.rpartition("/")[0] + "/", "blob:", "data:")
-        assert [url for url in each.requests if not url.startswith(inside)] == []
-        assert each.complaints == []

@@ -9,27 +9,12 @@ from pathlib import Path
 import dashboard_scene
 import pytest
 from builders import START, result, run, steady
-from dashboard_scene import STEP_DAY
+from dashboard_scene import DEFAULT, STEP_DAY, data, stored
 from msgspec import structs
 
 from steadybench.dashboard.site import FOLDER
 from steadybench.model.change import Acceptance
 from steadybench.model.run import Commit
-from steadybench.store.folder import Store
-
-DEFAULT = Path(".steadybench")
-
-
-def stored(runs):
-    store = Store(DEFAULT)
-    for each in runs:
-        store.save(each)
-    return store
-
-
-def data(name, site="site"):
-    script = Path(site, FOLDER, f"{name}.js").read_text()
-    return json.loads(script.partition(",")[2].removesuffix(");\n"))
 
 
 def test_it_prints_the_index_and_opens_it_when_asked(cli, monkeypatch):

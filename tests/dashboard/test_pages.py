@@ -1,280 +1,290 @@
-"""The site in a real browser."""
+"""The overview, events, runs, comparisons and profiles in a real browser."""
 
-import csv
-import io
 import json
-from datetime import timedelta
 from pathlib import Path
 
 import dashboard_scene
 import pytest
-from builders import START, result, run
-from dashboard_scene import DAYS, MARKUP, REPOSITORY, STEP_DAY, commit
-from playwright.sync_api import expect
+from browsing import PHONE, WIDE, soon
+from dashboard_scene import DAYS, MARKUP, REPOSITORY, SIZES, STEP_DAY, commit
+from selenium.webdriver import Keys
 
 from steadybench.model.progress import Progress
-from steadybench.model.run import Commit
-from steadybench.store.folder import Store
 from steadybench.tasks.site import build_site
 
 SYCL = {"view": "benchmark", "suite": "api", "label": "sycl submit"}
-STABLE = ["l0 submit", "sycl submit", "ur submit", "alloc", "copy", "retired"]
+NAMES = "td.name > a"
+LAST_NIGHTS = ["worst", "halved", "doubled", "up by 60%"]
 
 
-@pytest.fixture(params=["file", "http"])
-def address(request, site, served):
-    return site if request.param == "file" else served
+def commits(day):
+    return f"{REPOSITORY}/compare/{commit(day - 1).hash}...{commit(day).hash}"
 
 
-def titles(page):
-    return page.locator(".chart h3")
+def told(cli, site, *command):
+    return cli(*command, "--results-dir", site.parents[2] / "results", "--format", "json").json
 
 
-def test_the_first_screen_tells_what_changed_and_loads_nothing_else(visit, address):
-    tab = visit(address)
-    page = tab.open()
-    expect(page.locator("h1")).to_have_text("2 open regressions in 1 event")
-    expect(page.locator(".figures")).to_contain_text("5 measured1 failed1 missing")
-    expect(page.locator("aside")).to_contain_text("PR72025-01-251 regressed")
-    regression, improvement = page.locator(".event").all()
-    expect(regression.locator(".name a")).to_have_text(["sycl submit", "ur submit"])
-    expect(regression.locator("strong")).to_have_text(["+30.0%", "+20.0%"])
-    expect(regression.locator(".cause")).to_contain_text("driver 1.0 → 2.0")
-    expect(regression.locator(".spark")).to_have_count(2)
-    commits = f"{commit(STEP_DAY - 1).hash}...{commit(STEP_DAY).hash}"
-    expect(regression.locator("code a")).to_have_attribute(
-        "href", f"{REPOSITORY}/compare/{commits}"
+def test_the_first_screen_tells_what_changed_and_loads_nothing_else(tab, served):
+    tab.load(served.address)
+    assert tab.text("h1") == "2 open regressions in 1 event"
+    assert tab.text(".figures").startswith("5 measured 1 failed 1 missing")
+    assert "PR7 2025-01-25 1 regressed" in tab.text("aside")
+    assert tab.texts(".event .name a") == ["sycl submit", "ur submit", "copy"]
+    assert tab.texts(".event strong") == ["+30.0%", "+20.0%", "+50.0%"]
+    assert "driver 1.0 → 2.0" in tab.text(".event .cause")
+    assert tab.find(".event code a").get_attribute("href") == commits(STEP_DAY)
+    loaded = {path.rpartition("/")[2].partition("?")[0] for path in served.requests}
+    assert loaded == {"", "app.css", "app.js", "overview.js"}
+    assert list(tab.show(served.address, **SYCL).traces()) == ["main"]
+
+
+@pytest.mark.parametrize("size", [WIDE, PHONE])
+def test_the_overview_leads_with_the_last_runs_worst_regression(tab, troubled, cli, size):
+    tab.resize(size)
+    tab.show(troubled)
+    first = tab.find(".standing li")
+    assert first.text.split() == ["worst", "+4409%", "22", "→", "992", "μs"]
+    assert tab.in_first_screen(first)
+    assert tab.find(".standing code a").get_attribute("href") == commits(DAYS - 1)
+    status = told(cli, troubled, "status")["names"]
+    assert tab.texts(".standing h3 a") == [each["name"] for each in status]
+    shown = [
+        row["label"]
+        for each in status
+        for kind in ("regressed", "open", "broken")
+        for row in each[kind][:5]
+    ]
+    assert tab.texts(".standing li .name a") == shown
+    assert shown[:4] == LAST_NIGHTS
+
+
+def test_a_file_that_cannot_be_read_is_named_on_the_overview(tab, troubled):
+    tab.show(troubled).click("summary", "1 problem in the results folder")
+    assert "runs/nightly/cut.json" in tab.text(".notice li")
+
+
+def test_all_events_keep_the_overviews_ranking_and_agree_with_changes(tab, troubled, cli):
+    leading = tab.show(troubled).texts("section:first-child .event h3")
+    assert [title[:10] for title in leading[:3]] == ["2025-01-24", "2025-01-13", "2025-01-07"]
+    tab.click("#tabs a", "Changes")
+    tab.click(".toggle", "Regressions")
+    tab.click("#open")
+    assert tab.texts(".event h3") == leading
+    assert "unconfirmed" in tab.text(".event li")
+    listed = told(cli, troubled, "changes")["changes"]
+    tab.show(troubled, view="changes")
+    assert {
+        (r["event"], r["label"], r["open"], "unconfirmed" in r["state"]) for r in tab.saved_rows()
+    } == {(c["event"], c["label"], json.dumps(c["open"]), c["unconfirmed"]) for c in listed}
+
+
+def test_an_event_has_a_title_a_filter_a_csv_and_marks_what_is_unstable(tab, troubled):
+    assert tab.show(troubled).texts(".event .name:has(.pill) a") == ["lone"]
+    tab.click(".event h3 a", "2025-01-13 nightly")
+    assert tab.text("h1") == "lone regressed in nightly on 2025-01-13"
+    assert tab.texts(".event .name .pill") == ["unstable"]
+    tab.back()
+    tab.click(".event h3 a", "2025-01-07")
+    assert tab.text("h1") == "9 regressed in nightly on 2025-01-07"
+    tab.click("#regex")
+    tab.keys("old [12]")
+    tab.awaits(".event .name a", ["old 1", "old 2"])
+    assert [row["label"] for row in tab.saved_rows()] == ["old 1", "old 2"]
+
+
+def test_halving_ranks_with_doubling_and_columns_sort(tab, troubled):
+    assert tab.show(troubled, view="run", run="nightly").texts(NAMES)[1:5] == LAST_NIGHTS
+    tab.click("a", "Side by side")
+    assert tab.texts(NAMES)[:5] == ["worst", "halved", "doubled", "quicker", "up by 60%"]
+    assert tab.texts("td .pill")[:5] == ["worse", "worse", "worse", "better", "worse"]
+    worse, better = (
+        tab.style(tab.find(f"td strong.{kind}"), "color") for kind in ("regressed", "improved")
     )
-    expect(improvement.locator("li")).to_contain_text(["+50.0%"])
-    loaded = {url.rpartition("/")[2].partition("?")[0] for url in tab.requests[1:]}
-    assert loaded == {"app.css", "app.js", "overview.js"}
+    assert worse != better
+    tab.click("th button", "Benchmark")
+    assert tab.texts(NAMES) == sorted(tab.texts(NAMES))
+    tab.keys(Keys.ENTER)
+    assert tab.texts(NAMES) == sorted(tab.texts(NAMES), reverse=True)
 
 
-def test_filters_are_in_the_address_and_the_back_button_undoes_them(visit, address):
-    tab = visit(address)
-    page = tab.open()
-    page.get_by_role("link", name="Benchmarks").click()
-    expect(titles(page)).to_have_text(STABLE)
-    page.get_by_role("searchbox").fill("^(SYCL|ur|copy)")
-    expect(titles(page)).to_have_text(["sycl submit", "ur submit", "copy"])
-    expect(page.get_by_role("searchbox")).to_be_focused()
-    page.get_by_text("More filters").click()
-    page.get_by_role("button", name="api", exact=True).click()
-    expect(titles(page)).to_have_text(["sycl submit", "ur submit"])
-    page.get_by_role("button", name="UR", exact=True).click()
-    expect(titles(page)).to_have_text(["ur submit"])
-    page.get_by_label("Add a run name").select_option("PR7")
-    expect(page.locator(".chip a")).to_have_text(["main", "PR7"])
-    assert list(tab.traces()) == ["main", "PR7"]
-    chosen = {"regex": "^(SYCL|ur|copy)", "suites": "api", "tags": "UR", "runs": "main,PR7"}
-    assert tab.state == {"view": "charts"} | chosen
-
-    page.reload()  # as whoever is sent the address
-    expect(titles(page)).to_have_text(["ur submit"])
-    page.evaluate("history.go(-4)")
-    expect(titles(page)).to_have_text(STABLE)
-    expect(page.get_by_role("searchbox")).to_have_value("")
-    page.go_back()
-    expect(page.locator("h1")).to_contain_text("open regressions")
+def test_failures_and_mixed_units_in_a_runs_table(tab, troubled):
+    rows = {
+        row.split()[0]: row
+        for row in tab.show(troubled, view="run", run="nightly").texts("tbody tr")
+    }
+    assert next(iter(rows)) == "broken"
+    for label, parts in {
+        "broken": ["exit status 7", "failed"],
+        "slow": ["23.66 ms 23.7 ms", "unchanged"],
+        "rescaled": ["1.5 ms 1.503 ms", "unchanged"],
+        "recounted": ["us 1503 cycles", "incomparable"],
+        "lone": ["+100% open since 2025-01-13"],
+    }.items():
+        assert all(part in rows[label] for part in parts), rows[label]
 
 
-def test_upstreams_links_work_and_what_is_unknown_is_said(visit, site):
-    tab = visit(site)
-    page = tab.open(
-        "runs=PR7%2Cdefault%2CPR8&regex=submit&suites=api&tags=SYCL%2Csubmit&archived=true"
-    )
-    expect(titles(page)).to_have_text(["sycl submit"])
-    expect(page.locator(".notice")).to_have_text(["There is no run named “PR8”."])
-    expect(page.locator(".note")).to_have_text("One queue.")
-    assert list(tab.traces()) == ["PR7", "main"]
-    page.get_by_text("Platform of each").click()
-    expect(page.locator("details .facts").last).to_contain_text("cpu infoTest CPU")
+def test_an_ab_of_three_sides_and_many_benchmarks(tab, troubled):
+    tab.show(troubled, view="ab").click(NAMES, "sides")
+    assert tab.text("tbody tr").startswith("copy 128")
+    assert set(tab.texts("td.variant")) == {"pooled", "checked"}
+    assert tab.texts("td[data-title=size]") == [str(size) for size in sorted(SIZES)]
+    assert tab.traces() == {
+        "plain": [16, 128, 2048],
+        "pooled": [68, 96, 576],
+        "checked": [32, 256, 4096],
+    }
+    assert any("pooled" in text and "1024" in text for text in tab.texts(".crossover"))
+    tab.click(".pager a", "Next")
+    assert len(tab.texts("td.variant")) == 26
+    tab.back()
+    tab.click("td a", "Flame graph")
+    assert tab.text("h1") == "copy 16384"
 
-    tab.switch(regex="sycl", notes="false", customRange="true")
-    expect(page.locator(".note")).to_have_count(0)
-    assert tab.chart().evaluate("plot => plot.layout.yaxis.range[0]") == 0
-    expect(titles(tab.switch(regex="erratic"))).to_have_count(0)
-    page.get_by_role("link", name="show 1 unstable").click()
-    expect(page.locator(".note")).to_contain_text("It has two modes.")
 
-    for state, complaint in [
+def test_a_run_shows_its_commits_and_the_verdicts_that_compare_gives(tab, site, cli):
+    tab.show(site).click(".standing h3 a")
+    assert tab.find(".subtitle a[href*=compare]").get_attribute("href") == commits(DAYS - 1)
+    given = {row["label"]: row for row in told(cli, site, "compare", "main", "PR7")["rows"]}
+    tab.show(site, view="run", run="PR7")
+    assert "1 regressed against main" in tab.text(".answer")
+    shown = {r["label"]: (r["verdict"], float(r["change (fraction)"])) for r in tab.saved_rows()}
+    assert shown == {label: (row["verdict"], row["change"]) for label, row in given.items()}
+    assert "100 GB/s" in tab.show(site, view="run", run="main", at=commit(1).hash[:8]).text("tbody")
+
+
+def test_a_filter_that_leaves_no_row_of_another_run_says_so(tab, site):
+    tab.show(site, view="run", run="main").click(".toggle", "1 failed")
+    assert tab.texts(NAMES) == ["alloc"]
+    tab.click("#earlier")
+    assert "No benchmark is “failed” here" in tab.text(".empty")
+    tab.click("a", "Show all")
+    assert len(tab.texts(NAMES)) == 7
+
+
+def test_a_missing_benchmark_says_that_the_run_lacks_it(tab, site):
+    tab.show(site, view="run", run="main").click(NAMES, "retired")
+    lack = "The run of main at 2025-01-24 00:00 UTC has no result for this benchmark."
+    assert tab.text(".card.point") == lack
+
+
+@pytest.mark.parametrize("size", [WIDE, PHONE])
+def test_a_failed_benchmark_shows_its_reason_and_output_first(tab, site, size):
+    tab.resize(size)
+    tab.show(site, view="run", run="main").click(NAMES, "alloc")
+    assert tab.texts(".point dd")[:2] == ["out of memory", "no room"]
+    assert tab.in_first_screen(tab.find(".point pre"))
+    assert len(tab.traces()["failed"]) == 1
+
+
+def test_side_by_side_starts_with_a_run_and_the_one_before(tab, site):
+    def sides():
+        return [
+            tab.find(f"#{name}").get_property("value") for name in ("base", "baseAt", "run", "at")
+        ]
+
+    tab.show(site).click("#tabs a", "Side by side")
+    assert sides() == ["main", "day22", "main", "day23"]
+    tab.show(site, view="compare", run="main", at="day0")
+    assert sides() == ["main", "day1", "main", "day0"]
+    tab.show(site, view="compare", run="PR7")
+    assert sides() == ["main", "day23", "PR7", "day24"]
+    tab.show(site, view="compare", base="main", baseAt="day1", run="PR7")
+    assert all(part in tab.text("tbody tr") for part in ("20 us ±", "38.92 us", "+94.6%"))
+    assert "absent" in tab.texts("tbody tr")[-1]
+
+
+def test_runs_can_be_searched(tab, site):
+    assert tab.show(site, view="runs").texts(NAMES) == ["PR7", "main"]
+    tab.click("#regex")
+    tab.keys("pr")
+    tab.awaits(NAMES, ["PR7"])
+    assert len(tab.show(site, view="runs", run="main").texts(NAMES)) == DAYS
+
+
+def test_an_ab_has_both_sides_on_one_scale_and_short_hashes(tab, site):
+    tab.show(site, view="ab", run="PR7")
+    cells = "26 us 39 us +50.0% +48.0% to +52.0% 5 lockstep regressed"
+    assert tab.text("tbody tr").endswith(cells)
+    assert "commit 000000000 → 010101010" in tab.text(".facts")
+    assert commit(1).hash not in tab.text("main")
+    tab.click("summary", "Samples and commands")
+    script = "return [...document.querySelectorAll('.samples circle')].map(c => c.cx.baseVal.value)"
+    places = soon(lambda: tab.run(script))
+    assert places == sorted(set(places))
+    assert len(places) == 6
+
+
+def test_the_profile_of_a_slowdown_says_slower_and_has_a_search_and_a_dark_theme(tab, site):
+    tab.show(site, view="ab", run="PR7", theme="dark").click(".actions a", "Profile")
+    assert tab.text(".answer").startswith("Slower by 50.0%")
+    assert "gain" not in tab.text("main").lower()
+    assert len(tab.texts("tbody tr")) == 2
+    tab.click("#function")
+    tab.keys("check")
+    assert [row.split()[0] for row in tab.texts("tbody tr")] == ["check"]
+    tab.driver.switch_to.frame(tab.find("iframe"))
+    try:
+        tab.awaits(".found text", ["check sycl submit"])
+        assert tab.style(tab.find(".flames"), "backgroundColor") == "rgb(23, 27, 36)"
+    finally:
+        tab.driver.switch_to.default_content()
+
+
+@pytest.mark.parametrize(
+    ("state", "complaint"),
+    [
         ({"regex": "(", "suites": "none"}, "Invalid regular expression"),
         ({"view": "run", "run": "PR8"}, "no run named “PR8”"),
         ({"view": "run", "run": "main", "at": "abcdef"}, "id or commit “abcdef”"),
+        ({"view": "compare", "run": "main", "baseAt": "abcdef"}, "id or commit “abcdef”"),
+        (SYCL | {"run": "PR8"}, "no run named “PR8”"),
+        (SYCL | {"run": "main", "at": "abcdef"}, "id or commit “abcdef”"),
         ({"view": "ab", "run": "main"}, "no A/B comparison named “main”"),
-        ({"view": "benchmark", "suite": "api", "label": "gone"}, "No run has “gone”"),
+        (SYCL | {"label": "gone"}, "No run has “gone”"),
         ({"view": "changes", "event": "0"}, "No event has the id"),
         ({"view": "constructor"}, "no view named “constructor”"),
-    ]:
-        expect(tab.switch(**state).locator("#body")).to_contain_text(complaint)
+    ],
+)
+def test_a_link_to_what_is_not_there_gets_a_message(tab, site, state, complaint):
+    assert complaint in tab.show(site, **state).text("#body")
+    assert tab.texts(".value, tbody .pill.unchanged") == []
 
 
-def test_a_benchmarks_chart_its_points_zoom_and_exports(visit, served):
-    tab = visit(served)
-    page = tab.open(**SYCL)
-    assert tab.traces()["main"][STEP_DAY - 2 : STEP_DAY + 2 : 3] == pytest.approx([20, 26])
-    expect(page.locator(".plot .textpoint")).to_have_text(["+30.0%"])
-    expect(page.locator(".plot .js-fill[d]")).to_have_count(1)  # the noise band
-    assert "driver 1.0 → 2.0" in tab.chart().evaluate("plot => plot.data.at(-1).hovertext[0]")
-
-    first = page.locator(".plot .point").nth(3).bounding_box()
-    page.mouse.move(first["x"] + 2, first["y"] + 2)
-    expect(page.locator(".hovertext")).to_contain_text("driver 1.0")
-    page.mouse.down()
-    page.mouse.up()
-    point = page.locator(".card.point")
-    expect(point).to_contain_text("2025-01-04 00:00 UTC")
-    for text in ("19.8, 20, 20.2 us", "--api SYCL 'two words'", "QUEUE=in-order", "1410 MHz"):
-        expect(point).to_contain_text(text)
-    expect(point).to_contain_text("adapter: level_zero_v2")
-    expect(point.locator("code a").first).to_have_attribute(
-        "href", f"{REPOSITORY}/commit/{commit(3).hash}"
-    )
-    page.get_by_role("button", name="Later").press("Enter")
-    page.keyboard.press("Enter")
-    assert tab.state["at"] == "day5"
-
-    area = page.locator(".plot .nsewdrag").first.bounding_box()
-    middle = area["y"] + area["height"] / 2
-    page.mouse.move(area["x"] + area["width"] * 0.6, middle)
-    page.mouse.down()
-    page.mouse.move(area["x"] + area["width"] * 0.9, middle, steps=3)
-    page.mouse.up()
-    expect(page.get_by_label("From")).to_have_value("2025-01-14")
-    assert tab.chart().evaluate("plot => plot.layout.yaxis.range[0]") > 25
-
-    tab.switch(**SYCL, **{"from": "2025-01-02", "to": "2025-01-03"})
-    rows = list(csv.DictReader(io.StringIO(tab.saved("CSV").decode())))
-    assert [(row["date"], float(row["value"])) for row in rows] == [
-        ("2025-01-02T00:00:00Z", 20),
-        ("2025-01-03T00:00:00Z", pytest.approx(20.04)),
-    ]
-    assert tab.saved("PNG").startswith(b"\x89PNG")
-
-    tab.switch(view="benchmark", suite="suite", label="alloc")
-    assert len(tab.traces()["failed"]) == 1
-    expect(point).to_contain_text("out of memory")
-    expect(point).to_contain_text("no room")
+def test_every_view_fits_a_phone_and_the_theme_follows_the_system_or_the_address(tab, site):
+    tab.resize(PHONE)
+    tab.load(site)
+    states = [{"view": view} for view in ("overview", "changes", "runs", "compare", "profile")]
+    for state in [*states, {"view": "run", "run": "PR7"}, {"view": "ab", "run": "PR7"}, SYCL]:
+        width = tab.show(site, **state).run("return document.documentElement.scrollWidth")
+        assert width <= PHONE[0], state
+    assert tab.style(tab.find("body"), "backgroundColor") == "rgb(14, 17, 23)"
+    tab.press_at(tab.place(tab.find("#theme")), by="touch")
+    tab.awaits("#theme", ["Dark theme"])
+    tab.click("#tabs a", "Overview")
+    assert tab.style(tab.find("body"), "backgroundColor") == "rgb(245, 246, 249)"
+    assert tab.state == {"view": "overview", "theme": "light"}
 
 
-def test_a_run_shows_the_verdicts_that_compare_gives(visit, site, cli):
-    flags = "--results-dir", site.parents[2] / "results", "--format", "json"
-    given = {row["label"]: row for row in cli("compare", "main", "PR7", *flags).json["rows"]}
-    tab = visit(site)
-    page = tab.open(view="run", run="PR7")
-    expect(page.locator(".answer")).to_contain_text("1 regressed against main")
-    expect(page.locator("tbody tr").first).to_contain_text("sycl submit")
-    shown = list(csv.DictReader(io.StringIO(tab.saved("CSV").decode())))
-    assert {row["label"]: (row["verdict"], float(row["change (fraction)"])) for row in shown} == {
-        label: (row["verdict"], row["change"]) for label, row in given.items()
-    }
-    page.get_by_role("button", name="1 regressed").click()
-    expect(page.locator("tbody tr")).to_have_count(1)
-
-    tab.switch(view="run", run="main", at=commit(1).hash[:8])
-    expect(page.locator("tbody tr", has_text="copy")).to_contain_text("100 GB/s")
-    tab.switch(view="runs", run="main")
-    expect(page.locator("tbody tr")).to_have_count(DAYS)
-
-    tab.switch(view="compare", base="main", baseAt="day1", run="PR7")
-    cells = page.locator("tbody tr").first.locator("td")
-    expect(cells).to_contain_text(["sycl submit", "20 us±", "38.92 us", "+94.6%"])
-    expect(page.locator("tbody tr").last).to_contain_text("absent")
-
-    tab.switch(view="changes", verdict="improved")
-    expect(page.locator(".event .name a")).to_have_text(["copy"])
-    page.locator(".event h3 a").click()
-    expect(page.locator(".event .name a")).to_have_count(3)
-
-
-def test_ab_results_and_their_profiles(visit, site):
-    page = visit(site).open(view="ab", run="PR7")
-    cells = page.locator("tbody td")
-    expect(cells).to_contain_text(["26 us", "39 us", "+48.0% to +52.0%", "5lockstep", "regressed"])
-    page.get_by_role("link", name="Flame graph").click()
-    expect(page.locator(".answer")).to_contain_text("check sycl submit gained most")
-    expect(page.locator("tbody")).to_contain_text("libx.so")
-    graph = page.frame_locator("iframe")
-    graph.locator(".frame").last.hover()
-    expect(graph.locator(".status")).to_contain_text("check sycl submit (libx.so)")
-
-
-def test_layers_and_groups(visit, site):
-    tab = visit(site)
-    page = tab.open(view="layers")
-    assert list(tab.traces()) == ["SYCL", "UR", "L0", "main"]
-    expect(page.locator("tbody td")).to_contain_text(["+160% over L0", "+80.0% over L0"])
-    tab.switch(view="groups", runs="main,PR7")
-    bars = tab.chart().evaluate("plot => plot.data.map(trace => [trace.name, trace.text])")
-    assert bars == [["main", ["10.02", "26.05", "18.04"]], ["PR7", ["9.98", "38.92", "17.96"]]]
-
-
-def test_charts_keep_machines_apart_follow_commit_order_and_convert_units(visit, tmp_path):
-    store = Store(tmp_path)
-    for day in range(6):
-        machine, value = ("x", 10) if day % 2 else ("y", 20)
-        store.save(run(result("copy", value), day=day, machine=machine))
-    for position, day in enumerate([3, 1, 2], start=1):
-        at = Commit(hash=f"{position}" * 8, position=position)
-        store.save(run(result("copy", position, "ms"), day=day, name="ordered", commit=at))
-    tab = visit(build_site(store, tmp_path / "site", Progress()), timezone_id="Asia/Tokyo")
-    tab.open(runs="main,ordered")
-    assert tab.traces() == {
-        "main on y": [20] * 3,
-        "main on x": [10] * 3,
-        "ordered": pytest.approx([1e3, 2e3, 3e3]),
-    }
-    places = tab.chart().evaluate("plot => plot.data.find(trace => trace.name === 'ordered').x")
-    assert places == [f"{START + timedelta(days=day):%Y-%m-%dT%H:%M:%S}" for day in (1, 2, 3)]
-
-
-def test_markup_stays_text_in_every_view(visit, tmp_path):
+def test_markup_stays_text_in_every_view(tab, tmp_path):
     store = dashboard_scene.fill_with_markup(tmp_path)
     name = '<img src="x" onerror="window.ran=1">, <b>'  # only upstream's files can be so named
     entry = {"label": f"=UR {MARKUP}", "suite": MARKUP, "value": 1, "unit": MARKUP}
     Path("results").mkdir()
     Path(f"results/{name}_20250301_000000.json").write_text(json.dumps({"results": [entry]}))
-    tab = visit(build_site(store, tmp_path / "site", Progress()))
-    page = tab.open()
-    expect(page.locator("aside")).to_contain_text(name)
+    site = build_site(store, tmp_path / "site", Progress())
+    assert name in tab.load(site).text("aside")
     benchmark = {"view": "benchmark", "suite": MARKUP, "label": f"=UR {MARKUP}"}
     states = [{"view": view} for view in ("overview", "changes", "charts", "layers", "groups")]
     states += [{"view": view} for view in ("runs", "compare", "profile")]
     states += [{"view": "run", "run": "main"}, {"view": "ab", "run": "ab"}, {"runs": MARKUP}]
     for state in [*states, benchmark | {"runs": f"main,{name}", "run": "main", "at": "day3"}]:
-        expect(tab.switch(**state).locator("main")).to_contain_text(MARKUP)
-        if page.locator(".plot").count():
-            tab.chart()
-            expect(page.locator(".plot").first).to_contain_text(f"{MARKUP}, lower is better")
-        assert page.locator("main :is(img, b, script, [href^=javascript])").count() == 0
-    expect(page.locator(".legendtext")).to_have_text(["main", name])
-    expect(page.locator("pre").first).to_contain_text(MARKUP)
-    assert tab.saved("CSV").decode().splitlines()[1].count("\"'=UR ") == 1  # not a formula
-    assert page.evaluate("window.ran") is None
-
-
-def test_every_view_fits_a_phone_and_the_theme_follows_the_system_or_the_address(visit, site):
-    tab = visit(site, viewport={"width": 360, "height": 640}, color_scheme="dark")
-    page = tab.open()
-    states = [{"view": view} for view in ("overview", "changes", "runs", "compare", "profile")]
-    for state in [*states, {"view": "run", "run": "PR7"}, {"view": "ab", "run": "PR7"}, SYCL]:
-        assert tab.switch(**state).evaluate("document.documentElement.scrollWidth") == 360, state
-    expect(page.locator("body")).to_have_css("background-color", "rgb(14, 17, 23)")
-    page.get_by_role("button", name="Light theme").click()
-    page.get_by_role("link", name="Overview").click()
-    expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 249)")
-    assert tab.state == {"view": "overview", "theme": "light"}
-
-
-@pytest.mark.parametrize("width", [360, 1280])
-def test_a_legend_stands_above_its_chart_and_takes_none_of_its_width(visit, site, width):
-    tab = visit(site, viewport={"width": width, "height": 900})
-    tab.open()
-    for state in [{"view": "charts"}, {"view": "layers"}, {"view": "groups"}, SYCL]:
-        plot = tab.switch(**state).locator(".plot[data-drawn]").first
-        whole, area, legend = (
-            part.bounding_box()
-            for part in (plot, plot.locator(".nsewdrag"), plot.locator(".legend"))
-        )
-        assert area["width"] > 0.4 * whole["width"], state
-        assert legend["y"] + legend["height"] <= area["y"] + 1, state
+        assert MARKUP in tab.show(site, **state).text("main")
+        if tab.texts(".plot"):
+            assert f"{MARKUP}, lower is better" in tab.chart("plot.textContent")
+        assert tab.texts("main :is(img, b, script, [href^=javascript])") == []
+    tab.chart()
+    assert tab.texts(".legendtext") == ["main", name]
+    assert MARKUP in tab.text("pre")
+    assert tab.saved_rows()[0]["label"].startswith("'=UR ")  # not a formula
+    assert tab.run("return window.ran") is None

@@ -1,0 +1,46 @@
+"""The site of upstream's 376 real runs."""
+
+import pytest
+from browsing import PHONE, WIDE
+
+from steadybench.dashboard.site import FOLDER
+
+
+@pytest.mark.parametrize("size", [WIDE, PHONE])
+def test_the_first_screen_leads_with_the_last_runs_45_fold_regression(tab, real, size):
+    tab.resize(size)
+    first = tab.load(real).find(".standing li")
+    assert "21.95 → 998.2 μs" in first.text
+    assert tab.in_first_screen(first)
+    files = [real, *(real.with_name(FOLDER) / n for n in ("app.css", "app.js", "overview.js"))]
+    assert sum(file.stat().st_size for file in files) < 250_000
+
+
+def test_layers_give_the_figures_of_a_past_day(tab, real):
+    tab.show(
+        real, view="layers", runs="Baseline_PVC_L0", regex="SubmitKernel in order$", to="2025-04-14"
+    )
+    assert [cell.split()[0] for cell in tab.texts("td.number")] == ["22.16", "15.62", "11.93"]
+
+
+@pytest.mark.parametrize("view", ["layers", "groups"])
+def test_no_two_charts_share_a_title(tab, real, view):
+    titles = tab.show(real, view=view, unstable="true").texts(".chart h3")
+    while tab.texts(".pager a:last-child"):
+        tab.click(".pager a:last-child")
+        titles += tab.texts(".chart h3")
+    assert 20 < len(titles) == len(set(titles))
+
+
+def test_every_sycl_benchmark_has_its_tag(tab, real):
+    def count(**more):
+        return tab.show(real, view="charts", regex="_sycl|^onednn", unstable="true", **more).text(
+            ".subtitle"
+        )
+
+    assert count(tags="SYCL") == count() != "0 benchmarks"
+
+
+def test_the_nightly_run_without_results_misses_them_all(tab, real):
+    tab.show(real, view="runs", run="Baseline_PVC_L0", regex="2025-07-16")
+    assert any("missing" in row and " 0 " in row for row in tab.texts("tbody tr"))
