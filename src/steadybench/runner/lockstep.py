@@ -1,7 +1,6 @@
 """Serving programs alive at once on the same cores, taking turns: the idle ones are frozen."""
 
 import math
-import statistics
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -17,11 +16,7 @@ from steadybench.runner.serve import ServeError
 from steadybench.runner.service import Offer, Service, close_all
 from steadybench.runner.turns import Refusal, Seat, Slice, Turns
 
-# The error of one pair may be this share of the threshold, or of the scatter between pairs: beyond
-# that, time is better spent on another pair. It also is once the slices have cost this many times
-# their share of the programs' start.
-_OF_THRESHOLD, _OF_SCATTER, _OF_START = 0.15, 0.4, 1.5
-_CASE_SECONDS = 0.04, 1.0
+_OF_THRESHOLD = 0.15  # one pair never needs an error below this share of the threshold
 
 
 def in_lockstep(services: Mapping[int, Service], wanted: Wanted, meter: Meter) -> Iterator[Round]:
@@ -84,8 +79,14 @@ def _measure(
     offer, turns = offers[min(offers)], Turns(list(seats.values()))
     for seat in turns.seats if metrics.MAX_RSS in offer.metrics else ():
         proc.forget_peak_memory(seat.server.child.pid)
+    started = time.perf_counter()
     pace = meter.paces[key] = warm_up(turns, meter.paces.get(key))
-    effort = _effort(meter.ratios[key], meter.threshold_of(offer.benchmark), turns.seats, cases)
+    latest = (ratios[-20:] for ratios in meter.ratios[key].values() if len(ratios) >= 3)
+    effort = slices.Effort(
+        least_error=_OF_THRESHOLD * meter.threshold_of(offer.benchmark),
+        scatter=min(map(slices.scatter_of, latest), default=0.0),
+        overhead=pace.start_seconds / cases + time.perf_counter() - started,
+    )
     taken = dict(zip(seats, slices.take_slices(turns, pace, effort), strict=True))
     singles: dict[int, list[float]] = {side: [] for side in seats}
     has_means = all(slices.mean_of(own, pace) is not None for own in taken.values())
@@ -108,19 +109,6 @@ def _measure(
             corrections[median.key, side] = ratio - (new - base)
             meter.ratios[key].setdefault(side, []).append(ratio)
     return results, corrections
-
-
-def _effort(
-    earlier: Mapping[int, list[float]], threshold: float, seats: Sequence[Seat], cases: int
-) -> slices.Effort:
-    latest = (ratios[-20:] for ratios in earlier.values() if len(ratios) >= 3)
-    scatter = min(map(statistics.stdev, latest), default=0.0)
-    start = max(seat.server.start_seconds or 0.0 for seat in seats)
-    least, most = _CASE_SECONDS
-    return slices.Effort(
-        error=max(_OF_THRESHOLD * threshold, _OF_SCATTER * scatter),
-        seconds=min(max(_OF_START * start / cases, least), most),
-    )
 
 
 def _reading(

@@ -1,6 +1,7 @@
 """How a served case is cut into slices. It is found in the first round, and kept for all."""
 
 import math
+import time
 from statistics import median
 from typing import NamedTuple
 
@@ -12,8 +13,11 @@ SLICE_SECONDS = 0.001
 _MOST_ITERATIONS = 2**23
 # A request that takes longer is not tried twice, and hardly notices that it starts cold.
 _LONG_CALL = 0.05
-# A program's own cost for each request, such as its warm-up, stretches a slice up to this length.
-_LONGEST_STRETCH = 0.004
+# A program's own cost for each request, such as its warm-up, stretches a slice by half of itself,
+# up to this length.
+_LONGEST_STRETCH = 0.002
+# A process is coming to speed while each slice gains this much on the last, up to these seconds.
+_GAINING, _LONGEST_WARM_UP = 0.03, 0.2
 # A turn in which to watch a case get warm has this many slices, as far as these seconds allow.
 _WATCHED_SLICES, _WATCHED_SECONDS = (4, 16), 0.02
 _WARM = 0.02  # a slice this near to the level of a long turn is warm
@@ -25,21 +29,37 @@ class Pace(NamedTuple):
     iterations: int  # of a slice
     lead: int = 0  # untimed iterations after another side's turn, which has left the caches cold
     renew_every: int = 0  # blocks between fresh set-ups; 0: never
+    start_seconds: float = 0.0  # of the first round's programs, which started with no others
 
 
 def warm_up(turns: Turns, pace: Pace | None) -> Pace:
     """Bring the case to speed, and find its pace unless that is known."""
     set_up = max(turns.ask(seat, 1).seconds for seat in turns.seats)
-    if pace is None:
-        iterations, seconds = min(_fitting_slice(turns, seat) for seat in turns.seats)
-        pace = Pace(iterations)
-        if len(turns.seats) > 1 and seconds < _LONG_CALL:
-            lead = _lead(turns, iterations, seconds)
-            return Pace(iterations, lead, _renewal(turns, set_up, iterations, seconds))
-    for seat in turns.seats:
-        for _ in range(2 * (pace.iterations > 1 or pace.lead > 0)):
-            turns.ask(seat, pace.iterations)
-    return pace
+    if pace:
+        if pace.iterations > 1 or pace.lead:
+            _come_to_speed(turns, pace.iterations)
+        return pace
+    iterations, seconds = min(_fitting_slice(turns, seat) for seat in turns.seats)
+    start = max(seat.server.start_seconds or 0.0 for seat in turns.seats)
+    if seconds >= _LONG_CALL:
+        return Pace(iterations, start_seconds=start)
+    _come_to_speed(turns, iterations)
+    if len(turns.seats) == 1:
+        return Pace(iterations, start_seconds=start)
+    lead = _lead(turns, iterations, seconds)
+    stretch = max(lead // 2, 1)  # a turn has two slices, and times as much as it throws away
+    renew_every = _renewal(turns, set_up, stretch * iterations, stretch * seconds)
+    return Pace(stretch * iterations, lead * iterations, renew_every, start)
+
+
+def _come_to_speed(turns: Turns, iterations: int) -> None:
+    """By the requests' own durations, which fall whichever way the values count."""
+    deadline = time.perf_counter() + _LONGEST_WARM_UP
+    last = [math.inf] * len(turns.seats)
+    while time.perf_counter() < deadline:
+        before, last = last, [turns.ask(seat, iterations).seconds for seat in turns.seats]
+        if all(now > (1 - _GAINING) * old for old, now in zip(before, last, strict=True)):
+            return
 
 
 def _fitting_slice(turns: Turns, seat: Seat) -> tuple[int, float]:
@@ -48,30 +68,32 @@ def _fitting_slice(turns: Turns, seat: Seat) -> tuple[int, float]:
     if fixed > _LONG_CALL:
         return 1, fixed
     fixed = min(fixed, turns.ask(seat, 1).seconds)
-    enough = 0.7 * min(max(fixed, SLICE_SECONDS), _LONGEST_STRETCH)
+    length = min(max(fixed / 2, SLICE_SECONDS), _LONGEST_STRETCH)
     iterations = 2
     while True:
         seconds = turns.ask(seat, iterations).seconds
-        if seconds - fixed >= enough:  # two tries must agree, since one may have been interrupted
+        if seconds - fixed >= 0.7 * length:  # two tries must agree: one may have been interrupted
             seconds = min(seconds, turns.ask(seat, iterations).seconds)
-        if seconds - fixed >= enough or iterations >= _MOST_ITERATIONS:
+        if seconds - fixed >= 0.7 * length or iterations >= _MOST_ITERATIONS:
             break
         iterations *= 2
     return (1, fixed) if iterations == 2 and fixed > 2 * SLICE_SECONDS else (iterations, seconds)
 
 
 def _lead(turns: Turns, iterations: int, seconds: float) -> int:
-    """As many iterations as it takes a turn to reach the level that it has in the end."""
+    """As many slices as it takes a turn to reach the level that it has in the end."""
     least, most = _WATCHED_SLICES
     length = min(max(round(_WATCHED_SECONDS / seconds), least), most)
     order = [seat for seat in turns.seats if seat is not turns.awake] + [turns.awake]
     courses = []
     for seat in order * 2:
         values = [turns.ask(seat, iterations).value for _ in range(length)]
-        level = median(values[-(length // 3) :])
+        level = median(values[-max(length // 3, 2) :])
         courses.append([value / level - 1 if level else 0.0 for value in values])
-    warm = (abs(median(each)) <= _WARM for each in zip(*courses, strict=True))
-    return iterations * next((slices for slices, is_warm in enumerate(warm) if is_warm), length)
+    # Cold is what all turns but one agree on. The rest is noise.
+    ordered = (sorted(each) for each in zip(*courses, strict=True))
+    warm = (each[1] <= _WARM and each[-2] >= -_WARM for each in ordered)
+    return next((slices for slices, is_warm in enumerate(warm) if is_warm), length)
 
 
 def _renewal(turns: Turns, set_up: float, iterations: int, seconds: float) -> int:

@@ -13,6 +13,7 @@ from steadybench.runner.serve import RENEW, VALUES
 from steadybench.runner.turns import Seat, Slice, Turns
 
 _LEAST_BLOCKS = 3
+_CASE_SECONDS = 0.03, 1.0
 _ALONE_BLOCKS, _ALONE_SECONDS = (2, 6), 0.05
 _SECONDS_FOR_CALLS = 0.3  # that ENOUGH_CALLS are worth
 # A percentile gets this many times the timings that it needs, as far as these seconds allow.
@@ -21,10 +22,20 @@ _SINGLES_IN_A_TURN = 25
 
 
 class Effort(NamedTuple):
-    """Slices in lockstep go on until the log ratios are as sure as `error`, or time is up."""
+    """When time is better spent on another pair of processes than on more slices of this one."""
 
-    error: float
-    seconds: float
+    least_error: float
+    scatter: float  # between earlier pairs
+    overhead: float  # the case's share of the seconds that another pair takes to get going
+
+    def error(self, spent: float) -> float:
+        """Time is best spent when the slices have the share of it that they have of variance."""
+        return max(self.least_error, self.scatter * math.sqrt(spent / (spent + self.overhead)))
+
+    @property
+    def seconds(self) -> float:
+        least, most = _CASE_SECONDS
+        return min(max(self.overhead, least), most)
 
 
 def take_slices(turns: Turns, pace: Pace, effort: Effort) -> list[list[Slice]]:
@@ -61,7 +72,8 @@ def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spe
     # Blocks between two renewals share an offset, and are no more evidence than one.
     step = max(pace.renew_every, 1)
     ratios = (_log_ratios(taken[0], other)[::step] for other in taken[1:])
-    return blocks > _LEAST_BLOCKS * step and all(_error(own) <= effort.error for own in ratios)
+    errors = (scatter_of(own) / math.sqrt(len(own)) for own in ratios if own)
+    return blocks > _LEAST_BLOCKS * step and max(errors, default=0.0) <= effort.error(spent)
 
 
 def _log_ratios(base: Sequence[Slice], new: Sequence[Slice]) -> list[float]:
@@ -77,10 +89,10 @@ def _middle_half(values: Sequence[float]) -> list[float]:
     return sorted(values)[quarter : len(values) - quarter]
 
 
-def _error(ratios: Sequence[float]) -> float:
-    """For normal noise, the quartiles are about as far apart as 1.2 errors of one block."""
+def scatter_of(ratios: Sequence[float]) -> float:
+    """For normal noise, the middle half spans a little more than one deviation."""
     middle = _middle_half(ratios)
-    return (middle[-1] - middle[0]) / math.sqrt(len(ratios)) if ratios else 0.0
+    return middle[-1] - middle[0]
 
 
 def level_of(slices: Sequence[Slice]) -> float:
