@@ -4,11 +4,11 @@ import mmap
 import pytest
 from probing import library
 
-from steadybench.probe.cases.case import Case, Work
+from steadybench.probe.cases.case import TapeCase, Work
 from steadybench.probe.device import Backend
 from steadybench.probe.errors import CallError, UnsupportedError
 from steadybench.probe.native import Library, Slot, words
-from steadybench.probe.serve import Server
+from steadybench.probe.serve import TapeServer
 from steadybench.probe.tape import Player, Tape, Team, now
 
 PAGE_FAULTS = (1, 2)  # a software event, which stands in where no instructions can be counted
@@ -34,8 +34,8 @@ def lib(tmp_path_factory):
 
 
 def serve(work, unit="us", iterations=3, **options):
-    case = Case("case", lambda _: work, "group", "timed", (), unit=unit)
-    return Server(Backend(), **options).answer(case, iterations)
+    case = TapeCase("case", lambda _: work, "group", "timed", (), unit=unit)
+    return TapeServer(Backend(), **options).answer(case, iterations)
 
 
 def test_arguments_arrive_whole_in_registers_and_on_the_stack(lib):
@@ -135,9 +135,9 @@ def test_a_case_is_set_up_once_and_released_when_another_begins(lib):
             backend.at_end(lib.note(log.cell, 0))
             return Work([Tape([Library(None).usleep(1)])])
 
-        return Case(str(digit), set_up, "group", "timed", ())
+        return TapeCase(str(digit), set_up, "group", "timed", ())
 
-    server, first, second = Server(Backend()), case(1), case(2)
+    server, first, second = TapeServer(Backend()), case(1), case(2)
     for each in (first, first, second, first):
         server.answer(each, 1)
     assert log.value == 10201

@@ -26,7 +26,7 @@ def with_joined_values(arguments: list[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SweepFlags:
     lists: Annotated[
         list[str] | None,
         typer.Option(

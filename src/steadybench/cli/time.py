@@ -13,7 +13,7 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Launching, PairFlags
 from steadybench.cli.reporting import Report
 from steadybench.cli.storage import open_store
-from steadybench.cli.sweeping import Sweep, with_joined_values
+from steadybench.cli.sweeping import SweepFlags, with_joined_values
 from steadybench.formats.checks import metrics_problem
 from steadybench.model.benchmark import Launch
 from steadybench.model.comparison import DEFAULT_THRESHOLD
@@ -21,7 +21,7 @@ from steadybench.model.errors import InputError
 from steadybench.runner.settings import Settings
 from steadybench.store.names import check_name
 from steadybench.tasks.ab import AbOptions
-from steadybench.tasks.timing import Timed, Timing, time_commands
+from steadybench.tasks.timing import TimedCommand, Timing, time_commands
 
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "fish", "none", "default"}
 _PATIENCE = 5.0  # seconds for which short commands get more than the usual pairs
@@ -75,7 +75,7 @@ class Routine:
         bool, typer.Option("--ignore-failure", "-i", help="Take any exit status as a success.")
     ] = False
 
-    def timed(self, commands: list[str]) -> tuple[Timed, ...]:
+    def timed(self, commands: list[str]) -> tuple[TimedCommand, ...]:
         if len(self.names or ()) > len(commands):
             raise InputError("--command-name is given more often than there are commands")
         names = [*(self.names or ()), *commands[len(self.names or ()) :]]
@@ -85,7 +85,7 @@ class Routine:
         before = _for_each("--prepare", self.prepare, commands)
         after = _for_each("--conclude", self.conclude, commands)
         return tuple(
-            Timed(command=command, name=name, before=first, after=last)
+            TimedCommand(command=command, name=name, before=first, after=last)
             for command, name, first, last in zip(commands, names, before, after, strict=True)
         )
 
@@ -106,7 +106,7 @@ def _for_each(flag: str, lines: list[str] | None, commands: list[str]) -> list[s
 def command(
     commands: Annotated[list[str], typer.Argument(metavar="COMMAND...", show_default=False)],
     routine: Routine,
-    sweep: Sweep,
+    sweep: SweepFlags,
     pairing: PairFlags,
     launching: Launching,
     report: Report,

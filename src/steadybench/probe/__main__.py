@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from steadybench.probe.backends import BACKENDS
 from steadybench.probe.cases import cases_of
-from steadybench.probe.cases.case import Case
+from steadybench.probe.cases.case import TapeCase
 from steadybench.probe.errors import AbsentError, CallError
-from steadybench.probe.serve import TAKES, Server
+from steadybench.probe.serve import TAKES, TapeServer
 from steadybench.probe.survey import survey, usable_devices
 
 MOST_ITERATIONS = 10_000_000
@@ -30,7 +30,7 @@ def _say(message: object) -> None:
     print(json.dumps(message), flush=True)
 
 
-def _request(line: bytes, cases: Sequence[Case]) -> tuple[Case, int, list[str]] | None:
+def _request(line: bytes, cases: Sequence[TapeCase]) -> tuple[TapeCase, int, list[str]] | None:
     try:
         first, second, *words = line.decode().split()
         index, iterations = int(first), int(second)
@@ -40,7 +40,7 @@ def _request(line: bytes, cases: Sequence[Case]) -> tuple[Case, int, list[str]] 
     return (cases[index], iterations, words) if fits and {*words} <= {*TAKES} else None
 
 
-def _serve(server: Server, cases: Sequence[Case]) -> None:
+def _serve(server: TapeServer, cases: Sequence[TapeCase]) -> None:
     # Unbuffered, so that a restart loses no request.
     for line in filter(bytes.strip, os.fdopen(0, "rb", buffering=0)):
         if not (request := _request(line, cases)):
@@ -65,7 +65,7 @@ def main() -> None:
         found = usable_devices(options.backend, options.cpu_runtime)
         if not 0 <= options.device < len(found):
             sys.exit(f"{options.backend} has no device {options.device}")
-        server = Server(found[options.device].open())
+        server = TapeServer(found[options.device].open())
     except (AbsentError, CallError) as error:
         sys.exit(f"{options.backend}: {error}")
     cases = cases_of(options.backend)

@@ -79,7 +79,7 @@ class Graph(NamedTuple):
     executable: Slot  # for an API that makes a second object when it finalises
 
 
-class Device(Backend, ABC):
+class OpenDevice(Backend, ABC):
     """A device with a context. A method raises UnsupportedError for a feature that it lacks."""
 
     def __init__(self) -> None:

@@ -32,7 +32,7 @@ class Returns(IntEnum):
     NOTHING = 2
 
 
-class Function(NamedTuple):
+class NativeFunction(NamedTuple):
     name: str
     address: int
     explain: Callable[[int], str]  # names the status of a failed call
@@ -49,7 +49,7 @@ class Function(NamedTuple):
 
 
 class Call(NamedTuple):
-    function: Function
+    function: NativeFunction
     arguments: Sequence[Argument]
     returns: Returns
     result: Slot | None = None
@@ -80,11 +80,11 @@ class Library:
         if not self.has(name):
             raise UnsupportedError(name)
 
-    def at(self, name: str, address: int) -> Function:
+    def at(self, name: str, address: int) -> NativeFunction:
         """A function that the library hands out instead of exporting it."""
-        return Function(name, address, self._explain)
+        return NativeFunction(name, address, self._explain)
 
-    def __getattr__(self, name: str) -> Function:
+    def __getattr__(self, name: str) -> NativeFunction:
         self._require(name)
         function = self.at(name, _address(ctypes.CDLL(None), name))
         setattr(self, name, function)

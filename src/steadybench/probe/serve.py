@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from steadybench.probe.cases.case import Case, Unit
+from steadybench.probe.cases.case import TapeCase, Unit
 from steadybench.probe.device import Backend
 from steadybench.probe.errors import UnsupportedError, WrongResultError
 from steadybench.probe.tape import CLOCK, Player, Team
@@ -20,7 +20,7 @@ WARM_UP_SHARE, LONGEST_WARM_UP = 4, 10
 class Running:
     """A case that is set up, has run once and was seen to compute the right thing."""
 
-    def __init__(self, case: Case, backend: Backend, counter: int) -> None:
+    def __init__(self, case: TapeCase, backend: Backend, counter: int) -> None:
         self.case, self._counter, self._work = case, counter, case.set_up(backend)
         tapes = self._work.tapes
         self._player = Team(tapes) if len(tapes) > 1 or self._work.new_thread else Player(tapes[0])
@@ -62,7 +62,7 @@ def _in_unit(span: float, unit: Unit, amount: int) -> float:
     return span / amount / (1000 if unit == "us" else 1)
 
 
-class Server:
+class TapeServer:
     """Keeps one case set up at a time, so that the memory of the others is free."""
 
     def __init__(self, backend: Backend, event: tuple[int, int] = INSTRUCTIONS) -> None:
@@ -78,7 +78,7 @@ class Server:
         except OSError as error:
             raise UnsupportedError(f"hardware counters ({error.strerror})") from None
 
-    def answer(self, case: Case, iterations: int, words: Sequence[str] = ()) -> Reply:
+    def answer(self, case: TapeCase, iterations: int, words: Sequence[str] = ()) -> Reply:
         """Raises CallError, after which the device cannot be trusted."""
         if self._running is None or self._running.case is not case or RENEW in words:
             self._running = None

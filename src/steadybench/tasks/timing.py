@@ -32,7 +32,7 @@ _MEMORY_FACTOR = 1.25  # a peak that differs this much gets a note
 _MEBIBYTE = 2**20
 
 
-class Timed(Struct, frozen=True, kw_only=True):
+class TimedCommand(Struct, frozen=True, kw_only=True):
     """One command as it was typed, with the shell lines to run around each launch of it."""
 
     command: str
@@ -42,7 +42,7 @@ class Timed(Struct, frozen=True, kw_only=True):
 
 
 class Timing(Struct, frozen=True, kw_only=True):
-    commands: tuple[Timed, ...]
+    commands: tuple[TimedCommand, ...]
     axes: dict[str, tuple[str, ...]] = {}  # each name's values, which fill "{name}"
     shell: tuple[str, ...] = ()  # empty: commands are split into words, and no shell runs
     setup: str | None = None
@@ -80,7 +80,7 @@ def time_commands(job: Timing, progress: Progress) -> Comparison:
     )
 
 
-def _plan(job: Timing, timed: Timed, values: dict[str, str]) -> Plan:
+def _plan(job: Timing, timed: TimedCommand, values: dict[str, str]) -> Plan:
     def untimed(line: str | None) -> tuple[tuple[str, ...], ...]:
         return ((*(job.shell or ["/bin/sh"]), "-c", substitute(line, values)),) if line else ()
 

@@ -8,7 +8,7 @@ import ctypes
 from collections.abc import Sequence
 from functools import partial
 
-from steadybench.probe.device import KERNELS, Buffer, Candidate, Device, Graph, Kernel, Queue
+from steadybench.probe.device import KERNELS, Buffer, Candidate, Graph, Kernel, OpenDevice, Queue
 from steadybench.probe.errors import CallError, NoDeviceError
 from steadybench.probe.native import Call, Calls, Library, Slot, text, words
 from steadybench.probe.tape import now
@@ -62,7 +62,7 @@ def _found(cu: Driver, ordinal: int) -> Candidate:
     )
 
 
-class Cuda(Device):
+class Cuda(OpenDevice):
     def __init__(self, cu: Driver, device: Slot) -> None:
         super().__init__()
         self.cu, self.device, self.context = cu, device, Slot()

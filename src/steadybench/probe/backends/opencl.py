@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from steadybench.probe.backends.queries import handles, information, number, string
-from steadybench.probe.device import KERNELS, Buffer, Candidate, Device, Graph, Kernel, Queue
+from steadybench.probe.device import KERNELS, Buffer, Candidate, Graph, Kernel, OpenDevice, Queue
 from steadybench.probe.errors import NoDeviceError, UnsupportedError
-from steadybench.probe.native import Calls, Function, Library, Slot, file_of, text, words
+from steadybench.probe.native import Calls, Library, NativeFunction, Slot, file_of, text, words
 from steadybench.probe.tape import now
 
 PLATFORM_NAME = 0x0902
@@ -36,7 +36,7 @@ _ERRORS = {
 }
 
 
-class Loader(Library):
+class OpenClLoader(Library):
     def __init__(self) -> None:
         self.error = ctypes.c_int32()  # where functions that return an object put their status
         super().__init__("libOpenCL.so.1", self._name)
@@ -48,7 +48,7 @@ class Loader(Library):
 
 def devices() -> list[Candidate]:
     try:
-        cl = Loader()
+        cl = OpenClLoader()
     except OSError as error:
         raise NoDeviceError(str(error), _REMEDY) from None
     found = [
@@ -61,7 +61,7 @@ def devices() -> list[Candidate]:
     return found
 
 
-def _found(cl: Loader, platform: int, device: int) -> Candidate:
+def _found(cl: OpenClLoader, platform: int, device: int) -> Candidate:
     info = partial(information, cl.clGetDeviceInfo, device)
     bus = info(DEVICE_PCI_BUS_INFO)
     # Every ICD's objects begin with its table of functions; clGetPlatformInfo is the second.
@@ -77,8 +77,8 @@ def _found(cl: Loader, platform: int, device: int) -> Candidate:
     )
 
 
-class OpenCL(Device):
-    def __init__(self, cl: Loader, platform: int, device: int) -> None:
+class OpenCL(OpenDevice):
+    def __init__(self, cl: OpenClLoader, platform: int, device: int) -> None:
         super().__init__()
         self.cl, self.platform, self.device, self.context = cl, platform, device, Slot()
         self._info = partial(information, cl.clGetDeviceInfo, device)
@@ -164,7 +164,7 @@ class OpenCL(Device):
         version = versions.get(COMMAND_BUFFER, 0)
         return version >> 22, version >> 12 & 0x3FF, version & 0xFFF
 
-    def _extension(self, name: str) -> Function:
+    def _extension(self, name: str) -> NativeFunction:
         address = Slot()
         find = self.cl.clGetExtensionFunctionAddressForPlatform
         now(find.into(address, self.platform, text(name)))

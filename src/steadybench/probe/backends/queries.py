@@ -4,11 +4,11 @@ import ctypes
 from contextlib import suppress
 
 from steadybench.probe.errors import CallError
-from steadybench.probe.native import Function, Slot
+from steadybench.probe.native import NativeFunction, Slot
 from steadybench.probe.tape import now
 
 
-def handles(function: Function, *arguments: int) -> list[int]:
+def handles(function: NativeFunction, *arguments: int) -> list[int]:
     count = ctypes.c_uint32()
     with suppress(CallError):  # "none" can be an error code
         now(function(*arguments, 0, None, count))
@@ -18,7 +18,7 @@ def handles(function: Function, *arguments: int) -> list[int]:
     return list(found)
 
 
-def information(function: Function, handle: int, name: int) -> bytes:
+def information(function: NativeFunction, handle: int, name: int) -> bytes:
     """Empty if the runtime does not know the query."""
     size = Slot()
     try:

@@ -6,7 +6,7 @@ from functools import partial
 
 from steadybench.probe.backends.queries import handles, information, number, string
 from steadybench.probe.backends.ur_loader import Loader, kernel_arguments
-from steadybench.probe.device import KERNELS, Buffer, Candidate, Device, Graph, Kernel, Queue
+from steadybench.probe.device import KERNELS, Buffer, Candidate, Graph, Kernel, OpenDevice, Queue
 from steadybench.probe.errors import NoDeviceError, UnsupportedError
 from steadybench.probe.native import Argument, Calls, Slot, text, words
 from steadybench.probe.tape import now
@@ -56,7 +56,7 @@ def _found(ur: Loader, platform: int, device: int) -> Candidate:
     )
 
 
-class UnifiedRuntime(Device):
+class UnifiedRuntime(OpenDevice):
     def __init__(self, ur: Loader, device: int, adapter: str) -> None:
         super().__init__()
         self.ur, self.device, self.adapter, self.context = ur, device, adapter, Slot()

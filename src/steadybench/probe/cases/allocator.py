@@ -10,7 +10,7 @@ from itertools import pairwise, product
 from random import Random
 
 from steadybench.probe.backends.host import Host
-from steadybench.probe.cases.case import Case, Work
+from steadybench.probe.cases.case import TapeCase, Work
 from steadybench.probe.errors import WrongResultError
 from steadybench.probe.native import Calls, Slot
 from steadybench.probe.tape import Tape
@@ -68,7 +68,7 @@ def _expect_apart(live: dict[Slot, int]) -> None:
             raise WrongResultError(f"malloc gave overlapping blocks at {address:#x}")
 
 
-def cases() -> Iterator[Case]:
+def cases() -> Iterator[TapeCase]:
     patterns = (
         ("alloc", single, "A malloc and its free at once"),
         (
@@ -80,7 +80,7 @@ def cases() -> Iterator[Case]:
     for (name, set_up, timed), (spread, sizes), threads in product(
         patterns, _SIZES.items(), _REPEATS
     ):
-        yield Case(
+        yield TapeCase(
             f"{name}/{spread}/threads:{threads}",
             partial(set_up, sizes, threads),
             group=name.partition("/")[0],

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from ctypes import c_float
 from functools import partial
 
-from steadybench.probe.cases.case import Case, Work
+from steadybench.probe.cases.case import TapeCase, Work
 from steadybench.probe.cases.kernels import expect_ramp, over, ramp
-from steadybench.probe.device import Device
+from steadybench.probe.device import OpenDevice
 from steadybench.probe.tape import Tape
 
 MIB = 1 << 20
@@ -14,7 +14,7 @@ MIB = 1 << 20
 LEAST_BEYOND_CACHE = 256 * MIB
 
 
-def stream(name: str, size: int, device: Device) -> Work:
+def stream(name: str, size: int, device: OpenDevice) -> Work:
     queue = device.queue()
     out, a, b = (ramp(device, queue, size, step) for step in (0, 1, 2))
     scale = 3 if name == "triad" else 1
@@ -23,13 +23,13 @@ def stream(name: str, size: int, device: Device) -> Work:
     return Work([tape], partial(expect_ramp, device, queue, out, 1 + scale * 2), amount=3 * size)
 
 
-def triad_beyond_cache(device: Device) -> Work:
+def triad_beyond_cache(device: OpenDevice) -> Work:
     four_caches = -(-4 * device.cache_size() // MIB) * MIB
     return stream("triad", max(four_caches, LEAST_BEYOND_CACHE), device)
 
 
-def cases() -> Iterator[Case]:
-    triad = partial(Case, group="StreamMemory", tags=("memory", "throughput"), unit="GB/s")
+def cases() -> Iterator[TapeCase]:
+    triad = partial(TapeCase, group="StreamMemory", tags=("memory", "throughput"), unit="GB/s")
     yield triad(
         "StreamMemory, placement Device, type Triad, size 10240",
         partial(stream, "triad", 10240),
@@ -42,7 +42,7 @@ def cases() -> Iterator[Case]:
         timed="Launching a + s × b on arrays of four times the last cache (256 MiB at least),"
         " and the wait.",
     )
-    yield Case(
+    yield TapeCase(
         "VectorSum",
         partial(stream, "add_arrays", 512 * 256 * 256 * 4),
         group="VectorSum",

@@ -18,7 +18,7 @@ class Work(NamedTuple):
     new_thread: bool = False  # even a single tape is played in a thread made for this case
 
 
-class Case(NamedTuple):
+class TapeCase(NamedTuple):
     label: str  # without the back end
     set_up: Callable[[Any], Work]  # given the back end
     group: str
@@ -31,7 +31,7 @@ class Case(NamedTuple):
     def lower_is_better(self) -> bool:
         return self.unit != "GB/s"
 
-    def counted(self) -> "Case":
+    def counted(self) -> "TapeCase":
         """The same calls, measured in instructions."""
         return self._replace(
             label=f"{self.label} CPU count",

@@ -4,9 +4,9 @@ import ctypes
 import os
 from collections.abc import Iterator
 
-from steadybench.probe.cases.case import Case, Work
+from steadybench.probe.cases.case import TapeCase, Work
 from steadybench.probe.cases.kernels import SPIN_MULTIPLIER, Spin
-from steadybench.probe.device import Device
+from steadybench.probe.device import OpenDevice
 from steadybench.probe.native import Slot
 from steadybench.probe.tape import Tape, now
 
@@ -18,7 +18,7 @@ def _spellings(number: int) -> tuple[bytes, bytes]:
     return str(number).encode(), number.to_bytes(4, "little")
 
 
-def compile_kernels(device: Device) -> Work:
+def compile_kernels(device: OpenDevice) -> Work:
     original, program = device.source(), Slot()
     source = ctypes.create_string_buffer(original)
     build, release = device.build(program, source), device.release_program(program)
@@ -44,8 +44,8 @@ def compile_kernels(device: Device) -> Work:
     return Work([Tape(build, release)], check, renew=change_a_constant)
 
 
-def cases() -> Iterator[Case]:
-    yield Case(
+def cases() -> Iterator[TapeCase]:
+    yield TapeCase(
         "KernelCompile",
         compile_kernels,
         group="KernelCompile",

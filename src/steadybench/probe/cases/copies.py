@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from steadybench.probe.cases.case import Case, Work
+from steadybench.probe.cases.case import TapeCase, Work
 from steadybench.probe.cases.kernels import expect_repeats
-from steadybench.probe.device import Device, Queue
+from steadybench.probe.device import OpenDevice, Queue
 from steadybench.probe.native import Calls
 from steadybench.probe.tape import Tape
 
@@ -17,7 +17,7 @@ _TAGS = ("memory", "latency")
 
 
 def _copy(
-    device: Device, queue: Queue, way: tuple[str, str], size: int
+    device: OpenDevice, queue: Queue, way: tuple[str, str], size: int
 ) -> tuple[Calls, Callable[[], None]]:
     source, target = (device.buffer(size, on_host=place == "Host") for place in way)
     device.write(queue, source, (_PATTERN * (size // len(_PATTERN) + 1))[:size])
@@ -26,14 +26,14 @@ def _copy(
     return calls, lambda: expect_repeats(device.read(queue, target), _PATTERN)
 
 
-def submit_copy(way: tuple[str, str], in_order: bool, device: Device) -> Work:
+def submit_copy(way: tuple[str, str], in_order: bool, device: OpenDevice) -> Work:
     queue = device.queue(in_order)
     copy, check = _copy(device, queue, way, SMALL)
     return Work([Tape(copy, device.wait(queue))], check)
 
 
 def copy_and_wait(
-    way: tuple[str, str], size: int, count: int, threads: int, device: Device
+    way: tuple[str, str], size: int, count: int, threads: int, device: OpenDevice
 ) -> Work:
     tapes, checks = [], []
     for _ in range(threads):
@@ -54,10 +54,10 @@ def _route(way: tuple[str, str], size: int) -> str:
     return f"from {way[0]} to {way[1]}, size {size}"
 
 
-def cases() -> Iterator[Case]:
+def cases() -> Iterator[TapeCase]:
     for way in _WAYS:
         in_order = "Host" in way
-        yield Case(
+        yield TapeCase(
             f"ExecImmCopy {'in order' if in_order else 'out of order'} {_route(way, SMALL)}",
             partial(submit_copy, way, in_order),
             group="ExecImmCopy",
@@ -66,7 +66,7 @@ def cases() -> Iterator[Case]:
             quick=way[1] == "Host",
         )
     for way in _WAYS:
-        yield Case(
+        yield TapeCase(
             f"QueueInOrderMemcpy {_route(way, SMALL)}",
             partial(copy_and_wait, way, SMALL, IN_A_ROW, 1),
             group="QueueInOrderMemcpy",
@@ -75,7 +75,7 @@ def cases() -> Iterator[Case]:
             quick=way[0] == "Host",
         )
     for way, size in zip(_WAYS, (SMALL, LARGE, LARGE), strict=True):
-        yield Case(
+        yield TapeCase(
             f"QueueMemcpy {_route(way, size)}",
             partial(copy_and_wait, way, size, 1, 1),
             group="QueueMemcpy",
@@ -84,7 +84,7 @@ def cases() -> Iterator[Case]:
             quick=size == SMALL,
         )
     for threads in (1, 4):
-        yield Case(
+        yield TapeCase(
             f"MemcpyExecute opsPerThread:{PER_THREAD}, numThreads:{threads}, allocSize:{SMALL}"
             " srcUSM:1 dstUSM:1 without events",
             partial(copy_and_wait, ("Host", "Device"), SMALL, PER_THREAD, threads),

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
-from steadybench.probe.cases.case import Case, Work
+from steadybench.probe.cases.case import TapeCase, Work
 from steadybench.probe.cases.kernels import ITEM_BYTES, LARGEST_GROUP, expect_ramp, over, ramp
-from steadybench.probe.device import Device, Graph
+from steadybench.probe.device import Graph, OpenDevice
 from steadybench.probe.errors import WrongResultError
 from steadybench.probe.native import Slot
 from steadybench.probe.tape import Tape, now
@@ -21,7 +21,7 @@ SINE_TOLERANCE = 2e-4
 _SIZES = {"small": 10, "medium": 32, "large": 64}
 
 
-def make_graph(count: int, finalizing: bool, device: Device) -> Work:
+def make_graph(count: int, finalizing: bool, device: OpenDevice) -> Work:
     """Each kernel adds 1 to an array, so a graph made of the same calls can be checked."""
     queue = device.queue()
     counts = ramp(device, queue, LARGEST_GROUP * ITEM_BYTES, 1)
@@ -40,7 +40,7 @@ def make_graph(count: int, finalizing: bool, device: Device) -> Work:
     return Work([tape], check)
 
 
-def single_queue(name: str, count: int, device: Device) -> Work:
+def single_queue(name: str, count: int, device: OpenDevice) -> Work:
     queue, check = device.queue(), None
     if name == "Empty":
         kernels = [device.kernel("empty", items=BATCH_ITEMS, group=LARGEST_GROUP)]
@@ -56,7 +56,7 @@ def single_queue(name: str, count: int, device: Device) -> Work:
     return Work([Tape(device.submit(graph) * count + device.wait(queue))], check)
 
 
-def sine_chain(as_graph: bool, count: int, device: Device) -> Work:
+def sine_chain(as_graph: bool, count: int, device: OpenDevice) -> Work:
     queue, size = device.queue(), 4 * SINE_FLOATS
     given, returned = device.host_buffer(size), device.host_buffer(size)
     values = [(i % 16 + 1) / 16 for i in range(SINE_FLOATS)]
@@ -83,10 +83,10 @@ def sine_chain(as_graph: bool, count: int, device: Device) -> Work:
     return Work([Tape(upload + compute + download + device.wait(queue))], check)
 
 
-def cases() -> Iterator[Case]:
+def cases() -> Iterator[TapeCase]:
     for finalizing, count in product((False, True), (10, 100)):
         name, verb = ("FinalizeGraph", "Finalising") if finalizing else ("RecordGraph", "Recording")
-        yield Case(
+        yield TapeCase(
             f"{name} numKernels:{count}",
             partial(make_graph, count, finalizing),
             group=name,
@@ -95,7 +95,7 @@ def cases() -> Iterator[Case]:
             quick=count == 10,
         )
     for name, (size, count) in product(("Add", "AddSequence", "Empty"), _SIZES.items()):
-        yield Case(
+        yield TapeCase(
             f"KernelSubmitGraphSingleQueue KernelBatchSize {count}, KernelName {name},"
             f" KernelsPerQueue {count}",
             partial(single_queue, name, count),
@@ -105,7 +105,7 @@ def cases() -> Iterator[Case]:
             quick=(name, size) == ("Add", "small"),
         )
     for count, as_graph in product((5, 100), (False, True)):
-        yield Case(
+        yield TapeCase(
             f"SinKernelGraph graphs:{as_graph:d}, numKernels:{count}",
             partial(sine_chain, as_graph, count),
             group=f"SinKernelGraph, numKernels: {count}",

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
-from steadybench.probe.cases.case import Case, Work
+from steadybench.probe.cases.case import TapeCase, Work
 from steadybench.probe.cases.kernels import expect_repeats
-from steadybench.probe.device import Buffer, Device
+from steadybench.probe.device import Buffer, OpenDevice
 from steadybench.probe.native import Slot
 from steadybench.probe.tape import Tape, now
 
 BATCH = 128
 
 
-def allocate(count: int, size: int, device: Device) -> Work:
+def allocate(count: int, size: int, device: OpenDevice) -> Work:
     buffers = [Buffer(Slot(), size) for _ in range(count)]
     allocating = [call for buffer in buffers for call in device.allocate(buffer)]
     freeing = [call for buffer in buffers for call in device.free(buffer)]
@@ -31,9 +31,9 @@ def allocate(count: int, size: int, device: Device) -> Work:
     return Work([Tape(allocating + freeing)], check)
 
 
-def cases() -> Iterator[Case]:
+def cases() -> Iterator[TapeCase]:
     for size in (256, 256 << 10):
-        yield Case(
+        yield TapeCase(
             f"UsmMemoryAllocation usmMemoryPlacement:Device size:{size} measureMode:Both",
             partial(allocate, 1, size),
             group="UsmMemoryAllocation",
@@ -42,7 +42,7 @@ def cases() -> Iterator[Case]:
             quick=size == 256,
         )
     for size in (256, 16 << 10, 128 << 10):
-        yield Case(
+        yield TapeCase(
             f"UsmBatchMemoryAllocation usmMemoryPlacement:Device allocationCount:{BATCH}"
             f" size:{size} measureMode:Both",
             partial(allocate, BATCH, size),

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 
-from steadybench.probe.cases.case import Case, Work
+from steadybench.probe.cases.case import TapeCase, Work
 from steadybench.probe.cases.kernels import Spin
-from steadybench.probe.device import Device, Queue
+from steadybench.probe.device import OpenDevice, Queue
 from steadybench.probe.native import Calls, Slot
 from steadybench.probe.tape import Tape
 
@@ -17,7 +17,7 @@ _NO_YES = (False, True)
 
 
 def _tape(
-    device: Device, queue: Queue, calls: Calls, completion: bool, events: Sequence[Slot | None]
+    device: OpenDevice, queue: Queue, calls: Calls, completion: bool, events: Sequence[Slot | None]
 ) -> Tape:
     release = [call for event in events if event for call in device.release_event(event)]
     if completion:
@@ -26,7 +26,7 @@ def _tape(
 
 
 def submit_kernel(
-    in_order: bool, completion: bool, with_events: bool, length: int, device: Device
+    in_order: bool, completion: bool, with_events: bool, length: int, device: OpenDevice
 ) -> Work:
     queue = device.queue(in_order)
     spin = Spin(device, queue, length * STEPS_PER_UNIT) if length > 1 else None
@@ -37,7 +37,7 @@ def submit_kernel(
 
 
 def submit_graph(
-    native: bool, with_event: bool, count: int, in_order: bool, completion: bool, device: Device
+    native: bool, with_event: bool, count: int, in_order: bool, completion: bool, device: OpenDevice
 ) -> Work:
     queue, kernel = device.queue(in_order), device.kernel("empty")
     event = Slot() if with_event else None
@@ -49,7 +49,7 @@ def submit_graph(
     return Work([_tape(device, queue, calls, completion, [event])])
 
 
-def empty_kernel(groups: int, group: int, device: Device) -> Work:
+def empty_kernel(groups: int, group: int, device: OpenDevice) -> Work:
     queue, kernel = device.queue(), device.kernel("empty", items=groups * group, group=group)
     return Work([Tape(device.launch(queue, kernel) + device.wait(queue))])
 
@@ -58,12 +58,12 @@ def _order(in_order: bool) -> str:
     return "in order" if in_order else "out of order"
 
 
-def _kernel_cases() -> Iterator[Case]:
+def _kernel_cases() -> Iterator[TapeCase]:
     for length, in_order, events, completion in product(
         (1, 20, 200), (True, False), _NO_YES, _NO_YES
     ):
         long = length > 1
-        case = Case(
+        case = TapeCase(
             f"SubmitKernel {_order(in_order)}{' with measure completion' * completion}"
             f"{' not using events' * (not events)}{f' KernelExecTime={length}' * long}",
             partial(submit_kernel, in_order, completion, events, length),
@@ -77,13 +77,13 @@ def _kernel_cases() -> Iterator[Case]:
         yield from [case] if long else [case, case.counted()]
 
 
-def _graph_cases() -> Iterator[Case]:
+def _graph_cases() -> Iterator[TapeCase]:
     for native, events, count, in_order, completion in product(
         (True, False), _NO_YES, (4, 10, 32), (True, False), _NO_YES
     ):
         name = f"SubmitGraph{' native recording' * native}"
         what = f"Submitting a graph of {count}" if native else f"Launching, one by one, {count}"
-        case = Case(
+        case = TapeCase(
             f"{name}{' with events' * events} numKernels:{count} ioq {in_order:d}"
             f" MeasureCompletionTime {completion:d}",
             partial(submit_graph, native, events, count, in_order, completion),
@@ -97,10 +97,10 @@ def _graph_cases() -> Iterator[Case]:
         yield from [case, case.counted()] if native and in_order else [case]
 
 
-def cases() -> Iterator[Case]:
+def cases() -> Iterator[TapeCase]:
     yield from _kernel_cases()
     yield from _graph_cases()
-    yield Case(
+    yield TapeCase(
         "EmptyKernel wgc:1000, wgs:256",
         partial(empty_kernel, 1000, 256),
         group="EmptyKernel, wgc: 1000, wgs: 256",

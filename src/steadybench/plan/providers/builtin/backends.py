@@ -28,7 +28,7 @@ from steadybench.plan.providers.builtin.survey import (
 )
 from steadybench.probe.backends import BACKENDS
 from steadybench.probe.cases import cases_of
-from steadybench.probe.cases.case import Case
+from steadybench.probe.cases.case import TapeCase
 
 
 class _NoDeviceError(Exception):
@@ -81,14 +81,14 @@ def builtin_plan(context: Context) -> Plan:
 
 def _select(
     request: Request, full: bool, counted: bool
-) -> tuple[dict[str, dict[str, Case]], Selection]:
+) -> tuple[dict[str, dict[str, TapeCase]], Selection]:
     """The cases wanted of each back end that has any, by label."""
     asked = tuple(dict.fromkeys(name.strip().casefold() for name in request.backends))
     for name in asked:
         if name not in BACKENDS:
             known = ", ".join(BACKENDS)
             raise InputError(f"--backend is one of {known}, not {name!r}{nearest(name, BACKENDS)}")
-    wanted: dict[str, dict[str, Case]] = {}
+    wanted: dict[str, dict[str, TapeCase]] = {}
     left_out = []
     for name in asked or BACKENDS:
         for label, case in cases_of(name).items():
@@ -190,7 +190,7 @@ def _proof(backend: SurveyedBackend, found: SurveyedDevice) -> Proof:
     return Proof(evidence={name: fact for name, fact in facts.items() if fact}, error=error)
 
 
-def _benchmark(backend: str, label: str, case: Case) -> Benchmark:
+def _benchmark(backend: str, label: str, case: TapeCase) -> Benchmark:
     tags = tuple(filter(None, (BACKENDS[backend], "micro", *case.tags)))
     return Benchmark(
         suite=BUILTIN_SUITE,
