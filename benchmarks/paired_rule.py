@@ -12,8 +12,9 @@ import csv
 import random
 import sys
 from collections import defaultdict
+from itertools import count, islice
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, median, median_high, stdev
 
 from yardstick import print_table
 
@@ -24,60 +25,72 @@ from steadybench.model.paired import Paired
 SIZES = (0, 5, 10)
 
 
-def in_order(launches, rule, rng):
-    start, first = rng.randrange(len(launches)), rng.randrange(2)
-    for pair in range(rule.max_pairs):
-        both = [launches[(start + 2 * pair + turn) % len(launches)] for turn in (0, 1)]
-        yield both[::-1] if (pair + first) % 2 else both
+def in_order(launches, rng):
+    start = rng.randrange(len(launches))
+    return (launches[number % len(launches)] for number in count(start))
 
 
-def drawn(launches, rule, rng):
+def drawn(launches, rng):
     """Neighbouring launches drawn at random, which gives far more different sequences."""
-    for _ in range(rule.max_pairs):
+    while True:
         start = rng.randrange(len(launches) - 1)
-        yield rng.sample(launches[start : start + 2], 2)
+        yield from rng.sample(launches[start : start + 2], 2)
 
 
 def side(samples):
     return Result(suite="", label="", value=median(samples), samples=tuple(samples))
 
 
-def ours(pairs, factor, rule):
-    """Whether it is flagged, the pairs that took, and whether the interval holds the truth."""
+def ours(launches, factor, rule):
+    """The verdict, the pairs that it took, and whether the interval holds the truth."""
     base, new = [], []
-    for old, now in pairs:
+    while True:
+        old, now = (next(launches), next(launches))[:: -1 if len(base) % 2 else 1]
         base.append(old)
         new.append(now * factor)
         if is_settled(paired := Paired(base=side(base), new=side(new)), rule):
+            row = judge_pairs(paired, rule)
+            return row.verdict, row.pairs, row.interval[0] <= factor - 1 <= row.interval[1]
+
+
+def upstream_value(launches):
+    """Rounds of three launches, up to five, until those that are no outliers agree within 2%."""
+    taken = []
+    for _ in range(5):
+        taken += islice(launches, 3)
+        middle = median(taken)
+        spread = median(abs(one - middle) for one in taken) if len(taken) > 3 else 0
+        kept = [one for one in taken if not spread or 0.6745 * abs(one - middle) <= 3.5 * spread]
+        if stdev(kept) <= 0.02 * fmean(kept):
             break
-    row = judge_pairs(paired, rule)
-    sign = {"regressed": 1, "improved": -1}.get(row.verdict, 0)
-    return sign, row.pairs, row.interval[0] <= factor - 1 <= row.interval[1]
+    return median_high(kept), len(taken)
 
 
-def upstream(pairs, factor, rule):
-    """Over 2% between one launch of each side."""
-    old, now = next(pairs)
+def upstream(launches, factor, rule):
+    """A run of each side, one after the other, and over 2% between them."""
+    (old, some), (now, more) = upstream_value(launches), upstream_value(launches)
     change = now * factor / old - 1
-    return (change > 0.02) - (change < -0.02), 1, None
+    verdict = "regressed" if change > 0.02 else "improved" if change < -0.02 else "unchanged"
+    return verdict, (some + more) / 2, None
 
 
 def figures(judge, draw, cases, resamples, rule):
-    found = {}
+    found, covered = {}, []
     for size in SIZES:
         outcomes = []
         for launches in cases:
             rng = random.Random(size)
             for _ in range(resamples):
-                sign = rng.choice((1, -1))
-                flag, *rest = judge(draw(launches, rule, rng), (1 + size / 100) ** sign, rule)
-                outcomes.append((flag == sign if size else flag != 0, *rest))
-        flagged, pairs, covered = zip(*outcomes, strict=True)
+                sign, right = rng.choice([(1, "regressed"), (-1, "improved")])
+                verdict, *rest = judge(draw(launches, rng), (1 + size / 100) ** sign, rule)
+                flagged = verdict == right if size else verdict in ("regressed", "improved")
+                outcomes.append((flagged, verdict == "unchanged", *rest))
+        flagged, cleared, pairs, holds = zip(*outcomes, strict=True)
         found[f"found {size}%" if size else "false alarms"] = 100 * fmean(flagged)
+        found[f"{size}% unchanged"] = 100 * fmean(cleared)
         found[f"pairs at {size}%"] = fmean(pairs)
-        found[f"covered at {size}%"] = 100 * fmean(map(bool, covered))
-    covered = min(found.pop(f"covered at {size}%") for size in SIZES)
-    return found | {"intervals right": covered}
+        covered.append(100 * fmean(map(bool, holds)))
+    return found | {"intervals right": min(covered)}
 
 
 def main():
@@ -100,7 +113,7 @@ def main():
     print_table("% of rows; mean pairs", table, digits=1)
     found = table["all, in order"]
     met = found["false alarms"] <= 1 and found["found 5%"] >= 80 and found["found 10%"] >= 97
-    return 0 if met else 1
+    return 0 if met and found["5% unchanged"] <= 2 else 1
 
 
 if __name__ == "__main__":

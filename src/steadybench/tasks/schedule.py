@@ -1,6 +1,5 @@
 """Round after round for all that is undecided, so that an A/B's time goes where it is needed."""
 
-import math
 import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -131,7 +130,7 @@ class Schedule:
         rows = [judge_pairs(score.paired(side), self.rule) for score, side in contests]
         pairs = counted(max((row.pairs or 0 for row in rows), default=0), "pair")
         coarsest = max((row.resolution or 0 for row in rows), default=0)
-        reached = f", resolution {coarsest:.1%}" if 0 < coarsest < math.inf else ""
+        reached = f", resolution {coarsest:.1%}" if 0 < coarsest < 1 else ""
         return f"{len(rows)} undecided after {pairs}{reached}"
 
 
