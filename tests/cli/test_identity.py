@@ -104,6 +104,19 @@ def test_a_history_under_a_label_without_its_parameters_goes_on(judged):
     assert verdicts(rows) == {"tiny.gguf pp512 n_threads=4": "regressed"}
 
 
+@pytest.mark.parametrize(
+    ("on_new_side", "expected"),
+    [("1", ["regressed"]), ("0 1", ["new", "regressed"]), ("1 2", ["missing", "new", "new"])],
+)
+def test_ab_compares_two_settings_unless_the_partner_is_unclear(cli, on_new_side, expected):
+    script = "echo model,fa,n_prompt,avg_ts; for fa in ${FA:-0}; do echo m,$fa,8,${SPEED:-10}; done"
+    configure({"name": "llama", "format": "llama-bench", "command": ["sh", "-c", script]})
+    flags = ("--new-env", f"FA={on_new_side}", "--new-env", "SPEED=5", "--max-pairs", 6)
+    rows = cli("ab", *flags, "--format", "json").json["rows"]
+    assert sorted(row["verdict"] for row in rows) == expected
+    assert ("is 'm pp8 flash_attn=1'" in str(rows)) == (on_new_side == "1")
+
+
 def pytest_file(**means):
     tests = (
         {"name": "t", "fullname": f"{f}.py::t", "stats": {"mean": m}} for f, m in means.items()

@@ -259,6 +259,13 @@ def test_text_copied_from_a_page_or_saved_on_a_mac_gives_the_same_labels():
     assert values("csv", text) == {"caf\N{LATIN SMALL LETTER E WITH ACUTE}": 1}
 
 
+@pytest.mark.parametrize("name", ["compute.csv", "nvbench.csv", "rccl.csv", "table.csv"])
+def test_columns_may_stand_in_another_order(name):
+    form, text, expected = SAMPLES[name]
+    turned = "".join(",".join(line.split(",")[::-1]) + "\n" for line in text.splitlines())
+    assert values(form, turned) == expected
+
+
 def test_a_column_that_a_spreadsheet_added_is_passed_over():
     form, text, expected = SAMPLES["compute.csv"]
     assert values(form, text.replace("\n", ",checked\n")) == expected

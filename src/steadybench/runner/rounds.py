@@ -11,6 +11,7 @@ from steadybench.model.result import Key
 from steadybench.runner import oneshot
 from steadybench.runner.lockstep import in_lockstep
 from steadybench.runner.meter import Group, Meter, Round, Sides, Wanted, serves, stamped
+from steadybench.runner.partners import with_common_labels
 from steadybench.runner.pool import Pool
 from steadybench.runner.slicing import sliced
 
@@ -73,4 +74,4 @@ def _in_turn(sides: Sides, wanted: Wanted, meter: Meter) -> list[Round]:
         for benchmark, results, *_ in _launch({side: group}, "alternate", wanted, meter, Pool()):
             joined = rounds.setdefault(benchmark.key, Round(benchmark, {}))
             joined.results.setdefault(side, []).extend(results[side])
-    return list(rounds.values())
+    return list(map(with_common_labels, rounds.values()))

@@ -1,7 +1,7 @@
 """Intel's Compute Benchmarks, as CSV or as a table. A test that fails still exits 0."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
@@ -9,6 +9,7 @@ from steadybench.formats.complaints import complaint_in
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import optional_number, parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure, skip
+from steadybench.formats.tables import rows_under
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
@@ -19,6 +20,7 @@ _ROW = re.compile(r'"?(?P<case>\w++\(api=.*?\))"?(?P<cells>[,;\s].*|$)', re.IGNO
 _UNIT = re.compile(r"(?P<name>[^\[\]]*+)\[(?P<unit>[^\[\]]++)\]")
 _STATISTICS = ("mean", "median", "stddev", "min", "max")
 _COLUMNS = len(_STATISTICS) + 2  # then the type, and the label with the unit
+_HEADINGS = ("testcase", *_STATISTICS, "type", "label [unit]")
 _OTHER_API = "SKIPPED"
 _NOT_RUN = {"NO_SUPPORT", "NO_SUPPORT (API)", "NO_IMPLEMENT", "FILTERED_OUT", _OTHER_API}
 _WORD = re.compile(r"[A-Z_]{4,}+(?: \(API\))?")
@@ -38,7 +40,7 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
 
 
 def _rows(output: Output, how: Interpretation) -> Iterator[Reading]:
-    for number, line in output.lines():
+    for place, line in _lines(output):
         if not (row := _ROW.match(line)):
             continue
         cells = _cells(row["cells"])
@@ -50,7 +52,15 @@ def _rows(output: Output, how: Interpretation) -> Iterator[Reading]:
             continue
         last = _UNIT.fullmatch(cells[-1]) if cells else None
         label = f"{row['case']} {last['name'] if last else ''}".strip()
-        yield attempt(label, f"{output.source}:{number}", _measured, cells, how)
+        yield attempt(label, place, _measured, cells, how)
+
+
+def _lines(output: Output) -> Iterable[tuple[str, str]]:
+    """The program's columns have one order and often no header. A spreadsheet may move them."""
+    if any(_ROW.match(line) for _, line in output.lines()):
+        return ((f"{output.source}:{number}", line) for number, line in output.lines())
+    rows = rows_under(output, _HEADINGS)
+    return [(row.place, ";".join(row.cells.get(name, "") for name in _HEADINGS)) for row in rows]
 
 
 def _cells(text: str) -> list[str]:

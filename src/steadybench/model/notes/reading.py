@@ -14,5 +14,6 @@ class Interpreting(Note):
     LIMIT_UNIT = "its limit is in {limit!r}, which does not convert into its unit {unit!r}"
     NO_SAMPLES = "the output has no single timings to take the {metric} of"
     IMPOSSIBLE = "{value} cannot have been measured"
+    OTHER_LABEL = "on the new side it is {label!r}"
     NO_FIGURE = "the output has no {metric} for it"
     FEW_DIGITS = "it is printed with too few digits to show a change under {change:.0%}"
