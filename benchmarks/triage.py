@@ -2,7 +2,8 @@
 
     python benchmarks/triage.py [--runs 700 7000] [--tries N] [--history PATH]
 
-Exits 1 if it takes over a second after one more run, which is the morning's case.
+The morning's case is one more run that `run` has judged with the same cache; the script exits 1 if
+that takes over a second. A run that came from elsewhere is judged by the first command to meet it.
 """
 
 import argparse
@@ -18,7 +19,10 @@ from costs import STEADYBENCH, Cost, all_within, cost_of, median
 from msgspec import structs
 
 from steadybench.model.run import Run
+from steadybench.store.baseline import baseline_for
+from steadybench.store.entries import new_id
 from steadybench.store.nightly import nightly_names
+from steadybench.tasks.compare import Rules, compare_with
 
 
 def costs_at(runs: Sequence[Run], count: int, tries: int, folder: Path) -> dict[str, Cost]:
@@ -28,16 +32,20 @@ def costs_at(runs: Sequence[Run], count: int, tries: int, folder: Path) -> dict[
     def status() -> Cost:
         return cost_of([*STEADYBENCH, "status"], folder)
 
-    def next_morning() -> Cost:
+    def next_morning(*, judged: bool) -> Cost:
         for name in nightly_names(store):
             last = store.find(name)
-            store.save(structs.replace(last, id="", date=last.date + timedelta(days=1)))
+            new = structs.replace(last, id=new_id(), date=last.date + timedelta(days=1))
+            if judged:
+                compare_with([baseline_for(store, name, new)], new, Rules())
+            store.save(new)
         return status()
 
     return {
         "with no cache": status(),
         "again": median([status() for _ in range(tries)]),
-        "after one more run": median([next_morning() for _ in range(tries)]),
+        "after one more run": median([next_morning(judged=True) for _ in range(tries)]),
+        "after one from elsewhere": median([next_morning(judged=False) for _ in range(tries)]),
     }
 
 

@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 from builders import START, failed, result, run
 from report_scenes import Page
+from scripted import configure, shell
 
 from steadybench.store.folder import Store
 from steadybench.store.nightly import nightly_names
+from steadybench.tasks import account
 
 NIGHTS = 30
 TODAY = (datetime.now(UTC) - timedelta(hours=2) - START) / timedelta(days=1)
@@ -120,6 +122,16 @@ def test_each_line_names_the_event_that_holds_its_change(cli, store):
         [change] = cli("show", rows[0]["open_event"], "--format", "json").json["changes"]
         assert change["change"] == pytest.approx(size)
         assert rows[0]["open_since"]["commit"] == "0000008"
+
+
+def test_status_does_not_work_out_again_what_run_has_found(cli, monkeypatch):
+    configure(shell("a", "cat value"))
+    for value in (10, 10, 10, 20):
+        Path("value").write_text(f"time: {value} ms")
+        cli("run")
+    monkeypatch.setattr(account, "find_changes", lambda *given, **named: pytest.fail("again"))
+    [standing] = cli("status", "--format", "json").json["names"]
+    assert standing["regressed"][0]["open_change"] == pytest.approx(1)
 
 
 def test_experiments_are_not_nightly(store):

@@ -201,7 +201,7 @@ def test_any_sweep_can_be_drawn(points):
         (5e4, "ns/op", "50 us/op"),
         (45_000, "GFLOPS", "45 TFLOPS"),
         (0.3, "ns/day", "0.3 ns/day"),
-        (1e5, "cycles", "100000 cycles"),
+        (1e5, "cycles", "100 k cycles"),
     ],
 )
 def test_a_figure_is_shown_in_a_unit_that_fits(value, unit, shown):

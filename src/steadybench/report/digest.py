@@ -152,6 +152,7 @@ class Digest:
         notes = (*entry.notes, *(result.notes if result else ()))
         marked: list[Note] = [Pairing.MEMORY]  # it has a column
         marked += [Judging.UNSETTLED] * bool(result and not result.settled)
+        marked += [Judging.REPEATED] * any(map(Judging.MEASURED_AGAIN.says, notes))
         return dict.fromkeys(n for n in notes if not any(kind.says(n) for kind in marked))
 
     def _is_coarse(self, row: Row) -> bool:

@@ -155,7 +155,9 @@ def _broken_cells(members: Sequence[Row]) -> list[str]:
 
 
 def _open_cells(members: Sequence[Row], now: datetime) -> list[str]:
-    size, age, *_, event = wording.open_cells(members[0], now)
+    """The worst one's size, and the time for which all have been open."""
+    size, *_, event = wording.open_cells(members[0], now)
+    age = wording.age(max(row.open_since.date for row in members if row.open_since), now)
     others = f", and {len(members) - 1} more" if len(members) > 1 else ""
     return [size, age, event, members[0].label + others]
 

@@ -201,8 +201,12 @@ def event_summary(event: Event) -> str:
 def event_facts(event: Event) -> list[tuple[str, str]]:
     before, after = event.before, event.after
     facts = [("Between", f"{instant(before.date)} and {instant(after.date)}")]
-    if before.commit or after.commit:
+    if before.commit and before.commit == after.commit:
+        facts.append(("Commit", f"{short_hash(after.commit)} in both runs"))
+    elif before.commit or after.commit:
         facts.append(("Commits", commit_range(before.commit, after.commit)))
+    if event.changes[0].kind == "drift":
+        facts.append(("Drift", "the whole change between these two runs, whatever its steps"))
     return [*facts, ("Cause", event.cause)] if event.cause else facts
 
 

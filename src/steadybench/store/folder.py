@@ -56,6 +56,7 @@ class Store:
         self._warn = warn
         self._broken: set[Path] = set()
         self._ahead: set[Path] = set()
+        self._ordered: dict[str, tuple[list[str], list[Entry]]] = {}  # while the files are these
         self._is_own = root.name == DEFAULT_FOLDER or not root.exists()
 
     def names(self) -> list[str]:
@@ -80,8 +81,12 @@ class Store:
 
     def all_entries(self, name: str) -> list[Entry]:
         """The files of a name in history order. Only those with unusual names are opened."""
-        dated = (e if e.date else self._described(name, e) for e in self._listed(name))
-        return in_history_order(filter(None, dated), _date_of, lambda entry: entry.position)
+        present = json_files(self.root / RUNS / name) if is_name(name) else []
+        if name not in self._ordered or self._ordered[name][0] != present:
+            dated = (e if e.date else self._described(name, e) for e in self._listed(name))
+            ordered = in_history_order(filter(None, dated), _date_of, lambda e: e.position)
+            self._ordered[name] = present, ordered
+        return list(self._ordered[name][1])
 
     def entries(self, name: str) -> list[Entry]:
         """The files that make up a name's history: none that is excluded or from the future."""

@@ -50,11 +50,11 @@ def open_at(
     entries = store.entries(name)
     acceptances = [one for one in store.acceptances() if one.name == name]
     cache, slot = Cache(store.root), f"open {threshold} {latitude} {name}"
-    key = f"{store.amendments.fingerprint} {state_of(entries)} {_digest(last, acceptances)}"
+    # Without the new run's own file, so that what `run` found before it stored that still holds.
+    others = [entry for entry in entries if not (new and entry.id == new.id)]
+    key = f"{store.amendments.fingerprint} {state_of(others)} {_digest(last, acceptances)}"
     if (found := cache.load(slot, key, Changes)) is None:
-        is_whole = len(stored) + any(new and entry.id == new.id for entry in entries) == len(
-            entries
-        )
+        is_whole = len(stored) == len(others)
         fit = fit_of(known, threshold) if is_whole else stored_fit(store, name, threshold, last)
         changes = find_changes(
             fit.runs, threshold=threshold, acceptances=acceptances, fit=fit, latitude=latitude
