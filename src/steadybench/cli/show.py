@@ -3,7 +3,6 @@
 import re
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,12 +14,12 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.reporting import Report, narrowed
 from steadybench.cli.storage import folder_flag, open_store
 from steadybench.model.change import Event
-from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
+from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.selection import selects
 from steadybench.report.render import render_event
-from steadybench.store import files
 from steadybench.store.folder import Store
+from steadybench.tasks.listing import stored_under
 
 _EVENT = re.compile(r"[0-9a-fA-F]{8}")
 
@@ -62,7 +61,9 @@ def command(
     elif threshold is not None:
         raise InputError("--threshold goes with an event; `compare` judges a run")
     else:
-        report.conclude(narrowed(_stored(store, name), pattern), with_results=True, judging=False)
+        report.conclude(
+            narrowed(stored_under(store, name), pattern), with_results=True, judging=False
+        )
 
 
 def _event(store: Store, name: str, pattern: str | None, threshold: float) -> Event:
@@ -75,15 +76,3 @@ def _event(store: Store, name: str, pattern: str | None, threshold: float) -> Ev
     if not (changes := tuple(change for change in event.changes if selects(pattern, change))):
         raise InputError(f"no change of event {event.id} matches --filter {pattern!r}")
     return structs.replace(event, changes=changes)
-
-
-def _stored(store: Store, spec: str) -> Comparison:
-    name, at, which = spec.partition("@")
-    dated = [entry for entry in store.comparison_entries(name) if entry.date]
-    if chosen := [entry for entry in dated if not at or entry.id == which]:
-        latest = files.read_comparison(chosen[-1].path)
-        if at or all(entry.date and entry.date < latest.run.date for entry in store.entries(name)):
-            return latest
-    if store.is_file(spec) and files.holds_comparison(Path(spec)):
-        return files.read_comparison(Path(spec))
-    return Comparison(run=store.find(spec))
