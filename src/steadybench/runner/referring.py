@@ -11,7 +11,6 @@ from steadybench.model.result import Result
 from steadybench.model.units import conversion
 from steadybench.runner.meter import BASE
 from steadybench.runner.score import Score
-from steadybench.stats.paired import estimate
 
 
 def beside_reference(score: Score, settled: bool, references: Sequence[Reference]) -> Result:
@@ -47,6 +46,8 @@ def _ratio(score: Score, result: Result, side: int) -> float | None:
         return None
     if len(paired.log_ratios) < 2 or result.statistic not in ("", "median"):
         return factor * paired.new.value / result.value
+    from steadybench.stats.paired import estimate  # with scipy, which only a reference needs
+
     return factor * math.exp(estimate(paired.log_ratios, 0.0).mean)
 
 

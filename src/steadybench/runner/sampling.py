@@ -10,7 +10,6 @@ from steadybench.runner.health import Health
 from steadybench.runner.lineup import Lineup
 from steadybench.runner.meter import BASE, Meter
 from steadybench.runner.score import Score
-from steadybench.stats.paired import estimate
 
 # Launches on a throttled or shared GPU that are taken again. After these, they are marked.
 RETAKES = 2
@@ -86,6 +85,8 @@ class Sampler:
         if not ratios or min(map(len, ratios)) < 2:
             spread = benchmark.criteria.spread or self._settings.spread
             return score.tallies[BASE].is_settled(spread)
+        from steadybench.stats.paired import estimate  # with scipy, which only a reference needs
+
         # The error of a bridge between two references stays in all later history.
         goal = _ERROR_SHARE * self._meter.threshold_of(benchmark) / math.sqrt(len(references))
         return all(estimate(own, 0.0).error <= goal for own in ratios)

@@ -22,7 +22,7 @@ from steadybench.store.names import check_name
 JOURNAL = "journal"
 
 
-class _Finished(Struct):
+class _BenchmarkLine(Struct):
     benchmark: str  # a digest of all that defines it, so that an edited one is measured again
     results: tuple[Result, ...]
 
@@ -65,7 +65,7 @@ class Journal:
         return self._finished.get(_digest(benchmark)) if self._finished else None
 
     def record(self, benchmark: Benchmark, results: Sequence[Result]) -> None:
-        self._append(files.encode(_Finished(_digest(benchmark), tuple(results))))
+        self._append(files.encode(_BenchmarkLine(_digest(benchmark), tuple(results))))
 
     def finish(self, store: Store, run: Run) -> Run:
         """Store the run. Then drop this journal, and older ones that the run makes needless."""
@@ -101,7 +101,7 @@ class Journal:
         self._file.truncate(self._file.seek(-len(torn), os.SEEK_END))
         for text in whole:
             with suppress(FormatError):  # its benchmark is simply measured again
-                line = files.decode(text, _Finished, self._path)
+                line = files.decode(text, _BenchmarkLine, self._path)
                 self._finished[line.benchmark] = line.results
 
     def _append(self, data: bytes) -> None:

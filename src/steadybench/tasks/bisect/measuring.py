@@ -22,14 +22,14 @@ from steadybench.tasks.bisect.search import Question, Search
 from steadybench.tasks.experiment import Experiment
 
 
-class _Reply(Struct, frozen=True):
+class _Answered(Struct, frozen=True):
     question: Question
     step: Step
     owners: tuple[tuple[Key, Key], ...] = ()  # each result, with the benchmark that gives it
 
 
 class _Trail(Struct, frozen=True):
-    answers: list[_Reply]
+    answers: list[_Answered]
 
 
 def bisect(
@@ -102,7 +102,7 @@ class _Bench:
         self._journal, self._progress = journal, progress
         self._warnings = _Warnings(progress)
         self._plans: dict[str, Plan] = {}
-        self._answers: list[_Reply] = []
+        self._answers: list[_Answered] = []
         self._owners: dict[Key, Key] = {}
         self._recorded = _read(journal, progress)[::-1]
 
@@ -126,7 +126,7 @@ class _Bench:
         self._progress.say(step_line(answer.step))
         return answer.step
 
-    def _measure(self, question: Question) -> _Reply:
+    def _measure(self, question: Question) -> _Answered:
         step = Step(purpose=question.purpose, base=question.base, commit=question.commit)
         usual = self._job.options
         options = structs.replace(
@@ -140,13 +140,13 @@ class _Bench:
         except InputError as error:
             if not self._answers:  # at the user's own two ends there is nothing to step over to
                 raise
-            return _Reply(question, structs.replace(step, problem=str(error)))
+            return _Answered(question, structs.replace(step, problem=str(error)))
         owners = {result.key: result.benchmark_key for result in comparison.run.results}
         wanted = set(question.benchmarks)
         # A benchmark that fails as a whole gives a row under its own name, not its results'.
         wanted |= {self._owners.get(key, key) for key in wanted}
         rows = [row for row in comparison.rows if row.key in wanted or not wanted]
-        return _Reply(question, structs.replace(step, rows=tuple(rows)), tuple(owners.items()))
+        return _Answered(question, structs.replace(step, rows=tuple(rows)), tuple(owners.items()))
 
     def _side(self, commit: str, question: Question) -> Plan:
         plan = self._plan(commit)
@@ -172,7 +172,7 @@ class _Warnings(Progress):
             self._progress.warn(text)
 
 
-def _read(journal: Path, progress: Progress) -> list[_Reply]:
+def _read(journal: Path, progress: Progress) -> list[_Answered]:
     try:
         answers = files.decode(journal.read_bytes(), _Trail, journal).answers
     except FileNotFoundError:

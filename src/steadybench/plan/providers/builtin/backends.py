@@ -31,7 +31,7 @@ from steadybench.probe.cases import cases_of
 from steadybench.probe.cases.case import TapeCase
 
 
-class _NoDeviceError(Exception):
+class _UnfitError(Exception):
     """A back end has no device that fits. That is a note, or a failure if it was asked for."""
 
 
@@ -47,7 +47,7 @@ def builtin_plan(context: Context) -> Plan:
     for backend in backends:
         try:
             index, found = _choose(backend, request.device, variant)
-        except _NoDeviceError as absence:
+        except _UnfitError as absence:
             if not _is_needed(backend, selection, variant):
                 notes.append(Planning.BACKEND_ABSENT(backend=backend.name, why=absence))
                 kept = (key for key in selection.left_out if key[1].split()[0] != backend.name)
@@ -133,13 +133,13 @@ def _choose(
     """The first device that is all that the user asked for, and its index."""
     survey = backend.survey
     if survey.problem:
-        raise _NoDeviceError("; ".join(filter(None, (survey.problem, survey.remedy))))
+        raise _UnfitError("; ".join(filter(None, (survey.problem, survey.remedy))))
     fitting = list(survey.devices)
 
     def narrow(kept: Sequence[SurveyedDevice], wish: str) -> None:
         if not set(fitting) & set(kept):
             seen = "; ".join(f"{d.name} ({d.adapter or d.platform}, {d.library})" for d in fitting)
-            raise _NoDeviceError(f"no device {wish}; found {seen}")
+            raise _UnfitError(f"no device {wish}; found {seen}")
         fitting[:] = [found for found in fitting if found in kept]
 
     if choice and backend.name != "host":
