@@ -14,7 +14,8 @@ def usable_devices(backend: str, cpu_runtime: bool) -> list[Candidate]:
     if find_spec("steadybench.probe._tape") is None:
         raise AbsentError(
             "steadybench was installed without its C extension",
-            "on Linux, install a C compiler and Python's headers, then steadybench again",
+            "on Linux, install a C compiler and Python's headers, then steadybench again, with "
+            "`pip install --force-reinstall --no-cache-dir`",
         )
     if cpu_runtime:
         use_cpu_runtime()

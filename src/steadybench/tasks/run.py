@@ -127,7 +127,7 @@ def _planned(job: Job, request: Request, variant: Variant, progress: Progress) -
 def _with_reference(
     job: Job, pinned: Variant, plan: Plan, store: Store, progress: Progress
 ) -> Plan:
-    from steadybench.tasks.reference import with_reference
+    from steadybench.plan.reference import with_reference
 
     def planned(variant: Variant) -> Plan:
         return _planned(job, job.request, job.stage.overlaid(variant), progress)
