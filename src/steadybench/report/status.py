@@ -15,6 +15,8 @@ from steadybench.report.markup import COMMENT_LIMIT, Part, Piece, code, fit, pro
 from steadybench.report.terminal import SCREEN_LINES, Line, Screen
 
 _MOST_ROWS = 10  # of each list
+# The rows of what is new and of each other list, tried in turn until all fits a screen.
+_CUTS = [*((n, m) for n in range(_MOST_ROWS, 0, -1) for m in (n, (n + 1) // 2)), (0, 0)]
 _LONGEST_CAUSE = 200
 _COLUMNS = (
     "name date machine commit commit_before state suite label unit base new change "
@@ -44,8 +46,8 @@ def render_status(status: Status, style: str, view: View) -> str:
         case "markdown":
             return _markdown(status, view)
     screen = Screen.of_standard_output()
-    for most in [None] if view.full else range(_MOST_ROWS, -1, -1):
-        if len(lines := list(_text(status, view, screen, most))) < SCREEN_LINES:
+    for news, others in [(None, None)] if view.full else _CUTS:
+        if len(lines := list(_text(status, view, screen, news, others))) < SCREEN_LINES:
             break
     return "\n".join(lines) + "\n"
 
@@ -175,22 +177,25 @@ def _further(status: Status) -> Iterator[tuple[str, str]]:
         yield "list", counted(status.other_names, "other name")
 
 
-def _text(status: Status, view: View, screen: Screen, most: int | None) -> Iterator[str]:
-    """With `most` rows in each list. At 0, a name has a single line."""
+def _text(
+    status: Status, view: View, screen: Screen, news: int | None, others: int | None
+) -> Iterator[str]:
+    """With at most so many rows in each list. At 0, a name has a single line."""
     yield from screen.paragraph(_answer(status, view.now), "bold")
     for standing in status.standings:
-        if most == 0:
+        if news == 0:
             counts = f"{len(standing.regressed)} regressed, {len(standing.open)} open"
             yield from screen.paragraph(f"{_health(standing, view.now)}; {counts}")
             continue
         yield from ["", *screen.paragraph(_health(standing, view.now), "bold")]
         if standing.notes:
             notes = "; ".join(standing.notes)
-            is_long = most and len(notes) > _LONGEST_CAUSE
+            is_long = news and len(notes) > _LONGEST_CAUSE
             yield from screen.paragraph(
                 f"{notes[:_LONGEST_CAUSE]}..." if is_long else notes, "", "  "
             )
-        for heading, columns, rows in _sections(standing, view):
+        for place, (heading, columns, rows) in enumerate(_sections(standing, view)):
+            most = others if place else news
             cut = f" (the worst {most})" if most and len(rows) > most else ""
             yield from screen.paragraph(heading + cut, lead="  ")
             lines = [Line(["  ", *cells]) for cells in rows[:most]]
