@@ -182,7 +182,7 @@ def answer_to(target: Target, seed: Seed) -> str:
 def fuzz(name: str, target: Target, seconds: float, chance: random.Random, keep: Path) -> int:
     signal.signal(signal.SIGPROF, interrupt)
     seeds, answers, findings, count = list(target.seeds), set(), set(), 0
-    deadline = time.monotonic() + seconds
+    deadline, cpu_before = time.monotonic() + seconds, time.process_time()
     while time.monotonic() < deadline:
         kind, data = chance.choice(target.seeds if chance.random() < 0.5 else seeds)
         for _ in range(chance.choice((1, 1, 2, 4))):
@@ -203,8 +203,9 @@ def fuzz(name: str, target: Target, seconds: float, chance: random.Random, keep:
         if answer not in answers and len(data) < 10_000 and len(seeds) < MOST_SEEDS:
             seeds.append(seed)
         answers.add(answer)
+    cpu = time.process_time() - cpu_before
     print(
-        f"{name}: {count:,} inputs in {seconds:g} s ({time.process_time():.0f} s of CPU): "
+        f"{name}: {count:,} inputs in {seconds:g} s ({cpu:.0f} s of CPU): "
         f"{len(answers):,} kinds of answer, {len(findings)} findings",
         flush=True,
     )

@@ -235,6 +235,12 @@ def test_a_metric_that_no_case_has_is_a_failure_and_one_that_some_lack_is_not():
     assert list(statuses("go", layouts.GO, metric="B/op").values()) == ["ok", "skipped"]
 
 
+def test_a_measure_without_a_unit_takes_the_direction_that_was_given():
+    text = '{"copy": {"score": {"value": 5}}}'
+    [result] = read("bencher", text, lower_is_better=False).values()
+    assert (result.label, result.lower_is_better, result.notes) == ("copy [score]", False, ())
+
+
 def test_a_statistic_of_single_values_is_left_to_the_launches():
     chosen = benchmark("go", metrics=("ns/op", "p90"))
     results = readers.read_output(chosen, SAMPLES["go.jsonl"].text, "out")

@@ -145,8 +145,9 @@ def _for_metric(how: Interpretation, reading: Reading) -> Interpretation:
         metrics.statistic(reading.metric) and how.metric != metrics.MAX_RSS
     ):
         return how
-    unit = how.unit if reading.unit else None
-    return structs.replace(how, scale=1.0, lower_is_better=None, unit=unit)
+    if not reading.unit:  # then nothing else tells its direction
+        return structs.replace(how, scale=1.0, unit=None)
+    return structs.replace(how, scale=1.0, lower_is_better=None)
 
 
 def _scaled(number: float, factor: float) -> float:
