@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from steadybench.judge.baseline import STRICT, Latitude
-from steadybench.judge.drift import Pin
+from steadybench.judge.drift import Anchor
 from steadybench.judge.events import (
     Found,
     Group,
@@ -80,7 +80,7 @@ def find_changes(
     benchmarks that it selects, and leaves the events' ids as they are. `fit` saves the work if
     `fit_of` has been called on the same runs.
     """
-    pin, fit = since and Pin(since, runs), fit or fit_of(runs, threshold)
+    pin, fit = since and Anchor(since, runs), fit or fit_of(runs, threshold)
     order = _order(runs)
     moved: dict[tuple[str, str, str], list[Found]] = defaultdict(list)
     words = Words(acceptances)
@@ -152,7 +152,7 @@ def _retired(fit: Fit) -> set[tuple[str, int]]:
     return retired
 
 
-def _drifts(fit: Fit, pin: Pin, order: dict[int, int], threshold: float) -> Iterator[Group]:
+def _drifts(fit: Fit, pin: Anchor, order: dict[int, int], threshold: float) -> Iterator[Group]:
     drifts: dict[tuple[str, str], list[Found]] = defaultdict(list)
     for series, parts in zip(fit.series, fit.parts, strict=True):
         if drift := pin.drift(series, parts, threshold):

@@ -15,7 +15,7 @@ from steadybench.stats.segments import END_RUNS, Segment, drift_of
 _Start = tuple[Run, Result, Sequence[float]]
 
 
-class Pin:
+class Anchor:
     """A run to measure from. It may be one of `runs`, or have a name of its own."""
 
     def __init__(self, run: Run, runs: Sequence[Run]) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from steadybench.judge.baseline import Point
 from steadybench.judge.identity import current_keys
-from steadybench.judge.ledger import MEAN, REFERENCE, STDDEV, VALUE, Page, page_of, restored
+from steadybench.judge.ledger import MEAN, REFERENCE, STDDEV, VALUE, Page, restored
 from steadybench.judge.reference import machine_factors
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
@@ -67,15 +67,11 @@ class Band(NamedTuple):
     high: float
 
 
-def series_of(runs: Sequence[Run], lines: Lines | None = None) -> list[Series]:
-    """A series for each name, machine, suite and label of `runs`, which are oldest first.
+def series_in(pages: Sequence[Page], lines: Lines) -> list[Series]:
+    """A series for each name, machine, suite and label of `pages`, which are oldest first.
 
     Former labels are joined and units converted; one that does not convert starts a new series.
     """
-    return series_in([page_of(run) for run in runs], lines or {})
-
-
-def series_in(pages: Sequence[Page], lines: Lines) -> list[Series]:
     runs = [page.run for page in pages]
     keys, kinds = current_keys(runs), _UnitKinds()
     numbering: dict[tuple[str, str, Key, str], int] = {}
