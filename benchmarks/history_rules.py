@@ -31,7 +31,8 @@ def upstream_nightly_ewma(values, ages, new):
 def conbench(values, ages, new):
     """A z-score of 5, with no changes marked by hand and no outliers removed."""
     running_means = np.cumsum(values) / np.arange(1, len(values) + 1)
-    spread = np.std(values - running_means, ddof=1)
+    residuals = values - [values[0], *running_means[:-1]]
+    spread = np.std(residuals, ddof=1)
     return _beyond((new - running_means[-1]) / spread, 5) if spread else 0
 
 

@@ -1,8 +1,9 @@
 """What became of each move of a series: accepted, undone, or still open."""
 
-import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from steadybench.judge.baseline import Latitude
@@ -90,15 +91,17 @@ def fates_of(
     notes = [_accepted(series, move, words, threshold) for move in moves]
     alike = [_is_like_for_like(series, move, latitude) for move in moves]
     levels = _levels(parts, moves)
+    excusable = [at for at in range(len(moves)) if notes[at] is not None or not alike[at]]
     for at, move in enumerate(moves):
         if notes[at] is not None or not alike[at] or move.doubtful:
             yield Fate(accepted=notes[at])
             continue
         rose = move.after > move.before
         excused = [
-            later
-            for later, note, like in zip(moves[at:], notes[at:], alike[at:], strict=True)
-            if not like or (note is not None and (later.after > later.before) == rose)
+            moves[later]
+            for later in excusable
+            if later > at
+            and (not alike[later] or (moves[later].after > moves[later].before) == rose)
         ]
         yield _fate(move, levels, excused, threshold)
 
@@ -122,10 +125,12 @@ def _levels(parts: list[Segment], moves: list[Move]) -> list[_Level]:
 
 def _fate(move: Move, levels: list[_Level], excused: list[Move], threshold: float) -> Fate:
     target, now = move.before, move.after
-    for start, level, noise in levels:
-        if start < move.stop - (move.kind == "creep"):
-            continue
-        factor = math.prod(m.after / m.before for m in excused if m.start <= start and m.before)
+    first = bisect_left(levels, (move.stop - (move.kind == "creep"),))
+    factor, waiting = 1.0, excused[::-1]
+    for start, level, noise in islice(levels, first, None):
+        while waiting and waiting[-1].start <= start:
+            passed = waiting.pop()
+            factor *= passed.after / passed.before if passed.before else 1
         target, now = move.before * factor, level
         left = (now - target) / (move.after - move.before) / (factor or 1)
         near = not passes(target, now, threshold) or abs(now - target) < _BACK * noise

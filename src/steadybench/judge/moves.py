@@ -1,6 +1,7 @@
 """The moves of one series that pass its threshold: steps, creep, and its latest suspects."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
@@ -70,16 +71,19 @@ def moves_of(
             moves.append(Move(start, start, before, after, "step", True, doubtful))
     starts = {0, len(series.values), *fresh_starts, *seams_of(series)}
 
+    creep_in = cache(partial(_creep, series, parts, threshold))
+
     def creeps(others: list[Move]) -> list[Move]:
         edges = pairwise(sorted(starts | {move.start for move in others}))
-        return [move for stretch in edges for move in _creep(series, parts, *stretch, threshold)]
+        return [move for stretch in edges if (move := creep_in(*stretch))]
 
     found = creeps(moves)
-    for stairs in _slopes(series, moves, threshold):
+    for stairs, around in _flights(series, moves, threshold):
         first, last = stairs[0].start, stairs[-1].start
         # One stair alone is a step, unless creep runs into it or on from it.
         beside = (one.start - END_RUNS <= first <= one.stop for one in found)
-        if len(stairs) > 1 or any(beside):
+        places = [stair.start - around.start for stair in stairs]
+        if (len(stairs) > 1 or any(beside)) and is_slope(series.values[around], places):
             rest = [move for move in moves if move not in stairs]
             joined = creeps(rest)
             if any(one.start - END_RUNS <= first <= last < one.stop for one in joined):
@@ -87,8 +91,10 @@ def moves_of(
     return sorted([*moves, *found])
 
 
-def _slopes(series: Series, steps: list[Move], threshold: float) -> Iterator[list[Move]]:
-    """Successive steps for the worse that are one slope, and no one commit's doing."""
+def _flights(
+    series: Series, steps: list[Move], threshold: float
+) -> Iterator[tuple[list[Move], slice]]:
+    """Successive small steps for the worse, which may be one slope, and the points around them."""
     values = series.values
 
     def is_stair(step: Move) -> bool:
@@ -103,14 +109,13 @@ def _slopes(series: Series, steps: list[Move], threshold: float) -> Iterator[lis
         places, stairs = zip(*group, strict=True)
         start = max(edges[places[0]], stairs[0].start - END_RUNS)
         stop = min(edges[places[-1] + 2], stairs[-1].start + END_RUNS)
-        if are_stairs and is_slope(values[start:stop], [step.start - start for step in stairs]):
-            yield list(stairs)
+        if are_stairs:
+            yield list(stairs), slice(start, stop)
 
 
 def _creep(
-    series: Series, parts: list[Segment], start: int, stop: int, threshold: float
-) -> Iterator[Move]:
+    series: Series, parts: list[Segment], threshold: float, start: int, stop: int
+) -> Move | None:
     inner = [(p.start - start, p.stop - start) for p in parts if start < p.start < p.stop <= stop]
     creep = creep_of(series.values[start:stop], inner, threshold, rising=series.lower_is_better)
-    if creep:
-        yield Move(start + creep.start, stop, creep.before, creep.after, "creep")
+    return creep and Move(start + creep.start, stop, creep.before, creep.after, "creep")

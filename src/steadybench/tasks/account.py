@@ -24,7 +24,7 @@ def stored_fit(
 ) -> Fit:
     """The series of a name with their stretches; up to `last`, which need not be stored.
 
-    Its runs hold results without their numbers, each shared with other runs.
+    The runs of a long one hold results without their numbers, each shared with other runs.
     """
     pages = stored = _pages(store, name)
     if last is not None:
@@ -73,15 +73,16 @@ def _digest(run: Run, acceptances: list[Acceptance]) -> str:
 
 def _pages(store: Store, name: str) -> list[Page]:
     """In history order. A file that cannot be read is tried, and warned of, every time."""
+    if len(store.entries(name)) <= WINDOW:
+        return list(map(page_of, store.runs(name)))
     entries = {state_of([entry]): entry for entry in store.entries(name)}
     cache, slot, key = Cache(store.root), f"ledger {name}", store.amendments.fingerprint
-    is_long = len(entries) > WINDOW
-    ledger = (cache.load(slot, key, Ledger) if is_long else None) or Ledger()
+    ledger = cache.load(slot, key, Ledger) or Ledger()
     known = set(ledger.sheets)
     for mark, entry in entries.items():
         for run in store.each(name, [] if mark in known else [entry]):
             ledger.add(mark, run)
     ledger.sheets = {mark: ledger.sheets[mark] for mark in entries if mark in ledger.sheets}
-    if is_long and known != ledger.sheets.keys():
+    if known != ledger.sheets.keys():
         cache.save(slot, key, ledger)
     return in_history_order(ledger.pages(), lambda p: p.run.date, lambda p: p.run.position)

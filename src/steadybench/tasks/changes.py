@@ -9,6 +9,7 @@ from msgspec import structs
 
 from steadybench.judge.changes import Fit, find_changes
 from steadybench.judge.events import by_rank
+from steadybench.judge.series import check_threshold
 from steadybench.model.change import Acceptance, Change, Changes, Event
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError, nearest
@@ -34,6 +35,7 @@ def stored_changes(
 
     A time pins, for each name, its last run before then.
     """
+    check_threshold(threshold)
     if name is None:
         store.require_runs()
     else:
@@ -43,8 +45,11 @@ def stored_changes(
     acceptances, selected = store.acceptances(), not pattern
     events: list[Event] = []
     for each in names:
+        if pinned is None and len(store.entries(each)) == 1:  # as most pull requests have
+            selected |= _selects_any(pattern, store.runs(each))
+            continue
         fit, pin = stored_fit(store, each, threshold), pinned
-        selected = selected or _selects_any(pattern, fit)
+        selected = selected or _selects_any(pattern, fit.runs)
         if isinstance(since, datetime):
             pin = next((run for run in reversed(fit.runs) if run.date < since), None)
             if pin is not None and pin is fit.runs[-1]:
@@ -79,8 +84,8 @@ def current_changes(store: Store, name: str, threshold: float = DEFAULT_THRESHOL
     return changes.only(lambda change: change.is_open_regression or change.unconfirmed)
 
 
-def _selects_any(pattern: str | None, fit: Fit) -> bool:
-    return any(selects(pattern, result) for run in reversed(fit.runs) for result in run.results)
+def _selects_any(pattern: str | None, runs: Sequence[Run]) -> bool:
+    return any(selects(pattern, result) for run in reversed(runs) for result in run.results)
 
 
 def _pinned(store: Store, name: str | None, spec: str) -> Run:
