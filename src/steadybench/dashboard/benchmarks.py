@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from steadybench.dashboard.files import Data, File, data_file, digest
-from steadybench.dashboard.lines import Describe, Line, Section, filled_in
+from steadybench.dashboard.lines import Describe, Section, SeriesLine, filled_in
 from steadybench.dashboard.pages import Listing
 from steadybench.judge.identity import current_keys
 from steadybench.model.result import Key, Result
@@ -19,13 +19,13 @@ from steadybench.model.sweeps import with_sweeps_in_order
 
 
 @dataclass
-class Subject:
+class Dossier:
     """A benchmark, and all that was ever recorded of it."""
 
     result: Result  # the last
     former: list[Key] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
-    lines: list[Line] = field(default_factory=list)
+    lines: list[SeriesLine] = field(default_factory=list)
     stops: list[tuple[str, str, str, str]] = field(default_factory=list)
     changes: list[bytes] = field(default_factory=list)
 
@@ -64,11 +64,11 @@ def subjects_of(
     listings: Mapping[str, Sequence[Listing]],
     tracked: Container[str],
     describe: Describe,
-) -> list[Subject]:
+) -> list[Dossier]:
     """In the order of their labels, whose numbers count as numbers."""
     last = list(_last_results(sections, listings, tracked, describe))
     keys = current_keys([Run(name="", date=at, machine="", results=(r,)) for at, r in last])
-    subjects = {result.key: Subject(result) for _, result in last if keys[result.key] == result.key}
+    subjects = {result.key: Dossier(result) for _, result in last if keys[result.key] == result.key}
     for former, key in keys.items():
         if former != key:
             subjects[key].former.append(former)
@@ -104,7 +104,7 @@ def _last_results(
     describe: Describe,
 ) -> Iterator[tuple[datetime, Result]]:
     """One for each suite and label, oldest first. A history's goes before an experiment's."""
-    lines: dict[Key, Line] = {}
+    lines: dict[Key, SeriesLine] = {}
     for section in sorted(sections, key=lambda section: section.name not in tracked):
         is_tracked = section.name in tracked
         for line in section.lines:

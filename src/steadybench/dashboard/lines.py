@@ -27,7 +27,7 @@ _FEWEST_FOR_NOISE = 5
 Describe = Callable[[str, str], Info]  # what is known of a suite and label besides its results
 
 
-class Line(Struct, frozen=True, array_like=True, gc=False):
+class SeriesLine(Struct, frozen=True, array_like=True, gc=False):
     """One benchmark under one run name, on one machine and those that took its place."""
 
     suite: str
@@ -45,7 +45,7 @@ class Layer(NamedTuple):
     beneath: str | None  # the layer that it runs on
 
 
-class Stack(NamedTuple):
+class LayerStack(NamedTuple):
     """One case through several API layers, from the top down."""
 
     suite: str
@@ -56,8 +56,8 @@ class Stack(NamedTuple):
 class Section(Struct, frozen=True, kw_only=True):
     name: str
     places: list[Data]  # of its runs, in order; points refer to runs by their number here
-    lines: list[Line]
-    stacks: list[tuple[str, Stack]]  # each with its machine
+    lines: list[SeriesLine]
+    stacks: list[tuple[str, LayerStack]]  # each with its machine
     steps: events.Steps
 
 
@@ -117,7 +117,9 @@ def _described(series: Series, results: Sequence[Result], describe: Describe) ->
     )
 
 
-def _line(series: Series, last: Result, spells: Sequence[tuple[int, Result]], more: Data) -> Line:
+def _line(
+    series: Series, last: Result, spells: Sequence[tuple[int, Result]], more: Data
+) -> SeriesLine:
     setups: dict[str, bytes] = {}
     starts: list[tuple[int, str]] = []
     markers = []
@@ -142,10 +144,12 @@ def _line(series: Series, last: Result, spells: Sequence[tuple[int, Result]], mo
         "markers": markers,
     }
     encode, time = msgspec.json.encode, series.runs[-1].date.timestamp()
-    return Line(series.suite, series.label, series.unit, time, encode(last), encode(points), setups)
+    return SeriesLine(
+        series.suite, series.label, series.unit, time, encode(last), encode(points), setups
+    )
 
 
-def _stacks(results: Sequence[Result]) -> Iterator[Stack]:
+def _stacks(results: Sequence[Result]) -> Iterator[LayerStack]:
     for case in layer_overheads(results):
         layers = (Layer(value.layer, value.label, value.beneath) for value in case.values)
-        yield Stack(case.suite, case.case, tuple(layers))
+        yield LayerStack(case.suite, case.case, tuple(layers))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Raw, Struct
 
-from steadybench.dashboard.benchmarks import Subject, stacks_data, subjects_of
+from steadybench.dashboard.benchmarks import Dossier, stacks_data, subjects_of
 from steadybench.dashboard.files import Data, File, data_file
 from steadybench.dashboard.lines import Describe, Section
 from steadybench.dashboard.overview import open_events, standings_data
@@ -75,7 +75,7 @@ def _data_files(contents: Contents) -> Iterator[File]:
 
 def _overview(
     contents: Contents,
-    subjects: Sequence[Subject],
+    subjects: Sequence[Dossier],
     runs: Mapping[str, Sequence[Data]],
     comparisons: Sequence[Data],
 ) -> Data:

@@ -13,7 +13,7 @@ def sweeps_data(comparison: Comparison) -> list[Data]:
     run, rows = comparison.run, comparison.rows
     side = "this run" if any(row.baseline == run.name for row in rows) else run.name
     judged = sweeps_in([row for row in rows if row.baseline])
-    sweeps = {**sweeps_in(run.results), **judged}
+    sweeps: dict[str, Sequence[Row] | Sequence[Result]] = {**sweeps_in(run.results), **judged}
     found = (_sweep(title, members, side) for title, members in sweeps.items())
     return [sweep for sweep in found if len(sweep["ticks"]) > 1]
 

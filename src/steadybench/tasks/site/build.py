@@ -23,8 +23,8 @@ from steadybench.store.nightly import nightly_names
 from steadybench.store.profiles import PROFILES
 from steadybench.tasks.changes import changes_in, stored_fit
 from steadybench.tasks.collector import without_collection
-from steadybench.tasks.site.pages import Pages, Settings
-from steadybench.tasks.site.reading import Snapshot
+from steadybench.tasks.site.pages import Pages, SiteSettings
+from steadybench.tasks.site.reading import ListedStore
 from steadybench.tasks.site.verdicts import Verdicts
 from steadybench.tasks.status import stored_status
 
@@ -42,7 +42,7 @@ def build_site(
     if not (store.comparison_names() or (store.root / PROFILES).is_dir()):
         store.require_runs()
     folder.mkdir(parents=True, exist_ok=True)
-    contents = _contents(Snapshot(store.root), folder, threshold, progress)
+    contents = _contents(ListedStore(store.root), folder, threshold, progress)
     listings = [*chain(*contents.runs.values()), *contents.comparisons, *contents.profiles]
     if not listings:
         raise InputError(f"{store.root} holds no run that can be read")
@@ -51,11 +51,11 @@ def build_site(
     return index
 
 
-def _contents(store: Snapshot, folder: Path, threshold: float, progress: Progress) -> Contents:
+def _contents(store: ListedStore, folder: Path, threshold: float, progress: Progress) -> Contents:
     tracked, describe = nightly_names(store), _describer(store)
     verdicts = Verdicts(store, tracked, threshold)
     sections = [_section(store, name, verdicts, threshold, describe) for name in store.names()]
-    pages = Pages(store, verdicts, Settings(store.root, folder, tracked, threshold))
+    pages = Pages(store, verdicts, SiteSettings(store.root, folder, tracked, threshold))
     runs = pages.of_runs()
     comparisons = pages.of_files(COMPARISONS, read_comparison, ab_page)
     profiles = pages.of_files(PROFILES, read_profile, profile_page)

@@ -29,7 +29,7 @@ from steadybench.tasks.compare import Rules, compare_with
 _CURRENT_FOR = 3
 
 
-class Pairing(NamedTuple):
+class Matchup(NamedTuple):
     """A run, as far as the choice of its baseline knows it, and the names to judge it against."""
 
     name: str
@@ -39,7 +39,7 @@ class Pairing(NamedTuple):
     guessed: bool  # an experiment that recorded no baseline
 
 
-class _Timeline:
+class _NameFiles:
     """The files of one name."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
@@ -67,16 +67,16 @@ class Verdicts:
         self._accepted = sorted(store.acceptances(), key=lambda acceptance: acceptance.date)
         encoded = (msgspec.json.encode(one).decode() for one in self._accepted)
         self._marks = list(accumulate(encoded, _chained, initial=""))  # of the first n of them
-        self.timeline = cache(lambda name: _Timeline(store.entries(name)))
+        self.timeline = cache(lambda name: _NameFiles(store.entries(name)))
 
-    def pairing(self, run: Run) -> Pairing:
+    def pairing(self, run: Run) -> Matchup:
         baselines = (run.name,) if run.name in self._tracked else run.baselines
         if guessed := not baselines:
             guess = likeliest_baseline(run, self._tracked, lambda name: self._run_then(name, run))
             baselines = (guess or run.name,)
-        return Pairing(run.name, run.date, run.position, baselines, guessed)
+        return Matchup(run.name, run.date, run.position, baselines, guessed)
 
-    def comparison(self, run: Run, pairing: Pairing, is_last: bool) -> Comparison:
+    def comparison(self, run: Run, pairing: Matchup, is_last: bool) -> Comparison:
         baselines = [self._baseline(name, run) for name in pairing.baselines]
         # Nothing says what an imported experiment was meant to measure.
         rules = Rules(self._threshold, missing=not pairing.guessed)
@@ -84,7 +84,7 @@ class Verdicts:
             return compare_with(baselines, run, rules)
         return compare_with(baselines, run, rules, self._steps_at_its_commit(run, baselines))
 
-    def basis(self, pairing: Pairing, is_last: bool) -> str:
+    def basis(self, pairing: Matchup, is_last: bool) -> str:
         """It changes whenever the run's verdicts may, but not for a later run."""
         is_current = self.is_current(pairing, is_last)
         accepted = self._accepted if is_current else self._accepted_by(pairing.date)
@@ -99,7 +99,7 @@ class Verdicts:
             parts.append(timeline.state(max(timeline.reach(pairing.date, None), 1)))
         return " ".join(parts)
 
-    def is_current(self, pairing: Pairing, is_last: bool) -> bool:
+    def is_current(self, pairing: Matchup, is_last: bool) -> bool:
         """Whether its page tells what is open."""
         timelines = (self.timeline(name.partition("@")[0]) for name in pairing.baselines)
         return is_last and any(
