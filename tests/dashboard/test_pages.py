@@ -128,6 +128,8 @@ def test_an_ab_of_three_sides_and_many_benchmarks(tab, troubled):
     tab.show(troubled, view="ab").click(NAMES, "sides")
     assert tab.text("tbody tr").startswith("copy 128")
     assert set(tab.texts("td.variant")) == {"pooled", "checked"}
+    tab.click(".actions a", "Sweeps, 1 with a crossover")
+    assert 0 <= tab.box(tab.find("#sweeps h2"))["top"] < WIDE[1]
     assert tab.texts("td[data-title=size]") == [str(size) for size in sorted(SIZES)]
     assert tab.traces() == {
         "plain": [16, 128, 2048],

@@ -14,6 +14,7 @@ from steadybench.model.run import Run, in_history_order
 from steadybench.stats.segments import Windows
 from steadybench.store.baseline import is_before
 from steadybench.store.cache import Cache, state_of
+from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
 from steadybench.tasks.collector import without_collection
 
@@ -47,21 +48,48 @@ def open_at(
     """The regressions that were open after `stored`, some runs of one name, and then `new`."""
     known = [*stored, new] if new else stored
     name, last = known[-1].name, known[-1]
-    entries = store.entries(name)
-    acceptances = [one for one in store.acceptances() if one.name == name]
-    cache, slot = Cache(store.root), f"open {threshold} {latitude} {name}"
-    # Without the new run's own file, so that what `run` found before it stored that still holds.
-    others = [entry for entry in entries if not (new and entry.id == new.id)]
-    key = f"{store.amendments.fingerprint} {state_of(others)} {_digest(last, acceptances)}"
-    if (found := cache.load(slot, key, Changes)) is None:
-        is_whole = len(stored) == len(others)
+    acceptances, others = _acceptances(store, name), _others(store, last)
+    cache, place = Cache(store.root), _place_of_open(store, last, others, threshold, latitude)
+    if (found := cache.load(*place, Changes)) is None:
+        is_whole = len(known) == len(others) + 1
         fit = fit_of(known, threshold) if is_whole else stored_fit(store, name, threshold, last)
         changes = find_changes(
             fit.runs, threshold=threshold, acceptances=acceptances, fit=fit, latitude=latitude
         )
         found = changes.only(lambda change: change.is_open_regression)
-        cache.save(slot, key, found)
+        cache.save(*place, found)
     return found
+
+
+@without_collection()
+def whole_account(store: Store, name: str, threshold: float) -> tuple[Fit, Changes]:
+    """All of a name's changes. That spares `open_at` the same work for its last run."""
+    fit, acceptances = stored_fit(store, name, threshold), _acceptances(store, name)
+    changes = find_changes(fit.runs, threshold=threshold, acceptances=acceptances, fit=fit)
+    last = next(store.each(name, store.entries(name)[-1:]), None) if fit.runs[WINDOW:] else None
+    if last and all(is_before(run, last) for run in fit.runs[:-1]) and last.id == fit.runs[-1].id:
+        place = _place_of_open(store, last, _others(store, last), threshold, Latitude())
+        Cache(store.root).save(*place, changes.only(lambda change: change.is_open_regression))
+    return fit, changes
+
+
+def _acceptances(store: Store, name: str) -> list[Acceptance]:
+    return [one for one in store.acceptances() if one.name == name]
+
+
+def _others(store: Store, last: Run) -> list[Entry]:
+    """Without the run's own file, so that what `run` found before it stored that still holds."""
+    return [entry for entry in store.entries(last.name) if entry.id != last.id]
+
+
+def _place_of_open(
+    store: Store, last: Run, others: list[Entry], threshold: float, latitude: Latitude
+) -> tuple[str, str]:
+    """The cache's slot and key. A look at the past does not push out the present."""
+    is_past = any(entry.date and entry.date > last.date for entry in others[-1:])
+    known = _digest(last, _acceptances(store, last.name))
+    key = f"{store.amendments.fingerprint} {state_of(others)} {known}"
+    return f"open {threshold} {latitude} {is_past} {last.name}", key
 
 
 def _digest(run: Run, acceptances: list[Acceptance]) -> str:

@@ -21,7 +21,7 @@ from steadybench.store.files import read_comparison, read_profile, write_replaci
 from steadybench.store.folder import COMPARISONS, UPSTREAM, Store
 from steadybench.store.nightly import nightly_names
 from steadybench.store.profiles import PROFILES
-from steadybench.tasks.changes import changes_in, stored_fit
+from steadybench.tasks.account import whole_account
 from steadybench.tasks.collector import without_collection
 from steadybench.tasks.site.pages import Pages, SiteSettings
 from steadybench.tasks.site.reading import ListedStore
@@ -54,8 +54,9 @@ def build_site(
 def _contents(store: ListedStore, folder: Path, threshold: float, progress: Progress) -> Contents:
     tracked, describe = nightly_names(store), _describer(store)
     verdicts = Verdicts(store, tracked, threshold)
-    sections = [_section(store, name, verdicts, threshold, describe) for name in store.names()]
     pages = Pages(store, verdicts, SiteSettings(store.root, folder, tracked, threshold))
+    pages.judge_backlog()  # now, while this process is small
+    sections = [_section(store, name, verdicts, threshold, describe) for name in store.names()]
     runs = pages.of_runs()
     comparisons = pages.of_files(COMPARISONS, read_comparison, ab_page)
     profiles = pages.of_files(PROFILES, read_profile, profile_page)
@@ -83,8 +84,7 @@ def _section(
     key = digest(msgspec.json.encode([*sources, threshold, describe is _undescribed]))
     kept, slot = Cache(store.root), f"site/sections/{name}"
     if (section := kept.load(slot, key, Section)) is None:
-        fit = stored_fit(store, name, threshold)
-        section = section_of(name, fit, changes_in(fit, accepted, threshold), describe)
+        section = section_of(name, *whole_account(store, name, threshold), describe)
         kept.save(slot, key, section)
     return section
 

@@ -47,27 +47,30 @@ class Pages:
         self._cache = Cache(store.root)
         self._key = f"{store.amendments.fingerprint} {settings.threshold}"
         self._sizes = {file.name: file.stat().st_size for file in os.scandir(settings.folder)}
+        self._earlier = {name: self._known(f"runs/{name}") for name in store.names()}
+        self._pages = dict(self._still_good())
+
+    def judge_backlog(self) -> None:
+        """Where many runs lack a page, other processes make those that need no whole history."""
+        places = self._lacking()
+        processes = min(os.cpu_count() or 1, _MOST_PROCESSES, len(places) // _BATCH)
+        if processes < 2 or sys.platform != "linux":  # elsewhere it is not safe to fork
+            return
+        places.sort(key=self._by_baseline)
+        batches = (places[at : at + _BATCH] for at in range(0, len(places), _BATCH))
+        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+            for made, warnings in pool.map(partial(_apart, self._settings), batches):
+                self._pages |= made
+                self._store.warnings |= warnings
 
     def of_runs(self) -> dict[str, list[Listing]]:
         """By name. A file that cannot be read has no page, and is tried again at each build."""
-        names, verdicts = self._store.names(), self._verdicts
-        known = {name: self._known(f"runs/{name}") for name in names}
-        pages: dict[_Place, _KeptPage] = {}
-        stale: list[_Place] = []
-        for name in names:
-            marks = verdicts.timeline(name).marks
-            for at, mark in enumerate(marks):
-                page, is_last = known[name].get(_short(mark)), at == len(marks) - 1
-                if page and page.pairing and page.basis == verdicts.basis(page.pairing, is_last):
-                    pages[name, at] = page
-                else:
-                    stale.append((name, at))
-        pages |= self._judged(stale)
-        listings = {}
-        for name in names:
-            numbered = enumerate(map(_short, verdicts.timeline(name).marks))
+        pages, listings = self._pages, {}
+        pages |= _run_pages(self._store, self._verdicts, self._settings, self._lacking())
+        for name, earlier in self._earlier.items():
+            numbered = enumerate(map(_short, self._verdicts.timeline(name).marks))
             own = {mark: pages[name, at] for at, mark in numbered if (name, at) in pages}
-            listings[name] = self._keep(f"runs/{name}", own, known[name])
+            listings[name] = self._keep(f"runs/{name}", own, earlier)
         return listings
 
     def of_files(
@@ -100,18 +103,18 @@ class Pages:
             self._cache.save(f"site/{slot}", self._key, pages)
         return [page.listing for page in pages.values()]
 
-    def _judged(self, places: list[_Place]) -> dict[_Place, _KeptPage]:
-        processes = min(os.cpu_count() or 1, _MOST_PROCESSES, len(places) // _BATCH)
-        if processes < 2 or sys.platform != "linux":  # elsewhere it is not safe to fork
-            return dict(_run_pages(self._store, self._verdicts, self._settings, places))
-        places = sorted(places, key=self._by_baseline)
-        batches = (places[at : at + _BATCH] for at in range(0, len(places), _BATCH))
-        pages: dict[_Place, _KeptPage] = {}
-        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-            for made, warnings in pool.map(partial(_apart, self._settings), batches):
-                pages |= made
-                self._store.warnings |= warnings
-        return pages
+    def _still_good(self) -> Iterator[tuple[_Place, _KeptPage]]:
+        for name, earlier in self._earlier.items():
+            marks, basis = self._verdicts.timeline(name).marks, self._verdicts.basis
+            for at, mark in enumerate(marks):
+                page, is_last = earlier.get(_short(mark)), at == len(marks) - 1
+                if page and page.pairing and page.basis == basis(page.pairing, is_last):
+                    yield (name, at), page
+
+    def _lacking(self) -> list[_Place]:
+        entries = self._store.entries
+        places = ((name, at) for name in self._earlier for at in range(len(entries(name))))
+        return [place for place in places if place not in self._pages]
 
     def _by_baseline(self, place: _Place) -> tuple[str, str]:
         """Experiments of one week share their baseline, as a history's neighbours do."""
@@ -125,18 +128,24 @@ def _apart(
 ) -> tuple[dict[_Place, _KeptPage], set[str]]:
     store = ListedStore(settings.root)
     verdicts = Verdicts(store, settings.tracked, settings.threshold)
-    return dict(_run_pages(store, verdicts, settings, places)), store.warnings
+    return dict(_run_pages(store, verdicts, settings, places, only_old=True)), store.warnings
 
 
 def _run_pages(
-    store: ListedStore, verdicts: Verdicts, settings: SiteSettings, places: list[_Place]
+    store: ListedStore,
+    verdicts: Verdicts,
+    settings: SiteSettings,
+    places: list[_Place],
+    only_old: bool = False,
 ) -> Iterator[tuple[_Place, _KeptPage]]:
     for name, at in places:
         entries = store.entries(name)
         for run in store.each(name, [entries[at]]):
             pairing, is_last = verdicts.pairing(run), at == len(entries) - 1
+            if (is_current := verdicts.is_current(pairing, is_last)) and only_old:
+                continue
             comparison = verdicts.comparison(run, pairing, is_last)
-            made = run_page(comparison, pairing.guessed, verdicts.is_current(pairing, is_last))
+            made = run_page(comparison, pairing.guessed, is_current)
             page = _KeptPage(*_written(settings, *made), pairing, verdicts.basis(pairing, is_last))
             yield (name, at), page
 

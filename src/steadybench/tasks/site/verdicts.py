@@ -24,8 +24,8 @@ from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
 from steadybench.tasks.compare import Rules, compare_with
 
-# A name's last run shows what is open until its baseline has this many later runs. Its page is
-# made anew at each of them, since what is open rests on the whole history.
+# A name's last run shows what is open until its baseline has this many later runs. Finding that
+# takes the whole history, which would be too slow for every page.
 _CURRENT_FOR = 3
 
 
@@ -93,7 +93,7 @@ class Verdicts:
             timeline = self.timeline(name)
             # A run that is older than its baseline is judged against the oldest runs.
             count = max(timeline.reach(pairing.date, pairing.position), WINDOW + 1)
-            parts.append(timeline.states[-1] if at or is_current else timeline.state(count))
+            parts.append(timeline.states[-1] if at else timeline.state(count))
         for name in self._tracked if pairing.guessed else ():
             timeline = self.timeline(name)
             parts.append(timeline.state(max(timeline.reach(pairing.date, None), 1)))

@@ -9,7 +9,14 @@ function sweepCards(catalogue, selection, sweeps) {
     .sort((a, b) => (b.crossings.length > 0) - (a.crossings.length > 0));
   const grid = (some) => h("div.grid.fitted", some.map(sweepCard));
   const rest = wanted.slice(SWEEPS_UNFOLDED);
-  return wanted.length > 0 && section("Sweeps", grid(wanted.slice(0, SWEEPS_UNFOLDED)), rest.length > 0 && fold(`${rest.length} more`, grid(rest)));
+  return h("div", { id: "sweeps", tabindex: -1 }, wanted.length > 0
+    && section("Sweeps", grid(wanted.slice(0, SWEEPS_UNFOLDED)), rest.length > 0 && fold(`${rest.length} more`, grid(rest))));
+}
+
+/** They stand below the table, which may be long. */
+function sweepsLink(sweeps) {
+  const crossed = sweeps.filter((sweep) => sweep.crossings.length).length;
+  return sweeps.length > 0 && h("a", { href: "#sweeps" }, crossed ? `Sweeps, ${crossed} with a crossover` : "Sweeps");
 }
 
 function sweepCard(sweep) {

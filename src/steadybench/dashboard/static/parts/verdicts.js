@@ -98,9 +98,10 @@ function asFraction(title) {
   return `${title} (fraction)`;
 }
 
-function answerBanner({ counts }, { answer, rows }) {
+/** It is green only where the page knows that nothing is open. */
+function answerBanner({ counts }, { answer, rows, current = true }) {
   const doubtful = counts.inconclusive || counts.incomparable || rows.some(isOpen);
   const kind = !counts.ok ? "failed" : ALARMS.find((alarm) => counts[alarm])
-    ?? (doubtful ? "inconclusive" : counts.unchanged || counts.improved ? "improved" : "");
+    ?? (doubtful ? "inconclusive" : current && (counts.unchanged || counts.improved) ? "improved" : "");
   return h(`p.answer.${kind}`, prose(answer));
 }

@@ -23,6 +23,7 @@ async function abView() {
     head: [
       heading(`A/B: ${run.name}`, runLine(run), [
         comparisons.filter(({ name }) => name === run.name).length > 1 && runPicker(comparisons, run, "at"),
+        sweepsLink(data.sweeps),
         profiles.length === 1 ? profileLink(profiles[0], "Profile") : profiles.length > 0 && link({ view: "profile", run: profiles[0].name }, "Profiles"),
       ]),
       answerBanner(run, data),

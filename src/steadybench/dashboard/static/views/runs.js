@@ -60,6 +60,7 @@ async function runView() {
         (previous || next) && [step("earlier", "← Earlier", previous), runPicker(catalogue.runs, run, "at"), step("later", "Later →", next)],
         link({ view: "charts", runs: state.runs }, "Charts"),
         link({ view: "compare", run: run.name, at: run.id }, "Side by side"),
+        sweepsLink(data.sweeps),
         catalogue.profiles.some((profile) => profile.name === run.name) && link({ view: "profile", run: run.name }, "Profiles"),
       ]),
       answerBanner(run, data),
