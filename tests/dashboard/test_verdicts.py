@@ -10,7 +10,9 @@ from builders import START, result, run, steady
 from dashboard_scene import DAYS, STEP_DAY, commit, data, stored
 from msgspec import structs
 
+from steadybench.tasks import account
 from steadybench.tasks.site import pages as site_pages
+from steadybench.tasks.site import sections
 
 NOTE = "--note", "as agreed"
 
@@ -148,6 +150,19 @@ def test_whatever_happens_to_the_store_the_site_is_that_of_a_build_without_a_cac
 def test_several_processes_write_what_one_does(built, monkeypatch):
     dashboard_scene.fill(dashboard_scene.DEFAULT)
     built(site="alone")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("empty").absolute()))
     monkeypatch.setattr(site_pages, "_BATCH", 5)
+    monkeypatch.setattr(sections, "_LONG", 5)
     built()
     assert contents("site") == contents("alone")
+
+
+def test_what_a_build_leaves_in_the_cache_does_not_change_status(cli, built, monkeypatch):
+    stored([*steady("a", 10, days=20), *steady("a", 12, days=45)[20:]])
+    built()
+    with monkeypatch.context() as patch:
+        patch.setattr(account, "stored_fit", lambda *_: pytest.fail("it was worked out twice"))
+        after = cli("status", "--format", "json").json
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path("empty").absolute()))
+    assert after == cli("status", "--format", "json").json
+    assert [row["label"] for row in after["names"][0]["open"]] == ["a"]

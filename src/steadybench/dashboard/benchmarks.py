@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
 
 import msgspec
 from msgspec import Raw
@@ -48,8 +49,9 @@ class Dossier:
             "names": sorted(self.names),
         }
 
-    def file(self) -> File:
-        setups = {name: Raw(setup) for line in self.lines for name, setup in line.setups.items()}
+    def file(self, known: Mapping[str, bytes]) -> File:
+        names = dict.fromkeys(chain.from_iterable(line.setups for line in self.lines))
+        setups = {name: Raw(known[name]) for name in names}
         data = {
             "lines": [Raw(line.points) for line in self.lines],
             "stops": self.stops,
@@ -73,7 +75,7 @@ def subjects_of(
         if former != key:
             subjects[key].former.append(former)
     for section in sections:
-        for line in section.lines:
+        for line in section.drawing.lines:
             subject = subjects[keys[line.suite, line.label]]
             subject.lines.append(line)
             subject.names.add(section.name)
@@ -88,11 +90,19 @@ def subjects_of(
     return [subjects[result.key] for result in with_sweeps_in_order(results)]
 
 
+def setups_of(sections: Sequence[Section]) -> dict[str, bytes]:
+    known: dict[str, bytes] = {}
+    for drawing in (section.drawing for section in sections):
+        if any(name not in known for line in drawing.lines for name in line.setups):
+            known |= drawing.setups()
+    return known
+
+
 def stacks_data(sections: Sequence[Section]) -> list[Data]:
     """Each case that spans API layers, with the run names and machines that have it."""
     sources = defaultdict(list)
     for section in sections:
-        for machine, stack in section.stacks:
+        for machine, stack in section.drawing.stacks:
             sources[stack].append((section.name, machine))
     return [stack._asdict() | {"sources": own} for stack, own in sources.items()]
 
@@ -107,7 +117,7 @@ def _last_results(
     lines: dict[Key, SeriesLine] = {}
     for section in sorted(sections, key=lambda section: section.name not in tracked):
         is_tracked = section.name in tracked
-        for line in section.lines:
+        for line in section.drawing.lines:
             known = lines.setdefault((line.suite, line.label), line)
             if is_tracked and line.last > known.last:
                 lines[line.suite, line.label] = line

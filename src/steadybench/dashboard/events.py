@@ -36,9 +36,8 @@ class Steps(Struct, frozen=True, kw_only=True):
     open: dict[str, Open]  # by verdict
 
 
-def steps_of(changes: Changes, fit: Fit, numbers: Sequence[list[int]]) -> Steps:
-    """`numbers` gives, for each series of the fit, the number of each point's run."""
-    drawing, encode = _Drawing(fit, numbers), msgspec.json.encode
+def steps_of(changes: Changes, fit: Fit) -> Steps:
+    drawing, encode = _Sketcher(fit), msgspec.json.encode
     events, by_benchmark = [], defaultdict(list)
     for event in open_first(changes).events:
         drawn = [drawing.change(change) for change in event.changes]
@@ -73,13 +72,13 @@ def _open(events: Sequence[Data], verdict: str) -> Open:
     return Open(len(chosen), len(benchmarks), greatest(chosen))
 
 
-class _Drawing:
-    def __init__(self, fit: Fit, numbers: Sequence[list[int]]) -> None:
+class _Sketcher:
+    def __init__(self, fit: Fit) -> None:
         self._runs = fit.runs
         self._numbers = {run.id: number for number, run in enumerate(fit.runs)}
         self._lines = defaultdict(list)
-        for series, runs in zip(fit.series, numbers, strict=True):
-            self._lines[series.suite, series.label].append((series.values, runs))
+        for series in fit.series:
+            self._lines[series.suite, series.label].append((series.values, series.runs))
 
     def event(self, event: Event) -> Data:
         before, after = (self._runs[self._numbers[p.run_id]] for p in (event.before, event.after))
@@ -92,8 +91,12 @@ class _Drawing:
 
     def change(self, change: Change) -> Data:
         before, after = (self._numbers[point.run_id] for point in (change.before, change.after))
-        places = ((v, runs, bisect_left(runs, after)) for v, runs in self._lines[change.key])
-        values, at = next((v, at) for v, runs, at in places if runs[at : at + 1] == [after])
+        values, at = next(
+            (values, at)
+            for values, runs in self._lines[change.key]
+            if (at := bisect_left(runs, after, key=lambda run: self._numbers[run.id])) < len(runs)
+            and runs[at] is self._runs[after]
+        )
         return {
             "suite": change.suite,
             "label": change.label,

@@ -1,5 +1,6 @@
 """What one run name adds to the site. It is encoded once, and kept until that name changes."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, structs
 
-from steadybench.dashboard import events
+from steadybench.dashboard.events import Steps
 from steadybench.dashboard.files import Data, digest
 from steadybench.dashboard.pages import setup_of
 from steadybench.dashboard.runs import run_places
@@ -16,7 +17,6 @@ from steadybench.judge.causes import result_differences
 from steadybench.judge.changes import Fit
 from steadybench.judge.series import Series, band_of
 from steadybench.model.benchmark import Info
-from steadybench.model.change import Changes
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.report.layers import layer_overheads
@@ -36,7 +36,7 @@ class SeriesLine(Struct, frozen=True, array_like=True, gc=False):
     last: float  # the time of its last point
     result: bytes  # its last, as JSON; few are ever decoded
     points: bytes  # as JSON
-    setups: dict[str, bytes]  # as JSON, by the names that `points` gives them
+    setups: tuple[str, ...]  # the names of those that `points` refers to
 
 
 class Layer(NamedTuple):
@@ -53,31 +53,42 @@ class LayerStack(NamedTuple):
     layers: tuple[Layer, ...]
 
 
-class Section(Struct, frozen=True, kw_only=True):
-    name: str
-    places: list[Data]  # of its runs, in order; points refer to runs by their number here
+class Drawing(Struct, frozen=True, kw_only=True):
+    places: list[Data]  # of the runs, in order; points refer to runs by their number here
     lines: list[SeriesLine]
     stacks: list[tuple[str, LayerStack]]  # each with its machine
-    steps: events.Steps
+    packed_setups: bytes  # they would be a third of its size, and most names repeat another's
+
+    def setups(self) -> dict[str, bytes]:
+        """As JSON, by name."""
+        return msgspec.msgpack.decode(zlib.decompress(self.packed_setups), type=dict[str, bytes])
 
 
-def section_of(name: str, fit: Fit, changes: Changes, describe: Describe) -> Section:
+class Section(Struct, frozen=True):
+    name: str
+    drawing: Drawing
+    steps: Steps
+
+
+def drawing_of(fit: Fit, describe: Describe) -> Drawing:
     numbers = {id(run): number for number, run in enumerate(fit.runs)}
-    all_numbers = [list(map(numbers.__getitem__, map(id, each.runs))) for each in fit.series]
     lines, by_machine = [], defaultdict(list)
-    for series, parts, runs in zip(fit.series, fit.parts, all_numbers, strict=True):
+    setups: dict[str, bytes] = {}
+    for series, parts in zip(fit.series, fit.parts, strict=True):
+        runs = list(map(numbers.__getitem__, map(id, series.runs)))
         banded = parts if len(series.values) >= _FEWEST_FOR_NOISE else []
         bands = [(part.start, part.stop - 1, *band_of(part)) for part in banded]
         spells = list(_spells(series.results))
         result = _described(series, [result for _, result in spells], describe)
-        lines.append(_line(series, result, spells, {"runs": runs, "bands": bands}))
+        line, own = _line(series, result, spells, {"runs": runs, "bands": bands})
+        lines.append(line)
+        setups |= own
         by_machine[series.machine].append(result)
-    return Section(
-        name=name,
+    return Drawing(
         places=list(run_places(fit.runs)),
         lines=lines,
         stacks=[(m, stack) for m, results in by_machine.items() for stack in _stacks(results)],
-        steps=events.steps_of(changes, fit, all_numbers),
+        packed_setups=zlib.compress(msgspec.msgpack.encode(setups), level=1),
     )
 
 
@@ -119,7 +130,7 @@ def _described(series: Series, results: Sequence[Result], describe: Describe) ->
 
 def _line(
     series: Series, last: Result, spells: Sequence[tuple[int, Result]], more: Data
-) -> SeriesLine:
+) -> tuple[SeriesLine, dict[str, bytes]]:
     setups: dict[str, bytes] = {}
     starts: list[tuple[int, str]] = []
     markers = []
@@ -144,9 +155,10 @@ def _line(
         "markers": markers,
     }
     encode, time = msgspec.json.encode, series.runs[-1].date.timestamp()
-    return SeriesLine(
-        series.suite, series.label, series.unit, time, encode(last), encode(points), setups
+    line = SeriesLine(
+        series.suite, series.label, series.unit, time, encode(last), encode(points), (*setups,)
     )
+    return line, setups
 
 
 def _stacks(results: Sequence[Result]) -> Iterator[LayerStack]:

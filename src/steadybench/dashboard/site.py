@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Raw, Struct
 
-from steadybench.dashboard.benchmarks import Dossier, stacks_data, subjects_of
+from steadybench.dashboard.benchmarks import Dossier, setups_of, stacks_data, subjects_of
 from steadybench.dashboard.files import Data, File, data_file
 from steadybench.dashboard.lines import Describe, Section
 from steadybench.dashboard.overview import open_events, standings_data
@@ -51,7 +51,8 @@ def site_files(contents: Contents) -> Iterator[File]:
 def _data_files(contents: Contents) -> Iterator[File]:
     sections = contents.sections
     subjects = subjects_of(sections, contents.runs, set(contents.tracked), contents.describe)
-    yield from (subject.file() for subject in subjects)
+    setups = setups_of(sections)
+    yield from (subject.file(setups) for subject in subjects)
     yield data_file("events", [Raw(event) for each in sections for event in each.steps.events])
     yield data_file("layers", {"order": LAYERS, "stacks": stacks_data(sections)})
 
@@ -105,7 +106,7 @@ def _overview(
 
 def _runs(section: Section, listings: Sequence[Listing]) -> list[Data]:
     entries = {listing.entry["id"]: listing.entry for listing in listings}
-    return [entries[place["id"]] | place for place in section.places]
+    return [entries[place["id"]] | place for place in section.drawing.places]
 
 
 def _by_date(listings: Sequence[Listing]) -> list[Data]:

@@ -62,15 +62,15 @@ def open_at(
 
 
 @without_collection()
-def whole_account(store: Store, name: str, threshold: float) -> tuple[Fit, Changes]:
-    """All of a name's changes. That spares `open_at` the same work for its last run."""
-    fit, acceptances = stored_fit(store, name, threshold), _acceptances(store, name)
+def whole_account(store: Store, name: str, fit: Fit, threshold: float) -> Changes:
+    """The changes in a whole `stored_fit`. That spares `open_at` the work for its last run."""
+    acceptances = _acceptances(store, name)
     changes = find_changes(fit.runs, threshold=threshold, acceptances=acceptances, fit=fit)
     last = next(store.each(name, store.entries(name)[-1:]), None) if fit.runs[WINDOW:] else None
     if last and all(is_before(run, last) for run in fit.runs[:-1]) and last.id == fit.runs[-1].id:
         place = _place_of_open(store, last, _others(store, last), threshold, Latitude())
         Cache(store.root).save(*place, changes.only(lambda change: change.is_open_regression))
-    return fit, changes
+    return changes
 
 
 def _acceptances(store: Store, name: str) -> list[Acceptance]:

@@ -1,30 +1,24 @@
 """The build. What it keeps from one time to the next only saves work, and changes no byte."""
 
 from collections.abc import Iterable
-from functools import cache
 from itertools import chain
 from pathlib import Path
 
-import msgspec
-
-from steadybench.dashboard.files import DATA_FILE, File, digest
-from steadybench.dashboard.lines import Describe, Section, section_of
+from steadybench.dashboard.files import DATA_FILE, File
 from steadybench.dashboard.pages import Listing, ab_page, profile_page
 from steadybench.dashboard.site import FOLDER, INDEX, SIGNATURE, Contents, site_files
-from steadybench.model.benchmark import Info
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted, printable
-from steadybench.store.cache import Cache
 from steadybench.store.files import read_comparison, read_profile, write_replacing
-from steadybench.store.folder import COMPARISONS, UPSTREAM, Store
+from steadybench.store.folder import COMPARISONS, Store
 from steadybench.store.nightly import nightly_names
 from steadybench.store.profiles import PROFILES
-from steadybench.tasks.account import whole_account
 from steadybench.tasks.collector import without_collection
 from steadybench.tasks.site.pages import Pages, SiteSettings
 from steadybench.tasks.site.reading import ListedStore
+from steadybench.tasks.site.sections import Sections
 from steadybench.tasks.site.verdicts import Verdicts
 from steadybench.tasks.status import stored_status
 
@@ -52,11 +46,12 @@ def build_site(
 
 
 def _contents(store: ListedStore, folder: Path, threshold: float, progress: Progress) -> Contents:
-    tracked, describe = nightly_names(store), _describer(store)
+    tracked = nightly_names(store)
     verdicts = Verdicts(store, tracked, threshold)
     pages = Pages(store, verdicts, SiteSettings(store.root, folder, tracked, threshold))
     pages.judge_backlog()  # now, while this process is small
-    sections = [_section(store, name, verdicts, threshold, describe) for name in store.names()]
+    sections = Sections(store, verdicts, threshold)
+    drawn = [section for section in sections.of(store.names()) if section.drawing.places]
     runs = pages.of_runs()
     comparisons = pages.of_files(COMPARISONS, read_comparison, ab_page)
     profiles = pages.of_files(PROFILES, read_profile, profile_page)
@@ -64,42 +59,16 @@ def _contents(store: ListedStore, folder: Path, threshold: float, progress: Prog
     for warning in sorted(store.warnings):
         progress.warn(warning)
     return Contents(
-        sections=[section for section in sections if section.places],
+        sections=drawn,
         runs=runs,
         tracked=[name for name in tracked if runs[name]],
         status=status,
         comparisons=comparisons,
         profiles=profiles,
-        describe=describe,
+        describe=sections.describe,
         # The site may be public, and where its builder keeps files is nobody's business.
         warnings=[printable(w.replace(f"{store.root}/", "")) for w in sorted(store.warnings)],
     )
-
-
-def _section(
-    store: Store, name: str, verdicts: Verdicts, threshold: float, describe: Describe
-) -> Section:
-    accepted = [acceptance for acceptance in store.acceptances() if acceptance.name == name]
-    sources = verdicts.timeline(name).states[-1], store.amendments.fingerprint, accepted
-    key = digest(msgspec.json.encode([*sources, threshold, describe is _undescribed]))
-    kept, slot = Cache(store.root), f"site/sections/{name}"
-    if (section := kept.load(slot, key, Section)) is None:
-        section = section_of(name, *whole_account(store, name, threshold), describe)
-        kept.save(slot, key, section)
-    return section
-
-
-def _describer(store: Store) -> Describe:
-    """Our results describe themselves. Upstream's have no tags, groups or notes."""
-    if not (store.root / UPSTREAM).is_dir():
-        return _undescribed
-    from steadybench.suites.upstream import description_of
-
-    return cache(description_of)
-
-
-def _undescribed(suite: str, label: str) -> Info:
-    return Info()
 
 
 def _write(files: Iterable[File], pages: Iterable[Listing], output_dir: Path) -> None:

@@ -1,10 +1,7 @@
 """The pages of runs, comparisons and profiles. Only those that may have changed are made again."""
 
-import multiprocessing
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -14,6 +11,7 @@ from msgspec import Struct
 from steadybench.dashboard.files import File, digest
 from steadybench.dashboard.pages import Listing, run_page
 from steadybench.store.cache import Cache, mark_of
+from steadybench.tasks.site import forks
 from steadybench.tasks.site.reading import ListedStore
 from steadybench.tasks.site.verdicts import Matchup, Verdicts
 
@@ -53,15 +51,14 @@ class Pages:
     def judge_backlog(self) -> None:
         """Where many runs lack a page, other processes make those that need no whole history."""
         places = self._lacking()
-        processes = min(os.cpu_count() or 1, _MOST_PROCESSES, len(places) // _BATCH)
-        if processes < 2 or sys.platform != "linux":  # elsewhere it is not safe to fork
+        processes = min(forks.cores(), _MOST_PROCESSES, len(places) // _BATCH)
+        if processes < 2:
             return
         places.sort(key=self._by_baseline)
         batches = (places[at : at + _BATCH] for at in range(0, len(places), _BATCH))
-        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-            for made, warnings in pool.map(partial(_apart, self._settings), batches):
-                self._pages |= made
-                self._store.warnings |= warnings
+        for made, warnings in forks.mapped(partial(_apart, self._settings), batches, processes):
+            self._pages |= made
+            self._store.warnings |= warnings
 
     def of_runs(self) -> dict[str, list[Listing]]:
         """By name. A file that cannot be read has no page, and is tried again at each build."""
