@@ -38,7 +38,8 @@ def product(how):
 @bench.case(how=HOW)
 def cached(how):
     x = ones(2**21)
-    return bench.timed(lambda: x * 2, **how)
+    # CuPy's own kernels are too slow to wait for memory; its copy is the driver's.
+    return bench.timed(getattr(x, "copy", lambda: x * 2), **how)
 @bench.case
 def kept():
     x, results = ones(4096, 4096), {}

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
@@ -17,10 +18,11 @@ _LONG_CALL = 0.05
 # up to this length.
 _LONGEST_STRETCH = 0.002
 # A process is coming to speed while each slice gains this much on the last, up to these seconds.
-_GAINING, _LONGEST_WARM_UP = 0.03, 0.2
+_GAINING, _LONGEST_WARM_UP = 0.04, 0.2
 # A turn in which to watch a case get warm has this many slices, as far as these seconds allow.
 _WATCHED_SLICES, _WATCHED_SECONDS = (4, 16), 0.02
 _WARM = 0.02  # a slice this near to the level of a long turn is warm
+_FEELS_THE_SWITCH = 0.01  # seconds; a cold start costs a longer call less than that
 _DEAREST_RENEWAL = 0.05  # seconds
 ENOUGH_CALLS = 64  # so many show a call that stalls now and then
 
@@ -34,10 +36,11 @@ class Pace(NamedTuple):
 
 def warm_up(turns: Turns, pace: Pace | None) -> Pace:
     """Bring the case to speed, and find its pace unless that is known."""
+    if pace and (pace.iterations > 1 or pace.lead):
+        _come_to_speed(turns, pace.iterations)
+        return pace
     set_up = max(turns.ask(seat, 1).seconds for seat in turns.seats)
     if pace:
-        if pace.iterations > 1 or pace.lead:
-            _come_to_speed(turns, pace.iterations)
         return pace
     iterations, seconds = min(_fitting_slice(turns, seat) for seat in turns.seats)
     start = max(seat.server.start_seconds or 0.0 for seat in turns.seats)
@@ -54,12 +57,10 @@ def warm_up(turns: Turns, pace: Pace | None) -> Pace:
 
 def _come_to_speed(turns: Turns, iterations: int) -> None:
     """By the requests' own durations, which fall whichever way the values count."""
+    before, last = math.inf, sum(turns.ask(seat, iterations).seconds for seat in turns.seats)
     deadline = time.perf_counter() + _LONGEST_WARM_UP
-    last = [math.inf] * len(turns.seats)
-    while time.perf_counter() < deadline:
-        before, last = last, [turns.ask(seat, iterations).seconds for seat in turns.seats]
-        if all(now > (1 - _GAINING) * old for old, now in zip(before, last, strict=True)):
-            return
+    while last < (1 - _GAINING) * before and time.perf_counter() < deadline:
+        before, last = last, sum(turns.ask(seat, iterations).seconds for seat in turns.seats)
 
 
 def _fitting_slice(turns: Turns, seat: Seat) -> tuple[int, float]:
@@ -81,19 +82,26 @@ def _fitting_slice(turns: Turns, seat: Seat) -> tuple[int, float]:
 
 
 def _lead(turns: Turns, iterations: int, seconds: float) -> int:
-    """As many slices as it takes a turn to reach the level that it has in the end."""
+    """One slice more than a turn takes to come near the level that it has in the end."""
     least, most = _WATCHED_SLICES
     length = min(max(round(_WATCHED_SECONDS / seconds), least), most)
     order = [seat for seat in turns.seats if seat is not turns.awake] + [turns.awake]
-    courses = []
+    courses: list[list[float]] = []
     for seat in order * 2:
         values = [turns.ask(seat, iterations).value for _ in range(length)]
         level = median(values[-max(length // 3, 2) :])
         courses.append([value / level - 1 if level else 0.0 for value in values])
-    # Cold is what all turns but one agree on. The rest is noise.
-    ordered = (sorted(each) for each in zip(*courses, strict=True))
-    warm = (each[1] <= _WARM and each[-2] >= -_WARM for each in ordered)
-    return next((slices for slices, is_warm in enumerate(warm) if is_warm), length)
+        if len(courses) > 1 and not _is_cold([course[0] for course in courses]):
+            # The median of one or two calls does not hide the first, which is never quite warm.
+            return int(iterations <= 2 and seconds < _FEELS_THE_SWITCH)
+    cold = map(_is_cold, zip(*courses, strict=True))
+    return 1 + next((slices for slices, is_cold in enumerate(cold) if not is_cold), length)
+
+
+def _is_cold(deviations: Sequence[float]) -> bool:
+    """What all turns but one agree on. The rest is noise."""
+    ordered = sorted(deviations)
+    return ordered[1] > _WARM or ordered[-2] < -_WARM
 
 
 def _renewal(turns: Turns, set_up: float, iterations: int, seconds: float) -> int:

@@ -62,7 +62,8 @@ def take_slices(turns: Turns, pace: Pace, effort: Effort) -> list[list[Slice]]:
 
 def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spent: float) -> bool:
     blocks = len(taken[0]) // 2
-    if 2 * blocks * pace.iterations < ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS:
+    few_calls = 2 * blocks * pace.iterations < ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS
+    if few_calls and mean_of(taken[0], pace) is not None:  # only a mean would show a stall
         return False
     if len(taken) == 1:
         least, most = _ALONE_BLOCKS
