@@ -21,7 +21,7 @@ _OUTDATED = {
 }
 
 
-class _Contents(Struct):
+class _FileBody(Struct):
     content: str
 
 
@@ -56,7 +56,7 @@ class Installed(NamedTuple):
 def read_installed(repository: Repository, default_branch: str) -> Installed:
     # A file that is hidden looks like one that is absent; a branch that is hidden is an error.
     repository.full_hash(default_branch)
-    files = {n: repository.if_any(f"/contents/{FOLDER}/{n}", _Contents) for n in FILES.values()}
+    files = {n: repository.if_any(f"/contents/{FOLDER}/{n}", _FileBody) for n in FILES.values()}
     data = {name: base64.b64decode(file.content) for name, file in files.items() if file}
     return Installed({name: text.decode(errors="replace") for name, text in data.items()})
 
