@@ -9,6 +9,7 @@ a target is missed.
 import sys
 import time
 from collections import defaultdict
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -17,12 +18,15 @@ from yardstick import as_run, load_cases, print_table
 from steadybench import find_changes
 
 SECONDS = "CPU s per 1,000"
+# Both sides drop smaller steps. At the default threshold half of the 2% steps are not listed.
+LEAST_STEP = 0.01
 
 
-def ours(runs):
+def ours(runs, threshold=LEAST_STEP, unconfirmed=False):
     steps = defaultdict(list)
-    for change in find_changes(runs).changes:
-        steps[change.label].append(int(change.after.commit))  # a run's hash is its index
+    for change in find_changes(runs, threshold=threshold).changes:
+        if unconfirmed or not change.unconfirmed:
+            steps[change.label].append(int(change.after.commit))  # a run's hash is its index
     return steps
 
 
@@ -36,11 +40,13 @@ def pelt(runs):
     steps = {}
     for index, result in enumerate(runs[0].results):
         logs = np.log([run.results[index].value for run in runs])
-        noise = max(1.4826 * np.median(np.abs(np.diff(logs))) / np.sqrt(2), 0.001)
+        noise = max(1.4826 * np.median(np.abs(np.diff(logs))) / np.sqrt(2), 0.003)
         search = ruptures.Pelt(model="l1", min_size=5, jump=1).fit(logs / noise)
         places = search.predict(pen=2.5 * np.log(len(logs)))[:-1]
         sizes = np.abs(np.diff([np.median(part) for part in np.split(logs, places)]))
-        steps[result.label] = [at for at, size in zip(places, sizes, strict=True) if size > 0.01]
+        steps[result.label] = [
+            at for at, size in zip(places, sizes, strict=True) if size > LEAST_STEP
+        ]
     return steps
 
 
@@ -59,21 +65,23 @@ def figures(tool, rule, runs, truth):
 def main():
     flag = {"action": "store_true", "help": "needs ruptures, and takes 15 s a seed"}
     tool, nightly, arguments = load_cases(__doc__, seeds=3, pelt=flag)
-    parts = {"all": nightly} | {name: {name: runs} for name, runs in nightly.items()}
+    rules = {
+        "steadybench": ours,
+        "steadybench, at 2%": partial(ours, threshold=0.02),
+        "steadybench, at 2% with unconfirmed": partial(ours, threshold=0.02, unconfirmed=True),
+    } | ({"tuned PELT": pelt} if arguments.pelt else {})
     scores = defaultdict(list)
-    for part, history in parts.items():
-        for seed in arguments.seeds:
-            documents, truth = tool.step_cases(history, seed)
-            runs = [as_run(document) for document in documents]
-            scores[f"steadybench, {part}"].append(figures(tool, ours, runs, truth))
-            if part == "all" and arguments.pelt:
-                scores["tuned PELT, all"].append(figures(tool, pelt, runs, truth))
+    for seed in arguments.seeds:
+        documents, truth = tool.step_cases(nightly, seed)
+        runs = [as_run(document) for document in documents]
+        for name, rule in rules.items():
+            scores[name].append(figures(tool, rule, runs, truth))
     table = {
         name: {column: fmean(seed[column] for seed in by_seed) for column in by_seed[0]}
         for name, by_seed in sorted(scores.items())
     }
     print_table("", table, digits=3)
-    found = table["steadybench, all"]
+    found = table["steadybench"]
     return 0 if found["F1"] >= 0.9 and found["precision"] >= 0.95 and found[SECONDS] < 2 else 1
 
 
