@@ -29,6 +29,7 @@ from steadybench.model.errors import InputError
 ROOT = Path(__file__).parents[1]
 HANG_SECONDS = 2
 LONGEST = 200_000  # bytes: enough for quadratic work to show
+MOST_RESULTS = 3000  # in place of the real limit, up to which linear work alone looks like a hang
 MOST_SEEDS = 3000
 TOKENS = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"'(),-.:;=[\\]{|}#%*`<>/$\xff"),
@@ -56,7 +57,7 @@ class HangError(BaseException):
 
 
 def readers_target(scratch: Path, formats: Sequence[str] = READERS) -> Target:
-    from steadybench.formats import readers, upstream, upstream_export
+    from steadybench.formats import limits, readers, upstream, upstream_export
     from steadybench.model.run import Run
     from steadybench.store import files
 
@@ -64,6 +65,7 @@ def readers_target(scratch: Path, formats: Sequence[str] = READERS) -> Target:
     import layouts
     import outputs
 
+    limits.MAX_RESULTS = MOST_RESULTS
     blank = upstream.from_upstream({"results": []})
 
     def parse(seed: Seed) -> object:
