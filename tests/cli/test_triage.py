@@ -128,7 +128,7 @@ def test_status_does_not_work_out_again_what_run_has_found(cli, monkeypatch):
     configure(shell("a", "cat value"))
     for value in (10, 10, 10, 20):
         Path("value").write_text(f"time: {value} ms")
-        cli("run")
+        cli("run", "--results-dir", Path(".steadybench").absolute())
     monkeypatch.setattr(account, "find_changes", lambda *given, **named: pytest.fail("again"))
     [standing] = cli("status", "--format", "json").json["names"]
     assert standing["regressed"][0]["open_change"] == pytest.approx(1)

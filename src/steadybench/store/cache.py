@@ -45,8 +45,15 @@ class Cache:
 
 
 def state_of(entries: Iterable[Entry]) -> str:
-    """For a key. It changes when one of the files is added, removed, mended or damaged."""
-    return _hash("\n".join(mark_of(f"{entry.folder}/{entry.file}") for entry in entries))
+    """For a key. It changes when one of the files is added, removed, mended or damaged.
+
+    It does not depend on how the path of the results folder was written.
+    """
+    marks = (
+        one.folder.name + mark_of(f"{one.folder}/{one.file}").removeprefix(str(one.folder))
+        for one in entries
+    )
+    return _hash("\n".join(marks))
 
 
 def mark_of(path: str) -> str:
