@@ -16,8 +16,8 @@ _FIRST_RUNS, _LAST_RUNS = 10, 7
 _ERRORS = 5.0
 # It began after the last run whose level had gone under this share of the way.
 _ONSET = 0.15
-# Stairs fit noise better than a line does, since their places were chosen to.
-_SLOPE_EXCUSE = 1.25
+# Each stair fits about this many points' noise away, since its place and level were chosen to.
+_STAIR_COST = 2.5
 
 
 class Creep(NamedTuple):
@@ -33,7 +33,7 @@ def is_slope(values: Sequence[float], steps: Sequence[int]) -> bool:
     places -= places.mean()
     line = points.mean() + places * (places @ points) / (places @ places)
     stairs = sum(np.abs(part - middle(part.tolist())).sum() for part in np.split(points, steps))
-    return bool(np.abs(points - line).sum() < _SLOPE_EXCUSE * stairs)
+    return bool(np.abs(points - line).sum() < (1 + _STAIR_COST * len(steps) / len(points)) * stairs)
 
 
 def creep_of(
