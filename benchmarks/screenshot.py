@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
 import browsing  # noqa: E402
 
-RUNS_BEFORE = 10
+RUNS_BEFORE = 6
 
 
 def steadybench(*arguments: str | Path) -> str:

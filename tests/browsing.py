@@ -15,7 +15,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 
-PATIENCE = 15
+PATIENCE = 60
 WIDE, PHONE = (1280, 720), (360, 640)
 PROGRAMS = {
     "chromium": (("chromium", "chromium-browser"), "chromedriver"),

@@ -42,5 +42,5 @@ def test_every_sycl_benchmark_has_its_tag(tab, real):
 
 
 def test_the_nightly_run_without_results_misses_them_all(tab, real):
-    tab.show(real, view="runs", run="Baseline_PVC_L0", regex="2025-07-16")
-    assert any("missing" in row and " 0 " in row for row in tab.texts("tbody tr"))
+    tab.show(real, view="runs", run="Baseline_PVC_L0v2", regex="2025-07-16")
+    assert tab.texts("td .pill") == ["221 missing"]
