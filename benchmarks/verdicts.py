@@ -3,8 +3,8 @@
     python benchmarks/verdicts.py RESULTS --cases verdict_cases.py [--seeds 3] [--noise 2]
                                   [--launches h100-same-code.csv]
 
-RESULTS is a folder of upstream's result files; docs/performance.md describes the cases. `--launches`
-adds a history that played no part in choosing any constant. Exits 1 if a target is missed.
+RESULTS is a folder of upstream's result files; docs/performance.md describes the cases.
+`--launches` adds a history on which this rule was not tuned. Exits 1 if a target is missed.
 """
 
 import csv
