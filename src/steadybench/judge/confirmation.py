@@ -7,8 +7,7 @@ from msgspec import structs
 
 from steadybench.judge.wording import direction, without_doubt
 from steadybench.model.comparison import Comparison, Row, Verdict
-from steadybench.model.notes import Note
-from steadybench.model.notes.judging import Doubt, Judging
+from steadybench.model.notes import Doubt, Judging, Note
 from steadybench.model.result import Key
 from steadybench.model.units import format_value
 from steadybench.stats.noise import ROUNDING

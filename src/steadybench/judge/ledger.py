@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import Struct, structs
 
-from steadybench.model.notes.judging import Judging
+from steadybench.model.notes import Judging
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.stats.table import Floats, quartiles

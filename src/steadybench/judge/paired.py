@@ -10,7 +10,7 @@ from steadybench.judge.series import threshold_of
 from steadybench.judge.wording import as_change, change_of, direction, notes_of, row_for
 from steadybench.model import metrics
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Row, Verdict
-from steadybench.model.notes.measuring import Pairing
+from steadybench.model.notes import Pairing
 from steadybench.model.paired import Paired
 from steadybench.model.result import Result
 from steadybench.model.text import counted

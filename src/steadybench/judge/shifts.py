@@ -10,7 +10,7 @@ import numpy as np
 from steadybench.judge.baseline import Past
 from steadybench.judge.series import threshold_of
 from steadybench.model.errors import InputError
-from steadybench.model.notes.judging import Judging
+from steadybench.model.notes import Judging
 from steadybench.model.result import Result
 from steadybench.stats.noise import ENOUGH_RUNS
 from steadybench.stats.shift import Histories, shifts_of

@@ -8,7 +8,7 @@ from steadybench.judge.baseline import Latitude
 from steadybench.judge.wording import change_of, run_words, without_doubt
 from steadybench.model.change import Change, Changes
 from steadybench.model.comparison import OpenSince, Row
-from steadybench.model.notes.judging import Doubt, Judging
+from steadybench.model.notes import Doubt, Judging
 from steadybench.model.ranking import size_of
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run

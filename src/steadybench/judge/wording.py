@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from steadybench.model.comparison import Row, Verdict
-from steadybench.model.notes.judging import Doubt, Judging
+from steadybench.model.notes import Doubt, Judging
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from steadybench.model.comparison import Comparison, Row
-from steadybench.model.notes import Note
-from steadybench.model.notes.judging import Judging
-from steadybench.model.notes.measuring import Pairing
+from steadybench.model.notes import Judging, Note, Pairing
 from steadybench.model.ranking import open_ones
 from steadybench.model.result import Key, Result
 from steadybench.model.sweeps import sweeps_in

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from steadybench.model.comparison import Comparison
-from steadybench.model.notes.measuring import Pairing
+from steadybench.model.notes import Pairing
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.text import without_colour

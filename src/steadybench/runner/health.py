@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.notes.measuring import Ending, Measuring
+from steadybench.model.notes import Ending, Measuring
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.runner.meter import BASE, Meter, Round, verdict_in_advance

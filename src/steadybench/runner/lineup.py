@@ -8,7 +8,7 @@ from msgspec import structs
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
-from steadybench.model.notes.measuring import Measuring, Pairing
+from steadybench.model.notes import Measuring, Pairing
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
 from steadybench.runner.health import Health

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from steadybench.formats.reading import Reading
 from steadybench.model import metrics
-from steadybench.model.notes.measuring import Measuring
+from steadybench.model.notes import Measuring
 from steadybench.model.result import Key, Result, result_of
 from steadybench.runner import proc, slices
 from steadybench.runner.meter import BASE, Meter, Round, Wanted, stamped

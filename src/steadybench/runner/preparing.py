@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.notes.measuring import Ending
+from steadybench.model.notes import Ending
 from steadybench.model.result import Key, Result
 from steadybench.runner import oneshot
 from steadybench.runner.process import Child, Finished, Launcher, LaunchError

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from steadybench.model.notes.measuring import Referring
+from steadybench.model.notes import Referring
 from steadybench.model.reference import Link, Reference
 from steadybench.model.result import Result
 from steadybench.model.units import conversion

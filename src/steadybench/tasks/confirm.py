@@ -9,7 +9,7 @@ from msgspec import structs
 from steadybench.judge.confirmation import SUSPECT, confirmed, may_be_settled
 from steadybench.judge.reference import reference_of
 from steadybench.model.comparison import Comparison, Row
-from steadybench.model.notes.judging import Judging
+from steadybench.model.notes import Judging
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
