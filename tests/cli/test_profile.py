@@ -25,7 +25,7 @@ int main(int argc, char **argv) {
     puts("[{\"label\": \"submit\", \"unit\": \"us\"}]");
     while (scanf("%ld %ld", &index, &iterations) == 2) {
         while (iterations--) submit();
-        puts(getenv("CHECKS"));
+        printf("%ld\n", 1 + atol(getenv("CHECKS")));
     }
 }
 """

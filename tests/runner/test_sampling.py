@@ -22,7 +22,6 @@ def measured(cli):
         ([10, 10.1, 9.9, 50], 3, 10, True),
         ([30, 10], 5, 10, True),
         ([10, 20] * 8, 15, 10, False),
-        ([0], 3, 0, True),
         ([1e308, 1.7e308] * 8, 15, 1e308, False),
     ],
 )
@@ -34,6 +33,12 @@ def test_it_launches_until_settled_and_keeps_every_sample(
     code, results = measured()
     assert (code, results["a"]["value"], results["a"].get("settled", True)) == (0, value, settled)
     assert results["a"]["samples"] == (values + values[-1:] * 15)[:samples]
+
+
+def test_a_count_of_zero_is_settled(measured):
+    configure(shell("a", "echo time: 0 faults"))
+    code, results = measured()
+    assert (code, results["a"]["samples"], results["a"].get("settled", True)) == (0, [0] * 3, True)
 
 
 def test_iterations_is_the_least_number_of_launches(measured):

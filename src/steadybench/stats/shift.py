@@ -35,6 +35,9 @@ _INTERVAL_RATE = 0.05
 # However noisy its series, a value is unchanged only if its shift, and this share of its error,
 # stay within this much more than the threshold. That lets about 1 in 100 changes of 10% through.
 _MARGIN, _ERROR_SHARE = 0.045, 0.5
+# In a noisy series that lets more through, so its shift and this many errors must also stay within
+# this much more than the threshold.
+_NOISY_MARGIN, _NOISY_ERRORS = 0.08, 1.5
 # In deviations: a run this far from the level stands apart from it, and two this close agree.
 APART = 4.0
 # A spike is this many deviations from its level. It went where the new run is if it is within
@@ -128,6 +131,7 @@ def shifts_of(histories: Histories) -> Shifts:
     looks = size > np.where(short, noise, bound(_SUSPICION_RATE, _TAILS) * error)
     doubt = _ERROR_SHARE * error
     far = (size + doubt > np.log1p(histories.threshold + _MARGIN)) & (matters | (divisor == 0))
+    too_noisy = size + _NOISY_ERRORS * error > np.log1p(histories.threshold + _NOISY_MARGIN)
     return Shifts(
         level=levels.base,
         divisor=divisor,
@@ -139,7 +143,7 @@ def shifts_of(histories: Histories) -> Shifts:
         changed=changed,
         suspect=((matters & looks) | (far & (size > doubt))) & ~changed,
         blocked=(score > needed) & (spikes > 0),
-        vague=far,
+        vague=far | (too_noisy & (divisor == 0)),
         revisited=(old_spikes > 0) & ~looks,
         spikes=spikes,
         settled=levels.settled,
