@@ -5,6 +5,7 @@ from scripted import by_label, configure, pids_in, reading, serving, shell, writ
 
 from steadybench.machine.gpu import GpuWatch
 from steadybench.model.hardware import GpuState
+from steadybench.plan.providers import builtin
 
 
 @pytest.fixture
@@ -210,3 +211,20 @@ def test_a_filter_chooses_among_a_serving_programs_cases(cli, measured):
     outcome = cli("run", "--filter", "nothing")
     assert (outcome.code, "nothing" in outcome.err) == (2, True)
     assert not list(Path(".steadybench").rglob("*.json*"))
+
+
+def test_a_budget_ends_an_unsettled_run_and_a_suspect_is_still_measured_again(cli):
+    write_values("values", 10)
+    configure(reading("a", "values"))
+    cli("run")
+    write_values("values", *[30, 60] * 20)
+    found = cli("run", "--budget", 0.001, "--format", "json").json
+    assert found["results"][0]["samples"] == [30, 60, 30, 60]
+    assert found["rows"][0]["verdict"] == "regressed"
+
+
+def test_the_quick_preset_keeps_to_its_time_unless_more_is_asked_for(cli, monkeypatch):
+    monkeypatch.setattr(builtin, "_QUICK_SECONDS", 1e-6)
+    flags = "run", "--backend", "host", "--filter", "alloc/size:4096/threads:1", "--format", "json"
+    assert len(cli(*flags).json["results"][0]["samples"]) == 1
+    assert len(cli(*flags, "--iterations", 2, "--save", "more").json["results"][0]["samples"]) > 1

@@ -15,6 +15,7 @@ from steadybench.judge.wording import change_of, without_doubt
 from steadybench.model.comparison import Row
 from steadybench.model.notes import Doubt, Judging
 from steadybench.model.result import Key, Result
+from steadybench.stats.noise import ENOUGH_RUNS
 from steadybench.stats.segments import END_RUNS, middle
 
 # The least move of the mean against the median that is worth a word.
@@ -119,6 +120,6 @@ def _excess(result: Result, past: Past) -> float:
 def _stall_notes(result: Result, past: Past) -> tuple[str, ...]:
     earlier = _earlier_ratios(past)
     ratio, low, high = _ratio(result), min(earlier), max(earlier)
-    slack = max(high - low, _SHIFT * low)
+    slack = max(high - low, (_SHIFT if len(earlier) >= ENOUGH_RUNS else 2 * MEAN_NOISE) * low)
     usual = low - slack <= ratio <= high + slack
     return () if usual else (Judging.SLOW_CALLS(ratio=ratio, low=low, high=high),)

@@ -76,4 +76,5 @@ class Plan(Struct, frozen=True, kw_only=True):
     devices: tuple[Device, ...] = ()
     evidence: dict[str, str] = {}
     notes: tuple[str, ...] = ()  # such as a back end or suite that is absent, and why
+    usual_seconds: float | None = None  # what a plain run of it keeps to, as under a budget
     references: tuple[Reference, ...] = ()  # the pinned one, then any that it has just replaced

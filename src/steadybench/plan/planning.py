@@ -158,6 +158,9 @@ def _joined(parts: Sequence[Plan], suites: Sequence[str], context: Context) -> P
         devices=tuple(device for part in parts for device in part.devices),
         evidence={kind: fact for part in parts for kind, fact in part.evidence.items()},
         notes=tuple(note for part in parts for note in part.notes),
+        usual_seconds=next(
+            (part.usual_seconds for part in parts if part.benchmarks == benchmarks), None
+        ),
     )
 
 

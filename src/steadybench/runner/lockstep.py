@@ -3,11 +3,12 @@
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from steadybench.formats.reading import Reading
 from steadybench.model import metrics
 from steadybench.model.notes import Measuring
-from steadybench.model.result import Key, Result, result_of
+from steadybench.model.result import Key, result_of
 from steadybench.runner import proc, slices
 from steadybench.runner.meter import BASE, Meter, Round, Wanted, stamped
 from steadybench.runner.oneshot import peak_memory
@@ -16,7 +17,10 @@ from steadybench.runner.serve import ServeError
 from steadybench.runner.service import Offer, Service, close_all
 from steadybench.runner.turns import Refusal, Seat, Slice, Turns
 
-_OF_THRESHOLD = 0.15  # one pair never needs an error below this share of the threshold
+Part = TypeVar("Part")
+
+_OF_THRESHOLD = 0.2  # one pair never needs an error below this share of the threshold
+_PAIRS_FOR_A_LEVEL = 5  # where brief slices give the ratio
 
 
 def in_lockstep(services: Mapping[int, Service], wanted: Wanted, meter: Meter) -> Iterator[Round]:
@@ -57,7 +61,7 @@ def _case(
         except ServeError as error:
             return Round(benchmark, {side: offer.failed(error.fault)}, "lockstep")
     try:
-        results, corrections = _measure(key, offers, seats, meter, cases)
+        taken = _measure(key, offers, seats, meter, cases)
     except ServeError as error:
         side = next(side for side, seat in seats.items() if not seat.server.alive)
         stops = offers[side].failed(error.fault)
@@ -66,8 +70,8 @@ def _case(
         stops = offers[side].refused(refusal.reply)
     else:
         state = meter.gpu_state(benchmark)
-        results = {side: stamped(own, started, state) for side, own in results.items()}
-        return Round(benchmark, results, "lockstep", corrections)
+        results = {side: stamped(own, started, state) for side, own in taken.results.items()}
+        return taken._replace(results=results)
     if stops[0].status == "failed":  # an error may have spoilt its device context for the next case
         close_all(list(services.values()))
     return Round(benchmark, {side: stamped(stops, started, None)}, "lockstep")
@@ -75,24 +79,28 @@ def _case(
 
 def _measure(
     key: Key, offers: dict[int, Offer], seats: dict[int, Seat], meter: Meter, cases: int
-) -> tuple[dict[int, list[Result]], dict[tuple[Key, int], float]]:
+) -> Round:
     offer, turns = offers[min(offers)], Turns(list(seats.values()))
     for seat in turns.seats if metrics.MAX_RSS in offer.metrics else ():
         proc.forget_peak_memory(seat.server.child.pid)
     started = time.perf_counter()
     pace = meter.paces[key] = warm_up(turns, meter.paces.get(key))
-    latest = (ratios[-20:] for ratios in meter.ratios[key].values() if len(ratios) >= 3)
+    earlier = meter.pairs[key].get(max(seats), ())
     effort = slices.Effort(
         least_error=_OF_THRESHOLD * meter.threshold_of(offer.benchmark),
-        scatter=min(map(slices.scatter_of, latest), default=0.0),
         overhead=pace.start_seconds / cases + time.perf_counter() - started,
-    )
-    taken = dict(zip(seats, slices.take_slices(turns, pace, effort), strict=True))
+    ).after(earlier)
+    quick = pace.briefly() if offer.metrics == ("median",) and len(seats) > 1 else pace
+    is_level = quick is pace or len(earlier) < _PAIRS_FOR_A_LEVEL
+    compared = taken = _by_side(seats, slices.take_slices(turns, quick, effort))
+    if is_level and quick is not pace:
+        taken = _by_side(seats, slices.take_slices(turns, pace, slices.LEAST_EFFORT))
+    pace = pace if is_level else quick
     singles: dict[int, list[float]] = {side: [] for side in seats}
     has_means = all(slices.mean_of(own, pace) is not None for own in taken.values())
     if tails := set(offer.metrics) - {"median", metrics.MAX_RSS, "mean" if has_means else ""}:
         needed = max(map(metrics.samples_needed, tails))
-        singles = dict(zip(seats, slices.take_singles(turns, pace, needed), strict=True))
+        singles = _by_side(seats, slices.take_singles(turns, pace, needed))
     turns.end()
     results = {
         side: [
@@ -103,12 +111,16 @@ def _measure(
     }
     corrections = {}
     for side in taken.keys() - {BASE} if BASE in taken and "median" in offer.metrics else ():
-        if (ratio := slices.log_ratio(taken[BASE], taken[side])) is not None:
+        if pair := slices.pair_of(compared[BASE], compared[side]):
             base, new = (math.log(slices.level_of(taken[each])) for each in (BASE, side))
             median = results[side][offer.metrics.index("median")]
-            corrections[median.key, side] = ratio - (new - base)
-            meter.ratios[key].setdefault(side, []).append(ratio)
-    return results, corrections
+            corrections[median.key, side] = pair.log_ratio - (new - base)
+            meter.pairs[key].setdefault(side, []).append(pair)
+    return Round(offer.benchmark, results, "lockstep", corrections, is_level)
+
+
+def _by_side(seats: Mapping[int, Seat], each: Sequence[Part]) -> dict[int, Part]:
+    return dict(zip(seats, each, strict=True))
 
 
 def _reading(

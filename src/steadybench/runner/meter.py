@@ -17,6 +17,7 @@ from steadybench.runner.preparing import Preparations
 from steadybench.runner.process import Launcher
 from steadybench.runner.service import Service
 from steadybench.runner.settings import Settings
+from steadybench.runner.slices import ProcessPair
 
 BASE = 0  # the side that the others are set against
 Group = Sequence[Benchmark]  # what one process measures
@@ -55,9 +56,9 @@ class Meter:
     def __init__(self, launcher: Launcher, settings: Settings, watch: GpuWatch) -> None:
         self.launcher, self.settings, self._watch = launcher, settings, watch
         self.preparations = Preparations(launcher, settings)
-        # What earlier rounds have shown of each served case: its pace, and each side's log ratios.
+        # What earlier rounds have shown of each served case: its pace, and each side's pairs.
         self.paces: dict[Key, Pace] = {}
-        self.ratios: dict[Key, dict[int, list[float]]] = defaultdict(dict)
+        self.pairs: dict[Key, dict[int, list[ProcessPair]]] = defaultdict(dict)
 
     def obstacle(self, benchmark: Benchmark) -> Result | None:
         """What stands in the way of launching, if anything. It runs the preparations, once."""

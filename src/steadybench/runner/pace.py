@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from itertools import pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
 
@@ -21,8 +22,11 @@ _LONGEST_STRETCH = 0.002
 _GAINING, _LONGEST_WARM_UP = 0.04, 0.2
 # A turn in which to watch a case get warm has this many slices, as far as these seconds allow.
 _WATCHED_SLICES, _WATCHED_SECONDS = (4, 16), 0.02
-_WARM = 0.02  # a slice this near to the level of a long turn is warm
+# A slice is warm this near to the level of a long turn, or within so many of its usual steps.
+_WARM, _OF_NOISE = 0.02, 2.5
 _FEELS_THE_SWITCH = 0.01  # seconds; a cold start costs a longer call less than that
+# Slices of so many iterations are tried at a part of their length. Briefer calls come in batches.
+_MAY_BE_SHORTENED, _SHORTER, _TRIAL_TURNS, _NEARLY_WARM = range(3, 65), 4, 16, 0.15
 _DEAREST_RENEWAL = 0.05  # seconds
 ENOUGH_CALLS = 64  # so many show a call that stalls now and then
 
@@ -32,6 +36,12 @@ class Pace(NamedTuple):
     lead: int = 0  # untimed iterations after another side's turn, which has left the caches cold
     renew_every: int = 0  # blocks between fresh set-ups; 0: never
     start_seconds: float = 0.0  # of the first round's programs, which started with no others
+    brief: int = 0  # iterations of shorter slices, for the ratio; they are too cold for a level
+
+    def briefly(self) -> "Pace":
+        if not self.brief:
+            return self
+        return Pace(self.brief, renew_every=self.renew_every * self.iterations // self.brief)
 
 
 def warm_up(turns: Turns, pace: Pace | None) -> Pace:
@@ -50,9 +60,10 @@ def warm_up(turns: Turns, pace: Pace | None) -> Pace:
     if len(turns.seats) == 1:
         return Pace(iterations, start_seconds=start)
     lead = _lead(turns, iterations, seconds)
+    brief = _brief(turns, iterations, seconds) if iterations in _MAY_BE_SHORTENED else 0
     stretch = max(lead // 2, 1)  # a turn has two slices, and times as much as it throws away
     renew_every = _renewal(turns, set_up, stretch * iterations, stretch * seconds)
-    return Pace(stretch * iterations, lead * iterations, renew_every, start)
+    return Pace(stretch * iterations, lead * iterations, renew_every, start, brief)
 
 
 def _come_to_speed(turns: Turns, iterations: int) -> None:
@@ -91,17 +102,32 @@ def _lead(turns: Turns, iterations: int, seconds: float) -> int:
         values = [turns.ask(seat, iterations).value for _ in range(length)]
         level = median(values[-max(length // 3, 2) :])
         courses.append([value / level - 1 if level else 0.0 for value in values])
-        if len(courses) > 1 and not _is_cold([course[0] for course in courses]):
+        if len(courses) > 1 and not _cold_slices(courses):
             # The median of one or two calls does not hide the first, which is never quite warm.
             return int(iterations <= 2 and seconds < _FEELS_THE_SWITCH)
-    cold = map(_is_cold, zip(*courses, strict=True))
-    return 1 + next((slices for slices, is_cold in enumerate(cold) if not is_cold), length)
+    return 1 + _cold_slices(courses)
 
 
-def _is_cold(deviations: Sequence[float]) -> bool:
-    """What all turns but one agree on. The rest is noise."""
-    ordered = sorted(deviations)
-    return ordered[1] > _WARM or ordered[-2] < -_WARM
+def _cold_slices(courses: Sequence[Sequence[float]]) -> int:
+    """Those at the start that are off in all turns but one, by more than later ones differ."""
+    steps = (abs(b - a) for own in courses for a, b in pairwise(own[len(own) // 2 :]))
+    least = max(_WARM, _OF_NOISE * median(steps))
+    ordered = map(sorted, zip(*courses, strict=True))
+    return len([*takewhile(lambda each: each[1] > least or each[-2] < -least, ordered)])
+
+
+def _brief(turns: Turns, iterations: int, seconds: float) -> int:
+    """On a restless machine neighbouring slices differ alike at any length, so short ones gain."""
+    few = max(iterations // _SHORTER, 1)
+    order = [*turns.seats] * (_TRIAL_TURNS // len(turns.seats) + 1)
+    trials = [[turns.ask(seat, few) for _ in range(3)] for seat in order][1:]
+    if any(one.value <= 0 for trial in trials for one in trial):
+        return 0
+    cold = median(first.value / last.value - 1 for first, _, last in trials)
+    noise = median(abs(second.value / last.value - 1) for _, second, last in trials)
+    short = median(last.seconds for *_, last in trials)
+    gains = noise > _WARM and abs(cold) < _NEARLY_WARM and short < seconds / 2
+    return few if gains else 0
 
 
 def _renewal(turns: Turns, set_up: float, iterations: int, seconds: float) -> int:

@@ -10,6 +10,7 @@ from steadybench.runner.health import Health
 from steadybench.runner.lineup import Lineup
 from steadybench.runner.meter import BASE, Meter
 from steadybench.runner.score import Score
+from steadybench.runner.settings import Settings
 
 # Launches on a throttled or shared GPU that are taken again. After these, they are marked.
 RETAKES = 2
@@ -17,6 +18,10 @@ RETAKES = 2
 _PAIRS, _ERROR_SHARE = range(5, 21), 0.2
 _MOST_WITH_BUDGET = 1000  # launches
 _TAIL_SECONDS = 10.0  # that a percentile of launches may take beyond the usual number of them
+
+
+def least_rounds(settings: Settings, paired: bool) -> int:
+    return settings.iterations or (_PAIRS.start if paired else settings.least_launches)
 
 
 class Sampler:
@@ -28,9 +33,7 @@ class Sampler:
         self._pending = {benchmark.key: benchmark for benchmark in lineup.sides[BASE]}
         self._own_end, self._end = time.monotonic() + share, time.monotonic() + left
         paired = len(lineup.sides) > 1
-        self._least = self._settings.iterations or (
-            _PAIRS.start if paired else self._settings.least_launches
-        )
+        self._least = least_rounds(self._settings, paired)
         self._most = max(self._settings.most_launches, _PAIRS[-1] * paired)
         if math.isfinite(share) and not self._settings.max_launches:
             self._most = max(self._most, _MOST_WITH_BUDGET)

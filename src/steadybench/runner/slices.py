@@ -13,7 +13,9 @@ from steadybench.runner.serve import RENEW, VALUES
 from steadybench.runner.turns import Seat, Slice, Turns
 
 _LEAST_BLOCKS = 3
-_CASE_SECONDS = 0.03, 1.0
+# A case's slices may take this many times its overhead, within these seconds.
+_OF_OVERHEAD, _CASE_SECONDS = 4, (0.02, 1.0)
+_REMEMBERED_PAIRS = 20
 _ALONE_BLOCKS, _ALONE_SECONDS = (2, 6), 0.05
 _SECONDS_FOR_CALLS = 0.3  # that ENOUGH_CALLS are worth
 # A percentile gets this many times the timings that it needs, as far as these seconds allow.
@@ -21,21 +23,43 @@ _TAIL_FACTOR, _LEAST_TAIL, _TAIL_SECONDS = 4, 100, 2.0
 _SINGLES_IN_A_TURN = 25
 
 
+class ProcessPair(NamedTuple):
+    """What the blocks of two processes gave."""
+
+    log_ratio: float
+    noise: float  # the deviation of one block
+
+
 class Effort(NamedTuple):
     """When time is better spent on another pair of processes than on more slices of this one."""
 
     least_error: float
-    scatter: float  # between earlier pairs
     overhead: float  # the case's share of the seconds that another pair takes to get going
+    scatter: float = 0.0  # between earlier pairs
+    noise: float = 0.0  # within them
 
-    def error(self, spent: float) -> float:
+    def after(self, earlier: Sequence[ProcessPair]) -> "Effort":
+        latest = earlier[-_REMEMBERED_PAIRS:]
+        if len(latest) < 3:
+            return self
+        return self._replace(
+            scatter=statistics.stdev(pair.log_ratio for pair in latest),
+            noise=statistics.median(pair.noise for pair in latest),
+        )
+
+    def is_enough(self, ratios: Sequence[float], spent: float) -> bool:
         """Time is best spent when the slices have the share of it that they have of variance."""
-        return max(self.least_error, self.scatter * math.sqrt(spent / (spent + self.overhead)))
-
-    @property
-    def seconds(self) -> float:
         least, most = _CASE_SECONDS
-        return min(max(self.overhead, least), most)
+        if spent > min(max(self.overhead * (_OF_OVERHEAD if self.scatter else 1), least), most):
+            return True
+        if len(ratios) < _LEAST_BLOCKS:
+            return False
+        error = (self.noise or statistics.stdev(ratios)) / math.sqrt(len(ratios))
+        share = spent / (spent + self.overhead)
+        return error <= max(self.least_error, self.scatter * math.sqrt(share))
+
+
+LEAST_EFFORT = Effort(least_error=math.inf, overhead=0.0)
 
 
 def take_slices(turns: Turns, pace: Pace, effort: Effort) -> list[list[Slice]]:
@@ -68,13 +92,9 @@ def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spe
     if len(taken) == 1:
         least, most = _ALONE_BLOCKS
         return blocks >= most or (blocks >= least and spent > _ALONE_SECONDS)
-    if blocks < _LEAST_BLOCKS or spent > effort.seconds:
-        return blocks >= _LEAST_BLOCKS
     # Blocks between two renewals share an offset, and are no more evidence than one.
-    step = max(pace.renew_every, 1)
-    ratios = (_log_ratios(taken[0], other)[::step] for other in taken[1:])
-    errors = (scatter_of(own) / math.sqrt(len(own)) for own in ratios if own)
-    return blocks > _LEAST_BLOCKS * step and max(errors, default=0.0) <= effort.error(spent)
+    ratios = (_log_ratios(taken[0], other)[:: pace.renew_every or 1] for other in taken[1:])
+    return blocks >= _LEAST_BLOCKS and all(not r or effort.is_enough(r, spent) for r in ratios)
 
 
 def _log_ratios(base: Sequence[Slice], new: Sequence[Slice]) -> list[float]:
@@ -90,12 +110,6 @@ def _middle_half(values: Sequence[float]) -> list[float]:
     return sorted(values)[quarter : len(values) - quarter]
 
 
-def scatter_of(ratios: Sequence[float]) -> float:
-    """For normal noise, the middle half spans a little more than one deviation."""
-    middle = _middle_half(ratios)
-    return middle[-1] - middle[0]
-
-
 def level_of(slices: Sequence[Slice]) -> float:
     return metrics.median([one.value for one in slices])
 
@@ -107,9 +121,10 @@ def mean_of(slices: Sequence[Slice], pace: Pace) -> float | None:
     return metrics.mean(finite) if len(finite) == len(slices) else None
 
 
-def log_ratio(base: Sequence[Slice], new: Sequence[Slice]) -> float | None:
-    ratios = _log_ratios(base, new)
-    return statistics.fmean(_middle_half(ratios)) if ratios else None
+def pair_of(base: Sequence[Slice], new: Sequence[Slice]) -> ProcessPair | None:
+    if not (ratios := _log_ratios(base, new)):
+        return None
+    return ProcessPair(statistics.fmean(_middle_half(ratios)), statistics.stdev(ratios))
 
 
 def take_singles(turns: Turns, pace: Pace, needed: int) -> list[list[float]]:

@@ -15,6 +15,7 @@ from steadybench.model.progress import Progress
 from steadybench.model.run import Commit, Run, Shard
 from steadybench.plan.planning import plans_for
 from steadybench.runner.lock import machine_lock
+from steadybench.runner.sampling import least_rounds
 from steadybench.runner.settings import Settings
 from steadybench.store.baseline import WINDOW, baseline_for
 from steadybench.store.folder import Store, same_commit
@@ -26,6 +27,8 @@ from steadybench.tasks.measure import empty_run, measure_into, measure_plan
 
 if TYPE_CHECKING:
     from steadybench.tasks.cluster.slurm_jobs import SlurmOptions
+
+_FIRST_SHARE = 0.65
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -48,6 +51,7 @@ class Job(Struct, frozen=True, kw_only=True):
     versions: tuple[str, ...] = ()
     slurm: "SlurmOptions | None" = None
     verbose: bool = False
+    started: float = 0.0  # when measuring began, by `time.monotonic`
 
 
 def run_job(job: Job, store: Store, progress: Progress) -> Comparison:
@@ -62,6 +66,8 @@ def run_job(job: Job, store: Store, progress: Progress) -> Comparison:
     # The lock is held until the run is stored, so that one that waited has it in its baseline.
     with nullcontext() if job.slurm else machine_lock(progress):
         plan = plan_job(job, store, progress)
+        settings = _in_usual_time(job.settings, plan)
+        job = structs.replace(job, settings=settings, started=time.monotonic())
         for one in plan.benchmarks if job.verbose else ():
             variables = [f"{name}={text}" for name, text in one.launch.env.items()]
             progress.say(f"{one.name}: {shlex.join([*variables, *one.launch.command])}")
@@ -69,11 +75,27 @@ def run_job(job: Job, store: Store, progress: Progress) -> Comparison:
         return measured(job, plan, store, progress)
 
 
+def _in_usual_time(settings: Settings, plan: Plan) -> Settings:
+    """Unless the user has asked for anything that takes longer."""
+    asked = settings.budget or settings.iterations or settings.count or plan.references
+    if asked or not plan.usual_seconds or settings.rounds != Settings().rounds:
+        return settings
+    return structs.replace(settings, budget=plan.usual_seconds, max_launches=settings.most_launches)
+
+
+def _first_look(job: Job, store: Store) -> Settings:
+    """Part of a budget is kept for measuring suspects again."""
+    settings = job.settings
+    if settings.budget and job.confirm and _recent_runs(job, store):
+        return structs.replace(settings, budget=_FIRST_SHARE * settings.budget)
+    return settings
+
+
 def _with_journal(job: Job, plan: Plan, store: Store, progress: Progress) -> Comparison:
     header = _marked(empty_run(plan, job.settings, name=job.name, machine=job.machine), job)
     with closing(_journal(job, header, store, progress)) as journal:
         try:
-            run = measure_into(journal.header, plan, job.settings, progress, journal)
+            run = measure_into(journal.header, plan, _first_look(job, store), progress, journal)
             comparison = _judge(job, plan, run, store, progress)
         except KeyboardInterrupt:
             progress.warn("interrupted; the same command with --resume measures what is left")
@@ -85,7 +107,7 @@ def _with_journal(job: Job, plan: Plan, store: Store, progress: Progress) -> Com
 
 
 def _in_one_go(job: Job, plan: Plan, store: Store, progress: Progress) -> Comparison:
-    run = _marked(_measure(job, plan, store, progress), job)
+    run = _marked(_measure(job, plan, _first_look(job, store), store, progress), job)
     comparison = _judge(job, plan, run, store, progress)
     return structs.replace(comparison, run=store.save(comparison.run)) if job.save else comparison
 
@@ -174,14 +196,14 @@ def _journal(job: Job, header: Run, store: Store, progress: Progress) -> Journal
     return Journal.begin(store, header)
 
 
-def _measure(job: Job, plan: Plan, store: Store, progress: Progress) -> Run:
+def _measure(job: Job, plan: Plan, settings: Settings, store: Store, progress: Progress) -> Run:
     if job.slurm is None:
-        return measure_plan(plan, job.settings, progress, name=job.name, machine=job.machine)
+        return measure_plan(plan, settings, progress, name=job.name, machine=job.machine)
     from steadybench.tasks.cluster.slurm import run_on_slurm
 
     history = store.runs(job.name, last=WINDOW)
     return run_on_slurm(
-        plan, job.settings, job.slurm, progress, name=job.name, machine=job.machine, history=history
+        plan, settings, job.slurm, progress, name=job.name, machine=job.machine, history=history
     )
 
 
@@ -189,12 +211,18 @@ def _judge(job: Job, plan: Plan, run: Run, store: Store, progress: Progress) -> 
     if not run.results and not job.shard:
         raise _NothingMatched(f"no result matches --filter {job.request.filter!r}")
     baselines = [baseline_for(store, name, run, job.rules.window) for name in job.baselines]
+    deadline = job.settings.budget and job.started + job.settings.budget
 
     def measure_again(suspects: Plan) -> Run:
-        usual = structs.replace(job.settings, budget=None)
-        return _measure(structs.replace(job, settings=usual), suspects, store, progress)
+        settings = job.settings
+        if deadline:  # however late it is, a suspect gets its least launches
+            settings = structs.replace(
+                settings,
+                budget=max(deadline - time.monotonic(), 1e-3),
+                iterations=least_rounds(settings, bool(plan.references)),
+                max_launches=settings.most_launches,
+            )
+        return _measure(job, suspects, settings, store, progress)
 
-    again, deadline = measure_again if job.confirm else None, None
-    if budget := job.settings.budget:
-        deadline = time.monotonic() + budget - sum(result.seconds for result in run.results)
+    again = measure_again if job.confirm else None
     return judged_and_confirmed(run, plan, baselines, job.rules, again, progress, deadline)

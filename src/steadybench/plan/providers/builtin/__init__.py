@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.plan import Plan
 from steadybench.model.run import Selection
 from steadybench.plan.context import Context
 
 PRESETS = ("Quick", "Full")
+_QUICK_SECONDS = 32.0
 
 
 def suites(context: Context) -> list[str]:
@@ -24,4 +27,5 @@ def provide(context: Context, suites: Sequence[str]) -> Plan:
         return Plan(benchmarks=(), selection=Selection(left_out_suites=(BUILTIN_SUITE,)))
     from steadybench.plan.providers.builtin.backends import builtin_plan
 
-    return builtin_plan(context)
+    is_quick = context.request.preset in (None, PRESETS[0])
+    return replace(builtin_plan(context), usual_seconds=_QUICK_SECONDS if is_quick else None)

@@ -1,0 +1,58 @@
+"""How a case is cut into slices, on programs and a clock that are only arithmetic."""
+
+import random
+from statistics import median
+from types import SimpleNamespace
+
+import pytest
+
+from steadybench.runner.pace import warm_up
+from steadybench.runner.slices import Effort, ProcessPair
+from steadybench.runner.turns import Seat, Slice
+
+
+class Machine:
+    """A call takes 100 us, times `slowness(calls in this turn, calls in all)`, times noise."""
+
+    def __init__(self, slowness=lambda turn, life: 1, noise=0.0):
+        self.seats = [Seat(SimpleNamespace(start_seconds=0.1, side=side), 0) for side in (0, 1)]
+        self.awake, self._turn, self._lives = self.seats[0], 0, [0, 0]
+        self._slowness, self._noise, self._chance = slowness, noise, random.Random(1)
+
+    def ask(self, seat, iterations, *words):
+        if seat is not self.awake:
+            self.awake, self._turn = seat, 0
+        side, times, luck = seat.server.side, [], self._chance.lognormvariate(0, self._noise)
+        for _ in range(iterations):
+            times.append(1e-4 * self._slowness(self._turn, self._lives[side]) * luck)
+            self._turn, self._lives[side] = self._turn + 1, self._lives[side] + 1
+        return Slice(median(times), None, (), sum(times))
+
+
+def test_a_steady_case_gets_whole_slices_and_no_lead():
+    pace = warm_up(Machine(), None)
+    assert (pace.iterations, pace.lead, pace.brief) == (8, 0, 0)
+
+
+def test_calls_that_each_turn_starts_cold_are_untimed():
+    assert 20 <= warm_up(Machine(lambda turn, life: 1.3 if turn < 20 else 1), None).lead <= 40
+
+
+def test_a_process_that_only_starts_cold_needs_no_lead():
+    assert warm_up(Machine(lambda turn, life: 1 + 3 * 0.95**life), None).lead == 0
+
+
+def test_a_restless_machine_gets_brief_slices_and_its_noise_is_no_cold_start():
+    pace = warm_up(Machine(noise=0.08), None)
+    assert (pace.lead, pace.brief) == (0, pace.iterations // 4)
+
+
+def test_slices_are_not_brief_where_they_would_be_mostly_cold():
+    assert warm_up(Machine(lambda turn, life: 2 if turn < 2 else 1, noise=0.08), None).brief == 0
+
+
+@pytest.mark.parametrize(("noise", "is_enough"), [(0.005, True), (0.05, False)])
+def test_time_goes_to_slices_only_where_the_variance_is_within_a_pair(noise, is_enough):
+    earlier = [ProcessPair(ratio, noise) for ratio in (-0.01, 0.0, 0.01)]
+    effort = Effort(least_error=0.001, overhead=0.1).after(earlier)
+    assert effort.is_enough([0.0] * 5, spent=0.05) is is_enough
