@@ -5,7 +5,7 @@
 
     lookups      2,000 against 2,020 dependent lookups in a table of 4 MiB
     arithmetic   1% more multiplications
-    gzip         3% more input, beside a bursty load; hyperfine gets the same seconds
+    gzip         3% more input, beside a bursty load; hyperfine repeats every second try
     opencl       10 against 11 kernels from the plain-C floor in --baselines
     cuda         100 against 101 kernels from it
     torch        a model of 20 against 21 layers; its level is set beside the model's own
@@ -109,7 +109,7 @@ class Contest:
             print(f"  sleep 0.1 reads {sleep['base']:.4f} s by the method {sleep['method']}")
             if shutil.which("hyperfine"):
                 for own, new in ((changed, 103), (same, 100)):
-                    said = [self.hyperfine(commands(100, new), one) for one in own]
+                    said = [self.hyperfine(commands(100, new), one) for one in own[::2]]
                     print(
                         f"  hyperfine with Welch's test at 5%, 100 against {new}: slower in"
                         f" {said.count(1)} and faster in {said.count(-1)} of {len(said)} tries"

@@ -3,10 +3,11 @@
     python benchmarks/nights.py cpu
     python benchmarks/nights.py cuda --baselines ../shared/baselines
 
-Twelve runs are stored, and each try is then judged against them. On the CPU the work is a loop of
-lookups, 5% more of them is the change, and a load comes and goes between runs. On the GPU it is
-the plain-C floor, with 10 against 11 kernels and 20 against 21. The same runs are also judged
-without their references. Other flags go to `run`. Exits 1 if a target is missed.
+Twelve runs are stored, and each try is then judged against them. On the CPU the work is a served
+loop of lookups and a plain command, 5% more of each is the change, and a load comes and goes
+between runs. On the GPU it is the plain-C floor, with 10 against 11 kernels and 20 against 21. The
+same runs are also judged without their references. Other flags go to `run`. Exits 1 if a target is
+missed.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import os
 import random
 import sys
 import tempfile
+from collections import defaultdict
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -27,6 +29,7 @@ from steadybench import compare
 from steadybench.store.folder import Store
 
 STORED, COARSEST = 12, 0.03
+WHOLE = '[[benchmark]]\nname = "command"\ncommand = "./arithmetic 15000"\n'
 
 
 def without_reference(run):
@@ -36,7 +39,8 @@ def without_reference(run):
 
 def contest(folder, words, name, sizes, labels, options, flags):
     base, new = sizes
-    trials.serving(folder, words, {}, f'[variant.pinned]\nenv.{name} = "{base}"\n')
+    more = WHOLE * (options.device == "cpu") + f'[variant.pinned]\nenv.{name} = "{base}"\n'
+    trials.serving(folder, words, {}, more)
     chance, place = random.Random(1), folder / f"results-{base}"
 
     def nights(count, size, save):
@@ -44,16 +48,19 @@ def contest(folder, words, name, sizes, labels, options, flags):
         for _ in range(count):
             loaded = options.device == "cpu" and chance.random() < 0.5
             run = "run", "--reference=pinned", f"--env={name}={size}", f"--results-dir={place}"
+            against = ["--compare=nightly"] * (save != "nightly")
             with load([os.sched_getaffinity(0)]) if loaded else nullcontext():
-                how = f"--save={save}", "--compare=nightly", "--format", "json", *flags
+                how = f"--save={save}", *against, "--format", "json", *flags
                 found.append((trials.command(*run, *how, cwd=folder), loaded))
         return found
 
-    nights(STORED, base, "nightly")
-    changed, same = nights(options.changed, new, "changed"), nights(options.same, base, "same")
+    # With --same 0, the later of these are the tries without a change.
+    stored = nights(STORED, base, "nightly")[STORED // 2 :]
+    changed = nights(options.changed, new, "changed")
+    same = nights(options.same, base, "same")
     title = f"{base} against {new}"
     met = trials.change_met(title, [one for one, _ in changed], labels, 0.9, float("inf"))
-    met &= not same or trials.same_met(f"{title}, A/A", [one for one, _ in same])
+    met &= trials.same_met(f"{title}, A/A", [one for one, _ in same or stored])
     resolution = trials.median_of([r for one, _ in changed + same for r in one.rows], "resolution")
     store = Store(place)
     history = [without_reference(run) for run in store.runs("nightly")]
@@ -64,10 +71,13 @@ def contest(folder, words, name, sizes, labels, options, flags):
         f" {trials.median_of([r for one in bare for r in one['rows']], 'resolution'):.1%}, found in"
         f" {sum(all(r['verdict'] == 'regressed' for r in own) for own in rows)} of {len(rows)}"
     )
-    for state in sorted({loaded for _, loaded in changed + same}):
-        own = [row for one, loaded in changed + same if loaded == state for row in one.rows]
+    moves = defaultdict(list)
+    for one, loaded in changed + same:
+        for row in one.rows:
+            moves[row["label"], "with" if loaded else "without"].append(row)
+    for (label, state), own in sorted(moves.items()) if options.device == "cpu" else ():
         moved = trials.median_of(own, "machine_change")
-        print(f"  machine_change {'with' if state else 'without'} the load: {moved:+.1%}")
+        print(f"  {label}, machine_change {state} the load: {moved:+.1%}")
     return met and (options.device == "cpu" or resolution <= COARSEST)
 
 
@@ -77,19 +87,21 @@ def main() -> int:
     )
     parser.add_argument("device", choices=["cpu", "cuda"])
     parser.add_argument("--baselines", type=Path, metavar="DIR")
+    parser.add_argument("--kernels", type=int, nargs="+", default=[10, 20], help="of the base")
     parser.add_argument("--changed", type=int, default=20, help="tries with the change")
     parser.add_argument("--same", type=int, default=20, help="tries without")
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if options.device == "cpu":
-            output_of(["cc", "-O2", BODIES / "loops.c", "-o", folder / "loop"])
+            for program, *kind in (["loop"], ["arithmetic", "-DARITHMETIC"]):
+                output_of(["cc", "-O2", *kind, BODIES / "loops.c", "-o", folder / program])
             return not contest(folder, ["./loop"], "STEPS", (2000, 2100), (), options, flags)
         words = [floors.compiled("cuda", options.baselines, folder), "serve"]
         labels = list(floors.KERNELS.values())
         met = [
-            contest(folder, words, "KERNELS", sizes, labels, options, flags)
-            for sizes in ((10, 11), (20, 21))
+            contest(folder, words, "KERNELS", (kernels, kernels + 1), labels, options, flags)
+            for kernels in options.kernels
         ]
     return not all(met)
 

@@ -1,5 +1,5 @@
 /* Serves one case with the plainest protocol: STEPS dependent lookups in a table of 4 MiB, or with
-   -DARITHMETIC as many dependent multiplications. */
+   -DARITHMETIC as many dependent multiplications. Given a number, it does that so often, and exits. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,10 +37,16 @@ static void set_up(void) {
 static uint32_t step(uint32_t at) { return table[at]; }
 #endif
 
-int main(void) {
+int main(int count, char **arguments) {
   int steps = atoi(getenv("STEPS")), index, iterations;
   volatile uint32_t position = 1;
   set_up();
+  if (count > 1) {
+    uint32_t at = position;
+    for (long left = steps * atol(arguments[1]); left; left--) at = step(at);
+    position = at;
+    return 0;
+  }
   puts("[{\"label\": \"loop\", \"unit\": \"us\"}]");
   while (fflush(stdout) == 0 && scanf("%d %d", &index, &iterations) == 2) {
     double *times = malloc(iterations * sizeof *times);

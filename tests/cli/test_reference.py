@@ -48,6 +48,12 @@ def test_a_fast_machine_hides_no_regression(night):
     assert row["change"] == pytest.approx(0.05)
 
 
+def test_a_ratio_beyond_the_threshold_is_not_unchanged_however_noisy_its_history(night):
+    for head in (102, 98, 101, 98, 102, 99, 100):
+        night(head, 100, "--no-confirm")
+    assert night(103, 100).json["rows"][0]["verdict"] == "inconclusive"
+
+
 def test_a_moved_pin_makes_no_step_and_hides_none(night, cli):
     pin("v2")
     for machine in (110, 95, 100):

@@ -118,6 +118,7 @@ def verdicts(
 
 def _judged(result: Result, past: Past, found: Shift, threshold: float, name: str) -> Row:
     base, shift = found.level, found.shift
+    change = change_of(base, result.value or 0.0)
     verdict: Verdict = "unchanged"
     notes = []
     if found.changed:
@@ -125,11 +126,13 @@ def _judged(result: Result, past: Past, found: Shift, threshold: float, name: st
     elif found.suspect or found.vague or found.revisited:
         verdict = "inconclusive"
         notes.append(_doubt(past, found, name))
+    elif past.machine_change is not None and abs(change or 0.0) > threshold:
+        verdict = "inconclusive"  # a ratio is too precise for noise to excuse that
+        notes.append(Doubt.NOISE())
     if not math.isnan(found.settled) and (base != found.settled or verdict != "unchanged"):
         old, latest = (format_value(v, result.unit) for v in (found.settled, past.values[-1]))
         run = named(past.points[-1][0])
         notes.append(Judging.UNSTEADY(name=name, level=old, run=run, value=latest))
-    change = change_of(base, result.value or 0.0)
     fields = {"base": base, "change": change, "machine_change": past.machine_change}
     row = row_for(result, name, verdict, notes=tuple(notes), **fields)
     if change is None:

@@ -13,8 +13,9 @@ from steadybench.runner.serve import RENEW, VALUES
 from steadybench.runner.turns import Seat, Slice, Turns
 
 _LEAST_BLOCKS = 3
-# A case's slices may take this many times its overhead, within these seconds.
-_OF_OVERHEAD, _CASE_SECONDS = 4, (0.02, 1.0)
+# A case's slices may take a multiple of its overhead, within these seconds. It grows with the pairs
+# up to a limit, since the first few are worth more than their variance says: they show the noise.
+_OF_OVERHEAD_A_PAIR, _OF_OVERHEAD, _CASE_SECONDS = 0.2, 4, (0.02, 1.0)
 _REMEMBERED_PAIRS = 20
 _ALONE_BLOCKS, _ALONE_SECONDS = (2, 6), 0.05
 _SECONDS_FOR_CALLS = 0.3  # that ENOUGH_CALLS are worth
@@ -35,14 +36,16 @@ class Effort(NamedTuple):
 
     least_error: float
     overhead: float  # the case's share of the seconds that another pair takes to get going
-    scatter: float = 0.0  # between earlier pairs
+    pairs: int = 0  # taken earlier
+    scatter: float = 0.0  # between them
     noise: float = 0.0  # within them
 
     def after(self, earlier: Sequence[ProcessPair]) -> "Effort":
         latest = earlier[-_REMEMBERED_PAIRS:]
         if len(latest) < 3:
-            return self
+            return self._replace(pairs=len(earlier))
         return self._replace(
+            pairs=len(earlier),
             scatter=statistics.stdev(pair.log_ratio for pair in latest),
             noise=statistics.median(pair.noise for pair in latest),
         )
@@ -50,7 +53,8 @@ class Effort(NamedTuple):
     def is_enough(self, ratios: Sequence[float], spent: float) -> bool:
         """Time is best spent when the slices have the share of it that they have of variance."""
         least, most = _CASE_SECONDS
-        if spent > min(max(self.overhead * (_OF_OVERHEAD if self.scatter else 1), least), most):
+        multiple = min(_OF_OVERHEAD_A_PAIR * max(self.pairs, 2), _OF_OVERHEAD)
+        if spent > min(max(multiple * self.overhead, least), most):
             return True
         if len(ratios) < _LEAST_BLOCKS:
             return False
