@@ -99,3 +99,18 @@ def test_quoted_operators_need_no_shell_and_a_shell_may_be_named(cli):
 def test_what_cannot_apply_is_refused(cli, arguments, words):
     outcome = cli("time", *arguments)
     assert (outcome.code, words in outcome.err) == (2, True)
+
+
+def test_runs_are_exact_for_a_percentile_too(cli):
+    _, found = timed(cli, "true", "--runs", 5, "--metric", "p99")
+    assert len(found["results"][0]["samples"]) == 5
+
+
+def test_a_shell_may_have_options_with_values(cli):
+    code, found = timed(cli, "--shell", "bash -o pipefail", "false | true", "--runs", 1)
+    assert (code, [one["label"] for one in found["results"]]) == (3, ["false | true"])
+
+
+def test_lockstep_is_refused_where_commands_cannot_be_sliced(cli):
+    outcome = cli("time", "true", "true", "--method", "lockstep", "--prepare", "true")
+    assert (outcome.code, "--method lockstep" in outcome.err) == (2, True)

@@ -196,3 +196,16 @@ def test_a_mean_that_may_have_regressed_is_never_unchanged():
     assert verdict([1.3] * 5 + [0] * 15) == "inconclusive"
     assert verdict([1.3] * 15 + [0] * 5) == "regressed"
     assert verdict([0.5, -0.5] * 10) == "unchanged"
+
+
+def test_a_stall_that_only_some_pairs_meet_is_not_unchanged():
+    paired = structs.replace(pairs_of([0.0] * 10), mean_shifts=(0.0,) * 7 + (1.0,) * 3)
+    assert judge_pairs(paired, RULE).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("statistic", ["", "mean"])
+def test_two_stalled_launches_in_a_hundred_are_not_unchanged(statistic):
+    base, new = [100.0] * 100, [100.0] * 100
+    base[3], new[49], new[99] = 160.0, 10_000.0, 10_000.0
+    paired = Paired(base=side(base, statistic=statistic), new=side(new, statistic=statistic))
+    assert judge_pairs(paired, PairRule(max_pairs=100)).verdict == "inconclusive"

@@ -124,3 +124,28 @@ def test_a_runs_budget_goes_to_what_is_unsettled(cli):
     results = by_label(cli("run", "--budget", 60, "--format", "json").json["results"])
     assert len(results["steady"]["samples"]) == 3
     assert (len(results["noisy"]["samples"]) > 15, "settled" in results["noisy"]) == (True, False)
+
+
+def built(name, time, **keys):
+    build = f"printf '#!/bin/sh\\necho time: %s ms' {time} > program; chmod +x program"
+    return shell(name, "", prepare=[["sh", "-c", build]], **keys) | {"command": "./program"}
+
+
+def test_benchmarks_that_build_one_program_differently_each_run_their_own(cli):
+    configure(built("a {n}", "{n}", matrix={"n": [1, 1000]}))
+    rows = rows_of(cli, "--max-pairs", 5)
+    assert (rows["a 1"]["base"], rows["a 1000"]["base"]) == (1, 1000)
+
+
+def test_sides_that_overwrite_each_others_build_are_told_so(cli):
+    configure(built("a", "${TIME:-1}"))
+    [note] = rows_of(cli, "--max-pairs", 5, "--new-env", "TIME=2")["a"]["notes"]
+    assert "wrote another ./program" in note
+    assert rows_of(cli, "--max-pairs", 5, "--new-env", "OTHER=2")["a"]["notes"] == []
+
+
+def test_a_crash_in_slices_fails_the_benchmark(cli):
+    script = f"echo >> launches; {COUNT}; [ $(wc -l < launches) -lt 10 ] || kill -SEGV $$"
+    configure(wall("a", "sh", "-c", script, slice=True, env={"N": "30000"}))
+    row = rows_of(cli, "--max-pairs", 5)["a"]
+    assert (row["verdict"], "killed by SIGSEGV" in row["notes"]) == ("failed", True)

@@ -1,6 +1,7 @@
 """`steadybench time`."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Annotated
 
@@ -23,7 +24,21 @@ from steadybench.store.names import check_name
 from steadybench.tasks.ab import AbOptions
 from steadybench.tasks.timing import TimedCommand, Timing, time_commands
 
-_SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "fish", "none", "default"}
+_SHELLS = {
+    "sh",
+    "bash",
+    "dash",
+    "zsh",
+    "ksh",
+    "fish",
+    "ash",
+    "csh",
+    "tcsh",
+    "nu",
+    "pwsh",
+    "none",
+    "default",
+}
 _PATIENCE = 5.0  # seconds for which short commands get more than the usual pairs
 _LAUNCHES_ALONE, _ROUNDS_ALONE = 10, 10
 
@@ -39,7 +54,8 @@ def with_bare_values(arguments: list[str]) -> list[str]:
 
 def _is_shell(text: str) -> bool:
     program, *flags = text.split() or [""]
-    return PurePath(program).name in _SHELLS and all(flag.startswith("-") for flag in flags)
+    is_flag = (word[0] == "-" or last in ("-o", "-O") for last, word in pairwise([program, *flags]))
+    return PurePath(program).name in _SHELLS and all(is_flag)
 
 
 def _lines(*flags: str, text: str) -> typer.models.OptionInfo:

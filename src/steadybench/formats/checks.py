@@ -73,12 +73,8 @@ def slice_problem(benchmark: Benchmark) -> str | None:
         why = f'format = "{name}" {traits.not_sliced}'
     elif not traits.separate and prints_labels(benchmark):
         why = "with several results from one process, the two sides drift apart"
-    elif tails := [m for m in benchmark.interpretation.metrics if _sees_a_freeze(m)]:
+    elif tails := [m for m in benchmark.interpretation.metrics if metrics.sees_stalls(m)]:
         why = f"the {tails[0]} would count the time that the program is frozen"
     else:
         return None
     return f"slice cannot be used here: {why}"
-
-
-def _sees_a_freeze(metric: str) -> bool:
-    return metric in ("mean", "max") or (metrics.share_below(metric) or 0) > 0.5

@@ -12,10 +12,8 @@ from steadybench.formats.reading import Output, Reading
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
-from steadybench.model.metrics import MAX_RSS, statistic
+from steadybench.model.metrics import MAX_RSS, named
 from steadybench.model.notes import Interpreting
-
-_CENTRES = ("median", "mean")
 
 
 def chosen_readings(
@@ -99,14 +97,14 @@ def _sampled(reader: Format, first: str, printed: Callable[[str], list[Reading]]
 
 
 def _statistic_of(reading: Reading, metric: str, launched: bool) -> Reading:
-    compute = statistic(metric)
+    known = named(metric)
     if reading.value is None:
         return reading
     if launched and len(reading.samples) < 2:  # then it is taken over the launches
         return structs.replace(reading, statistic=metric)
-    if not reading.samples or not compute:
+    if not reading.samples or not known:
         return reading.failed(Interpreting.NO_SAMPLES(metric=metric))
-    value = compute(reading.samples)
-    if metric in _CENTRES:
+    value = known.compute(reading.samples)
+    if known.is_centre:
         return structs.replace(reading, value=value)
     return structs.replace(reading, value=value, samples=(), stddev=None, mean=None)

@@ -1,6 +1,7 @@
 """Verdicts on two variants that were measured in pairs, and when to stop measuring."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -39,6 +40,7 @@ _LEAST_NOISE = 0.1
 # The mean of the iterations takes in every interruption. So it must move this much more than their
 # median, with this share of the error rate; at the last rate it "looks changed".
 _MEAN_SHIFT, _MEAN_SHARE, _MEAN_SUSPICION = 0.05, 0.3, 0.05
+_STALLED = 0.15  # a mean that is this much worse rules out `unchanged`, with no test
 # A statistic of launches, such as p99, is taken from each of this many stretches of them.
 _STRETCHES = 10
 
@@ -148,7 +150,8 @@ def _judge_sides(paired: Paired, rule: PairRule, baseline: str, *, last: bool = 
     row = row_for(new, baseline, "inconclusive", base=base.value * factor, pairs=pairs)
     rate = rule.rate(rule.max_pairs if last else pairs)
     row = _judge_values(row, new, differences, rule, rate)
-    return _judge_means(row, paired, threshold_of(new, rule.threshold), rate)
+    threshold = threshold_of(new, rule.threshold)
+    return _doubting_stalls(_judge_means(row, paired, threshold, rate), paired, threshold)
 
 
 def _judge_values(
@@ -162,7 +165,8 @@ def _judge_values(
     floor = threshold * (abs(base) / divisor if divisor else 1)
     least_noise = max(_LEAST_NOISE * floor, ROUNDING)
     found, apart = estimate(values, least_noise), split_off(values, _ruled_out(floor))
-    if apart and abs(found.mean) < floor:  # trimming would hide the only thing that has changed
+    # Trimming would hide the only thing that has changed, or the very tail that is measured.
+    if (apart and abs(found.mean) < floor) or metrics.sees_stalls(new.statistic):
         found = plain_estimate(values, least_noise)
     is_narrow = abs(found.mean) + found.reach(_INTERVAL_RATE) <= _ruled_out(floor)
     # A row that stopped as unchanged would have been given more pairs for a larger change.
@@ -224,6 +228,27 @@ def _judge_means(row: Row, paired: Paired, threshold: float, rate: float) -> Row
     return structs.replace(
         row, verdict="inconclusive", notes=(*row.notes, Pairing.MEAN_UNSURE(change=change))
     )
+
+
+def _doubting_stalls(row: Row, paired: Paired, threshold: float) -> Row:
+    """A stall in a few pairs or launches is too rare to be tested, and too large to be passed."""
+    if row.verdict != "unchanged" or not (paired.base and paired.new):
+        return row
+    shifts, least = paired.mean_shifts, max(_STALLED, threshold)
+    if len(shifts) < FEWEST_PAIRS:
+        old, now = (_mean_over_median(side.samples) for side in (paired.base, paired.new))
+        shifts = (now - old,)
+    moved = metrics.mean(shifts)
+    if moved * (1 if row.lower_is_better else -1) < least:
+        return row
+    note = Pairing.MEAN_UNSURE(change=as_change(moved, 0, 1))
+    return structs.replace(row, verdict="inconclusive", notes=(*row.notes, note))
+
+
+def _mean_over_median(samples: Sequence[float]) -> float:
+    if min(samples, default=0) <= 0:
+        return 0.0
+    return math.log(metrics.mean(samples)) - math.log(metrics.median(samples))
 
 
 def _undecided(pairs: int, new: Result, rule: PairRule) -> str:

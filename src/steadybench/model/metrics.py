@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 Statistic = Callable[[Sequence[float]], float]
 
@@ -28,8 +29,19 @@ def mean(values: Sequence[float]) -> float:
     return math.fsum(value / len(values) for value in values) if len({*values}) > 1 else values[0]
 
 
-_STATISTICS: dict[str, Statistic] = {"median": median, "mean": mean, "min": min, "max": max}
-NAMES = (*_STATISTICS, "p99")  # for messages; any percentile will do
+class Metric(NamedTuple):
+    compute: Statistic
+    is_centre: bool = False  # so the samples' scatter and mean still describe it
+    sees_stalls: bool = False  # a few slow samples move it
+
+
+_METRICS = {
+    "median": Metric(median, is_centre=True),
+    "mean": Metric(mean, is_centre=True, sees_stalls=True),
+    "min": Metric(min),
+    "max": Metric(max, sees_stalls=True),
+}
+NAMES = (*_METRICS, "p99")  # for messages; any percentile will do
 
 
 def share_below(metric: str) -> float | None:
@@ -43,10 +55,19 @@ def samples_needed(metric: str) -> int:
     return round(1 / min(share, 1 - share)) if share else 1
 
 
+def named(metric: str) -> Metric | None:
+    """None for what is not made of single timings."""
+    if (share := share_below(metric)) is None:
+        return _METRICS.get(metric)
+    return Metric(partial(quantile, share=share), sees_stalls=share > 0.5)
+
+
 def statistic(metric: str) -> Statistic | None:
-    """The function that makes this metric of single timings, if there is one."""
-    share = share_below(metric)
-    return _STATISTICS.get(metric) if share is None else partial(quantile, share=share)
+    return known.compute if (known := named(metric)) else None
+
+
+def sees_stalls(metric: str) -> bool:
+    return (known := named(metric)) is not None and known.sees_stalls
 
 
 def labelled(label: str, metrics: Sequence[str], metric: str) -> str:

@@ -103,6 +103,11 @@ class Pairing(Note):
     SEVERAL = (
         "`slice` needs a program that gives one result, since two sides with several drift apart"
     )
+    FAILED_SLICED = "a launch failed in slices beside its twin, and was repeated alone: {reason}"
+    OVERWRITTEN = (
+        "each side's `prepare` wrote another {program}, and all ran the last; "
+        "if their builds should differ, give each a path of its own with `vars`"
+    )
     OUT_OF_TIME = "--budget ran out after {pairs}"
     BASE_SIDE = "base side: {note}"
     FAILED_ON = "it failed on the {side} side"

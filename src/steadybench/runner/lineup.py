@@ -8,7 +8,7 @@ from msgspec import structs
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
-from steadybench.model.notes import Measuring, Pairing
+from steadybench.model.notes import Ending, Measuring, Pairing
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
 from steadybench.runner.health import Health
@@ -63,7 +63,7 @@ class Lineup:
             failure = next((result for result in taken.flat if result.status == "failed"), None)
             whole = whole and taken.is_level and failure is None
             if not self._is_void(taken, failure):
-                self._add(taken, open_)
+                self._add(taken, open_, meter)
                 yield taken.benchmark
                 health.saw(taken)
         for key, side in chances if whole else ():
@@ -88,8 +88,12 @@ class Lineup:
     def _is_void(self, taken: Round, failure: Result | None) -> bool:
         """Whether the method may be to blame, so that the round is taken again without it."""
         if self.slicer and not taken.is_level and (failure or not self.slicer.is_fair(taken)):
+            reason = failure.reason if failure else None
+            if Ending.KILLED.says(reason):  # a crash now and then is a finding
+                return False
             self.idle_rounds = self.rounds + 1
-            self._stop_slicing()
+            is_fault = reason and not Pairing.NOT_SLICED.says(reason)
+            self._stop_slicing(Pairing.FAILED_SLICED(reason=reason) if is_fault else None)
             return True
         if failure and self.pool.crowded:
             self.pool.give_up()
@@ -99,10 +103,10 @@ class Lineup:
             return True
         return False
 
-    def _stop_slicing(self) -> None:
+    def _stop_slicing(self, note: str | None = None) -> None:
         asked = any(group[0].launch.slice for group in self.sides.values())
         self.slicer = None
-        self._change_method("alternate", (Pairing.NOT_SLICED(),) * asked)
+        self._change_method("alternate", (note,) if note else (Pairing.NOT_SLICED(),) * asked)
 
     def _change_method(self, method: Method, notes: tuple[str, ...] = ()) -> None:
         for score in self.scores.values():
@@ -151,7 +155,7 @@ class Lineup:
         with closing(take_round(sides, method, wanted, meter, self.pool)) as rounds:
             yield from rounds
 
-    def _add(self, taken: Round, wanted: Wanted) -> None:
+    def _add(self, taken: Round, wanted: Wanted, meter: Meter) -> None:
         by_key: dict[Key, dict[int, Result]] = defaultdict(dict)
         for side in sorted(taken.results, reverse=True):
             for result in self._with_failure_spread(taken, side):
@@ -160,6 +164,7 @@ class Lineup:
         for key, results in by_key.items():
             if key not in self.scores:
                 self.scores[key] = Score(taken.benchmark.key, taken.method, self.rounds + 1)
+                self.scores[key].notes = meter.preparations.notes.get(taken.benchmark.key, ())
             score = self.scores[key]
             disturbed = any(r.gpu and r.gpu.disturbance for r in results.values())
             sound = not self.broken and all(r.status == "ok" for r in results.values())

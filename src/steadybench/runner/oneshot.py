@@ -76,9 +76,13 @@ def is_timed(benchmark: Benchmark) -> bool:
     return benchmark.interpretation.format == "wall"
 
 
-def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
+def has_failed(benchmark: Benchmark, finished: Finished) -> bool:
     excused = benchmark.launch.any_status and (finished.exit_code or 0) > 0
-    if finished.problem and not excused:
+    return bool(finished.problem) and not excused
+
+
+def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
+    if has_failed(benchmark, finished):
         return _after_problem(benchmark, finished)
     cut = finished.cut and not is_timed(benchmark) and not benchmark.interpretation.output
     notes = [Measuring.CUT(mebibytes=KEPT_STDOUT // 2**20)] * cut

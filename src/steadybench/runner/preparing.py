@@ -1,9 +1,13 @@
 """The untimed commands around a benchmark's launches: before the first, and after the last."""
 
+import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from steadybench.model.benchmark import Benchmark
-from steadybench.model.notes import Ending
+from steadybench.model.benchmark import Benchmark, Launch
+from steadybench.model.notes import Ending, Pairing
 from steadybench.model.result import Key, Result
 from steadybench.runner import oneshot
 from steadybench.runner.process import Child, Finished, Launcher, LaunchError
@@ -15,22 +19,36 @@ class Preparations:
 
     def __init__(self, launcher: Launcher, settings: Settings) -> None:
         self._launcher, self._settings = launcher, settings
-        self._failures: dict[object, Result | None] = {}
+        self._failures: dict[Key, dict[object, Result | None]] = defaultdict(dict)
         self._children: dict[Key, list[Child]] = {}
         self._to_clean: dict[Key, Benchmark] = {}
+        self._latest: dict[object, Benchmark] = {}  # that was prepared for each program
+        self.notes: dict[Key, tuple[str, ...]] = {}
 
     def failure(self, benchmark: Benchmark) -> Result | None:
-        """Prepares it, unless that has been done. Sides that differ in nothing else share that."""
-        launch = benchmark.launch
-        self._to_clean.setdefault(benchmark.key, benchmark)
-        identity = benchmark.key, launch.prepare, launch.cwd, tuple(launch.env.items())
-        if identity not in self._failures:
-            self._failures[identity] = self._prepare(benchmark)
-        if self._failures[identity] is None and (identity, launch.command) not in self._failures:
-            self._failures[identity, launch.command] = None
+        """Prepares it, unless that has been done. Sides that differ in nothing else share that.
+
+        It is done again where another benchmark has since prepared the same program otherwise.
+        """
+        launch, key = benchmark.launch, benchmark.key
+        self._to_clean.setdefault(key, benchmark)
+        latest = self._latest.get(_place(launch), benchmark)
+        if launch.prepare and latest.key != key and latest.launch.prepare != launch.prepare:
+            self._forget(key)
+        identity, known = (launch.prepare, launch.cwd, *launch.env.items()), self._failures[key]
+        if identity not in known:
+            is_shared = launch.prepare and latest.key == key and _place(launch) in self._latest
+            before = _contents(launch) if is_shared else None
+            known[identity] = self._prepare(benchmark)
+            if before and before != _contents(launch):
+                self.notes[key] = (Pairing.OVERWRITTEN(program=launch.command[0]),)
+        if launch.prepare:
+            self._latest[_place(launch)] = benchmark
+        if known[identity] is None and (identity, launch.command) not in known:
+            known[identity, launch.command] = None
             for _ in range(launch.warmup):  # a failure will show again in a timed launch
                 oneshot.launch(benchmark, self._launcher, self._settings.timeout_of(benchmark))
-        return self._failures[identity]
+        return known[identity]
 
     def end(self, benchmarks: Sequence[Benchmark]) -> list[str]:
         """Says what went wrong in cleaning up."""
@@ -41,9 +59,13 @@ class Preparations:
                 for command in benchmark.launch.cleanup:
                     done = oneshot.run_beside(benchmark, command, self._launcher, timeout)
                     problems += [f"{command[0]}: {done.problem}"] if done.problem else []
-            for child in self._children.pop(key, ()):
-                child.finish()
+            self._forget(key)
         return problems
+
+    def _forget(self, key: Key) -> None:
+        self._failures.pop(key, None)
+        for child in self._children.pop(key, ()):
+            child.finish()
 
     def _prepare(self, benchmark: Benchmark) -> Result | None:
         launch, timeout = benchmark.launch, self._settings.timeout_of(benchmark)
@@ -62,3 +84,15 @@ class Preparations:
             reason = Ending.UNPREPARED(program=command[0], problem=done.problem)
             return oneshot.failure(benchmark, reason, done)
         return None
+
+
+def _place(launch: Launch) -> object:
+    """A program that is named by its path, or else the whole command."""
+    is_path = any("/" in word for word in launch.command[:1])
+    return launch.cwd, launch.command[:1] if is_path else launch.command
+
+
+def _contents(launch: Launch) -> bytes | None:
+    with suppress(OSError), Path(launch.cwd or "", launch.command[0]).open("rb") as program:
+        return hashlib.file_digest(program, "sha256").digest()
+    return None

@@ -69,7 +69,7 @@ class Sampler:
         if time.monotonic() > self._own_end:
             return False
         if tally.lacks_launches and tally.seconds < _TAIL_SECONDS:
-            return True
+            return launches < (self._settings.max_launches or math.inf)
         tries = lineup.rounds - score.retakes - lineup.idle_rounds
         return max(launches, tries) < self._most and not self._is_settled(score)
 

@@ -35,8 +35,9 @@ class Score:
         return len(self._ratios[self.method, side])
 
     def add(self, results: Mapping[int, Result], taken: Round) -> None:
-        for side, result in results.items() if taken.is_level else ():
-            self.tallies.setdefault(side, Tally()).add(result)
+        for side, result in results.items():
+            if taken.is_level or result.status != "ok":
+                self.tallies.setdefault(side, Tally()).add(result)
         measured = {side: results[side] for side in results if not self.is_stopped(side)}
         if (base := measured.pop(BASE, None)) is None:
             return

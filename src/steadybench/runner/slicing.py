@@ -115,7 +115,7 @@ def sliced(sides: Sides, meter: Meter) -> Round:
                 child.freeze()  # also the last one left, to be interrupted like the others
             else:
                 finished = running.pop(side).finish(timeout)
-                results[side] = _results(benchmarks[side], finished, threads[side])
+                results[side] = _results(benchmarks[side], finished, threads[side], len(sides))
     first = benchmarks[min(benchmarks)]
     metrics = max(len(first.interpretation.metrics), 1)
     if any(sum(result.status == "ok" for result in own) > metrics for own in results.values()):
@@ -139,10 +139,13 @@ def _has_one_thread(threads: Counter[int]) -> bool:
     return threads[1] + 1 >= _ONE_THREAD_SHARE * threads.total()
 
 
-def _results(benchmark: Benchmark, finished: Finished, threads: Counter[int]) -> list[Result]:
-    if finished.problem or not oneshot.is_timed(benchmark):
+def _results(
+    benchmark: Benchmark, finished: Finished, threads: Counter[int], sides: int
+) -> list[Result]:
+    if oneshot.has_failed(benchmark, finished) or not oneshot.is_timed(benchmark):
         return oneshot.results_of(benchmark, finished)
     if not _has_one_thread(threads):
         return [oneshot.failure(benchmark, Pairing.NOT_SLICED())]
-    seconds = finished.cpu_seconds + threads[0] * SLICE_SECONDS
+    # A wait goes on through the turns of the other sides.
+    seconds = finished.cpu_seconds + threads[0] * sides * SLICE_SECONDS
     return oneshot.results_of(benchmark, finished._replace(seconds=seconds))

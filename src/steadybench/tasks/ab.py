@@ -143,7 +143,8 @@ def _require_lockstep(lineups: Sequence[Lineup]) -> None:
     for lineup in lineups:
         firsts = [group[0] for group in lineup.sides.values()]
         launched = len(firsts) > 1 and not any(map(verdict_in_advance, firsts))
-        if launched and lineup.method == "alternate" and not all(b.launch.slice for b in firsts):
+        is_asked = all(one.launch.slice for one in firsts)
+        if launched and lineup.method == "alternate" and not (is_asked and lineup.slicer):
             raise InputError(
                 f"--method lockstep: {firsts[-1].name!r} neither speaks the serve protocol nor "
                 "can be sliced; --method auto alternates such benchmarks"

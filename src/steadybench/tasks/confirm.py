@@ -131,6 +131,8 @@ def _merged(first: Result, later: list[Result], rows: list[Row]) -> Result:
         value=second.value * factor,
         mean=second.mean and second.mean * factor,
         reference_value=second.reference_value and second.reference_value * factor,
+        reference_scale=second.reference_scale,
+        reference_line=second.reference_line,
         settled=second.settled,
         gpu=second.gpu,
         notes=(*second.notes, *sorted(why)[:1]),

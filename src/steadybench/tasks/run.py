@@ -220,7 +220,6 @@ def _judge(job: Job, plan: Plan, run: Run, store: Store, progress: Progress) -> 
                 settings,
                 budget=max(deadline - time.monotonic(), 1e-3),
                 iterations=least_rounds(settings, bool(plan.references)),
-                max_launches=settings.most_launches,
             )
         return _measure(job, suspects, settings, store, progress)
 
