@@ -209,3 +209,10 @@ def test_bad_input_gets_one_message(cli, store, arguments, message):
     outcome = cli(*arguments)
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_the_command_that_status_suggests_after_a_first_run_works(cli):
+    Path("night.jsonl").write_text('{"label": "copy", "value": 10, "unit": "us"}')
+    cli("import", "night.jsonl", "--from", "jsonl", "--save", "main")
+    [line] = [line for line in cli("status").out.splitlines() if "every row" in line]
+    assert cli(*line.partition("#")[0].split()[1:]).code == 0

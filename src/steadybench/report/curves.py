@@ -97,7 +97,10 @@ class Curves:
         better = "lower" if self._first.lower_is_better else "higher"
         title, unit = f"over {self.axis}; {better} is better", self._first.unit
         # Over a wide sweep the sides would share every row, so each is set against the first.
-        if len(traces) > 1 and not can_part(curves) and (relative := _relative(curves)):
+        # That would only magnify noise where no row has changed.
+        is_noise = self._verdicts and not {"regressed", "improved"} & {*self._verdicts.values()}
+        is_close = len(traces) > 1 and not is_noise and not can_part(curves)
+        if is_close and (relative := _relative(curves)):
             title = f"against {traces[0]}, {title}"
             lines = plot(self.ticks, relative, wording.percent)
         else:

@@ -115,7 +115,7 @@ def _news(standing: Standing) -> str:
     counts = f"{len(standing.regressed)} regressed, {len(standing.improved)} improved"
     counts = counts if standing.judged else "not known"
     if before is None:
-        return f"New in this first run: {counts}"
+        return "This is its first run, so there is nothing to judge it against."
     if before.commit and before.commit == last.commit:
         return f"New at the same commit, {wording.short_hash(last.commit)}: {counts}"
     if before.commit or last.commit:
@@ -168,7 +168,7 @@ def _further(status: Status) -> Iterator[tuple[str, str]]:
     if status.standings:
         first = status.standings[0]
         name, rows = quote(first.name), (*first.regressed, *first.open)
-        yield f"compare {name} {name}", "every row"
+        yield f"compare {name} {name}" if first.before else f"show {name}", "every row"
         if event := next((row.open_event for row in rows if row.open_event), None):
             yield f"show {event}", "an event, and what to do about it"
         yield f"changes {name} --since 7d", "the week's events"
