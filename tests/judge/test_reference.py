@@ -107,3 +107,32 @@ def test_a_second_measurement_is_freed_of_the_machine_too(second, verdict):
     looks = (beside(11, 1), beside(second, 0.8 if verdict == "regressed" else 1.3))
     (row,) = confirmed(*(compare(base, run(look, day=12)) for look in looks)).rows
     assert row.verdict == verdict
+
+
+def precise_nights():
+    noise = np.random.default_rng(0).normal(0, 0.004, 12)
+    return [run(beside(10 + 10 * n, 1, reference_error=0.004), day=d) for d, n in enumerate(noise)]
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "verdict"),
+    [
+        (10.1, 0.004, "unchanged"),
+        (10.1, 0.03, "inconclusive"),
+        (10.6, 0.004, "regressed"),
+        (10.6, 0.03, "inconclusive"),
+    ],
+)
+def test_a_night_whose_pairs_disagree_neither_clears_nor_accuses(value, error, verdict):
+    base, new = precise_nights(), beside(value, 1, reference_error=error)
+    assert judged(base, new).verdict == verdict
+    changes = find_changes([*base, run(new, day=12)]).changes
+    assert len(changes) == (verdict == "regressed")
+
+
+def test_launches_that_scatter_with_the_machine_do_not_blur_a_precise_ratio():
+    def night(value, samples):
+        return beside(value, 1, reference_error=0.004, samples=samples)
+
+    base = [run(night(10 + day % 2 / 20, (9.9, 10, 10.1)), day=day) for day in range(12)]
+    assert judged(base, night(10.6, (5, 8, 10.6, 15, 20))).verdict == "regressed"

@@ -12,13 +12,13 @@ from steadybench.tasks.compare import Rules
 from steadybench.tasks.confirm import judged_and_confirmed
 
 
-def settled(first, later, seconds_left=None):
+def settled(first, later, seconds_left=None, history=None):
     """The row, the stored result, and how many further measurements were taken."""
     left = list(later)
     comparison = judged_and_confirmed(
         run(result("a", first, seconds=0.1), day=10),
         Plan(benchmarks=()),
-        [Baseline(steady("a", 100))],
+        [Baseline(history or steady("a", 100))],
         Rules(),
         lambda plan: run(result("a", left.pop(0))),
         Progress(),
@@ -48,3 +48,9 @@ def test_a_budget_allows_more_rounds_but_not_endless_ones():
     erratic = [80] * 20
     assert [settled(120, erratic, left)[2] for left in (None, 600)] == [3, 9]
     assert settled(120, erratic)[0].verdict == "inconclusive"
+
+
+def test_one_measurement_at_the_level_does_not_outvote_two_that_are_off():
+    noisy = [run(result("a", 100 + 3 * (day % 3 - 1)), day=day) for day in range(10)]
+    row, kept, rounds = settled(108, [107, 100, 107], history=noisy)
+    assert (row.verdict, kept.value, rounds) == ("inconclusive", 108, 3)

@@ -1,32 +1,28 @@
 """Suspects, settled by measuring them again."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from msgspec import structs
 
 from steadybench.judge.wording import direction, without_doubt
 from steadybench.model.comparison import Comparison, Row, Verdict
 from steadybench.model.notes import Doubt, Judging, Note
-from steadybench.model.result import Key
 from steadybench.model.units import format_value
 from steadybench.stats.noise import ROUNDING
 
 SUSPECT = ("regressed", "improved", "inconclusive")
-# With this many later measurements, their median may clear a row although it leans the same way.
-_OUTVOTED = 2
 
 
-def confirmed(
-    first: Comparison, again: Comparison, repeats: Mapping[Key, int] | None = None
-) -> Comparison:
-    """`first`, with each suspect settled by what `again` judged.
+def confirmed(first: Comparison, again: Comparison, majority: Iterable[Row] = ()) -> Comparison:
+    """`first`, with each suspect settled by what `again` judged: a later measurement.
 
-    That is its second measurement, or the middle one of as many as `repeats` says.
+    Of several, that is the middle one. `majority` then judges the nearest to `first` that it takes
+    to make up more than half of them, and the row is cleared only if that is unchanged too.
     """
-    second = {(row.baseline, row.key): row for row in again.rows}
+    second, most = ({(r.baseline, r.key): r for r in rows} for rows in (again.rows, majority))
     rows = (
-        _settled(row, second.get((row.baseline, row.key)), (repeats or {}).get(row.key, 1))
+        _settled(row, second.get((row.baseline, row.key)), most.get((row.baseline, row.key)))
         for row in first.rows
     )
     return structs.replace(first, rows=tuple(rows))
@@ -38,15 +34,16 @@ def may_be_settled(row: Row) -> bool:
     return row.verdict in SUSPECT and not _says(row, *lasting)
 
 
-def _settled(first: Row, second: Row | None, repeats: int) -> Row:
+def _settled(first: Row, second: Row | None, majority: Row | None) -> Row:
     """Both are held to the first one's resolution, which allowed for the whole run."""
     if second is None or first.verdict not in SUSPECT:
         return first
     if first.base is None or first.new is None or second.new is None:
         why = next(iter(second.notes), second.verdict)
         return _noted(first, first.verdict, Judging.NO_SECOND_VALUE(why=why))
+    is_clear = second.verdict == (majority or second).verdict == "unchanged"
     if _says(first, Doubt.MEAN, Judging.MEAN_REGRESSED):
-        return _settled_by_verdict(first, second)
+        return _cleared(first, second) if is_clear else _settled_by_verdict(first, second)
     # With a reference, the second value as it would have been on the machine of the first.
     value = second.new * (1 + (first.machine_change or 0)) / (1 + (second.machine_change or 0))
     sign = math.copysign(1, first.new - first.base)
@@ -63,16 +60,14 @@ def _settled(first: Row, second: Row | None, repeats: int) -> Row:
         return _noted(first, verdict, Judging.MEASURED_AGAIN(values=said))
     if -again >= bar:
         return _unsure(first, Judging.ERRATIC, said)
-    is_back = again < min(bar, moved) / 2
-    if second.verdict == "unchanged" and (is_back or repeats >= _OUTVOTED):
+    # One measurement must be back at the level. Several may lean the same way as the first.
+    if is_clear and (majority or again < min(bar, moved) / 2):
         return _cleared(first, second)
     return _unsure(first, Judging.UNSURE_AGAIN, said)
 
 
 def _settled_by_verdict(first: Row, second: Row) -> Row:
     """For a row that is suspected for its mean."""
-    if second.verdict == "unchanged":
-        return _cleared(first, second)
     if first.verdict == second.verdict == "regressed":
         return _noted(first, "regressed", Judging.MEASURED_AGAIN(values="the same"))
     return _unsure(first, Judging.UNSURE_AGAIN, _said(second))

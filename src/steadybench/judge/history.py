@@ -23,6 +23,7 @@ from steadybench.judge.wording import (
     named,
     notes_of,
     row_for,
+    ruled_out,
 )
 from steadybench.model.change import Acceptance
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison, Row, Verdict
@@ -38,6 +39,7 @@ __all__ = ["Level", "compare", "confirmed", "verdicts"]
 
 # A resolution past this says only that nothing could have been flagged.
 _COARSEST = 10.0
+_PAIR_ERRORS = 2.6  # on each side of a 99% interval
 
 
 def compare(
@@ -129,6 +131,9 @@ def _judged(result: Result, past: Past, found: Shift, threshold: float, name: st
     elif past.machine_change is not None and abs(change or 0.0) > threshold:
         verdict = "inconclusive"  # a ratio is too precise for noise to excuse that
         notes.append(Doubt.NOISE())
+    elif past.machine_change is not None and _pairs_leave_open(result, change or 0.0, threshold):
+        verdict = "inconclusive"
+        notes.append(Doubt.LOOSE_RATIO())
     if not math.isnan(found.settled) and (base != found.settled or verdict != "unchanged"):
         old, latest = (format_value(v, result.unit) for v in (found.settled, past.values[-1]))
         run = named(past.points[-1][0])
@@ -144,6 +149,11 @@ def _judged(result: Result, past: Past, found: Shift, threshold: float, name: st
     needed = abs(as_change(found.rise if rising else -found.fall, found.divisor, base))
     resolution = max(threshold, needed) if needed < _COARSEST else None
     return structs.replace(row, interval=(low, high), resolution=resolution)
+
+
+def _pairs_leave_open(result: Result, change: float, threshold: float) -> bool:
+    """A history of precise ratios says nothing for a night on which the pairs disagreed."""
+    return abs(change) + _PAIR_ERRORS * abs(result.reference_error or 0.0) > ruled_out(threshold)
 
 
 def _doubt(past: Past, found: Shift, name: str) -> str:

@@ -15,13 +15,14 @@ from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.stats.table import Floats, quartiles
 
-VALUE, REFERENCE, MEAN, STDDEV = range(4)  # the last two columns are the samples' quartiles
-_COLUMNS = 6
+VALUE, REFERENCE, MEAN, STDDEV = range(4)
+_NUMBERS = attrgetter("value", "reference_value", "mean", "stddev", "reference_error")
+_COLUMNS = 7  # those, and the samples' quartiles
 _TRIED = 32
 # What is not shared: the numbers, and what only the run's own page shows.
 _OWN: dict[str, Any] = {"value": 0.0, "reference_value": None, "mean": None, "stddev": None}
 _OWN |= {"samples": (), "reason": None, "notes": (), "settled": True, "exit_code": None}
-_OWN |= {"output": "", "seconds": 0.0, "gpu": None}
+_OWN |= {"output": "", "seconds": 0.0, "gpu": None, "reference_error": None}
 _SHARED = attrgetter(*(name for name in Result.__struct_fields__ if name not in _OWN))
 
 
@@ -33,18 +34,22 @@ class Page(NamedTuple):
 
 
 def page_of(run: Run) -> Page:
-    rows = [
-        (r.value, r.reference_value, r.mean, r.stddev, *quartiles(r.samples)) for r in run.results
-    ]
+    rows = [(*_NUMBERS(result), *quartiles(result.samples)) for result in run.results]
     return Page(run, np.array(rows, np.float64).reshape(-1, _COLUMNS))
 
 
 def restored(result: Result, numbers: Sequence[float]) -> Result:
     """A shared result with the numbers of one run. Its quartiles stand for its samples."""
-    value, reference, mean, stddev, low, high = (n if n == n else None for n in numbers)
+    value, reference, mean, stddev, error, low, high = (n if n == n else None for n in numbers)
     samples = () if low is None or high is None else (low, high)
     return structs.replace(
-        result, value=value, reference_value=reference, mean=mean, stddev=stddev, samples=samples
+        result,
+        value=value,
+        reference_value=reference,
+        reference_error=error,
+        mean=mean,
+        stddev=stddev,
+        samples=samples,
     )
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from steadybench.judge.limits import held_to_limit
 from steadybench.judge.series import threshold_of
-from steadybench.judge.wording import as_change, change_of, direction, notes_of, row_for
+from steadybench.judge.wording import as_change, change_of, direction, notes_of, row_for, ruled_out
 from steadybench.model import metrics
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Row, Verdict
 from steadybench.model.notes import Pairing
@@ -30,9 +30,7 @@ from steadybench.stats.paired import (
 # The most that false alarms may reach, over all looks: in one row, and anywhere in a comparison.
 _ROW_RATE, _RUN_RATE = 0.007, 0.04
 _INTERVAL_RATE = 0.01
-# `unchanged` needs an interval that rules out a change of this many thresholds.
-_RULED_OUT = 2
-# It also needs this many pairs, or half of those allowed. They miss a slow kind of launch that
+# `unchanged` needs this many pairs, or half of those allowed. They miss a slow kind of launch that
 # comes three times in ten with a chance of 3%.
 _PAIRS_TO_CLEAR = 10
 # Pairs are taken to scatter by at least this share of the threshold.
@@ -164,13 +162,13 @@ def _judge_values(
     threshold = threshold_of(new, rule.threshold)
     floor = threshold * (abs(base) / divisor if divisor else 1)
     least_noise = max(_LEAST_NOISE * floor, ROUNDING)
-    found, apart = estimate(values, least_noise), split_off(values, _ruled_out(floor))
+    found, apart = estimate(values, least_noise), split_off(values, ruled_out(floor))
     # Trimming would hide the only thing that has changed, or the very tail that is measured.
     if (apart and abs(found.mean) < floor) or metrics.sees_stalls(new.statistic):
         found = plain_estimate(values, least_noise)
-    is_narrow = abs(found.mean) + found.reach(_INTERVAL_RATE) <= _ruled_out(floor)
+    is_narrow = abs(found.mean) + found.reach(_INTERVAL_RATE) <= ruled_out(floor)
     # A row that stopped as unchanged would have been given more pairs for a larger change.
-    coarsest = _ruled_out(threshold) if is_narrow and pairs < rule.max_pairs else math.inf
+    coarsest = ruled_out(threshold) if is_narrow and pairs < rule.max_pairs else math.inf
     row = _estimated(row, found, divisor, found.reach(rate), (threshold, coarsest))
     if pairs < FEWEST_PAIRS:
         return structs.replace(row, notes=(too_few,))
@@ -202,10 +200,6 @@ def _estimated(
     low, high = sorted(as_change(found.mean + side, divisor, base) for side in (-reach, reach))
     needed = abs(as_change(math.copysign(bar, found.mean), divisor, base))
     return structs.replace(row, interval=(low, high), resolution=max(finest, min(needed, coarsest)))
-
-
-def _ruled_out(threshold: float) -> float:
-    return max(_RULED_OUT * threshold, 1e3 * ROUNDING)
 
 
 def _judge_means(row: Row, paired: Paired, threshold: float, rate: float) -> Row:

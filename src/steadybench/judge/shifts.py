@@ -127,6 +127,8 @@ def _launch_noises(judged: Sequence[tuple[Result, Past]]) -> list[float]:
 
 def _scatter(result: Result) -> float:
     """Programs mean different things by `stddev`, so it is only ever set beside its own past."""
+    if result.reference_error is not None:  # the launches' own scatter cancels in the ratio
+        return min(abs(result.reference_error), _WILDEST)
     if result.stddev and result.value:
         return min(abs(result.stddev / result.value), _WILDEST)
     return _sample_scatter(result)

@@ -9,6 +9,7 @@ from steadybench.model.comparison import Row, Verdict
 from steadybench.model.notes import Doubt, Judging
 from steadybench.model.result import Result
 from steadybench.model.run import Run
+from steadybench.stats.noise import ROUNDING
 
 # A bound of e^20 times the baseline says "anything", and is still a finite number.
 _WIDEST = 20.0
@@ -55,6 +56,11 @@ def named(run: Run) -> str:
 
 def direction(rose: bool, lower_is_better: bool) -> Literal["regressed", "improved"]:
     return "regressed" if rose == lower_is_better else "improved"
+
+
+def ruled_out(threshold: float) -> float:
+    """The change that pairs must rule out before they count as unchanged."""
+    return max(2 * threshold, 1e3 * ROUNDING)
 
 
 def change_of(base: float, new: float) -> float | None:

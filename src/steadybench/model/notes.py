@@ -170,6 +170,10 @@ class Doubt(Note):
         "it is too noisy from run to run to rule out a change; "
         "`steadybench ab`, or runs with --reference, would settle it"
     )
+    LOOSE_RATIO = (
+        "its pairs with the reference disagree too much to rule out a change; "
+        "another run, or `steadybench ab`, would settle it"
+    )
     MEAN = "its mean moved by {change:+.1%}; another run, or `steadybench ab`, would settle it"
 
 

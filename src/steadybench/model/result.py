@@ -46,6 +46,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # A pinned build that was measured beside it. `value / reference_value * reference_scale` is
     # free of what the machine did, and comparable among results of one `reference_line`.
     reference_value: float | None = None
+    reference_error: float | None = None  # the standard error of that ratio's log, from its pairs
     reference_scale: float = 1.0  # this pin's level over that of the line's first pin
     reference_line: str = ""  # names the first pin
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -11,6 +12,11 @@ from steadybench.model.result import Result
 from steadybench.model.units import conversion
 from steadybench.runner.meter import BASE
 from steadybench.runner.score import Score
+
+
+class _Ratio(NamedTuple):
+    value: float
+    error: float | None = None
 
 
 def beside_reference(score: Score, settled: bool, references: Sequence[Reference]) -> Result:
@@ -26,18 +32,19 @@ def beside_reference(score: Score, settled: bool, references: Sequence[Reference
     for side, reference in enumerate(references, 1):
         if earlier := reference.links.get(result.key):
             if older := _ratio(score, result, side):
-                link = Link(earlier.line, earlier.scale * ratio / older)
+                link = Link(earlier.line, earlier.scale * ratio.value / older.value)
             else:
                 result = _noted(result, Referring.NOT_BRIDGED(why=_why_not(score, side)))
     return structs.replace(
         result,
-        reference_value=(result.value or 0.0) * ratio,
+        reference_value=(result.value or 0.0) * ratio.value,
+        reference_error=ratio.error,
         reference_scale=link.scale,
         reference_line=link.line,
     )
 
 
-def _ratio(score: Score, result: Result, side: int) -> float | None:
+def _ratio(score: Score, result: Result, side: int) -> _Ratio | None:
     """The side's level over the result's, from the pairs, which know it better than the medians."""
     paired = score.paired(side)
     if not (paired.log_ratios and paired.new and paired.new.value and result.value):
@@ -45,10 +52,11 @@ def _ratio(score: Score, result: Result, side: int) -> float | None:
     if (factor := conversion(paired.new.unit, result.unit)) is None:
         return None
     if len(paired.log_ratios) < 2 or result.statistic not in ("", "median"):
-        return factor * paired.new.value / result.value
+        return _Ratio(factor * paired.new.value / result.value)
     from steadybench.stats.paired import estimate  # with scipy, which only a reference needs
 
-    return factor * math.exp(estimate(paired.log_ratios, 0.0).mean)
+    found = estimate(paired.log_ratios, 0.0)
+    return _Ratio(factor * math.exp(found.mean), found.error)
 
 
 def _why_not(score: Score, side: int) -> str:

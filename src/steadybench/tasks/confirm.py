@@ -24,6 +24,9 @@ from steadybench.tasks.compare import Rules, against, concluded
 _SPARE_SHARE, _SPARE_SECONDS = 0.2, 5.0
 # Launches of one hour agree better than those of different nights, so more would tell nothing new.
 _MOST_ROUNDS, _MOST_ROUNDS_IN_BUDGET = 3, 9
+# Of two middle measurements, the further from the first must accuse and the nearer must clear. So
+# more looks make no more of either error.
+_NEARER, _FURTHER = 0, -1
 
 
 def judged_and_confirmed(
@@ -80,19 +83,23 @@ def _plan_of(suspects: set[Key], run: Run, plan: Plan) -> Plan:
 def _confirmed(
     baseline: Baseline, first: Comparison, later: dict[Key, list[Result]], rules: Rules
 ) -> Comparison:
-    # Among all the first results, so that the second look allows for as many benchmarks.
-    run = first.run
-    results = tuple(_middle(r, later[r.key]) if r.key in later else r for r in run.results)
-    again = against(baseline, structs.replace(run, results=results), rules)
-    again = structs.replace(again, rows=tuple(row for row in again.rows if row.key in later))
-    return confirmed(first, again, {key: len(results) for key, results in later.items()})
+    def judged(keys: set[Key], end: int) -> tuple[Row, ...]:
+        # Among all the first results, so that the second look allows for as many benchmarks.
+        run = first.run
+        results = (_middle(r, later[r.key])[end] if r.key in keys else r for r in run.results)
+        rows = against(baseline, structs.replace(run, results=tuple(results)), rules).rows
+        return tuple(row for row in rows if row.key in keys)
+
+    several = {key for key, results in later.items() if len(results) > 1}
+    again = structs.replace(first, rows=judged(set(later), _FURTHER))
+    return confirmed(first, again, judged(several, _NEARER) if several else ())
 
 
-def _middle(first: Result, later: list[Result]) -> Result:
-    """Their median. Of two, that further from the first, so that more looks make no more alarms."""
+def _middle(first: Result, later: list[Result]) -> list[Result]:
+    """The one or two in the middle, the nearer to the first in front."""
     usable = [r for r in later if r.value is not None and conversion(r.unit, first.unit)]
     if len(usable) < len(later):
-        return next(result for result in later if result not in usable)
+        return [result for result in later if result not in usable][:1]
 
     def level(result: Result) -> float:
         reference = reference_of(result)
@@ -103,14 +110,14 @@ def _middle(first: Result, later: list[Result]) -> Result:
 
     ordered = sorted(later, key=level)
     middle = ordered[(len(later) - 1) // 2 : len(later) // 2 + 1]
-    return max(middle, key=lambda result: abs(level(result) - level(first)))
+    return sorted(middle, key=lambda result: abs(level(result) - level(first)))
 
 
 def _merged(first: Result, later: list[Result], rows: list[Row]) -> Result:
     """With the samples of all. A first value that did not repeat must not enter history."""
     if not later or first.value is None:
         return first
-    second = _middle(first, later)
+    second = _middle(first, later)[_FURTHER]
     factor = conversion(second.unit, first.unit)
     if second.value is None or factor is None:
         note = Judging.NO_SECOND_VALUE(why=second.reason or second.unit)
@@ -131,6 +138,7 @@ def _merged(first: Result, later: list[Result], rows: list[Row]) -> Result:
         value=second.value * factor,
         mean=second.mean and second.mean * factor,
         reference_value=second.reference_value and second.reference_value * factor,
+        reference_error=second.reference_error,
         reference_scale=second.reference_scale,
         reference_line=second.reference_line,
         settled=second.settled,
