@@ -119,3 +119,13 @@ def test_a_pin_by_commit_is_bridged_when_its_branch_moves(cli):
         found.append(cli("run", "--reference", "pinned", "--format", "json").json)
     assert [round(one["results"][0]["reference_value"]) for one in found] == [20, 20, 10, 10]
     assert [one["rows"][0]["change"] for one in found[1:]] == pytest.approx([0, 0, 0], abs=1e-9)
+
+
+def test_quick_pairs_go_on_while_they_disagree_and_their_error_is_stored(cli):
+    script = 'echo >> launches; echo "time: $((100 + $(wc -l < launches) % 5 * {swing})) ms"'
+    variants = "[variant.pinned]\nvars = { swing = 0 }\n[variant.head]\nvars = { swing = 30 }"
+    configure(shell("a", script), more=variants)
+    flags = "--reference", "pinned", "--variant", "head", "--format", "json"
+    [result] = cli("run", *flags).json["results"]
+    assert (len(result["samples"]) > 20, result["settled"]) == (True, False)
+    assert 0.02 < result["reference_error"] < 0.07

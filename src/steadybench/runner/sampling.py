@@ -16,6 +16,7 @@ from steadybench.runner.settings import Settings
 RETAKES = 2
 # Beside a reference, pairs go on until their ratio's error is this share of the threshold.
 _PAIRS, _ERROR_SHARE = range(5, 21), 0.2
+_QUICK_PAIRS, _QUICK_SECONDS = 100, 8.0  # quick pairs may be more, within these seconds
 _MOST_WITH_BUDGET = 1000  # launches
 _TAIL_SECONDS = 10.0  # that a percentile of launches may take beyond the usual number of them
 
@@ -37,6 +38,8 @@ class Sampler:
         self._most = max(self._settings.most_launches, _PAIRS[-1] * paired)
         if math.isfinite(share) and not self._settings.max_launches:
             self._most = max(self._most, _MOST_WITH_BUDGET)
+        is_open = paired and not self._settings.max_launches
+        self._quick_end = time.monotonic() + _QUICK_SECONDS * is_open
 
     def run(self, health: Health) -> Iterator[tuple[Benchmark, list[tuple[Score, bool]]]]:
         """Each benchmark as soon as it is through, with its scores and whether each is settled."""
@@ -71,7 +74,8 @@ class Sampler:
         if tally.lacks_launches and tally.seconds < _TAIL_SECONDS:
             return launches < (self._settings.max_launches or math.inf)
         tries = lineup.rounds - score.retakes - lineup.idle_rounds
-        return max(launches, tries) < self._most and not self._is_settled(score)
+        most = max(self._most, _QUICK_PAIRS * (time.monotonic() < self._quick_end))
+        return max(launches, tries) < most and not self._is_settled(score)
 
     def _references(self, score: Score) -> list[int]:
         return [side for side in score.tallies if side != BASE and not score.is_stopped(side)]
