@@ -39,6 +39,8 @@ def real_runs(history: Path = REAL_HISTORY) -> list[Run]:
     with tempfile.TemporaryDirectory() as scratch:
         store = Store(unpacked(history, Path(scratch)))
         runs = [run for name in store.names() for run in store.runs(name)]
+    if not runs:
+        raise SystemExit(f"{history} holds no runs; name a results folder with --history")
     return sorted(runs, key=lambda run: run.date)
 
 
