@@ -50,7 +50,8 @@ def test_a_budget_allows_more_rounds_but_not_endless_ones():
     assert settled(120, erratic)[0].verdict == "inconclusive"
 
 
-def test_one_measurement_at_the_level_does_not_outvote_two_that_are_off():
+@pytest.mark.parametrize("odd", [100, 130])
+def test_one_odd_measurement_neither_clears_nor_accuses(odd):
     noisy = [run(result("a", 100 + 3 * (day % 3 - 1)), day=day) for day in range(10)]
-    row, kept, rounds = settled(108, [107, 100, 107], history=noisy)
+    row, kept, rounds = settled(108, [107, odd, 107], history=noisy)
     assert (row.verdict, kept.value, rounds) == ("inconclusive", 108, 3)

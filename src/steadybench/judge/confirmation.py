@@ -17,8 +17,8 @@ SUSPECT = ("regressed", "improved", "inconclusive")
 def confirmed(first: Comparison, again: Comparison, majority: Iterable[Row] = ()) -> Comparison:
     """`first`, with each suspect settled by what `again` judged: a later measurement.
 
-    Of several, that is the middle one. `majority` then judges the nearest to `first` that it takes
-    to make up more than half of them, and the row is cleared only if that is unchanged too.
+    Of several, that is a middle one. `majority` judges the other middle one, or the same if their
+    number is odd. Both must agree, to flag a row and to clear it.
     """
     second, most = ({(r.baseline, r.key): r for r in rows} for rows in (again.rows, majority))
     rows = (
@@ -43,11 +43,10 @@ def _settled(first: Row, second: Row | None, majority: Row | None) -> Row:
         return _noted(first, first.verdict, Judging.NO_SECOND_VALUE(why=why))
     is_clear = second.verdict == (majority or second).verdict == "unchanged"
     if _says(first, Doubt.MEAN, Judging.MEAN_REGRESSED):
-        return _cleared(first, second) if is_clear else _settled_by_verdict(first, second)
-    # With a reference, the second value as it would have been on the machine of the first.
-    value = second.new * (1 + (first.machine_change or 0)) / (1 + (second.machine_change or 0))
+        return _cleared(first, second) if is_clear else _settled_by_verdict(first, second, majority)
     sign = math.copysign(1, first.new - first.base)
-    moved, again = (sign * (one - first.base) for one in (first.new, value))
+    moved = sign * (first.new - first.base)
+    again = min(sign * (_as_for(first, row) - first.base) for row in (second, majority or second))
     bar, said = _bar(first, moved), _said(second)
     # One wild second value must not make a change of a first that had hardly moved.
     together = (moved + again) / 2 >= bar > 0 and moved >= bar / 2
@@ -66,9 +65,16 @@ def _settled(first: Row, second: Row | None, majority: Row | None) -> Row:
     return _unsure(first, Judging.UNSURE_AGAIN, said)
 
 
-def _settled_by_verdict(first: Row, second: Row) -> Row:
+def _as_for(first: Row, later: Row) -> float:
+    """With a reference, a later value as it would have been on the machine of the first."""
+    return (
+        (later.new or 0.0) * (1 + (first.machine_change or 0)) / (1 + (later.machine_change or 0))
+    )
+
+
+def _settled_by_verdict(first: Row, second: Row, majority: Row | None) -> Row:
     """For a row that is suspected for its mean."""
-    if first.verdict == second.verdict == "regressed":
+    if first.verdict == second.verdict == (majority or second).verdict == "regressed":
         return _noted(first, "regressed", Judging.MEASURED_AGAIN(values="the same"))
     return _unsure(first, Judging.UNSURE_AGAIN, _said(second))
 

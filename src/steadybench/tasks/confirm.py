@@ -24,9 +24,7 @@ from steadybench.tasks.compare import Rules, against, concluded
 _SPARE_SHARE, _SPARE_SECONDS = 0.2, 5.0
 # Launches of one hour agree better than those of different nights, so more would tell nothing new.
 _MOST_ROUNDS, _MOST_ROUNDS_IN_BUDGET = 3, 9
-# Of two middle measurements, the further from the first must accuse and the nearer must clear. So
-# more looks make no more of either error.
-_NEARER, _FURTHER = 0, -1
+_NEARER, _FURTHER = 0, -1  # of two middle measurements, from the first
 
 
 def judged_and_confirmed(
