@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from steadybench.cli import options
-from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.store.baseline import WINDOW
+from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
 from steadybench.tasks.compare import Rules
 
 _UPSTREAM_WINDOW = 10

@@ -13,7 +13,7 @@ from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 from steadybench.model.metrics import MAX_RSS, named
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 
 
 def chosen_readings(

@@ -11,7 +11,7 @@ from steadybench.formats.reading import Reading
 from steadybench.model import metrics, units
 from steadybench.model.benchmark import Benchmark, Info, Interpretation
 from steadybench.model.errors import FormatError
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 from steadybench.model.result import Result, result_of
 
 _FIELD = re.compile(r"\{([\w-]+)\}")

@@ -12,7 +12,7 @@ from msgspec import Struct
 from steadybench.formats.upstream_errata import corrected
 from steadybench.model.benchmark import Info
 from steadybench.model.errors import FormatError
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 from steadybench.model.result import UNKNOWN_SUITE, Result
 from steadybench.model.run import Commit, Run
 from steadybench.model.units import cannot_be

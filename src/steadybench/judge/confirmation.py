@@ -7,7 +7,8 @@ from msgspec import structs
 
 from steadybench.judge.wording import direction, without_doubt
 from steadybench.model.comparison import Comparison, Row, Verdict
-from steadybench.model.notes import Doubt, Judging, Note
+from steadybench.model.notes.judging import Doubt, Judging
+from steadybench.model.notes.kind import NoteKind
 from steadybench.model.units import format_value
 from steadybench.stats.noise import ROUNDING
 
@@ -92,15 +93,15 @@ def _cleared(first: Row, second: Row) -> Row:
     return _noted(cleared, "unchanged", Judging.DID_NOT_REPEAT(value=_said(first)))
 
 
-def _unsure(first: Row, kind: Note, said: str) -> Row:
+def _unsure(first: Row, kind: NoteKind, said: str) -> Row:
     """Advice is given once."""
     if kind is Judging.UNSURE_AGAIN and first.verdict == "inconclusive":
         kind = Judging.MEASURED_AGAIN
     return _noted(first, "inconclusive", kind(values=said))
 
 
-def _says(row: Row, *kinds: Note) -> bool:
-    return any(kind.says(note) for kind in kinds for note in row.notes)
+def _says(row: Row, *kinds: NoteKind) -> bool:
+    return any(kind.is_kind_of(note) for kind in kinds for note in row.notes)
 
 
 def _said(row: Row) -> str:

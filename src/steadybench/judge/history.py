@@ -27,7 +27,7 @@ from steadybench.judge.wording import (
 )
 from steadybench.model.change import Acceptance
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison, Row, Verdict
-from steadybench.model.notes import Doubt, Judging
+from steadybench.model.notes.judging import Doubt, Judging
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.model.text import counted

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import Struct, structs
 
-from steadybench.model.notes import Judging
+from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.stats.table import Floats, quartiles
@@ -93,7 +93,7 @@ class Ledger(Struct, dict=True):
 
     def _place(self, result: Result) -> int:
         """Results cannot be hashed, so the latest few with the same key are tried."""
-        notes = tuple(filter(Judging.REPEATED.says, result.notes))
+        notes = tuple(filter(Judging.REPEATED.is_kind_of, result.notes))
         fields, places = (_SHARED(result), notes), self._places.setdefault(result.key, [])
         for other, at in reversed(places[-_TRIED:]):
             if other == fields:

@@ -4,7 +4,7 @@ from msgspec import structs
 
 from steadybench.judge.wording import notes_of, row_for, without_doubt
 from steadybench.model.comparison import Row
-from steadybench.model.notes import Judging
+from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.model.units import format_value

@@ -13,7 +13,7 @@ from steadybench.judge.series import Series
 from steadybench.judge.shifts import Level, shifts
 from steadybench.judge.wording import change_of, without_doubt
 from steadybench.model.comparison import Row
-from steadybench.model.notes import Doubt, Judging
+from steadybench.model.notes.judging import Doubt, Judging
 from steadybench.model.result import Key, Result
 from steadybench.stats.noise import ENOUGH_RUNS
 from steadybench.stats.segments import END_RUNS, middle

@@ -11,7 +11,7 @@ from steadybench.judge.series import threshold_of
 from steadybench.judge.wording import as_change, change_of, direction, notes_of, row_for, ruled_out
 from steadybench.model import metrics
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Row, Verdict
-from steadybench.model.notes import Pairing
+from steadybench.model.notes.judging import PairJudging
 from steadybench.model.paired import Paired
 from steadybench.model.result import Result
 from steadybench.model.text import counted
@@ -117,8 +117,8 @@ def _side_notes(paired: Paired) -> list[str]:
     failed = [side for side, result in sides.items() if result and result.status == "failed"]
     return [
         *new,
-        *(Pairing.BASE_SIDE(note=note) for note in base if note not in new),
-        *(Pairing.FAILED_ON(side=side) for side in failed if len(failed) == 1 and paired.base),
+        *(PairJudging.BASE_SIDE(note=note) for note in base if note not in new),
+        *(PairJudging.FAILED_ON(side=side) for side in failed if len(failed) == 1 and paired.base),
         *paired.notes,
     ]
 
@@ -140,7 +140,7 @@ def _judge_sides(paired: Paired, rule: PairRule, baseline: str, *, last: bool = 
         return row_for(new, baseline, "new")
     factor, differences = conversion(base.unit, new.unit), differences_of(paired)
     if factor is None or differences is None:
-        note = Pairing.NO_CONVERSION(old=base.unit or "no unit", new=new.unit or "no unit")
+        note = PairJudging.NO_CONVERSION(old=base.unit or "no unit", new=new.unit or "no unit")
         return row_for(
             new, baseline, "incomparable", base=base.value, base_unit=base.unit, notes=(note,)
         )
@@ -156,7 +156,7 @@ def _judge_values(
     row: Row, new: Result, differences: Differences, rule: PairRule, rate: float
 ) -> Row:
     base, pairs, (values, divisor) = row.base or 0.0, row.pairs or 0, differences
-    too_few = Pairing.TOO_FEW(pairs=counted(pairs, "pair"), least=FEWEST_PAIRS)
+    too_few = PairJudging.TOO_FEW(pairs=counted(pairs, "pair"), least=FEWEST_PAIRS)
     if pairs < 2:
         return structs.replace(row, change=change_of(base, new.value or 0.0), notes=(too_few,))
     threshold = threshold_of(new, rule.threshold)
@@ -177,7 +177,7 @@ def _judge_values(
     notes = []
     if apart:
         off = as_change(metrics.median(apart), divisor, base or 1.0)
-        notes.append(Pairing.SPLIT(count=len(apart), pairs=len(values), change=off))
+        notes.append(PairJudging.SPLIT(count=len(apart), pairs=len(values), change=off))
     if matters and abs(found.mean) > found.reach(rate):
         verdict = direction(found.mean > 0, new.lower_is_better)
         return structs.replace(row, verdict=verdict, notes=tuple(notes) if len(apart) > 1 else ())
@@ -212,7 +212,7 @@ def _judge_means(row: Row, paired: Paired, threshold: float, rate: float) -> Row
         return row
     is_sure = abs(found.mean) > found.reach(_MEAN_SHARE * rate)
     change = as_change(found.mean, 0, 1)
-    note = Pairing.MEAN_MOVED(change=change)
+    note = PairJudging.MEAN_MOVED(change=change)
     worse = 1 if row.lower_is_better else -1
     if min(worse * found.mean, worse * (found.mean + math.log1p(row.change))) < least:
         return structs.replace(row, notes=(*row.notes, note)) if is_sure else row
@@ -220,7 +220,7 @@ def _judge_means(row: Row, paired: Paired, threshold: float, rate: float) -> Row
         kept = row.notes if row.verdict == "regressed" else ()
         return structs.replace(row, verdict="regressed", notes=(*kept, note))
     return structs.replace(
-        row, verdict="inconclusive", notes=(*row.notes, Pairing.MEAN_UNSURE(change=change))
+        row, verdict="inconclusive", notes=(*row.notes, PairJudging.MEAN_UNSURE(change=change))
     )
 
 
@@ -235,7 +235,7 @@ def _doubting_stalls(row: Row, paired: Paired, threshold: float) -> Row:
     moved = metrics.mean(shifts)
     if moved * (1 if row.lower_is_better else -1) < least:
         return row
-    note = Pairing.MEAN_UNSURE(change=as_change(moved, 0, 1))
+    note = PairJudging.MEAN_UNSURE(change=as_change(moved, 0, 1))
     return structs.replace(row, verdict="inconclusive", notes=(*row.notes, note))
 
 
@@ -246,5 +246,5 @@ def _mean_over_median(samples: Sequence[float]) -> float:
 
 
 def _undecided(pairs: int, new: Result, rule: PairRule) -> str:
-    kind = Pairing.NEEDS_TIME if pairs < rule.max_pairs else Pairing.NEEDS_PAIRS
+    kind = PairJudging.NEEDS_TIME if pairs < rule.max_pairs else PairJudging.NEEDS_PAIRS
     return kind(pairs=pairs, more=max(3 * pairs, metrics.samples_needed(new.statistic)))

@@ -10,7 +10,7 @@ import numpy as np
 from steadybench.judge.baseline import Past
 from steadybench.judge.series import threshold_of
 from steadybench.model.errors import InputError
-from steadybench.model.notes import Judging
+from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Result
 from steadybench.stats.noise import ENOUGH_RUNS
 from steadybench.stats.shift import Histories, shifts_of
@@ -93,7 +93,9 @@ def _histories(
         scatter=np.array([_scatter(result) for result in results]),
         usual_scatter=quantile(table_of(scatters), _USUAL_SHARE),
         threshold=np.array([threshold_of(result, threshold) for result in results]),
-        repeated=np.array([any(map(Judging.REPEATED.says, result.notes)) for result in results]),
+        repeated=np.array(
+            [any(map(Judging.REPEATED.is_kind_of, result.notes)) for result in results]
+        ),
         level=None if level == "auto" else np.array([_LEVELS[level](p.values) for p in pasts]),
     )
 

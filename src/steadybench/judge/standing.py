@@ -8,7 +8,7 @@ from steadybench.judge.baseline import Latitude
 from steadybench.judge.wording import change_of, run_words, without_doubt
 from steadybench.model.change import Change, Changes
 from steadybench.model.comparison import OpenSince, Row
-from steadybench.model.notes import Doubt, Judging
+from steadybench.model.notes.judging import Doubt, Judging
 from steadybench.model.ranking import size_of
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
@@ -95,7 +95,7 @@ def _repeats(row: Row, change: Change, new: Run) -> bool:
         return False
     if _begins_at(change, new):
         return False
-    if change.unconfirmed and any(map(Doubt.REVISITED.says, row.notes)):
+    if change.unconfirmed and any(map(Doubt.REVISITED.is_kind_of, row.notes)):
         return True
     commit = new.commit
     return bool(
@@ -106,7 +106,7 @@ def _repeats(row: Row, change: Change, new: Run) -> bool:
 
 
 def _against_old_level(row: Row, change: Change, result: Result) -> Row:
-    said = (note for note in without_doubt(row.notes) if not Judging.UNSTEADY.says(note))
+    said = (note for note in without_doubt(row.notes) if not Judging.UNSTEADY.is_kind_of(note))
     note = Judging.STILL_REGRESSED(run=run_words(change.after.date, change.after.commit))
     row = structs.replace(row, verdict="regressed", notes=(note, *said))
     if change.of_mean:

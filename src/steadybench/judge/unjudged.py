@@ -10,7 +10,7 @@ from steadybench.judge.causes import device_difference, launch_differences
 from steadybench.judge.identity import arguments, other_settings, same_device
 from steadybench.judge.wording import notes_of, row_for
 from steadybench.model.comparison import Row
-from steadybench.model.notes import Judging
+from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion

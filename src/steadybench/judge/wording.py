@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from steadybench.model.comparison import Row, Verdict
-from steadybench.model.notes import Doubt, Judging
+from steadybench.model.notes.judging import Doubt, Judging
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.stats.noise import ROUNDING
@@ -42,7 +42,7 @@ def notes_of(result: Result) -> tuple[str, ...]:
 
 def without_doubt(notes: Iterable[str]) -> tuple[str, ...]:
     """The notes that still hold once an inconclusive row is settled."""
-    return tuple(note for note in notes if not any(doubt.says(note) for doubt in Doubt))
+    return tuple(note for note in notes if not any(doubt.is_kind_of(note) for doubt in Doubt))
 
 
 def run_words(date: datetime, commit: str | None) -> str:

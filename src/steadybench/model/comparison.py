@@ -17,6 +17,7 @@ Verdict = Literal[
     "improved",
     "unchanged",
     "inconclusive",
+    "noisy",
     "failed",
     "skipped",
     "missing",
@@ -24,7 +25,7 @@ Verdict = Literal[
     "incomparable",
 ]
 Method = Literal["lockstep", "sliced", "alternate"]
-_JUDGED = ("regressed", "improved", "unchanged", "inconclusive")
+JUDGED = ("regressed", "improved", "unchanged", "inconclusive", "noisy")
 
 
 class OpenSince(Struct, frozen=True):
@@ -57,6 +58,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sweep: str = ""
     open_since: OpenSince | None = None
     open_change: float | None = None  # the open regression's size: the level now over that before
+    open_steps: int = 0  # how many open changes make up `open_change`; `open_since` is the first
     open_event: str = ""  # the id under which `changes` lists it
     open_on_baseline: bool = False  # it is the baseline's regression, and no fault of this run
     machine_change: float | None = None  # how far the reference itself moved
@@ -107,7 +109,7 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def judged_nothing(self) -> bool:
-        return not any(row.verdict in _JUDGED for row in self.rows)
+        return not any(row.verdict in JUDGED for row in self.rows)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -8,6 +8,7 @@ from steadybench.model.errors import ExitCode, InputError, nearest
 _CONDITIONS = {
     "regression": ("regressed", ExitCode.REGRESSION),
     "inconclusive": ("inconclusive", ExitCode.REGRESSION),
+    "noisy": ("noisy", ExitCode.REGRESSION),
     "open": ("open", ExitCode.REGRESSION),
     "incomparable": ("incomparable", ExitCode.REGRESSION),
     "failure": ("failed", ExitCode.FAILURE),

@@ -38,6 +38,7 @@ class Standing(Struct, frozen=True, kw_only=True):
     measured: int
     judged: int  # how many of the measured had a history to be compared with
     inconclusive: int = 0
+    noisy: int = 0
     gone: int = 0  # benchmarks that went missing in the few runs before, and have not come back
     regressed: tuple[Row, ...] = ()  # new in the last run
     improved: tuple[Row, ...] = ()

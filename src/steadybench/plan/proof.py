@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from steadybench.machine.sycl import DeviceListing, SyclDevice, driver_at_least
 from steadybench.model.benchmark import BUILTIN_SUITE, Benchmark, Launch, Proof
-from steadybench.model.notes import Planning
+from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.plan.context import Context
 from steadybench.plan.inspection import Linkage, Sighting

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import structs
 
 from steadybench.model.errors import InputError
-from steadybench.model.notes import Referring
+from steadybench.model.notes.planning import Referring
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.reference import Link, Pin, Reference
 from steadybench.model.result import Key

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from steadybench.model.comparison import Comparison, Row
-from steadybench.model.notes import Judging, Note, Pairing
+from steadybench.model.notes.judging import Judging
+from steadybench.model.notes.kind import NoteKind
+from steadybench.model.notes.measuring import Pairing
 from steadybench.model.ranking import open_ones
 from steadybench.model.result import Key, Result
 from steadybench.model.sweeps import sweeps_in
@@ -124,7 +126,7 @@ class Digest:
 
     def legend(self) -> list[str]:
         lines = [
-            f"Note {self._numbers[note]} ({count} rows): {note}"
+            f"NoteKind {self._numbers[note]} ({count} rows): {note}"
             if note in self._numbers
             else f"{self._everywhere}: {note}"
             for note, count in self._uses.items()
@@ -134,7 +136,9 @@ class Digest:
             lines.append(_REFERENCE_LEGEND)
         if any(row.machine_change is not None for row in self.comparison.rows):
             lines.append(_MACHINE_LEGEND)
-        if any(map(Pairing.MEMORY.says, (n for row in self.comparison.rows for n in row.notes))):
+        if any(
+            map(Pairing.MEMORY.is_kind_of, (n for row in self.comparison.rows for n in row.notes))
+        ):
             lines.append("Memory is the peak of a launch. --metric max_rss would judge it.")
         if count := sum(result.status == "ok" and not result.settled for result in results):
             lines.append(f"Unsettled ({count}): the launches still disagreed when measuring ended.")
@@ -148,10 +152,10 @@ class Digest:
     def _notes(self, entry: Row | Result) -> Iterable[str]:
         result = self.result(entry)
         notes = (*entry.notes, *(result.notes if result else ()))
-        marked: list[Note] = [Pairing.MEMORY]  # it has a column
+        marked: list[NoteKind] = [Pairing.MEMORY]  # it has a column
         marked += [Judging.UNSETTLED] * bool(result and not result.settled)
-        marked += [Judging.REPEATED] * any(map(Judging.MEASURED_AGAIN.says, notes))
-        return dict.fromkeys(n for n in notes if not any(kind.says(n) for kind in marked))
+        marked += [Judging.REPEATED] * any(map(Judging.MEASURED_AGAIN.is_kind_of, notes))
+        return dict.fromkeys(n for n in notes if not any(kind.is_kind_of(n) for kind in marked))
 
     def _is_coarse(self, row: Row) -> bool:
         poor = max(POOR_RESOLUTION, 2 * self.comparison.threshold)

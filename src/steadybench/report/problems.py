@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from steadybench.model.comparison import Comparison
-from steadybench.model.notes import Pairing
+from steadybench.model.notes.judging import PairJudging
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.text import without_colour
@@ -35,7 +35,7 @@ def _each(comparison: Comparison, status: str) -> Iterator[tuple[Key, str, str]]
     """What befell both of two sides alike is told once."""
     base, several = comparison.base_run, bool(comparison.further_runs)
     sides = [(_side(run, "new", ""), run) for run in comparison.new_runs]
-    sides += [(_side(base, "base", Pairing.BASE_SIDE(note="")), base)] if base else []
+    sides += [(_side(base, "base", PairJudging.BASE_SIDE(note="")), base)] if base else []
     if comparison.of_commands:  # whose names tell the side
         sides = [("", run) for _, run in sides]
     told: dict[Key, str] = {}

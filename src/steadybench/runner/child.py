@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from steadybench.model.notes import Ending
+from steadybench.model.notes.measuring import Ending
 from steadybench.runner import proc
 from steadybench.runner.capture import TAIL_BYTES, Capture, tail_text
 

@@ -16,7 +16,7 @@ from steadybench.formats.registry import format_named
 from steadybench.machine import counters
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import InputError
-from steadybench.model.notes import Measuring
+from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Result, result_of
 from steadybench.model.run import COUNTED_BY
 from steadybench.runner.capture import TAIL_BYTES

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from steadybench.machine.cpus import parse_cpus
 from steadybench.machine.system import text_in
-from steadybench.model.notes import Measuring
+from steadybench.model.notes.measuring import Measuring
 
 # Below this share, or over a shorter time, the kernel's tick counts cannot tell.
 _CROWDED, _LEAST_SECONDS = 0.25, 2.0

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.notes import Ending, Measuring
+from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.runner.meter import BASE, Meter, Round, verdict_in_advance
@@ -44,7 +44,7 @@ class Health:
                 self._witnesses[_family(benchmark)] = witness
             self._trouble = 0
         elif failures:
-            timed_out = Ending.TIMEOUT.says(failures[0].reason)
+            timed_out = Ending.TIMEOUT.is_kind_of(failures[0].reason)
             self._trouble += _WEIGHT_OF_TIMEOUT if timed_out else 1
             if self._trouble >= _PATIENCE and self._witnesses:
                 self._trouble = 0

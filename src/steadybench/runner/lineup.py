@@ -8,7 +8,7 @@ from msgspec import structs
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
-from steadybench.model.notes import Ending, Measuring, Pairing
+from steadybench.model.notes.measuring import Ending, Measuring, Pairing
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
 from steadybench.runner.health import Health
@@ -89,10 +89,10 @@ class Lineup:
         """Whether the method may be to blame, so that the round is taken again without it."""
         if self.slicer and not taken.is_level and (failure or not self.slicer.is_fair(taken)):
             reason = failure.reason if failure else None
-            if Ending.KILLED.says(reason):  # a crash now and then is a finding
+            if Ending.KILLED.is_kind_of(reason):  # a crash now and then is a finding
                 return False
             self.idle_rounds = self.rounds + 1
-            is_fault = reason and not Pairing.NOT_SLICED.says(reason)
+            is_fault = reason and not Pairing.NOT_SLICED.is_kind_of(reason)
             self._stop_slicing(Pairing.FAILED_SLICED(reason=reason) if is_fault else None)
             return True
         if failure and self.pool.crowded:
@@ -118,7 +118,7 @@ class Lineup:
         for taken in self._round(self.sides, self.method, lambda key, side: True, meter):
             stop = next((result for result in taken.flat if result.status != "ok"), None)
             apart = taken.method == "alternate" or len(self.sides) == 1
-            if stop is None or apart or Pairing.SEVERAL.says(stop.reason):
+            if stop is None or apart or Pairing.SEVERAL.is_kind_of(stop.reason):
                 yield taken
             else:
                 reasons[stop.key] = stop.reason or ""

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from steadybench.formats.reading import Reading
 from steadybench.model import metrics
-from steadybench.model.notes import Measuring
+from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Key, result_of
 from steadybench.runner import proc, slices
 from steadybench.runner.meter import BASE, Meter, Round, Wanted, stamped

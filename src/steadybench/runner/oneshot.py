@@ -14,7 +14,7 @@ from steadybench.formats.registry import format_named
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import FormatError
 from steadybench.model.metrics import MAX_RSS
-from steadybench.model.notes import Ending, Measuring
+from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.result import Result, result_of
 from steadybench.runner.child import KEPT_STDOUT
 from steadybench.runner.process import Child, Finished, Launcher, LaunchError

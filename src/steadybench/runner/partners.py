@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import structs
 
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 from steadybench.model.result import Result
 from steadybench.runner.meter import BASE, Round
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from steadybench.model.benchmark import Benchmark, Launch
-from steadybench.model.notes import Ending, Pairing
+from steadybench.model.notes.measuring import Ending, Pairing
 from steadybench.model.result import Key, Result
 from steadybench.runner import oneshot
 from steadybench.runner.process import Child, Finished, Launcher, LaunchError

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from steadybench.model.notes import Referring
+from steadybench.model.notes.planning import Referring
 from steadybench.model.reference import Link, Reference
 from steadybench.model.result import Result
 from steadybench.model.units import conversion

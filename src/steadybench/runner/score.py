@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from msgspec import structs
 
 from steadybench.model.comparison import Method
-from steadybench.model.notes import Measuring
+from steadybench.model.notes.measuring import Measuring
 from steadybench.model.paired import Paired
 from steadybench.model.result import Key, Result
 from steadybench.model.units import conversion

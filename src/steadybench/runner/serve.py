@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from steadybench.model.benchmark import Launch, Parameters
-from steadybench.model.notes import Serving
+from steadybench.model.notes.measuring import Serving
 from steadybench.model.text import without_colour
 from steadybench.model.units import lower_is_better
 from steadybench.runner import proc

@@ -9,7 +9,7 @@ from steadybench.formats.interpret import interpreted
 from steadybench.formats.reading import Reading
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import FormatError
-from steadybench.model.notes import Serving
+from steadybench.model.notes.measuring import Serving
 from steadybench.model.result import Key, Result
 from steadybench.model.selection import selects
 from steadybench.runner.process import Launcher

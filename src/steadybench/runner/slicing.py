@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.metrics import MAX_RSS
-from steadybench.model.notes import Pairing
+from steadybench.model.notes.measuring import Pairing
 from steadybench.model.result import Result
 from steadybench.model.units import conversion
 from steadybench.runner import oneshot, proc

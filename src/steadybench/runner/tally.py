@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from steadybench.model.metrics import median, samples_needed, statistic
-from steadybench.model.notes import Measuring
+from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Result
 from steadybench.model.units import conversion
 from steadybench.runner.settings import DEFAULT_LAUNCHES

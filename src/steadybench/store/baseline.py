@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from steadybench.model.comparison import WINDOW as WINDOW
+from steadybench.model.comparison import WINDOW
 from steadybench.model.run import Run, runs_in_order
 from steadybench.store.entries import Entry, digest
 from steadybench.store.folder import Store

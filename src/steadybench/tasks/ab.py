@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from steadybench.judge.paired import PairRule, judge_pairs
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
 from steadybench.model.errors import InputError
-from steadybench.model.notes import Ending, Pairing
+from steadybench.model.notes.measuring import Ending, Pairing
 from steadybench.model.paired import Paired
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress

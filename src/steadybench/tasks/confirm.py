@@ -9,7 +9,7 @@ from msgspec import structs
 from steadybench.judge.confirmation import SUSPECT, confirmed, may_be_settled
 from steadybench.judge.reference import reference_of
 from steadybench.model.comparison import Comparison, Row
-from steadybench.model.notes import Judging
+from steadybench.model.notes.judging import Judging
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
@@ -130,7 +130,7 @@ def _merged(first: Result, later: list[Result], rows: list[Row]) -> Result:
         return structs.replace(both, notes=(*first.notes, Judging.REPEATED()))
     if any(row.verdict in SUSPECT for row in rows):
         return both
-    why = {note for row in rows for note in row.notes if Judging.DID_NOT_REPEAT.says(note)}
+    why = {note for row in rows for note in row.notes if Judging.DID_NOT_REPEAT.is_kind_of(note)}
     return structs.replace(
         both,
         value=second.value * factor,

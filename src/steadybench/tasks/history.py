@@ -12,7 +12,8 @@ from steadybench.model.status import Night
 from steadybench.model.timeline import Timeline
 from steadybench.store.folder import Store
 from steadybench.store.nightly import nightly_names
-from steadybench.tasks.changes import stored_changes, stored_fit
+from steadybench.tasks.account import stored_fit
+from steadybench.tasks.changes import stored_changes
 
 
 def stored_timelines(

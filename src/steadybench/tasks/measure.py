@@ -12,7 +12,7 @@ from msgspec import structs
 from steadybench.machine.gpu import GpuWatch
 from steadybench.machine.host import platform_facts
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.notes import Ending, Measuring
+from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result, result_of

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
-from steadybench.model.comparison import Comparison
+from steadybench.model.comparison import WINDOW, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
@@ -17,7 +17,7 @@ from steadybench.plan.planning import plans_for
 from steadybench.runner.lock import machine_lock
 from steadybench.runner.sampling import least_rounds
 from steadybench.runner.settings import Settings
-from steadybench.store.baseline import WINDOW, baseline_for
+from steadybench.store.baseline import baseline_for
 from steadybench.store.folder import Store, same_commit
 from steadybench.store.journal import Journal, unfinished_names
 from steadybench.suites.config import Config

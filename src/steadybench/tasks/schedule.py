@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from steadybench.judge.paired import PairRule, is_settled, judge_pairs
-from steadybench.model.notes import Pairing
+from steadybench.model.notes.measuring import Pairing
 from steadybench.model.paired import Paired
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key

@@ -12,7 +12,7 @@ from steadybench.model.benchmark import Benchmark, Interpretation, Launch, Param
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.errors import InputError
 from steadybench.model.metrics import MAX_RSS
-from steadybench.model.notes import Pairing
+from steadybench.model.notes.measuring import Pairing
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import Result

@@ -10,7 +10,7 @@ from steadybench.formats.reading import Output, Reading, attempt, failure, skip
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 
 LABEL = "total time"
 # Each has a second name under --perf-template=csv.

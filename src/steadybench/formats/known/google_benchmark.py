@@ -22,7 +22,7 @@ from steadybench.formats.tables import TableRow, rows_under
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 from steadybench.model.units import conversion
 
 _TIMES = ("real_time", "cpu_time")

@@ -12,7 +12,7 @@ from steadybench.formats.reading import Output, Reading, Record, failure
 from steadybench.formats.tables import rows_under
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 
 _PLACES = ("out-of-place", "in-place")
 _RENAMED = {"bytes": "size", "op": "redop", "cputime": "time", "#wrong": "wrong"}

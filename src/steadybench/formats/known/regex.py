@@ -12,7 +12,7 @@ from steadybench.formats.traits import Format
 from steadybench.model import patterns
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 
 _ROLES = ("value", "unit")
 

@@ -17,7 +17,7 @@ from steadybench.formats.reading import (
 from steadybench.formats.tables import TableRow, rows_under
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
-from steadybench.model.notes import Interpreting
+from steadybench.model.notes.measuring import Interpreting
 
 METRICS = tuple(
     f"{timer}-time-{statistic}"

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from steadybench.git import commits
 from steadybench.model.bisection import Bisection, Step
 from steadybench.model.errors import InputError
-from steadybench.model.notes import Pairing
+from steadybench.model.notes.measuring import Pairing
 from steadybench.model.plan import Plan, Source
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key

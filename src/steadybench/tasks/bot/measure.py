@@ -12,7 +12,7 @@ from steadybench.github.order import Order
 from steadybench.github.workflow_run import WorkflowRun
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError, nearest
-from steadybench.model.notes import Bot
+from steadybench.model.notes.planning import Bot
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.text import printable

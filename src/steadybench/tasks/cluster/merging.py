@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from steadybench.model.comparison import Comparison
+from steadybench.model.comparison import WINDOW, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.run import Run
-from steadybench.store.baseline import WINDOW, baseline_for
+from steadybench.store.baseline import baseline_for
 from steadybench.store.files import read_run
 from steadybench.store.folder import Store
 from steadybench.store.names import check_name

@@ -11,7 +11,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from steadybench.model.errors import InputError
-from steadybench.model.notes import Planning
+from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan
 from steadybench.model.reference import Pin
 from steadybench.model.result import Key, Result

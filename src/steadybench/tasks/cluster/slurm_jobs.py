@@ -17,7 +17,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from msgspec import Struct
 
 from steadybench.model.errors import InputError
-from steadybench.model.notes import Planning
+from steadybench.model.notes.planning import Planning
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted
 from steadybench.tasks.cluster.slurm_queue import GONE, in_words, wait_for

@@ -8,11 +8,10 @@ from pathlib import Path
 from msgspec import structs
 
 from steadybench.judge.history import compare
-from steadybench.model.comparison import Comparison
+from steadybench.model.comparison import WINDOW, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.run import Run, runs_in_order
-from steadybench.store.baseline import WINDOW
 from steadybench.store.entries import upstream_entries
 from steadybench.store.folder import RUNS, UPSTREAM, Store
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from steadybench.model.change import Acceptance
+from steadybench.model.comparison import WINDOW
 from steadybench.model.run import Run
-from steadybench.store.baseline import WINDOW
 from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
 

@@ -15,10 +15,10 @@ from steadybench.dashboard.baselines import likeliest_baseline
 from steadybench.dashboard.files import digest
 from steadybench.judge.changes import find_changes
 from steadybench.model.change import Acceptance, Changes
-from steadybench.model.comparison import Comparison
+from steadybench.model.comparison import WINDOW, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.run import Run, runs_in_order
-from steadybench.store.baseline import NAME_SLACK, WINDOW, Baseline, baseline_for
+from steadybench.store.baseline import NAME_SLACK, Baseline, baseline_for
 from steadybench.store.cache import mark_of
 from steadybench.store.entries import Entry
 from steadybench.store.folder import Store

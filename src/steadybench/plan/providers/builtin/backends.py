@@ -15,7 +15,7 @@ from steadybench.model.benchmark import (
     Proof,
 )
 from steadybench.model.errors import InputError, nearest
-from steadybench.model.notes import Planning
+from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.run import Selection
 from steadybench.model.selection import selects

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from steadybench.formats.upstream_errata import corrected
 from steadybench.model.benchmark import Benchmark, Launch
-from steadybench.model.notes import Planning
+from steadybench.model.notes.planning import Planning
 from steadybench.model.selection import selects
 from steadybench.plan.context import Context
 from steadybench.plan.providers.upstream.asking import listed_cases, respelled, stand_in
