@@ -31,7 +31,7 @@ def confirmed(first: Comparison, again: Comparison, majority: Iterable[Row] = ()
 
 def may_be_settled(row: Row) -> bool:
     """Not where the doubt is about the history, which measuring now cannot change."""
-    lasting = (Doubt.VAGUE, Doubt.REVISITED, Judging.NO_SECOND_VALUE)
+    lasting = (Doubt.NOISY, Doubt.REVISITED, Judging.NO_SECOND_VALUE)
     return row.verdict in SUSPECT and not _says(row, *lasting)
 
 

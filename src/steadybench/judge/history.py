@@ -158,7 +158,7 @@ def _pairs_leave_open(result: Result, change: float, threshold: float) -> bool:
 
 def _doubt(past: Past, found: Shift, name: str) -> str:
     if not (found.suspect or found.revisited):
-        return Doubt.VAGUE()
+        return Doubt.NOISY()
     if is_short(past):
         runs = counted(len(past.values), "earlier run")
         return Doubt.FEW_RUNS(runs=runs, enough=ENOUGH_RUNS, name=name)

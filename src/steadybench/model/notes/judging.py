@@ -10,6 +10,10 @@ class Doubt(NoteKind):
         "{runs} cannot show its noise; "
         "{enough} runs of {name}, or `steadybench ab`, would settle it"
     )
+    NOISY = (
+        "it is too noisy from run to run to rule out a change; "
+        "`steadybench ab`, or runs with --reference, would settle it"
+    )
     NOISE = "unusual, but noise could explain it; another run, or `steadybench ab`, would settle it"
     SPIKES = (
         "unusual, but {name} itself went about as far in {runs}; "
@@ -19,10 +23,6 @@ class Doubt(NoteKind):
     REVISITED = (
         "as in the last runs of {name}, but it has come back from there before; "
         "more runs of {name}, or `steadybench ab`, would settle it"
-    )
-    VAGUE = (
-        "it is too noisy from run to run to rule out a change; "
-        "`steadybench ab`, or runs with --reference, would settle it"
     )
     LOOSE_RATIO = (
         "its pairs with the reference disagree too much to rule out a change; "
