@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from steadybench.report.terminal import Line, Screen
+from steadybench.report.output.terminal import Line, Screen
 
 HEADER = ["verdict", "base", "new", "unit", "change", "interval", "benchmark"]
 

@@ -13,7 +13,7 @@ from steadybench.plan.planning import plans_for
 from steadybench.plan.providers.builtin import backends
 from steadybench.probe.backends import BACKENDS
 from steadybench.probe.cases import cases_of
-from steadybench.report.layers import layer_overheads
+from steadybench.report.comparison.layer_overheads import layer_overheads
 from steadybench.suites.config import Config
 
 FIRST = "SubmitKernel in order not using events"

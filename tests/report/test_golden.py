@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from report_scenes import against_history, history_changes, nightly_run, side_by_side
 
+from steadybench.report.comparison.job_summaries import execution_summary, regression_summary
 from steadybench.report.render import render_changes, render_comparison, render_run
-from steadybench.report.summaries import execution_summary, regression_summary
 
 GOLDEN = Path(__file__).parent / "golden"
 STYLES = {"txt": "text", "md": "markdown", "csv": "csv"}

@@ -2,7 +2,7 @@ import pytest
 from builders import failed, result
 
 from steadybench.model.benchmark import Info
-from steadybench.report.layers import layer_overheads
+from steadybench.report.comparison.layer_overheads import layer_overheads
 
 
 def overheads(*results):

@@ -10,9 +10,10 @@ from report_scenes import Page, against_history, comparison_of, history_changes,
 from steadybench import compare
 from steadybench.model.benchmark import Info
 from steadybench.model.outcome import FailPolicy
-from steadybench.report.groups import geomean, relative_performance
-from steadybench.report.markup import code, prose
-from steadybench.report.render import render_changes, render_comparison, render_table
+from steadybench.report.comparison.markdown_groups import geomean, relative_performance
+from steadybench.report.output.markup import code, prose
+from steadybench.report.output.tables import render_table
+from steadybench.report.render import render_changes, render_comparison
 
 OWN_TAGS = {"p", "strong", "em", "h3", "ul", "li", "code", "pre", "br", "sub", "ins"}
 OWN_TAGS |= {"table", "thead", "tbody", "tr", "th", "td", "details", "summary"}

@@ -15,7 +15,7 @@ from report_scenes import Page, comparison_of, row
 
 from steadybench.model.comparison import Comparison, OpenSince
 from steadybench.model.result import Result
-from steadybench.report import wording
+from steadybench.report.output import formatting
 from steadybench.report.render import render_comparison, render_run
 
 for_readers = pytest.mark.parametrize("style", ["text", "markdown"])
@@ -205,7 +205,7 @@ def test_any_sweep_can_be_drawn(points):
     ],
 )
 def test_a_figure_is_shown_in_a_unit_that_fits(value, unit, shown):
-    assert wording.value(value, unit) == shown
+    assert formatting.value(value, unit) == shown
 
 
 def test_a_row_has_one_unit_and_data_keeps_the_stored_one():

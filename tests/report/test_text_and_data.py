@@ -9,9 +9,10 @@ from builders import failed, result, run
 from msgspec.structs import replace
 from report_scenes import against_history, comparison_of, history_changes, nightly_run, row
 
-from steadybench.report.render import render_changes, render_comparison, render_run, render_table
-from steadybench.report.terminal import Screen
-from steadybench.report.text import comparison_text
+from steadybench.report.comparison.text import comparison_text
+from steadybench.report.output.tables import render_table
+from steadybench.report.output.terminal import Screen
+from steadybench.report.render import render_changes, render_comparison, render_run
 
 STEERING = "a\x1b[2J\x1b]0;title\x07\r\u202eb\x9b"
 

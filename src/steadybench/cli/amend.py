@@ -14,7 +14,7 @@ from steadybench.cli.storage import open_store
 from steadybench.model.amendment import Amendment
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
-from steadybench.report.amendments import render_amendments
+from steadybench.report.history.amendments import render_amendments
 from steadybench.store.folder import Store
 from steadybench.tasks import amend as task
 

@@ -14,7 +14,7 @@ from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import FailPolicy
-from steadybench.report.bisection import render_bisection
+from steadybench.report.tools.bisection import render_bisection
 from steadybench.tasks.bisect.history import bisect_commits, bisect_event
 from steadybench.tasks.experiment import Experiment
 

@@ -12,7 +12,7 @@ from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.sides import Sides
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.outcome import FailPolicy
-from steadybench.report.calibration import render_calibration
+from steadybench.report.tools.calibration import render_calibration
 from steadybench.tasks.calibrate import calibrate
 from steadybench.tasks.experiment import Experiment
 

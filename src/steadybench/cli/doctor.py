@@ -8,7 +8,7 @@ from steadybench.cli.measuring import Subject
 from steadybench.machine.cpus import choose_cpus
 from steadybench.machine.host import machine_id
 from steadybench.model.errors import InputError
-from steadybench.report.doctor import render_findings
+from steadybench.report.tools.doctor import render_findings
 from steadybench.tasks.doctor import examine
 
 

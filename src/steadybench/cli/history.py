@@ -10,7 +10,7 @@ from steadybench.cli.console import Console
 from steadybench.cli.since import Since, start_of
 from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.report.history import render_history
+from steadybench.report.history.series import render_history
 from steadybench.tasks.history import stored_timelines
 
 

@@ -9,7 +9,7 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.since import Since, start_of
 from steadybench.cli.storage import open_store
-from steadybench.report.render import render_table
+from steadybench.report.output.tables import render_table
 from steadybench.store.journal import unfinished, unfinished_names
 from steadybench.tasks.listing import names_listed, runs_listed
 

@@ -13,7 +13,7 @@ from steadybench.cli.sides import Sides
 from steadybench.cli.storage import open_store
 from steadybench.model.errors import ExitCode, InputError
 from steadybench.model.plan import Variant
-from steadybench.report.profile import render_profiles
+from steadybench.report.tools.profile import render_profiles
 from steadybench.stats.paired import FEWEST_PAIRS
 from steadybench.store.names import check_name
 from steadybench.tasks.experiment import Experiment

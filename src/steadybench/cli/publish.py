@@ -9,8 +9,8 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.model.errors import InputError
 from steadybench.model.text import counted, printable
-from steadybench.report.data import strict_json
-from steadybench.report.render import render_table
+from steadybench.report.output.json_csv import strict_json
+from steadybench.report.output.tables import render_table
 from steadybench.store.branch import publish
 from steadybench.store.folder import Store
 

@@ -27,7 +27,7 @@ from steadybench.cli.upstream_flags import (
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import ExitCode, InputError
 from steadybench.model.plan import Plan, Variant
-from steadybench.report.render import render_table
+from steadybench.report.output.tables import render_table
 from steadybench.store.folder import Store
 from steadybench.tasks.cluster.shards import parse_shard
 from steadybench.tasks.compat.run_modes import profiled, replayed, turned_around

@@ -26,7 +26,7 @@ def write_files(
             comparison, "markdown", full=files.output_markdown is MarkdownSize.FULL
         )
     if comparison and files.produce_github_summary:
-        from steadybench.report.summaries import execution_summary
+        from steadybench.report.comparison.job_summaries import execution_summary
 
         texts[Path("github_summary_exe.md")] = execution_summary(comparison.run)
     for path, text in texts.items():

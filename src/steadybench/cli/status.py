@@ -10,7 +10,7 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.storage import folder_flag, open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.report.status import View, render_status
+from steadybench.report.history.status import View, render_status
 from steadybench.tasks.status import stored_status
 
 

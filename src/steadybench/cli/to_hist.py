@@ -13,8 +13,8 @@ from steadybench.cli.times import instant
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.outcome import FailPolicy
 from steadybench.model.units import format_value
+from steadybench.report.comparison.job_summaries import regression_summary
 from steadybench.report.render import render_comparison
-from steadybench.report.summaries import regression_summary
 from steadybench.store.files import write_replacing
 from steadybench.tasks.compat.to_hist import judge_file
 

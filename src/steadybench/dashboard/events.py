@@ -14,7 +14,7 @@ from steadybench.judge.changes import Fit
 from steadybench.judge.events import weight_of
 from steadybench.model.change import Change, Changes, Event
 from steadybench.model.ranking import open_first, size_of
-from steadybench.report import wording
+from steadybench.report.history.changes_wording import change_state
 
 _SPARK_REACH = 20  # points on each side of a change
 # The first screen has this many events of each verdict, with this many changes of each.
@@ -108,6 +108,6 @@ class _Sketcher:
             "weight": weight_of(change),
             "verdict": change.verdict,
             "open": change.open,
-            "state": wording.change_state(change),
+            "state": change_state(change),
             "spark": (values[max(at - _SPARK_REACH, 0) : at], values[at : at + _SPARK_REACH]),
         }

@@ -19,7 +19,7 @@ from steadybench.judge.series import Series, band_of
 from steadybench.model.benchmark import Info
 from steadybench.model.result import Result
 from steadybench.model.run import Run
-from steadybench.report.layers import layer_overheads
+from steadybench.report.comparison.layer_overheads import layer_overheads
 
 # A spread taken from fewer runs than this says little, and is not shown.
 _FEWEST_FOR_NOISE = 5

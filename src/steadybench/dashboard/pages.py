@@ -15,10 +15,10 @@ from steadybench.model.comparison import Comparison, Row
 from steadybench.model.profile import Profile
 from steadybench.model.result import Result
 from steadybench.model.sweeps import with_sweeps_in_order
-from steadybench.report import profile as profile_report
-from steadybench.report import wording
-from steadybench.report.facts import facts
-from steadybench.report.flamegraph import flame_graph
+from steadybench.report.comparison.headline import headline
+from steadybench.report.comparison.run_facts import facts
+from steadybench.report.tools import profile as profile_report
+from steadybench.report.tools.flamegraph import flame_graph
 
 _LONGEST_REASON = 100  # in a chart; the run's page has all of it
 
@@ -133,7 +133,7 @@ def _summary(comparison: Comparison) -> Data:
 
 def _told(comparison: Comparison) -> Data:
     return {
-        "answer": wording.answer(comparison, judging=False),
+        "answer": headline(comparison, judging=False),
         "facts": facts(comparison),
         "platform": list(comparison.run.platform.items()),
         "sweeps": sweeps_data(comparison),

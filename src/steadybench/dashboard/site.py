@@ -15,8 +15,8 @@ from steadybench.dashboard.overview import open_events, standings_data
 from steadybench.dashboard.pages import Listing
 from steadybench.model.status import Status
 from steadybench.model.units import conversion
-from steadybench.report import scales
-from steadybench.report.layers import LAYERS
+from steadybench.report.comparison.layer_overheads import LAYERS
+from steadybench.report.output import display_units
 
 INDEX = "index.html"
 FOLDER = "steadybench-site"  # beside the index; it holds every other file
@@ -120,8 +120,8 @@ def _units(units: Collection[str]) -> Data:
         return [(other, f) for other in sorted(units) if (f := conversion(unit, other))]
 
     return {
-        "plain": (scales.LEAST, scales.MOST),
-        "ladders": [(unit, scales.ladder(unit)) for unit in sorted(units)],
+        "plain": (display_units.LEAST, display_units.MOST),
+        "ladders": [(unit, display_units.ladder(unit)) for unit in sorted(units)],
         "factors": [(unit, factors(unit)) for unit in sorted(units)],
     }
 

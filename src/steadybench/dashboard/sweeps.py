@@ -6,7 +6,7 @@ from steadybench.dashboard.files import Data
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.result import Result
 from steadybench.model.sweeps import number_in, sweeps_in
-from steadybench.report.curves import Curves
+from steadybench.report.comparison.sweep_curves import Curves
 
 
 def sweeps_data(comparison: Comparison) -> list[Data]:

@@ -12,9 +12,10 @@ from steadybench.github.repository import State
 from steadybench.model.comparison import Comparison
 from steadybench.model.outcome import FailPolicy
 from steadybench.model.text import printable
-from steadybench.report import wording
-from steadybench.report.markdown import comparison_markdown
-from steadybench.report.markup import block, code, prose
+from steadybench.report.comparison.headline import headline
+from steadybench.report.comparison.markdown import comparison_markdown
+from steadybench.report.output import formatting
+from steadybench.report.output.markup import block, code, prose
 
 _LONGEST_LOG = 6000
 _FAILURES = {
@@ -43,7 +44,7 @@ def status_of(
     if failure := artifact.failure:
         return CommitStatus("error", _FAILURES[failure.stage], log=failure.message[-_LONGEST_LOG:])
     shown = artifact.comparisons
-    sentence = " ".join(wording.answer(comparison) for comparison in shown)
+    sentence = " ".join(headline(comparison) for comparison in shown)
     if any(map(policy.code, shown)):
         return CommitStatus("failure", sentence, shown)
     judged = not all(comparison.judged_nothing for comparison in shown)
@@ -67,7 +68,7 @@ def summary(status: CommitStatus) -> str:
 
 
 def title(order: Order, status: CommitStatus) -> str:
-    return f"{wording.short_hash(order.commit)}: {summary(status)}"
+    return f"{formatting.short_hash(order.commit)}: {summary(status)}"
 
 
 def answer_text(

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from steadybench.model.change import Change, Changes, Event
 from steadybench.model.text import counted, printable
-from steadybench.report import wording
-from steadybench.report.events import events_markdown
-from steadybench.report.markup import COMMENT_LIMIT, block
+from steadybench.report.history.changes_markdown import events_markdown
+from steadybench.report.output import formatting
+from steadybench.report.output.markup import COMMENT_LIMIT, block
 
 # As history grows, the best place for a step may move by this many runs, and its event's id too.
 _SAME_WITHIN = 2
@@ -90,7 +90,7 @@ def is_filed(event: Event, filed: Iterable[Filed], dates: Sequence[datetime]) ->
 
 def issue_title(event: Event) -> str:
     largest = event.changes[0]
-    size = wording.change(largest.change, largest.before.level, largest.after.level)
+    size = formatting.change(largest.change, largest.before.level, largest.after.level)
     rest = len(event.changes) - 1
     others = f" and {counted(rest, 'other')}" if rest else ""
     label = printable(largest.label).replace("@", "@\u2060")

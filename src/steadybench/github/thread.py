@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from steadybench.github.repository import Repository
-from steadybench.report.markup import COMMENT_LIMIT, fold
+from steadybench.report.output.markup import COMMENT_LIMIT, fold
 
 ANSWER_LIMIT = 48_000  # characters; the rest of a comment is for earlier answers
 _MARKER_ROOM = 400

@@ -18,7 +18,7 @@ from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result, result_of
 from steadybench.model.run import Run
 from steadybench.model.text import counted
-from steadybench.report import wording
+from steadybench.report.output import formatting
 from steadybench.runner.crowding import Crowding
 from steadybench.runner.health import DeviceUnhealthyError, Health
 from steadybench.runner.lineup import lineups_of
@@ -164,7 +164,7 @@ def _summary(results: Sequence[Result]) -> str:
     [result] = results
     if result.value is None:
         return f"{result.status}: {(result.reason or '').partition(chr(10))[0]:.200}"
-    text = wording.value(result.value, result.unit)
+    text = formatting.value(result.value, result.unit)
     if result.reference_value:
         text += f", {result.value / result.reference_value - 1:+.1%} against the reference"
     elif (error := relative_error(result.samples)) is not None:

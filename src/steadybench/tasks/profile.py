@@ -18,7 +18,7 @@ from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.text import counted
 from steadybench.plan.differences import differences_between
-from steadybench.report.flamegraph import flame_graph
+from steadybench.report.tools.flamegraph import flame_graph
 from steadybench.runner.meter import Meter
 from steadybench.runner.perf import Perf, perf_obstacle
 from steadybench.runner.process import Launcher

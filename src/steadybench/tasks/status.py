@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import structs
 
 from steadybench.judge.wording import notes_of, row_for
-from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
+from steadybench.model.comparison import DEFAULT_THRESHOLD, JUDGED, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.metrics import median
 from steadybench.model.narrowing import selected
@@ -15,7 +15,6 @@ from steadybench.model.ranking import largest_first, open_ones, size_of
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
 from steadybench.model.status import Night, Standing, Status
-from steadybench.report.wording import JUDGED
 from steadybench.store.baseline import baseline_for
 from steadybench.store.folder import Store
 from steadybench.store.nightly import nightly_names

@@ -15,7 +15,7 @@ from steadybench.model.result import Key
 from steadybench.model.text import counted
 from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import source_of
-from steadybench.report.bisection import step_line
+from steadybench.report.tools.bisection import step_line
 from steadybench.store import files
 from steadybench.tasks.ab import measure_ab
 from steadybench.tasks.bisect.search import Question, Search

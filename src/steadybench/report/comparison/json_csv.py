@@ -1,0 +1,76 @@
+"""A comparison as a JSON document, or as CSV."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from steadybench.model.comparison import Comparison, Row
+from steadybench.model.run import Run
+from steadybench.model.sweeps import with_sweeps_in_order
+from steadybench.report.comparison.layer_overheads import layer_overheads
+from steadybench.report.output.json_csv import csv_with_optional_columns
+
+_RESULT_COLUMNS = "suite label status value unit lower_is_better settled samples reason notes"
+_ROW_COLUMNS = (
+    "baseline suite label group verdict unit base_unit lower_is_better base new change "
+    "interval_low interval_high resolution pairs method notes"
+)
+_RESULT_EXTRAS = "variant reference_value limit verdict max_rss"
+_ROW_EXTRAS = (
+    "variant open_since_commit open_since_date open_change open_event open_on_baseline "
+    "reference_value machine_change max_rss"
+)
+_OF_RESULTS = ("reference_value", "max_rss")
+
+
+def comparison_document(
+    comparison: Comparison, with_results: bool, every_side: bool
+) -> dict[str, Any]:
+    run, document = comparison.run, comparison.to_json()
+    if with_results:
+        notes = list(dict.fromkeys([*run.notes, *comparison.notes]))
+        document = run.to_json() | (document if comparison.rows else {}) | {"notes": notes}
+        base = [comparison.base_run] if every_side and comparison.base_run else []
+        if every_side or comparison.further_runs:
+            document["results"] = [
+                result.to_json() | {"variant": side.variant}
+                for side in (*base, *comparison.new_runs)
+                for result in side.results
+            ]
+    if cases := layer_overheads(run.results):
+        document["layers"] = [case.to_json() for case in cases]
+    return document
+
+
+def run_csv(run: Run, rows: Iterable[Row] = ()) -> str:
+    """For results without a baseline, of which only those beyond a limit have a verdict."""
+    verdicts = {row.key: row.verdict for row in rows}
+    entries = [
+        msgspec.structs.asdict(result)
+        | {"variant": run.variant, "verdict": verdicts.get(result.key)}
+        for result in with_sweeps_in_order(run.results)
+    ]
+    return csv_with_optional_columns(_RESULT_COLUMNS, _RESULT_EXTRAS, entries)
+
+
+def comparison_csv(comparison: Comparison) -> str:
+    beside = {
+        (run.variant, result.key): {name: getattr(result, name) for name in _OF_RESULTS}
+        for run in comparison.new_runs
+        for result in run.results
+    }
+    entries = [
+        row_entry(row) | beside.get((row.variant or comparison.run.variant, row.key), {})
+        for row in with_sweeps_in_order(comparison.rows)
+    ]
+    return csv_with_optional_columns(_ROW_COLUMNS, _ROW_EXTRAS, entries)
+
+
+def row_entry(row: Row) -> dict[str, Any]:
+    since = row.open_since
+    return (
+        msgspec.structs.asdict(row)
+        | dict(zip(("interval_low", "interval_high"), row.interval or (), strict=False))
+        | {"open_since_commit": since and since.commit, "open_since_date": since and since.date}
+    )

@@ -1,0 +1,169 @@
+"""What the text and Markdown reports share: rows' titles, their marks and notes, and sweeps."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from steadybench.model.comparison import JUDGED, Comparison, Row
+from steadybench.model.notes.judging import Judging
+from steadybench.model.notes.kind import NoteKind
+from steadybench.model.notes.measuring import Pairing
+from steadybench.model.ranking import open_ones
+from steadybench.model.result import Key, Result
+from steadybench.model.sweeps import sweeps_in
+from steadybench.report.comparison.grouping import by_baseline
+from steadybench.report.output import formatting
+
+# An "unchanged" that would have missed a change of this size promises less than readers assume.
+POOR_RESOLUTION = 0.10
+_SHARED_FROM = 3  # rows with the same note, from which it is said once
+_ALWAYS_DRAWN = 3  # of more sweeps than this, only those with news get a plot
+# The verdicts that call for attention, in the order in which they are shown.
+FLAGGED = ("regressed", "inconclusive", "improved", "missing")
+_NEWS = ("regressed", "improved")
+_REFERENCE_LEGEND = "Reference: the value of the pinned build that was measured beside it."
+_MACHINE_LEGEND = (
+    "Machine: how far the reference itself moved. That is the machine's doing: it is no part of "
+    "the change, and blames no commit."
+)
+
+T = TypeVar("T", Row, Result)
+
+
+class Sweep(NamedTuple, Generic[T]):
+    title: str
+    members: list[T]  # in numeric order
+    drawing: list[str]
+    crossovers: list[str]
+    is_minor: bool  # one of many, and without news
+
+
+class Layout:
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+        self.results = {result.key: result for result in comparison.run.results}
+        self.measured = [r for r in comparison.run.results if r.status == "ok"]
+        shown = [row for row in comparison.rows if row.verdict not in ("failed", "skipped")]
+        self.baselines = by_baseline(shown)
+        with_rows = {row.key for row in comparison.rows}
+        self.unjudged = [result for result in self.measured if result.key not in with_rows]
+        once = {
+            (row.key, row.open_on_baseline and row.baseline): row
+            for row in comparison.rows
+            if row.open_since
+        }
+        self.open = open_ones(once.values())
+        self._sides = {
+            run.variant: {result.key: result for result in run.results}
+            for run in comparison.new_runs
+        }
+        keys = {*with_rows, *(key for results in self._sides.values() for key in results)}
+        self._is_one_benchmark = len(keys) == 1
+        self._suites_with = Counter(label for _, label in keys)
+        self._mixed_methods = len({row.method for row in shown} - {None}) > 1
+        entries: Sequence[Row | Result] = [*shown, *self.unjudged]
+        uses = Counter(note for entry in entries for note in self._notes(entry))
+        self._uses = {note: count for note, count in uses.items() if count >= _SHARED_FROM}
+        # A note on every row that has two values needs no mark beside each.
+        compared = [row for row in shown if row.verdict in JUDGED] or entries
+        common = Counter(note for entry in compared for note in self._notes(entry))
+        partial = (n for n, count in self._uses.items() if not common[n] == count == len(compared))
+        self._everywhere = "All rows" if len(compared) == len(entries) else "All compared rows"
+        self._numbers = {note: number for number, note in enumerate(partial, 1)}
+
+    def name(self, key: Key) -> str:
+        """The label, with its suite where another suite has the same label."""
+        suite, label = key
+        return f"{suite}: {label}" if self._suites_with[label] > 1 else label
+
+    def title(self, entry: Row | Result) -> str:
+        """The name, with the side where there are several."""
+        side = entry.variant if isinstance(entry, Row) and self.comparison.further_runs else None
+        if self.comparison.of_commands:
+            return entry.label
+        if side and self._is_one_benchmark:
+            return side
+        return f"{self.name(entry.key)} ({side})" if side else self.name(entry.key)
+
+    def open_title(self, row: Row) -> str:
+        whose = f" (already open on {row.baseline})" if row.open_on_baseline else ""
+        return self.title(row) + whose
+
+    def result(self, entry: Row | Result) -> Result | None:
+        if isinstance(entry, Result):
+            return entry
+        return self._sides.get(entry.variant, self.results).get(entry.key)
+
+    def sweeps(self, entries: Sequence[T]) -> list[Sweep[T]]:
+        found, name = sweeps_in(entries), self.comparison.run.name
+
+        def sweep(title: str, members: list[T]) -> Sweep[T]:
+            from steadybench.report.comparison.sweep_curves import Curves
+
+            curves = Curves(members, "this run" if name in self.baselines else name)
+            crossovers = [sentence for *_, sentence in curves.crossings()]
+            has_news = crossovers or any(isinstance(m, Row) and m.verdict in _NEWS for m in members)
+            is_minor = not has_news and len(found) > _ALWAYS_DRAWN
+            return Sweep(title, members, [] if is_minor else curves.drawing(), crossovers, is_minor)
+
+        return [sweep(title, members) for title, members in found.items()]
+
+    def marks(self, entry: Row | Result) -> list[str]:
+        """Short words for beside a name. `legend` explains them."""
+        result = self.result(entry)
+        marks = ["unsettled"] if result and not result.settled else []
+        if isinstance(entry, Row):
+            if entry.is_open and entry.verdict != "regressed":
+                marks.append("open")
+            if self._is_coarse(entry):
+                marks.append(f"resolution {formatting.percent(entry.resolution, '')}")
+            if self._mixed_methods and entry.method:
+                marks.append(entry.method)
+        return marks + [f"note {n}" for n in map(self._numbers.get, self._notes(entry)) if n]
+
+    def own_notes(self, entry: Row | Result) -> list[str]:
+        return [note for note in self._notes(entry) if note not in self._uses]
+
+    def legend(self) -> list[str]:
+        lines = [
+            f"Note {self._numbers[note]} ({count} rows): {note}"
+            if note in self._numbers
+            else f"{self._everywhere}: {note}"
+            for note, count in self._uses.items()
+        ]
+        results = [result for side in self._sides.values() for result in side.values()]
+        if any(result.reference_value is not None for result in results):
+            lines.append(_REFERENCE_LEGEND)
+        if any(row.machine_change is not None for row in self.comparison.rows):
+            lines.append(_MACHINE_LEGEND)
+        if any(
+            map(Pairing.MEMORY.is_kind_of, (n for row in self.comparison.rows for n in row.notes))
+        ):
+            lines.append("Memory is the peak of a launch. --metric max_rss would judge it.")
+        if count := sum(result.status == "ok" and not result.settled for result in results):
+            lines.append(f"Unsettled ({count}): the launches still disagreed when measuring ended.")
+        if count := sum(map(self._is_coarse, self.comparison.rows)):
+            lines.append(
+                f"Poor resolution ({count}): a change smaller than the one shown "
+                "would not have been flagged."
+            )
+        return lines
+
+    def _notes(self, entry: Row | Result) -> Iterable[str]:
+        result = self.result(entry)
+        notes = (*entry.notes, *(result.notes if result else ()))
+        marked: list[NoteKind] = [Pairing.MEMORY]  # it has a column
+        marked += [Judging.UNSETTLED] * bool(result and not result.settled)
+        marked += [Judging.REPEATED] * any(map(Judging.MEASURED_AGAIN.is_kind_of, notes))
+        return dict.fromkeys(n for n in notes if not any(kind.is_kind_of(n) for kind in marked))
+
+    def _is_coarse(self, row: Row) -> bool:
+        poor = max(POOR_RESOLUTION, 2 * self.comparison.threshold)
+        return row.verdict == "unchanged" and poor < (row.resolution or 0) < math.inf
+
+
+def outside_sweeps(sweeps: Iterable[Sweep[T]], entries: Iterable[T]) -> list[T]:
+    """The entries that no sweep's table has."""
+    swept = {member.key for sweep in sweeps for member in sweep.members}
+    return [entry for entry in entries if entry.key not in swept]

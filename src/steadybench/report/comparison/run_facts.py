@@ -1,0 +1,90 @@
+"""The named lines at the head of a report: run, machine, devices, drivers, method and notes."""
+
+from collections.abc import Mapping
+from shlex import quote
+
+from steadybench.model.comparison import Comparison
+from steadybench.model.hardware import Device
+from steadybench.model.metrics import median
+from steadybench.model.run import Run
+from steadybench.report.comparison.layer_overheads import needs_adapter
+from steadybench.report.output import formatting
+
+Fact = tuple[str, str]
+
+
+def facts(comparison: Comparison) -> list[Fact]:
+    run, base = comparison.run, comparison.base_run
+    found = [("Run", _origin(run)), *_subject(run)]
+    if base and not comparison.of_commands:
+        found.append(("Base", _origin(base)))
+        found += [(f"Base {k.lower()}", v) for k, v in _subject(base) if (k, v) not in found]
+        found += [
+            (f"{side.variant} {k.lower()}", v)
+            for side in comparison.further_runs
+            for k, v in _subject(side)
+            if (k, v) not in _subject(run)
+        ]
+        found += [("Differs", text) for text in comparison.differences]
+    if methods := sorted({row.method for row in comparison.rows if row.method}):
+        found.append(("Method", ", ".join(methods)))
+    if comparison.rows:
+        found.append(("Threshold", f"{comparison.threshold * 100:g}%"))
+    if moves := [row.machine_change for row in comparison.rows if row.machine_change is not None]:
+        found.append(
+            ("Machine", f"the reference moved by {formatting.percent(median(moves))} (median)")
+        )
+    sides = (*comparison.new_runs, *([base] if base else ()))
+    notes = (*(note for side in sides for note in side.notes), *comparison.notes)
+    return found + [("Note", note) for note in dict.fromkeys(notes)]
+
+
+def assignments(env: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={quote(text)}" for name, text in env.items())
+
+
+def _origin(run: Run) -> str:
+    parts = [run.name, formatting.instant(run.date), f"on {run.former_machine or run.machine}"]
+    if run.commit:
+        dirty = " with uncommitted changes" if run.commit.dirty else ""
+        parts.append(f"commit {formatting.short_hash(run.commit.hash)}{dirty}")
+    if run.cpus:
+        parts.append(f"CPU set {_ranges(run.cpus)}")
+    if run.shard:
+        parts.append(f"shard {run.shard.index} of {run.shard.count}")
+    return ", ".join(parts)
+
+
+def _ranges(numbers: tuple[int, ...]) -> str:
+    members = set(numbers)
+    firsts = sorted(n for n in members if n - 1 not in members)
+    lasts = sorted(n for n in members if n + 1 not in members)
+    return ",".join(f"{a}-{b}" if a < b else f"{a}" for a, b in zip(firsts, lasts, strict=True))
+
+
+def _subject(run: Run) -> list[Fact]:
+    found = [("Device", _device(device)) for device in run.devices]
+    if run.driver and not any(device.driver == run.driver for device in run.devices):
+        found.append(("Driver", run.driver))
+    if run.env:
+        found.append(("Variables", assignments(run.env)))
+    return found + _evidence(run)
+
+
+def _device(device: Device) -> str:
+    details = [device.platform, device.driver and f"driver {device.driver}"]
+    return ", ".join([f"{device.backend}: {device.name}", *filter(None, details)])
+
+
+def _evidence(run: Run) -> list[Fact]:
+    """The adapters and libraries that served the run, less the devices, which have own lines."""
+    seen = [run.evidence, *(result.evidence for result in run.results)]
+    pairs = dict.fromkeys(pair for evidence in seen for pair in evidence.items())
+    names = {device.name for device in run.devices} | {d.platform for d in run.devices}
+    by_kind: dict[str, list[str]] = {}
+    for kind, text in pairs:
+        if text not in names:
+            by_kind.setdefault(kind.capitalize(), []).append(text)
+    if not pairs and not run.devices and any(map(needs_adapter, run.results)):
+        return [("Adapter", "unverified")]
+    return [(kind, ", ".join(texts)) for kind, texts in by_kind.items()]

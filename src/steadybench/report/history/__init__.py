@@ -1,0 +1,1 @@
+"""Reports of stored history: `status`, `changes`, `history` and `amend`."""

@@ -1,0 +1,1 @@
+"""What every report is written with: numbers, terminal tables, Markdown, JSON and CSV."""

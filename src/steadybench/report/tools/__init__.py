@@ -1,0 +1,1 @@
+"""Reports of `bisect`, `calibrate`, `doctor` and `profile`."""

@@ -1,0 +1,131 @@
+"""The table of the functions that cost most or, with two sides, slowed most."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from steadybench.model.profile import Function, Profile
+from steadybench.model.text import counted
+from steadybench.model.units import format_value
+from steadybench.report.output import json_csv
+from steadybench.report.output.markup import (
+    COMMENT_LIMIT,
+    Part,
+    Piece,
+    Tier,
+    code,
+    fit,
+    prose,
+    table,
+    table_row,
+)
+from steadybench.report.output.terminal import Line, Screen
+
+ROWS_SHOWN = 10
+_SCALES = {
+    "ns": {1e9: "s", 1e6: "ms", 1e3: "μs"},
+    "cycles": {1e9: "Gcycles", 1e6: "Mcycles", 1e3: "kcycles"},
+}
+_CSV_COLUMNS = "suite label name module caller unit per base new gain interval_low interval_high"
+
+
+def render_profiles(profiles: Sequence[Profile], style: str, results_dir: Path) -> str:
+    match style:
+        case "json":
+            entries = [p.to_json() | {"graph": str(results_dir / p.graph)} for p in profiles]
+            return json_csv.strict_json({"profiles": entries})
+        case "csv":
+            return json_csv.table_csv(_CSV_COLUMNS.split(), _records(profiles))
+        case "markdown":
+            return fit([profile_markdown(profile) for profile in profiles], COMMENT_LIMIT)
+    screen = Screen.of_standard_output()
+    return "\n\n".join("\n".join(profile_text(p, screen, results_dir)) for p in profiles) + "\n"
+
+
+def profile_text(profile: Profile, screen: Screen, results_dir: Path | None = None) -> list[str]:
+    header, rows = function_table(profile)
+    lines = [
+        Line([*numbers, f"{name} ({module})" + (f" ← {caller}" if caller else "")], _colour(f))
+        for f, (name, module, caller, *numbers) in zip(shown(profile), rows, strict=True)
+    ]
+    columns = [*(title.lower() for title in header[3:]), "function (module) ← caller"]
+    graph = results_dir / profile.graph if results_dir else f"{profile.graph} in the results folder"
+    return [
+        *screen.paragraph(f"{profile.label}: {answer(profile)}", "bold"),
+        *screen.paragraph(summary(profile)),
+        *screen.table(columns, lines, ">" * len(header[3:])),
+        *(line for note in profile.notes for line in screen.paragraph(note, "dim")),
+        *(screen.paragraph(f"Flame graph: {graph}") if profile.graph else ()),
+    ]
+
+
+def profile_markdown(profile: Profile) -> Part:
+    header, rows = function_table(profile)
+    cells = ([*(name and code(name[:300]) for name in row[:3]), *row[3:]] for row in rows)
+    pieces = (Piece(table_row(row), Tier.NEWS, "rows of profiles") for row in cells)
+    words = " ".join([answer(profile), summary(profile), *profile.notes])
+    title = f"### Profile of {code(profile.label, in_table=False)}\n\n{prose(words)}\n\n"
+    return table(header, "<<<" + ">" * len(header[3:]), pieces, title)
+
+
+def answer(profile: Profile) -> str:
+    """One sentence. A function is blamed only where its interval is wholly above zero."""
+    if profile.base is None:
+        return "".join(
+            f"{first.name} costs most, {first.new / profile.new:.1%} of the whole."
+            for first in profile.functions[:1]
+        )
+    slower = next((function for function in profile.functions if _colour(function) == "red"), None)
+    if slower is None:
+        return "No function is slower beyond noise."
+    return f"{slower.name} slowed most, by {slower.gain:.1%} of the base's whole cost."
+
+
+def summary(profile: Profile) -> str:
+    what = "CPU time" if profile.unit == "ns" else "CPU cycles"
+    sides = f" ({profile.sides})" if profile.sides else ""
+    whole = cost_text(profile.new, profile)
+    if profile.base is None:
+        return f"{what} per {profile.per}: {whole}{sides}."
+    both = f"{cost_text(profile.base, profile)} → {whole}"
+    return f"{what} per {profile.per}: {both}, from {counted(profile.launches, 'pair')}{sides}."
+
+
+def shown(profile: Profile) -> list[Function]:
+    """The first functions, and after them those that surely lost: their work may have moved."""
+    first, rest = profile.functions[:ROWS_SHOWN], profile.functions[ROWS_SHOWN:]
+    return [*first, *[function for function in rest if _colour(function) == "green"][-3:]]
+
+
+def function_table(profile: Profile) -> tuple[list[str], list[list[str]]]:
+    """A header and rows of plain text. The first three columns are names, the rest numbers."""
+
+    def numbers(function: Function) -> list[str]:
+        new = cost_text(function.new, profile)
+        if profile.base is None:
+            return [f"{function.new / profile.new:.1%}", new]
+        low, high = function.interval or (0.0, 0.0)
+        gain = [f"{function.gain or 0:+z.1%}", f"{low:+z.1%} to {high:+z.1%}"]
+        return [*gain, cost_text(function.base or 0.0, profile), new]
+
+    titles = ["Share", "Cost"] if profile.base is None else ["Slower by", "Interval", "Base", "New"]
+    rows = [[f.name, f.module, f.caller, *numbers(f)] for f in shown(profile)]
+    return ["Function", "Module", "Caller", *titles], rows
+
+
+def cost_text(cost: float, profile: Profile) -> str:
+    """In the one unit that suits the profile's whole cost, so that a column can be scanned."""
+    scales = _SCALES.get(profile.unit, {})
+    scale = next((size for size in scales if size <= profile.new), 1.0)
+    return format_value(round(cost / scale, 3), scales.get(scale, profile.unit))
+
+
+def _colour(function: Function) -> str:
+    low, high = function.interval or (0.0, 0.0)
+    return "red" if low > 0 else "green" if high < 0 else ""
+
+
+def _records(profiles: Sequence[Profile]) -> Iterator[dict[str, object]]:
+    for profile in map(Profile.to_json, profiles):
+        for function in profile["functions"]:
+            ends = zip(("interval_low", "interval_high"), function["interval"] or (), strict=False)
+            yield profile | function | dict(ends)
