@@ -14,17 +14,18 @@ from steadybench.git.command import answer, cache_folder, git
 class Edit(NamedTuple):
     """A file that is changed, new or deleted, or a submodule that is at another commit."""
 
-    original: Path
+    original: Path | None  # None if it is deleted
     place: Path  # from the root of the checkout
     tracked: bool = True
     commit: str | None = None  # a submodule's
+    link: Path | None = None  # a symbolic link's target
 
     @property
     def fingerprint(self) -> tuple[str, object]:
         original, state = self.original, self.commit
-        if original.is_symlink():
-            state = f"link to {original.readlink()}"
-        elif original.is_file():
+        if self.link:
+            state = f"link to {self.link}"
+        elif original and original.is_file():
             with original.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
             state = f"{digest} {os.access(original, os.X_OK)}"
@@ -41,7 +42,12 @@ def edits_in(top: Path, place: Path = Path()) -> Iterator[Edit]:
         path, own = top / record[3:], place / record[3:]
         if any(map(path.is_relative_to, apart)):
             continue
-        if path.is_symlink() or not (path / ".git").exists():
+        # As for git, what lies behind a link is no part of the tree.
+        if _link_above(top, Path(record[3:])) or not os.path.lexists(path):
+            yield Edit(None, own)
+        elif path.is_symlink():
+            yield Edit(path, own, link=_target_of(path, top))
+        elif not (path / ".git").exists():
             yield Edit(path, own, tracked=not record.startswith("??"))
         elif head := answer(path, "rev-parse", "--verify", "--quiet", "HEAD"):
             yield Edit(path, own, commit=head)
@@ -49,20 +55,43 @@ def edits_in(top: Path, place: Path = Path()) -> Iterator[Edit]:
 
 
 def apply(edits: Sequence[Edit], checkout: Path) -> None:
+    """No link in `checkout` is followed, so nothing outside it is written or removed."""
     # All removals first, since a file may have become a folder, or the reverse.
     for edit in edits:
         target = checkout / edit.place
-        if target.is_symlink() or target.is_file():
-            target.unlink()
-        elif not edit.original.is_dir() or edit.original.is_symlink():
+        if _link_above(checkout, edit.place):
+            continue
+        is_folder_now = edit.original is not None and not edit.link and edit.original.is_dir()
+        if not (is_folder_now and target.is_dir() and not target.is_symlink()):
             worktrees.remove(target)
     for edit in edits:
-        target = checkout / edit.place
-        if edit.commit:
-            worktrees.check_out(edit.original, edit.commit, target)
-        elif edit.original.is_symlink() or edit.original.is_file():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.unlink(missing_ok=True)
-            # An untracked file keeps its age, so that `make` does not take a stale program for new.
-            copy = shutil.copy if edit.tracked else shutil.copy2
-            copy(edit.original, target, follow_symlinks=False)
+        if edit.original and (edit.commit or edit.link or edit.original.is_file()):
+            _put(edit, edit.original, checkout)
+
+
+def _put(edit: Edit, original: Path, checkout: Path) -> None:
+    target = checkout / edit.place
+    if link := _link_above(checkout, edit.place):
+        link.unlink()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    worktrees.remove(target)
+    if edit.commit:
+        worktrees.check_out(original, edit.commit, target)
+    elif edit.link:
+        target.symlink_to(edit.link)
+    elif edit.tracked:
+        shutil.copy(original, target)
+    else:  # it keeps its age, so that `make` does not take a stale program for new
+        shutil.copy2(original, target)
+
+
+def _link_above(root: Path, place: Path) -> Path | None:
+    """The outermost of the folders between `root` and `place` that is a symbolic link."""
+    folders = (root / folder for folder in reversed(place.parents[:-1]))
+    return next((folder for folder in folders if folder.is_symlink()), None)
+
+
+def _target_of(link: Path, top: Path) -> Path:
+    """A relative link out of the tree would lead nowhere from a checkout, so it is anchored."""
+    anchored = link.parent / link.readlink()
+    return link.readlink() if Path(os.path.normpath(anchored)).is_relative_to(top) else anchored

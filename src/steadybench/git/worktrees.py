@@ -36,8 +36,11 @@ def check_out(repository: Path, commit: str, path: Path) -> None:
 
 
 def remove(path: Path) -> None:
-    if path.exists():
+    """A file, a folder or a link, but never what a link leads to."""
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink()
 
 
 def top_of(folder: Path) -> Path | None:
@@ -69,9 +72,13 @@ def _submodules(path: Path) -> Iterator[tuple[str, str, str]]:
     for record in filter(None, listing.split("\0")):
         key, _, inner = record.partition("\n")
         name = key.removeprefix("submodule.").removesuffix(".path")
-        entry = (answer(path, "ls-tree", "HEAD", "--", inner) or "").split()
+        facts, _, listed = (answer(path, "ls-tree", "-z", "HEAD", "--", inner) or "").partition(
+            "\t"
+        )
+        entry = facts.split()
         skipped = answer(path, "config", "-f", ".gitmodules", f"submodule.{name}.update") == "none"
-        if entry[:1] == [_SUBMODULE] and not skipped:
+        # Only as the tree spells it: git reads "link/../lib" as "lib", and the system does not.
+        if entry[:1] == [_SUBMODULE] and listed == f"{inner}\0" and not skipped:
             git(path, "submodule", "--quiet", "init", "--", inner)
             yield name, inner, entry[2]
 
