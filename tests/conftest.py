@@ -29,6 +29,7 @@ def _own_folder_and_machine(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("STEADYBENCH_LOCK", str(tmp_path / "machine.lock"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("RUNNER_NAME", "rig")
 
 

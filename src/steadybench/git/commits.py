@@ -94,6 +94,17 @@ def resolve(folder: Path, ref: str) -> str:
     raise InputError(f"{folder} has no commit {ref!r}{nearest(ref, names)}")
 
 
+def is_in_own_history(folder: Path, commit: str) -> bool:
+    """Whether it leads to HEAD, to the branch that HEAD tracks, or to a remote's default branch."""
+    return not git(
+        folder,
+        *("rev-list", "--max-count=1", commit, "--not", "HEAD"),
+        *(answer(folder, "rev-parse", "--verify", "--quiet", "@{upstream}") or "").split(),
+        *git(folder, "for-each-ref", "--format=%(objectname)", "refs/remotes/*/HEAD").split(),
+        "--",
+    )
+
+
 def too_shallow(folder: Path, problem: str) -> InputError:
     return InputError(
         f"{problem}, and that clone is shallow; deepen it with `git fetch --unshallow` or "
@@ -126,12 +137,17 @@ def _not_in_line(folder: Path, good: str, bad: str) -> InputError:
 
 
 def fork_point(folder: Path, one: str, other: str) -> str | None:
-    return answer(folder, "merge-base", one, other)
+    return answer(folder, "merge-base", "--end-of-options", one, other)
 
 
 def parents_of(folder: Path, commit: str) -> list[str]:
-    return git(folder, "rev-parse", f"{commit}^@").split()
+    return _logged(folder, commit, "%P").split()
 
 
 def subject_of(folder: Path, commit: str) -> str:
-    return git(folder, "log", "-1", "--no-show-signature", "--format=%s", commit, "--")
+    return _logged(folder, commit, "%s")
+
+
+def _logged(folder: Path, commit: str, field: str) -> str:
+    flags = ("-1", "--no-show-signature", f"--format={field}", "--end-of-options")
+    return git(folder, "log", *flags, commit, "--")

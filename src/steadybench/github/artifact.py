@@ -133,7 +133,7 @@ def _adopted(run: Run, order: Order, name: str, identity: str) -> Run:
         run,
         # Nothing of it may become a link, a pattern to be run, or a path to be opened.
         results=tuple(map(_adopted_result, run.results)),
-        reference=None,  # a later run would build and launch what a stored pin names
+        reference=None,  # a pull request must not decide how a baseline's ratios are linked
         selection=replace(run.selection, filter=order.command.filter),
         baselines=tuple(dict.fromkeys(name for name in run.baselines if name in meant)),
     )

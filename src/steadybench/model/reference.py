@@ -13,7 +13,7 @@ class Pin(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     name: str
     id: str  # changes whenever the pin is moved
-    variant: dict[str, Any] = {}  # enough to plan it again
+    variant: dict[str, Any] = {}  # only this machine's own record of it is ever planned again
     programs: dict[str, str] = {}  # each program's hash, by its path
 
 

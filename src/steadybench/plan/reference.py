@@ -13,6 +13,7 @@ from steadybench.model.plan import Plan, Variant
 from steadybench.model.reference import Link, Pin, Reference
 from steadybench.model.result import Key
 from steadybench.model.run import Run
+from steadybench.plan import known_pins
 from steadybench.plan.differences import digest_of, program_of
 from steadybench.suites.config import Config
 
@@ -35,6 +36,7 @@ def with_reference(
     """
     pinned = planned(variant)
     pin = _pin_of(variant, config, pinned, plan)
+    known_pins.remember(pin, config.folder)
     earlier = _latest_links(history, {one.key for one in plan.benchmarks}, machine)
     latest, links = earlier.pop(pin.id, (pin, {}))
     references = [Reference(pin=pin, benchmarks=pinned.benchmarks, links=links)]
@@ -44,7 +46,7 @@ def with_reference(
     ]
     for old, links in list(earlier.values())[:_MOST_BRIDGES]:
         try:
-            benchmarks = _planned_again(old, planned, plan).benchmarks
+            benchmarks = _planned_again(old.id, config, planned, plan).benchmarks
         except InputError as error:
             notes.append(Referring.NOT_BRIDGED(why=str(error).partition("\n")[0]))
         else:
@@ -79,7 +81,10 @@ def _replaced(pin: Pin, programs: dict[str, str]) -> Iterator[str]:
     return (path for path, digest in pin.programs.items() if programs.get(path, digest) != digest)
 
 
-def _planned_again(pin: Pin, planned: Planner, subject: Plan) -> Plan:
+def _planned_again(pin_id: str, config: Config, planned: Planner, subject: Plan) -> Plan:
+    """A stored run says only which pin it had. What that launches comes from our own record."""
+    if (pin := known_pins.recall(pin_id, config.folder)) is None:
+        raise InputError("this machine has no record of the one before")
     try:
         variant = msgspec.convert(pin.variant, Variant, dec_hook=lambda kind, text: kind(text))
     except msgspec.ValidationError as error:

@@ -7,7 +7,7 @@ import os
 import shlex
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -77,6 +77,21 @@ def source_of(config: Config, request: Request, ref: str | None) -> tuple[Source
     if name not in sources:
         raise InputError(f"{ref!r} names no source{nearest(name, sources)}")
     return sources[name], rest
+
+
+def require_own_commits(config: Config, request: Request, stored: Iterable[str]) -> None:
+    """Before commits that stored runs name are built.
+
+    Whoever wrote those runs could name a commit of their own, as on the results branch itself.
+    """
+    for named in stored:
+        source, ref = source_of(config, request, named)
+        if not commits.is_in_own_history(source.git, commits.resolve(source.git, ref or "")):
+            raise InputError(
+                f"a stored run names {named!r}, which is neither in the history of what is checked "
+                f"out in {source.git} nor on its remote's default branch; if you trust its code, "
+                "give GOOD and BAD yourself"
+            )
 
 
 def _own_repository(config: Config, request: Request) -> dict[str, Source]:

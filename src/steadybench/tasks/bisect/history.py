@@ -16,6 +16,7 @@ from steadybench.model.progress import Progress
 from steadybench.model.result import Key
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
+from steadybench.plan.sources import require_own_commits
 from steadybench.store.folder import Store, same_commit
 from steadybench.tasks.bisect.measuring import bisect
 from steadybench.tasks.experiment import Experiment
@@ -59,6 +60,7 @@ def bisect_event(
         progress.warn(note)
     if same_commit(good, bad):
         return Bisection(outcome="same", good=good, bad=bad, causes=causes, notes=notes)
+    require_own_commits(job.config, job.request, (good, bad))
     owners = {result.key: result.benchmark_key for result in after.results}
     names = sorted({name for key in keys for _, name in (key, owners.get(key, key))})
     request = structs.replace(
