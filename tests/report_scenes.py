@@ -10,13 +10,16 @@ from steadybench.model.benchmark import Info
 from steadybench.model.change import Change, Changes, Event, Point
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.hardware import Device
+from steadybench.model.notes.judging import Doubt
 from steadybench.model.result import Result
 
 LONG = (
     "api_overhead_benchmark_{} SubmitKernel out of order with measure completion not using events"
 )
 COMPUTE = "Compute Benchmarks"
-SHORT_HISTORY = "only 3 earlier runs: at least 3% of noise is assumed"
+OTHER_VERSION = "the suite's version changed in the run before"
+NOISY = Doubt.NOISY()
+FEW_RUNS = Doubt.FEW_RUNS(runs="2 earlier runs", enough=5, name="main")
 
 
 def row(label, base, new, verdict="unchanged", **fields):
@@ -25,6 +28,13 @@ def row(label, base, new, verdict="unchanged", **fields):
     if change is not None:
         defaults |= {"interval": (change - 0.015, change + 0.015), "resolution": 0.03}
     return Row(label=label, base=base, new=new, verdict=verdict, **(defaults | fields))
+
+
+def noisy_rows(*bounds, note=NOISY):
+    return [
+        row(f"wild {n}", 10.0, 10.1, "noisy", interval=(-bound, bound / 2), notes=(note,))
+        for n, bound in enumerate(bounds)
+    ]
 
 
 def comparison_of(rows, *others, **fields):
@@ -72,11 +82,11 @@ def nightly_run():
 
 def against_history():
     compute = {"suite": COMPUTE, "unit": "μs", "group": "SubmitKernel out of order"}
-    compute["notes"] = (SHORT_HISTORY,)
+    compute["notes"] = (OTHER_VERSION,)
     rows = (
         row(LONG.format("sycl"), 20.0, 24.1, "regressed", **compute),
         row(LONG.format("ur"), 16.1, 16.2, **compute),
-        row(LONG.format("l0"), 12.3, 11.9, resolution=0.14, **compute),
+        row(LONG.format("l0"), 12.3, 11.9, "noisy", interval=(-0.14, 0.09), **compute),
         row("copy", 100.0, 118.0, "improved", unit="GB/s", lower_is_better=False),
         row("Fill<float>", 5.0, 5.3, "inconclusive", notes=("one more run would settle it",)),
         row("page faults", 0.0, 40.0, "regressed", unit="count"),

@@ -97,11 +97,8 @@ def test_halving_ranks_with_doubling_and_columns_sort(tab, troubled):
     assert tab.show(troubled, view="run", run="nightly").texts(NAMES)[1:5] == LAST_NIGHTS
     tab.click("a", "Side by side")
     assert tab.texts(NAMES)[:5] == ["worst", "halved", "doubled", "quicker", "up by 60%"]
-    assert tab.texts("td .pill")[:5] == ["worse", "worse", "worse", "better", "worse"]
-    worse, better = (
-        tab.style(tab.find(f"td strong.{kind}"), "color") for kind in ("regressed", "improved")
-    )
-    assert worse != better
+    assert tab.texts("td:last-child")[:5] == ["worse", "worse", "worse", "better", "worse"]
+    assert not tab.texts("td .regressed, td .improved, td .unchanged"), "it gives no verdicts"
     tab.click("th button", "Benchmark")
     assert tab.texts(NAMES) == sorted(tab.texts(NAMES))
     tab.keys(Keys.ENTER)

@@ -37,7 +37,7 @@ def test_what_the_base_branch_gained_meanwhile_is_not_put_down_to_the_pull_reque
     hub.api.pulls[7]["base"]["sha"] = hub.commit({"submit.sh": 'echo "time: 5 us"'})
     assert set(hub.comment(7, "/benchmark").values()) == {"success"}, hub.log
     state, text = answer(hub)
-    assert (state, "No regression against base" in text) == ("success", True)
+    assert (state, "No change against base" in text) == ("success", True)
 
 
 def test_each_side_gets_its_own_variables(hub):
@@ -155,7 +155,7 @@ def test_manual_runs(hub):
     assert "10 us" in hub.summary
     head = hub.pull(7, {}, fork=True)
     hub.dispatch("manual", pr_no="7", commit_hash=head)
-    assert "No regression against base" in answer(hub)[1]
+    assert "No change against base" in answer(hub)[1]
     assert names(hub) == ["ab/PR_7_PVC", f"runs/Commit_{first[:7]}_BMG"]
 
 

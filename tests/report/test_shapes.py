@@ -65,6 +65,17 @@ def test_open_regressions_are_counted_and_listed_with_age_and_size(style, theirs
 
 
 @for_readers
+@pytest.mark.parametrize(("steps", "size"), [(1, r"\+4875%"), (2, r"\+4875% in 2 steps")])
+def test_an_open_regression_of_several_steps_is_not_all_put_on_its_first_day(style, steps, size):
+    since = OpenSince("abcdef0", START - timedelta(days=40))
+    comparison = comparison_of(
+        [row("old", 11.0, 11.0, open_since=since, open_change=48.75, open_steps=steps)]
+    )
+    assert re.search(rf"{size}\s+40 days\s+2024-11-22", words(comparison, style))
+    assert lines_of(comparison)[0]["open_steps"] == str(steps)
+
+
+@for_readers
 def test_what_the_reference_did_is_put_down_to_the_machine(style):
     comparison = Comparison(
         run=run(result("a", 13.0, reference_value=12.5)),
@@ -94,7 +105,7 @@ def three_sides():
 @for_readers
 def test_each_side_has_its_sentence_its_row_and_its_failures(style):
     first, _, rest = words(three_sides(), style).partition("\n")
-    assert "B: 1 regressed against A. C: No regression against A (1 improved)." in first
+    assert "B: 1 regressed against A. C: Faster than A (1 improved)." in first
     assert "2 measured, 1 failed" in first
     assert "side D: exit status 1" in rest
     assert re.search(r"-50\.0%.* C\n|\nC\s+10 us\s+5 us", rest)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from steadybench.dashboard.events import greatest
 from steadybench.dashboard.files import Data
 from steadybench.dashboard.lines import Section
+from steadybench.dashboard.pages import Listing
 from steadybench.model.benchmark import Info
 from steadybench.model.comparison import Row
 from steadybench.model.result import Key
@@ -16,12 +17,12 @@ _LONGEST_NOTE = 300
 
 
 def standings_data(
-    standings: Sequence[Standing], runs: Mapping[str, Sequence[Data]], infos: Mapping[Key, Info]
+    standings: Sequence[Standing], runs: Mapping[str, Sequence[Listing]], infos: Mapping[Key, Info]
 ) -> list[Data]:
     """The entry of each one's last run, with what is new and what is open."""
 
-    def entry(name: str, run_id: str) -> Data:
-        return next(run for run in reversed(runs[name]) if run["id"] == run_id)
+    def page(name: str, run_id: str) -> Listing:
+        return next(run for run in reversed(runs[name]) if run.entry["id"] == run_id)
 
     def data(standing: Standing, most: int) -> Data:
         lists = {
@@ -32,12 +33,13 @@ def standings_data(
                 "broken": standing.broken,
             }.items()
         }
-        before = standing.before and entry(standing.name, standing.before.id)
+        before = standing.before and page(standing.name, standing.before.id).entry
         notes = [note[:_LONGEST_NOTE] for note in standing.notes[:most]]
         due = standing.due and round(standing.due.timestamp())
-        facts = {"before": before, "notes": notes, "due": due}
+        last = page(standing.name, standing.last.id)
+        facts = {"before": before, "notes": notes, "due": due, "noisy": last.noisy}
         counts = {"judged": standing.judged, "gone": standing.gone}
-        return entry(standing.name, standing.last.id) | lists | facts | counts
+        return last.entry | lists | facts | counts
 
     return [data(one, _MOST_ROWS * (at < _DETAILED)) for at, one in enumerate(standings)]
 
@@ -67,6 +69,7 @@ def _row(row: Row, infos: Mapping[Key, Info]) -> Data:
         "change": row.change,
         "open_since": row.open_since,
         "open_change": row.open_change,
+        "open_steps": row.open_steps,
         "open_event": row.open_event,
         "reason": row.notes[0][:_LONGEST_NOTE] if row.verdict == "failed" and row.notes else "",
         "unstable": infos.get(row.key, Info()).unstable,

@@ -11,12 +11,15 @@ from steadybench.dashboard.runs import run_entry
 from steadybench.dashboard.sweeps import sweeps_data
 from steadybench.judge.wording import notes_of
 from steadybench.model.benchmark import Info
-from steadybench.model.comparison import Comparison, Row
+from steadybench.model.comparison import JUDGED, Comparison, Row
 from steadybench.model.profile import Profile
 from steadybench.model.result import Result
 from steadybench.model.sweeps import with_sweeps_in_order
+from steadybench.report.comparison.grouping import group_by
 from steadybench.report.comparison.headline import headline
 from steadybench.report.comparison.run_facts import facts
+from steadybench.report.comparison.small_changes import small_changes
+from steadybench.report.comparison.unresolved import noisy_line
 from steadybench.report.tools import profile as profile_report
 from steadybench.report.tools.flamegraph import flame_graph
 
@@ -39,13 +42,14 @@ class Listing(Struct, frozen=True, array_like=True):
     entry: Data
     units: list[str] = []
     stops: list[Stop] = []
+    noisy: str = ""  # the line that stands for its noisy rows
 
 
 def run_page(comparison: Comparison, guessed: bool, current: bool) -> tuple[Listing, File]:
     """`guessed`: the run did not record its baseline. `current`: its rows tell what is open."""
     results = comparison.run.results
     places = {result.key: place for place, result in enumerate(results)}
-    data = _told(comparison) | {
+    data = _report_data(comparison) | {
         "guessed": guessed,
         "current": current,
         "results": [_result(result, result.status != "ok") for result in results],
@@ -69,7 +73,7 @@ def ab_page(comparison: Comparison) -> tuple[Listing, File]:
         for run in (comparison.base_run, *comparison.new_runs)
         if run
     ]
-    data = _told(comparison) | {
+    data = _report_data(comparison) | {
         "sides": sides,
         "rows": with_sweeps_in_order(comparison.rows),
         "profiles": [profile.graph for profile in comparison.profiles],
@@ -114,8 +118,8 @@ def setup_of(result: Result) -> Data:
 def _listed(
     kind: str, entry: Data, data: Data, units: Sequence[str] = (), stops: Sequence[Stop] = ()
 ) -> tuple[Listing, File]:
-    file = named_by_content(kind, data)
-    return Listing(entry | {"file": file.name.removesuffix(".js")}, [*units], [*stops]), file
+    file, noisy = named_by_content(kind, data), data.get("noisy", "")
+    return Listing(entry | {"file": file.name.removesuffix(".js")}, [*units], [*stops], noisy), file
 
 
 def _summary(comparison: Comparison) -> Data:
@@ -131,9 +135,13 @@ def _summary(comparison: Comparison) -> Data:
     }
 
 
-def _told(comparison: Comparison) -> Data:
+def _report_data(comparison: Comparison) -> Data:
+    judged = (row for row in comparison.rows if row.verdict in JUDGED)
+    sides = group_by(judged, lambda row: (row.baseline, row.variant)).values()
     return {
         "answer": headline(comparison, judging=False),
+        "noisy": noisy_line(comparison.rows),
+        "slower": any(small_changes(rows, comparison.threshold, worse=True) for rows in sides),
         "facts": facts(comparison),
         "platform": list(comparison.run.platform.items()),
         "sweeps": sweeps_data(comparison),

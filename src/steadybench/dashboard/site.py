@@ -85,7 +85,7 @@ def _overview(
     watched = [section for section in contents.sections if section.name in tracked]
     others = (own[-1] for name, own in runs.items() if name not in tracked)
     return {
-        "tracked": standings_data(standings[:_MOST_NAMES], runs, infos),
+        "tracked": standings_data(standings[:_MOST_NAMES], contents.runs, infos),
         "others": sorted(others, key=lambda run: -run["date"])[:_MOST_NAMES],
         "comparisons": comparisons[::-1][:_MOST_COMPARISONS],
         "regressed": open_events(watched, "regressed", infos),
@@ -100,6 +100,8 @@ def _overview(
             "regressed": sum(len(standing.regressed) for standing in standings),
             "open": sum(len(standing.open) for standing in standings),
             "broken": sum(len(standing.broken) for standing in standings),
+            "judged": sum(standing.judged for standing in standings),
+            "unresolved": sum(standing.inconclusive + standing.noisy for standing in standings),
         },
     }
 

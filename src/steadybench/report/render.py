@@ -35,7 +35,8 @@ def render_comparison(
 ) -> str:
     """`with_results` is for a run just measured; with `every_side` the base's are among them.
 
-    Without `judging` nobody expected a verdict. Markdown stays within `limit` unless `full`.
+    Without `judging` nobody expected a verdict. With `full` every row is listed, and Markdown
+    may go past `limit`.
     """
     match style:
         case "json":
@@ -52,7 +53,7 @@ def render_comparison(
             )
     from steadybench.report.comparison.text import comparison_text
 
-    return comparison_text(comparison, Screen.of_standard_output(), judging=judging)
+    return comparison_text(comparison, Screen.of_standard_output(), judging=judging, full=full)
 
 
 def render_changes(changes: Changes, style: str, *, full: bool = False, brief: bool = False) -> str:

@@ -10,11 +10,12 @@ from steadybench.model.text import counted
 from steadybench.report.comparison.headline import headline
 from steadybench.report.comparison.layout import Layout
 from steadybench.report.comparison.markdown import (
-    legend_pieces,
+    note_piece,
     open_part,
     problem_parts,
     verdict_table,
 )
+from steadybench.report.comparison.unresolved import noisy_line
 from steadybench.report.output.markup import SUMMARY_LIMIT, Part, Piece, Tier, fit, fold, prose
 
 
@@ -32,13 +33,12 @@ def execution_summary(run: Run) -> str:
     status = "Some benchmarks failed" if statuses["failed"] else "No benchmark failed"
     lines = "".join(f"- {name}: {count}\n" for name, count in counts.items())
     layout = Layout(Comparison(run=run))
-    notes = [Piece(f"{prose(note)}\n\n", Tier.CONTEXT, "notes") for note in run.notes]
     parts: list[Part | Piece] = [
         Piece(f"### Benchmarks Execution\n\n{lines}\n#### {status}\n\n", Tier.ANSWER),
         fold(f"Failures ({statuses['failed']})", problem_parts(layout, "failed")),
         fold(f"Skipped ({statuses['skipped']})", problem_parts(layout, "skipped")),
     ]
-    return fit([*parts, *notes], SUMMARY_LIMIT)
+    return fit([*parts, *map(note_piece, run.notes)], SUMMARY_LIMIT)
 
 
 def regression_summary(
@@ -68,8 +68,9 @@ def regression_summary(
         open_part(layout),
         listing("Improvements", largest_first(comparison.rows, "improved")),
         listing("Inconclusive", largest_first(comparison.rows, "inconclusive")),
+        *([note_piece(noisy)] if (noisy := noisy_line(comparison.rows)) else ()),
         listing("Missing", largest_first(comparison.rows, "missing")),
         fold("Failures", problem_parts(layout, "failed")),
-        *legend_pieces(layout),
+        *map(note_piece, layout.legend()),
     ]
     return fit(parts, SUMMARY_LIMIT)

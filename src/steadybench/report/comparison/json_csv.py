@@ -18,8 +18,8 @@ _ROW_COLUMNS = (
 )
 _RESULT_EXTRAS = "variant reference_value limit verdict max_rss"
 _ROW_EXTRAS = (
-    "variant open_since_commit open_since_date open_change open_event open_on_baseline "
-    "reference_value machine_change max_rss"
+    "variant open_since_commit open_since_date open_change open_steps open_event "
+    "open_on_baseline reference_value machine_change max_rss"
 )
 _OF_RESULTS = ("reference_value", "max_rss")
 
@@ -73,4 +73,5 @@ def row_entry(row: Row) -> dict[str, Any]:
         msgspec.structs.asdict(row)
         | dict(zip(("interval_low", "interval_high"), row.interval or (), strict=False))
         | {"open_since_commit": since and since.commit, "open_since_date": since and since.date}
+        | {"open_steps": row.open_steps or None}
     )

@@ -1,26 +1,25 @@
 """What the text and Markdown reports share: rows' titles, their marks and notes, and sweeps."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from steadybench.model.comparison import JUDGED, Comparison, Row
 from steadybench.model.notes.judging import Judging
 from steadybench.model.notes.kind import NoteKind
 from steadybench.model.notes.measuring import Pairing
-from steadybench.model.ranking import open_ones
+from steadybench.model.ranking import largest_first, open_ones
 from steadybench.model.result import Key, Result
 from steadybench.model.sweeps import sweeps_in
+from steadybench.report.comparison import unresolved
 from steadybench.report.comparison.grouping import by_baseline
-from steadybench.report.output import formatting
 
-# An "unchanged" that would have missed a change of this size promises less than readers assume.
-POOR_RESOLUTION = 0.10
+_MOST_INCONCLUSIVE = 10  # rows against one baseline; the smaller changes are only counted
 _SHARED_FROM = 3  # rows with the same note, from which it is said once
 _ALWAYS_DRAWN = 3  # of more sweeps than this, only those with news get a plot
 # The verdicts that call for attention, in the order in which they are shown.
 FLAGGED = ("regressed", "inconclusive", "improved", "missing")
+_FULL = "--full lists them."
 _NEWS = ("regressed", "improved")
 _REFERENCE_LEGEND = "Reference: the value of the pinned build that was measured beside it."
 _MACHINE_LEGEND = (
@@ -40,12 +39,14 @@ class Sweep(NamedTuple, Generic[T]):
 
 
 class Layout:
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, *, full: bool = False) -> None:
+        """Unless `full`, noisy rows and all but the greatest inconclusive ones are only counted."""
         self.comparison = comparison
         self.results = {result.key: result for result in comparison.run.results}
         self.measured = [r for r in comparison.run.results if r.status == "ok"]
         shown = [row for row in comparison.rows if row.verdict not in ("failed", "skipped")]
         self.baselines = by_baseline(shown)
+        self._unlisted = set() if full else set(map(id, _only_counted(self.baselines.values())))
         with_rows = {row.key for row in comparison.rows}
         self.unjudged = [result for result in self.measured if result.key not in with_rows]
         once = {
@@ -71,6 +72,19 @@ class Layout:
         partial = (n for n, count in self._uses.items() if not common[n] == count == len(compared))
         self._everywhere = "All rows" if len(compared) == len(entries) else "All compared rows"
         self._numbers = {note: number for number, note in enumerate(partial, 1)}
+
+    def is_listed(self, row: Row) -> bool:
+        return id(row) not in self._unlisted
+
+    def counted_lines(self, rows: Sequence[Row]) -> list[str]:
+        """The lines that stand for the rows that are not listed."""
+        unlisted = Counter(row.verdict for row in rows if not self.is_listed(row))
+        lines = []
+        if count := unlisted["inconclusive"]:
+            lines.append(f"{count} more inconclusive, with smaller changes. {_FULL}")
+        if noisy := unresolved.noisy_line(rows):
+            lines.append(f"{noisy} {_FULL}" if unlisted["noisy"] else noisy)
+        return lines
 
     def name(self, key: Key) -> str:
         """The label, with its suite where another suite has the same label."""
@@ -116,8 +130,6 @@ class Layout:
         if isinstance(entry, Row):
             if entry.is_open and entry.verdict != "regressed":
                 marks.append("open")
-            if self._is_coarse(entry):
-                marks.append(f"resolution {formatting.percent(entry.resolution, '')}")
             if self._mixed_methods and entry.method:
                 marks.append(entry.method)
         return marks + [f"note {n}" for n in map(self._numbers.get, self._notes(entry)) if n]
@@ -143,24 +155,21 @@ class Layout:
             lines.append("Memory is the peak of a launch. --metric max_rss would judge it.")
         if count := sum(result.status == "ok" and not result.settled for result in results):
             lines.append(f"Unsettled ({count}): the launches still disagreed when measuring ended.")
-        if count := sum(map(self._is_coarse, self.comparison.rows)):
-            lines.append(
-                f"Poor resolution ({count}): a change smaller than the one shown "
-                "would not have been flagged."
-            )
         return lines
 
     def _notes(self, entry: Row | Result) -> Iterable[str]:
         result = self.result(entry)
-        notes = (*entry.notes, *(result.notes if result else ()))
+        own = unresolved.own_notes(entry) if isinstance(entry, Row) else entry.notes
+        notes = (*own, *(result.notes if result else ()))
         marked: list[NoteKind] = [Pairing.MEMORY]  # it has a column
         marked += [Judging.UNSETTLED] * bool(result and not result.settled)
-        marked += [Judging.REPEATED] * any(map(Judging.MEASURED_AGAIN.is_kind_of, notes))
         return dict.fromkeys(n for n in notes if not any(kind.is_kind_of(n) for kind in marked))
 
-    def _is_coarse(self, row: Row) -> bool:
-        poor = max(POOR_RESOLUTION, 2 * self.comparison.threshold)
-        return row.verdict == "unchanged" and poor < (row.resolution or 0) < math.inf
+
+def _only_counted(baselines: Iterable[Sequence[Row]]) -> Iterator[Row]:
+    for rows in baselines:
+        yield from (row for row in rows if row.verdict == "noisy")
+        yield from largest_first(rows, "inconclusive")[_MOST_INCONCLUSIVE:]
 
 
 def outside_sweeps(sweeps: Iterable[Sweep[T]], entries: Iterable[T]) -> list[T]:

@@ -49,7 +49,8 @@ T = TypeVar("T")
 def comparison_markdown(
     comparison: Comparison, limit: int | None, *, chart: bool = False, judging: bool = True
 ) -> str:
-    layout = Layout(comparison)
+    """Without a `limit`, every row is listed."""
+    layout = Layout(comparison, full=limit is None)
     answer = headline(comparison, judging=judging)
     parts: list[Part | Piece] = [
         Piece(f"**{prose(answer[:_LONGEST_ANSWER])}**\n\n", Tier.ANSWER),
@@ -57,7 +58,7 @@ def comparison_markdown(
     ]
     if comparison.of_commands:
         parts += _commands(layout, chart)
-        return fit([*parts, *legend_pieces(layout), fact_list(facts(comparison))], limit)
+        return fit([*parts, *map(note_piece, layout.legend()), fact_list(facts(comparison))], limit)
     sweeps: list[Part] = []
     for baseline, rows in layout.baselines.items():
         against = f" against {baseline or LIMITS}" if len(layout.baselines) > 1 else ""
@@ -66,17 +67,22 @@ def comparison_markdown(
         for verdict in () if is_one_sweep else (*FLAGGED, "incomparable"):
             chosen = largest_first(rows, verdict)
             title = f"### {prose(verdict.capitalize() + against)} ({len(chosen)})\n\n"
-            parts.append(Part(title, _first_then_folded(chosen, partial(verdict_table, layout))))
+            listed = list(filter(layout.is_listed, chosen))
+            parts.append(Part(title, _first_then_folded(listed, partial(verdict_table, layout))))
+        lead = f"Against {baseline}, " * bool(against)
+        parts += (note_piece(lead + line) for line in layout.counted_lines(rows))
         if chart:
             parts.append(Piece(bar_chart(layout, rows), Tier.SUMMARY, "charts"))
-        sweeps += (_sweep(s, verdict_table(layout, s.members, swept=True), against) for s in own)
+        for sweep in own:
+            listed = list(filter(layout.is_listed, sweep.members))
+            sweeps.append(_sweep(sweep, verdict_table(layout, listed, swept=True), against))
     parts += [open_part(layout), *map(profile_markdown, comparison.profiles), *sweeps]
     unjudged = layout.sweeps(layout.unjudged)
     parts += markdown_groups.value_tables(layout, outside_sweeps(unjudged, layout.unjudged))
     parts += (
         _sweep(sweep, markdown_groups.value_table(layout, sweep.members)) for sweep in unjudged
     )
-    parts += [*legend_pieces(layout), fact_list(facts(comparison))]
+    parts += [*map(note_piece, layout.legend()), fact_list(facts(comparison))]
     for baseline, rows in layout.baselines.items():
         sides = by_side(rows) if comparison.further_runs else {None: rows}
         for side, members in sides.items() if baseline else ():
@@ -108,8 +114,8 @@ def _first_then_folded(entries: Sequence[T], show: Callable[[Sequence[T]], Part]
     return [show(entries[:_OPEN_ROWS]), fold(f"{len(rest)} more", [show(rest)])]
 
 
-def legend_pieces(layout: Layout) -> list[Piece]:
-    return [Piece(f"{prose(text)}\n\n", Tier.CONTEXT, "notes") for text in layout.legend()]
+def note_piece(text: str) -> Piece:
+    return Piece(f"{prose(text)}\n\n", Tier.CONTEXT, "notes")
 
 
 def fact_list(named: Sequence[Fact]) -> Part:

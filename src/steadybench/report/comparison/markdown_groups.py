@@ -54,8 +54,8 @@ def comparison_folds(
 ) -> list[Part]:
     """The geometric means, and a folded table for each suite and group.
 
-    A sweep's rows are left out, since it has its own table. One that spans several suites
-    counts as a single suite.
+    Rows that a sweep's own table lists are left out. A sweep that spans several suites counts
+    as a single suite.
     """
     sweeps = sweeps_in(rows)
     titles = {row.key: title for title, members in sweeps.items() for row in members}
@@ -76,7 +76,8 @@ def comparison_folds(
     def group_fold(name: str, members: Sequence[Row]) -> Part:
         ordered = sorted(members, key=lambda row: -(relative_performance(row) or -1))
         extras = extra_columns(layout, members)
-        pieces = (_row(layout, row, largest, extras) for row in ordered if row.key not in titles)
+        own = (row for row in ordered if row.key not in titles or not layout.is_listed(row))
+        pieces = (_row(layout, row, largest, extras) for row in own)
         header = [*_HEADER, *map(str.capitalize, extras), "Verdict", "Bar"]
         return fold(_title(name, members), [table(header, f"<>>>>{'>' * len(extras)}<<", pieces)])
 

@@ -7,6 +7,7 @@ from steadybench.model.comparison import Comparison, Row
 from steadybench.model.ranking import largest_first
 from steadybench.model.result import Result
 from steadybench.report.comparison.failures import problems
+from steadybench.report.comparison.grouping import group_by
 from steadybench.report.comparison.headline import LIMITS, headline
 from steadybench.report.comparison.layer_overheads import (
     LAYER_LEGEND,
@@ -20,11 +21,13 @@ from steadybench.report.comparison.run_facts import facts
 from steadybench.report.output import formatting
 from steadybench.report.output.terminal import SCREEN_LINES, VERDICT_STYLES, Line, Screen, joined
 
-_RECAP_ROWS = 5
+_SUMMARY_ROWS = 5
 
 
-def comparison_text(comparison: Comparison, screen: Screen, *, judging: bool = True) -> str:
-    layout = Layout(comparison)
+def comparison_text(
+    comparison: Comparison, screen: Screen, *, judging: bool = True, full: bool = False
+) -> str:
+    layout = Layout(comparison, full=full)
     answer = screen.paragraph(headline(comparison, judging=judging), "bold")
     tables = [_verdicts(layout, name, rows, screen) for name, rows in layout.baselines.items()]
     if comparison.of_commands:
@@ -48,16 +51,16 @@ def comparison_text(comparison: Comparison, screen: Screen, *, judging: bool = T
 
 def _closing_summary(layout: Layout, screen: Screen) -> Iterator[str]:
     """The worst failures and regressions again, for a report that is longer than a screen."""
-    for problem in problems(layout, "failed")[:_RECAP_ROWS]:
+    for problem in problems(layout, "failed")[:_SUMMARY_ROWS]:
         lead = f"  {len(problem.names)} failed: "
         yield from screen.paragraph(problem.reason.partition("\n")[0], "red", lead)
     regressed = largest_first(layout.comparison.rows, "regressed")
-    for row in regressed[:_RECAP_ROWS]:
+    for row in regressed[:_SUMMARY_ROWS]:
         against = f" (against {row.baseline})" if len(layout.baselines) > 1 else ""
         lead = f"{formatting.row_change(row):>9}  "
         yield from screen.paragraph(layout.title(row) + against, "red", lead)
-    if len(regressed) > _RECAP_ROWS:
-        yield f"{'':11}and {len(regressed) - _RECAP_ROWS} more, above"
+    if len(regressed) > _SUMMARY_ROWS:
+        yield f"{'':11}and {len(regressed) - _SUMMARY_ROWS} more, above"
 
 
 def _profiles(comparison: Comparison, screen: Screen) -> Iterator[list[str]]:
@@ -85,12 +88,11 @@ def _line(layout: Layout, entry: Row | Result, numbers: Sequence[str], style: st
 
 
 def _under_suites(lines: Iterable[tuple[str, Line]]) -> Iterator[Line]:
-    by_suite: dict[str, list[Line]] = {}
-    for suite, line in lines:
-        by_suite.setdefault(suite, []).append(line)
+    by_suite = group_by(lines, lambda pair: pair[0])
     # Headings would only double a table in which most suites are a single benchmark.
     headed = 1 < len(by_suite) <= sum(map(len, by_suite.values())) / 2
-    for suite, members in by_suite.items():
+    for suite, pairs in by_suite.items():
+        members = [line for _, line in pairs]
         yield from [Line([suite]), *members] if headed else members
 
 
@@ -116,7 +118,8 @@ def _values(layout: Layout, screen: Screen) -> Iterator[Iterable[str]]:
 def _verdicts(
     layout: Layout, baseline: str, rows: Sequence[Row], screen: Screen
 ) -> Iterator[Iterable[str]]:
-    extras, paired = extra_columns(layout, rows), any(row.pairs for row in rows)
+    listed = list(filter(layout.is_listed, rows))
+    extras, paired = extra_columns(layout, listed), any(row.pairs for row in rows)
     header = ["verdict", "base", "new", "unit", "change", "interval", *["pairs"] * paired]
     header += *extras, "benchmark"
 
@@ -132,20 +135,23 @@ def _verdicts(
         numbers += (cell(row) for cell in extras.values())
         return _line(layout, row, numbers, VERDICT_STYLES.get(row.verdict, ""))
 
-    def table(lines: Iterable[Line]) -> Iterable[str]:
-        return screen.table(header, lines, "<>><".ljust(len(header) - 1, ">"))
+    def table(lines: Sequence[Line]) -> Iterable[str]:
+        return screen.table(header, lines, "<>><".ljust(len(header) - 1, ">")) if lines else ()
 
     sweeps = layout.sweeps(rows)
-    rest = outside_sweeps(sweeps, rows)
+    rest = outside_sweeps(sweeps, listed)
     # What is flagged in a sweep also comes first, unless that sweep is all there is.
-    first = rows if rest or len(sweeps) > 1 else ()
+    first = listed if rest or len(sweeps) > 1 else ()
     lines = [line(row) for verdict in FLAGGED for row in largest_first(first, verdict)]
     lines += _under_suites((row.suite, line(row)) for row in rest if row.verdict not in FLAGGED)
     title = f"Against {baseline or LIMITS}"
     heading = screen.paragraph(title, "bold") if len(layout.baselines) > 1 else []
-    yield [*heading, *(table(lines) if lines else ())]
+    yield [*heading, *table(lines)]
+    yield [line for text in layout.counted_lines(rows) for line in screen.paragraph(text, "yellow")]
     for sweep in sweeps:
-        yield from _sweep(sweep, table(map(line, sweep.members)), screen)
+        members = [line(row) for row in sweep.members if layout.is_listed(row)]
+        if members or sweep.drawing:
+            yield from _sweep(sweep, table(members), screen)
 
 
 def _commands(layout: Layout, screen: Screen) -> Iterator[Iterable[str]]:

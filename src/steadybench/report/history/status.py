@@ -9,7 +9,9 @@ from steadybench.model.comparison import Row
 from steadybench.model.ranking import size_of
 from steadybench.model.status import Standing, Status
 from steadybench.model.text import counted
+from steadybench.report.comparison.grouping import group_by
 from steadybench.report.comparison.json_csv import row_entry
+from steadybench.report.comparison.unresolved import noisy_count_line
 from steadybench.report.output import formatting, json_csv
 from steadybench.report.output.markup import (
     COMMENT_LIMIT,
@@ -30,7 +32,7 @@ _CUTS = [*((n, m) for n in range(_MOST_ROWS, 0, -1) for m in (n, (n + 1) // 2)),
 _LONGEST_CAUSE = 200
 _COLUMNS = (
     "name date machine commit commit_before state suite label unit base new change "
-    "open_change open_since_commit open_since_date open_event notes"
+    "open_change open_since_commit open_since_date open_event notes open_steps"
 )
 
 
@@ -62,10 +64,10 @@ def render_status(status: Status, style: str, view: View) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _answer(status: Status, now: datetime) -> str:
+def _headline(status: Status, now: datetime) -> str:
     standings = status.standings
     new = [(row, standing) for standing in standings for row in standing.regressed]
-    sentences = ["No new regression."]
+    sentences = [_without_regression(standings)]
     if new:
         row, standing = max(new, key=lambda pair: size_of(pair[0].change))
         size = f"{formatting.row_change(row)} ({_values(row)})" if row.change else _values(row)
@@ -85,10 +87,23 @@ def _answer(status: Status, now: datetime) -> str:
         "inconclusive": sum(standing.inconclusive for standing in standings),
         "failed or missing": sum(len(standing.broken) for standing in standings),
     }
+    if noisy := sum(standing.noisy for standing in standings):
+        counts["noisy"] = noisy
     sentences.append(", ".join(f"{n} {words}" for words, n in counts.items()) + ".")
     if late := [standing for standing in standings if _is_overdue(standing, now)]:
         sentences.append(f"The next run is overdue{_where(late, status)}.")
     return " ".join(sentences)
+
+
+def _without_regression(standings: Sequence[Standing]) -> str:
+    judged = sum(standing.judged for standing in standings)
+    unresolved = sum(standing.inconclusive + standing.noisy for standing in standings)
+    improved = sum(len(standing.improved) for standing in standings)
+    if unresolved == judged:
+        return "Could not tell whether anything regressed."
+    finding = f"{improved} improved, and no new regression" if improved else "No new regression"
+    doubt = f" seen, but could not tell for {unresolved} of {judged}" * bool(unresolved)
+    return f"{finding}{doubt}."
 
 
 def _where(some: Sequence[Standing], status: Status) -> str:
@@ -137,6 +152,8 @@ def _sections(standing: Standing, view: View) -> Iterator[_Section]:
     shown = (*standing.regressed, *standing.improved * view.full)
     new = [[formatting.row_change(r), _values(r), r.open_event, r.label] for r in shown]
     yield _Section(_news(standing), ("Change", "Values", "Event", "Benchmark"), new)
+    if standing.noisy:
+        yield _Section(noisy_count_line(standing.noisy), (), [])
     if alike := _grouped(standing.broken, view, lambda r: (r.verdict, r.suite, _reason(r))):
         alike.sort(key=lambda members: (members[0].verdict != "failed", -len(members)))
         rows = list(map(_broken_cells, alike))
@@ -149,10 +166,7 @@ def _sections(standing: Standing, view: View) -> Iterator[_Section]:
 
 
 def _grouped(rows: Sequence[Row], view: View, key: Callable[[Row], object]) -> list[list[Row]]:
-    groups: dict[object, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(row.key if view.full else key(row), []).append(row)
-    return list(groups.values())
+    return list(group_by(rows, lambda row: row.key if view.full else key(row)).values())
 
 
 def _reason(row: Row) -> str:
@@ -178,7 +192,7 @@ def _further(status: Status) -> Iterator[tuple[str, str]]:
     if status.standings:
         first = status.standings[0]
         name, rows = quote(first.name), (*first.regressed, *first.open)
-        yield f"compare {name} {name}" if first.before else f"show {name}", "every row"
+        yield f"compare {name} {name} --full" if first.before else f"show {name}", "every row"
         if event := next((row.open_event for row in rows if row.open_event), None):
             yield f"show {event}", "an event, and what to do about it"
         yield f"changes {name} --since 7d", "the week's events"
@@ -191,10 +205,11 @@ def _text(
     status: Status, view: View, screen: Screen, news: int | None, others: int | None
 ) -> Iterator[str]:
     """With at most so many rows in each list. At 0, a name has a single line."""
-    yield from screen.paragraph(_answer(status, view.now), "bold")
+    yield from screen.paragraph(_headline(status, view.now), "bold")
     for standing in status.standings:
         if news == 0:
             counts = f"{len(standing.regressed)} regressed, {len(standing.open)} open"
+            counts += f", {standing.noisy} noisy" * bool(standing.noisy)
             yield from screen.paragraph(f"{_health(standing, view.now)}; {counts}")
             continue
         yield from ["", *screen.paragraph(_health(standing, view.now), "bold")]
@@ -218,7 +233,7 @@ def _markdown(status: Status, view: View) -> str:
         text = table_row([*map(prose, cells[:-1]), code(cells[-1])])
         return Piece(text, Tier.ALARM if rank < _MOST_ROWS else Tier.TABLE, "rows")
 
-    answer = prose(_answer(status, view.now))
+    answer = prose(_headline(status, view.now))
     parts: list[Part | Piece] = [Piece(f"**{answer}**\n\n", Tier.ANSWER)]
     for standing in status.standings:
         facts = [_health(standing, view.now), *standing.notes]
@@ -244,4 +259,11 @@ def _entries(standing: Standing) -> Iterator[dict[str, object]]:
     states = [*((row.verdict, row) for row in rows), *(("open", row) for row in standing.open)]
     yield from (row_entry(row) | run | {"state": state} for state, row in states)
     if not states:
-        yield run | {"state": "steady" if standing.judged else "unjudged"}
+        yield run | {"state": _quiet_state(standing)}
+
+
+def _quiet_state(standing: Standing) -> str:
+    """`steady` only if every judged row is unchanged."""
+    if not standing.judged:
+        return "unjudged"
+    return "inconclusive" if standing.inconclusive else "noisy" if standing.noisy else "steady"

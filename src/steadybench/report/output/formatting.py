@@ -35,6 +35,12 @@ def percent(fraction: float | None, sign: str = "+") -> str:
     return f"{hundredths:{sign}{style}}%"
 
 
+def bound(fraction: float) -> str:
+    """A percentage that is rounded up, so that it claims no more than is known."""
+    is_small = fraction < 1  # and so finite
+    return percent(math.ceil(round(fraction * 1000, 6)) / 1000 if is_small else fraction, "")
+
+
 def change(fraction: float | None, old: float | None, new: float | None) -> str:
     """A percentage, or "0 to 40" where the old value leaves none to give."""
     if fraction is None and old == 0 and new:
@@ -81,13 +87,17 @@ def age(date: datetime, now: datetime) -> str:
 
 
 def open_cells(row: Row, now: datetime) -> list[str]:
-    """The size, age, first day, first commit and event of an open regression."""
+    """The size, age, first day, first commit and event of an open regression.
+
+    Its size is that of all its steps, while the age, day and commit are those of the first.
+    """
     if row.open_since is None:
         return []
     commit, date = row.open_since.commit, row.open_since.date
     old = "new" if date == now else age(date, now)
     origin = [short_hash(commit) if commit else ABSENT, row.open_event or ABSENT]
-    return [percent(row.open_change), old, day(date), *origin]
+    steps = f" in {row.open_steps} steps" * (row.open_steps > 1)
+    return [percent(row.open_change) + steps, old, day(date), *origin]
 
 
 def commit_range(before: str | None, after: str | None) -> str:

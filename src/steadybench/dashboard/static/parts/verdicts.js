@@ -15,8 +15,9 @@ function nameCell(catalogue, row, state, notes = []) {
 
 /** Rows that did not change keep their order, which for a sweep is numeric. */
 function worstFirst(rows) {
-  const rank = (row) => (row.verdict === "unchanged" && isOpen(row) ? VERDICTS.indexOf("regressed") + 0.5 : VERDICTS.indexOf(row.verdict));
-  const size = (row) => (row.verdict === "unchanged" ? sizeOf(isOpen(row) ? row.open_change : null) : sizeOf(row.change));
+  const isQuiet = (row) => row.verdict === "unchanged" || row.verdict === "noisy";
+  const rank = (row) => (isQuiet(row) && isOpen(row) ? VERDICTS.indexOf("regressed") + 0.5 : VERDICTS.indexOf(row.verdict));
+  const size = (row) => (isQuiet(row) ? sizeOf(isOpen(row) ? row.open_change : null) : sizeOf(row.change));
   return rows.toSorted((a, b) => rank(a) - rank(b) || size(b) - size(a));
 }
 
@@ -24,14 +25,22 @@ function isOpen(row) {
   return Boolean(row.open_since) && !row.open_on_baseline;
 }
 
+/** An open regression's size is that of all its steps, while its date is that of the first. */
+function inSteps(row) {
+  return row.open_steps > 1 ? ` in ${row.open_steps} steps` : "";
+}
+
 /** `state` is that of a row's link to its benchmark; `detailsOf` adds to its first cell. */
-function verdictTable(catalogue, selection, allRows, { state = {}, detailsOf = () => null }) {
+function verdictTable(catalogue, selection, { rows: allRows, noisy }, { state = {}, detailsOf = () => null }) {
   const admitted = allRows.filter((row) => selection.admits(benchmarkOf(catalogue, row)));
   const kinds = groupBy(admitted, (row) => row.verdict).set("open", admitted.filter((row) => isOpen(row) && row.verdict !== "regressed"));
   const wanted = param("verdict");
-  const rows = worstFirst(wanted ? kinds.get(wanted) ?? [] : admitted);
-  // What every judged row says is said once, above them.
-  const judged = allRows.filter((row) => row.change != null);
+  // Noisy rows are one line, unless they are asked for by verdict or by a search.
+  const isCounted = (row) => !wanted && !param("regex") && row.verdict === "noisy" && !isOpen(row);
+  const chosen = worstFirst(wanted ? kinds.get(wanted) ?? [] : admitted);
+  const rows = chosen.filter((row) => !isCounted(row));
+  // What every judged row in the table says is said once, above them.
+  const judged = rows.filter((row) => row.change != null);
   const common = judged.length < 2 ? []
     : (judged[0].notes ?? []).filter((note) => judged.every((row) => row.notes?.includes(note)));
   const reach = reachOf(rows.flatMap((row) => row.interval ?? row.change));
@@ -57,10 +66,12 @@ function verdictTable(catalogue, selection, allRows, { state = {}, detailsOf = (
   return [
     h("div.toolbar",
       h("div.chips", choice(null, `All ${admitted.length}`), offered.map((kind) => choice(kind, `${kinds.get(kind)?.length ?? 0} ${kind === "open" ? "still open" : kind}`))),
-      button(null, "CSV", () => downloadCsv(param("run"), verdictCsv(rows)))),
-    common.length > 0 && h("p.muted", prose(`For every judged benchmark: ${common.join("; ")}.`)),
-    rows.length ? sortableTable(columns, rows) : empty(whyNone),
-    h("p.muted", "The dot is the change and the bar its interval. A change within the shaded zone would not have been flagged.",
+      button(null, "CSV", () => downloadCsv(param("run"), verdictCsv(chosen)))),
+    noisy && (!wanted || wanted === "noisy")
+      && h("p.noisy-line", prose(noisy), " ", rows.length < chosen.length && link({ ...currentState(), verdict: "noisy" }, "Show them →")),
+    common.length > 0 && h("p.muted", prose(`For every judged benchmark below: ${common.join("; ")}.`)),
+    rows.length ? sortableTable(columns, rows) : !chosen.length && empty(whyNone),
+    rows.length > 0 && h("p.muted", "The dot is the change and the bar its interval. A change within the shaded zone would not have been flagged.",
       allRows.some((row) => row.machine_change != null) && " Machine: how far the reference moved, which the change leaves out."),
   ];
 }
@@ -74,7 +85,7 @@ function changeCell(row) {
 
 function verdictCell(row) {
   const where = row.open_on_baseline ? `open on ${row.baseline}` : "open";
-  const since = row.open_since && `${formatChange(row.open_change)} ${where} since ${row.open_since.date.slice(0, 10)}`;
+  const since = row.open_since && `${formatChange(row.open_change)}${inSteps(row)} ${where} since ${row.open_since.date.slice(0, 10)}`;
   return [pill(row.verdict), since && row.verdict !== "regressed" && h("div.muted", eventLink(row.open_event, since))];
 }
 
@@ -98,9 +109,9 @@ function asFraction(title) {
   return `${title} (fraction)`;
 }
 
-/** It is green only where the page knows that nothing is open. */
-function answerBanner({ counts }, { answer, rows, current = true }) {
-  const doubtful = counts.inconclusive || counts.incomparable || rows.some(isOpen);
+/** It is green only where the page knows that nothing is open, slower or in doubt. */
+function answerBanner({ counts }, { answer, rows, slower, current = true }) {
+  const doubtful = counts.inconclusive || counts.noisy || counts.incomparable || slower || rows.some(isOpen);
   const kind = !counts.ok ? "failed" : ALARMS.find((alarm) => counts[alarm])
     ?? (doubtful ? "inconclusive" : current && (counts.unchanged || counts.improved) ? "improved" : "");
   return h(`p.answer.${kind}`, prose(answer));

@@ -31,7 +31,7 @@ async function abView() {
       fold("Platform and details", h("div.card.padded", runFacts({ ...data, facts: data.facts.filter((fact) => !isDifference(fact)) }))),
     ],
     filters: filterBar(catalogue, selection),
-    body: [selection.problems, verdictTable(catalogue, selection, data.rows, { detailsOf }), sweepCards(catalogue, selection, data.sweeps)],
+    body: [selection.problems, verdictTable(catalogue, selection, data, { detailsOf }), sweepCards(catalogue, selection, data.sweeps)],
   };
 }
 

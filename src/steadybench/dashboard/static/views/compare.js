@@ -26,9 +26,9 @@ async function compareView() {
     ["Benchmark", ({ benchmark, now }) => nameCell(catalogue, benchmark, state, [now?.value != null && formatDirection(!now.higher_is_better), now?.reason]), "name", (row) => row.benchmark.label],
     valueColumn("Base", "old"),
     valueColumn("New", "now"),
-    ["Change", ({ change, old, now, verdict }) => h(`strong.${verdict}`, formatChange(change, old?.value, now?.value)), "number", ({ change }) => (change == null ? null : sizeOf(change))],
+    ["Change", ({ change, old, now }) => h("strong", formatChange(change, old?.value, now?.value)), "number", ({ change }) => (change == null ? null : sizeOf(change))],
     ["Against noise", (row) => changeMark(row, row.noise, reach), "drawing"],
-    ["New is", ({ word, verdict }) => word && pill(verdict, word), "", ({ worsening }) => worsening],
+    ["New is", ({ word }) => word, "", ({ worsening }) => worsening],
   ];
   const csv = () => downloadCsv(`${base.name}-${run.name}`, [
     ["suite", "label", "base", "base unit", asFraction("base noise"), "new", "new unit", asFraction("new noise"), asFraction("change"), "new is"],
@@ -46,7 +46,8 @@ async function compareView() {
     body: [
       selection.problems,
       rows.length ? sortableTable(columns, rows) : empty("No results to show."),
-      h("p.muted", "± and the shaded zone show how far a value could have strayed by noise alone, as the runs before it told."),
+      h("p.muted", "± and the shaded zone show how far a value could have strayed by noise alone, as the runs before it told. ",
+        "“Worse” and “better” give only the direction. ", runLink(run, "The new run's verdicts →")),
     ],
   };
 }
@@ -82,10 +83,8 @@ function pairedResults(catalogue, ...files) {
     const change = old.value ? now.value / old.value - 1 : null;
     const noise = now.noise ?? old.noise;
     const isWorse = now.value > old.value !== Boolean(now.higher_is_better);
-    const [word, verdict] = now.value === old.value ? ["equal", "unchanged"]
-      : change != null && Math.abs(change) <= noise ? ["within noise", "unchanged"]
-        : isWorse ? ["worse", "regressed"] : ["better", "improved"];
-    return { benchmark, old, now, change, noise, word, verdict, beside: [old.value, now.value], worsening: Math.max(sizeOf(change), 0) * (isWorse ? 1 : -1) };
+    const word = now.value === old.value ? "equal" : isWorse ? "worse" : "better";
+    return { benchmark, old, now, change, noise, word, beside: [old.value, now.value], worsening: Math.max(sizeOf(change), 0) * (isWorse ? 1 : -1) };
   });
   return sortedBy(rows, ({ change }) => sizeOf(change));
 }

@@ -20,21 +20,23 @@ async function overviewView() {
       tracked.map(standingCard),
       h(aside.length ? "div.columns" : "div",
         h("div",
-          eventSection("Open regressions, by event", regressed, "regressed", "Every series is at or better than its old level, or its change was accepted."),
+          eventSection("Open regressions, by event", regressed, "regressed", "No series is known to be worse than its old level, unless its change was accepted."),
           eventSection("Improvements", improved, "improved", "No lasting improvement so far.")),
         aside.length > 0 && h("aside", aside)),
     ],
   };
 }
 
-/** It says that nothing regressed only where something was judged. */
+/** It says that nothing regressed only as far as that could be told. */
 function headline(totals, regressed, tracked) {
   if (totals.regressed) return present([counted(totals.regressed, "new regression"), totals.open > 0 && `${totals.open} still open`]).join(", ");
   if (regressed.changes) return `${counted(regressed.changes, "open regression")} in ${counted(regressed.events, "event")}`;
   if (totals.broken) return `${counted(totals.broken, "benchmark")} failed or missing`;
   const unjudged = tracked.filter((run) => !run.judged);
   if (unjudged.length === tracked.length) return "Nothing was judged against a history";
-  return unjudged.length ? `No open regressions, but nothing was judged in ${counted(unjudged.length, "name")}` : "No open regressions";
+  if (totals.unresolved === totals.judged) return "Could not tell whether anything regressed";
+  if (unjudged.length) return `No open regressions, but nothing was judged in ${counted(unjudged.length, "name")}`;
+  return totals.unresolved ? `No open regressions seen, but could not tell for ${totals.unresolved} of ${totals.judged}` : "No open regressions";
 }
 
 function standingCard(run) {
@@ -52,7 +54,7 @@ function standingCard(run) {
     list("New in this run", run.regressed, "regressed", ({ change, levels, unit }) =>
       [h("strong.regressed", formatChange(change, ...levels)), h("div.muted", formatValues(levels, unit, " → "))]),
     list("Still open", run.open, "open", (row) =>
-      [h("strong.regressed", formatChange(row.open_change)), h("div.muted", eventLink(row.open_event, `since ${row.open_since.date.slice(0, 10)}`))]),
+      [h("strong.regressed", formatChange(row.open_change)), h("div.muted", eventLink(row.open_event, `${inSteps(row)} since ${row.open_since.date.slice(0, 10)}`))]),
     list("Failed or missing", run.broken, null, ({ verdict, reason }) => [pill(verdict), h("div.muted.reason", prose(reason))]),
   ]);
   return h("article.card.standing",
@@ -64,6 +66,7 @@ function standingCard(run) {
         run.gone > 0 && h("div.muted", `${counted(run.gone, "benchmark")} gone in recent runs.`),
         run.notes.map((note) => h("div.muted", prose(note)))),
       h("div.figures", figure("ok", "measured"), [...ALARMS, "inconclusive", "improved"].map((kind) => figure(kind)))),
+    run.noisy && h("p.noisy-line", prose(run.noisy), " ", link(toRun("noisy"), "Show them →")),
     lists.length > 0 && h("div.lists", lists));
 }
 

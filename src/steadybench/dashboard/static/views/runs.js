@@ -74,7 +74,7 @@ async function runView() {
     filters: filterBar(catalogue, selection),
     body: [
       selection.problems,
-      data.rows.length > 0 && verdictTable(catalogue, selection, data.rows, { state }),
+      data.rows.length > 0 && verdictTable(catalogue, selection, data, { state }),
       (unjudged.length > 0 || !data.rows.length) && valueTable(catalogue, selection, unjudged, state),
       sweepCards(catalogue, selection, data.sweeps),
     ],

@@ -1,0 +1,67 @@
+"""What reports say of `noisy` and `inconclusive` rows: how much may hide, and what would tell."""
+
+from collections.abc import Iterable, Sequence
+
+from steadybench.model.comparison import Row
+from steadybench.model.metrics import median
+from steadybench.model.notes.judging import Doubt, PairJudging
+from steadybench.model.notes.kind import NoteKind
+from steadybench.report.output import formatting
+
+_AB = "`steadybench ab`"
+_NOISY_REMEDY = f"{_AB}, or runs with --reference,"
+
+
+def bounds(rows: Iterable[Row]) -> list[float]:
+    """For each row with an interval, the greatest change that it leaves possible."""
+    return [max(map(abs, row.interval)) for row in rows if row.interval]
+
+
+def noisy_line(rows: Iterable[Row]) -> str:
+    """The one line that stands for all the noisy ones among `rows`. Empty if there are none."""
+    noisy = [row for row in rows if row.verdict == "noisy"]
+    if not noisy:
+        return ""
+    size = ""
+    if known := bounds(noisy):
+        usual, worst = formatting.bound(median(known)), formatting.bound(max(known))
+        size = f" of up to {usual}" + f" (the median; at worst {worst})" * (usual != worst)
+    why = "the history is so short that it" if _all_have(noisy, Doubt.FEW_RUNS) else "noise"
+    return (
+        f"{len(noisy)} noisy: no change is seen, but {why} could hide one{size}; "
+        f"{remedy(noisy)} would settle it."
+    )
+
+
+def noisy_count_line(count: int) -> str:
+    """The same line where only their number is at hand."""
+    return (
+        f"{count} noisy: no change is seen, but noise could hide one (`compare` says how large); "
+        f"{_NOISY_REMEDY} would settle it."
+    )
+
+
+def remedy(rows: Sequence[Row]) -> str:
+    """What would settle all of these noisy or inconclusive rows, as the subject of a sentence."""
+    if any(row.pairs is not None for row in rows):
+        if _all_have(rows, PairJudging.NEEDS_TIME):
+            return "a larger --budget"
+        if _all_have(rows, PairJudging.NEEDS_PAIRS):
+            return "a larger --max-pairs"
+        return "a larger --budget and --max-pairs"
+    if _all_have(rows, Doubt.FEW_RUNS):
+        return f"five runs, or {_AB},"
+    verdicts = {row.verdict for row in rows}
+    if verdicts == {"noisy"}:
+        return _NOISY_REMEDY
+    return _AB if "noisy" in verdicts else f"another run, or {_AB},"
+
+
+def own_notes(row: Row) -> Iterable[str]:
+    """A row's notes, less those that `noisy_line` speaks for."""
+    told = (Doubt.FEW_RUNS, Doubt.NOISY) if row.verdict == "noisy" else ()
+    return (note for note in row.notes if not any(kind.is_kind_of(note) for kind in told))
+
+
+def _all_have(rows: Iterable[Row], kind: NoteKind) -> bool:
+    return all(any(map(kind.is_kind_of, row.notes)) for row in rows)
