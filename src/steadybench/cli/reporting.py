@@ -26,7 +26,7 @@ class _Shape(TypedDict, total=False):
 class Report:
     style: options.OutputFormat = options.Style.TEXT
     full: Annotated[
-        bool, typer.Option("--full", help="Markdown: keep all, even past a comment's size.")
+        bool, typer.Option("--full", help="List every row, even past a comment's size.")
     ] = False
     chart: Annotated[bool, typer.Option("--chart", help="Markdown: add a bar chart.")] = False
     fail_on: options.FailOn = options.DEFAULT_FAIL_ON
