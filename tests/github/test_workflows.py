@@ -184,3 +184,11 @@ def test_a_step_outside_a_workflow_says_so(cli, monkeypatch):
     outcome = cli("github", "authorize", "--runner", "gpu")
     assert outcome.code == 2
     assert "GITHUB_API_URL is not set" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("label", "code"),
+    [("ubuntu-gpu", 2), ("ubuntu-24.04-gpu", 2), ("ubuntu-latest", 0), ("Ubuntu-24.04-arm", 0)],
+)
+def test_only_a_label_of_githubs_own_may_both_measure_and_hold_tokens(init, label, code):
+    assert init("--runner", label, "--token-runner", label).code == code

@@ -15,6 +15,11 @@ from steadybench.model.errors import InputError
 FILES = {kind: f"steadybench-{kind}.yml" for kind in ("comment", "nightly", "manual")}
 _CRON = re.compile(r"[\dA-Za-z*/,-]+( [\dA-Za-z*/,-]+){4}", re.ASCII)
 _GIT_HOST = re.compile(r"git\+(https://[\w.:-]+)/", re.ASCII)
+# GitHub's own labels for Linux. Any other, such as ubuntu-gpu, may be that of a lasting machine.
+_HOSTED = {
+    *("ubuntu-latest", "ubuntu-slim"),
+    *(f"ubuntu-{release}{arm}" for release in ("22.04", "24.04", "26.04") for arm in ("", "-arm")),
+}
 _WITH_PASSWORD = re.compile(r"https?://[^/\s]*@")
 
 
@@ -111,4 +116,4 @@ def _check(options: WorkflowOptions) -> None:
 
 def is_hosted(label: str) -> bool:
     """Whether GitHub gives each job with this label a fresh machine of its own."""
-    return label.startswith("ubuntu-")
+    return label.lower() in _HOSTED
