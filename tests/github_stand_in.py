@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 NAME = "example/runtime"
 BOT = {"login": "github-actions[bot]", "type": "Bot"}
-PAGES = "https://pages.example/runtime/"
+NO_SITE = b"<h1>404</h1><p><strong>There isn't a GitHub Pages site here.</strong></p>"
 PAGE_SIZE = 3
 EVERY_RIGHT = dict.fromkeys(["contents", "pull-requests", "statuses", "issues", "pages"], "write")
 EVERY_RIGHT |= dict.fromkeys(["actions", "administration", "secrets", "runners"], "read")
@@ -37,7 +37,6 @@ class StandIn:
             "private": False,
             "default_branch": "main",
         }
-        self.pages = {"html_url": PAGES, "public": True, "build_type": "workflow"}
         self.settings = {}  # further answers by path; a list with its key is given in pages
         self.git = None  # runs git in the repository, and gives None if that fails
         self.sites, self.deployments, self.served = [], {}, None
@@ -47,6 +46,9 @@ class StandIn:
         self._server.stand_in = self
         self.address = f"http://127.0.0.1:{self._server.server_port}/api/v3"
         self.next_root = self.address
+        self.site_address = f"http://127.0.0.1:{self._server.server_port}/site/"
+        self.pages = {"html_url": self.site_address, "public": True, "build_type": "workflow"}
+        self.front_page = 404, NO_SITE  # its status and text, until a site is deployed
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -77,9 +79,13 @@ class StandIn:
             self.deployments[commit] = self.deployment_states or ["succeed"]
             if self.deployments[commit][-1] == "succeed":
                 self.served = self.sites[artifact_id]
+                self.front_page = 200, (self.served / "index.html").read_bytes()
         return {"id": commit}
 
     def answer(self, method, target, headers, body):
+        if target == "/site/":
+            assert "Authorization" not in headers, "the token is for the API only"
+            return *self.front_page, {}
         self.requests.append((method, target))
         mishap = next((one for one in self.mishaps if one[0] == method), None)
         if not mishap:
@@ -190,7 +196,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.command, self.path, self.headers, body
         )
         if status:
-            data = json.dumps(document).encode()
+            data = document if isinstance(document, bytes) else json.dumps(document).encode()
             self.send_response(status)
             for name, value in (headers | {"Content-Length": len(data)}).items():
                 self.send_header(name, value)

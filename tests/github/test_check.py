@@ -226,3 +226,10 @@ def test_bad_input(check, monkeypatch, token, name, words):
     monkeypatch.setenv("GITHUB_TOKEN", token)
     outcome = check(name)
     assert (outcome.code, outcome.out, words in outcome.err) == (2, "", True)
+
+
+def test_another_pages_site_is_in_the_way_unless_it_is_to_be_replaced(api, check, install):
+    api.front_page = 200, b"<h1>The project's manual</h1>"
+    assert faults(check()) == [("unusable", "Pages")]
+    install("--pages", "always")
+    assert faults(check()) == []

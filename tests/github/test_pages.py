@@ -1,7 +1,6 @@
 """The dashboard's way to Pages."""
 
 import pytest
-from github_stand_in import PAGES
 
 from steadybench.github import pages
 
@@ -50,7 +49,7 @@ def test_it_is_deployed_only_where_it_may_be(hub, api, private, site, flags, ref
     ended = hub.dispatch("manual")
     assert (ended["report"], ended["dashboard"]) == ("success", "skipped" if refusal else "success")
     assert (refusal or "") in hub.log
-    assert (PAGES in hub.summary) == (refusal is None)
+    assert (api.site_address in hub.summary) == (refusal is None)
 
 
 def test_a_deployment_is_waited_for_and_its_failure_fails_the_job(hub, api, monkeypatch):
@@ -66,3 +65,28 @@ def test_enterprise_server_gets_each_runners_results_through_its_older_actions(h
     hub.commit({})
     assert hub.nightly() == dict.fromkeys(["authorize", "measure", "report"], "success"), hub.log
     assert sorted(path.split("/")[1] for path in hub.stored()) == ["Baseline_BMG", "Baseline_PVC"]
+
+
+@pytest.mark.parametrize(
+    ("front_page", "refusal"),
+    [
+        ((200, b"<h1>The project's manual</h1>"), "another site is at"),
+        ((404, b"<h1>File not found</h1>"), "another site is at"),
+        ((503, b""), "cannot tell whose site"),
+        ((0, b""), "cannot tell whose site"),
+    ],
+)
+def test_a_site_that_is_not_ours_is_left_alone(hub, api, front_page, refusal):
+    api.front_page = front_page
+    ended = hub.dispatch("manual")
+    assert (ended["report"], ended["dashboard"], api.served) == ("success", "skipped", None)
+    assert refusal in hub.log
+    assert api.site_address not in hub.summary
+
+
+def test_another_site_is_replaced_when_asked(hub, api):
+    api.front_page = 200, b"<h1>The project's manual</h1>"
+    hub.init("--runner", "PVC", "--pages", "always", "--force")
+    hub.commit({})
+    assert hub.dispatch("manual", save_name="mine")["dashboard"] == "success"
+    assert shows(hub, "mine_PVC")

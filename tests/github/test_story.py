@@ -4,7 +4,6 @@ import re
 import shutil
 
 import pytest
-from github_stand_in import PAGES
 from report_scenes import Page
 
 from steadybench.store.folder import Store
@@ -69,7 +68,7 @@ def test_the_whole_story(empty_hub, api, tmp_path):
     assert status["state"] == "failure"
 
     link = re.search(r"\[dashboard\]\((.*?)\)", verdict)[1]
-    assert link == status["target_url"] == f"{PAGES}?view=ab&run={OWN}"
+    assert link == status["target_url"] == f"{hub.api.site_address}?view=ab&run={OWN}"
     assert (hub.site / "index.html").exists()
     assert any(OWN in file.read_text() for file in hub.site.rglob("*.js"))
     [ab] = Store(tmp_path / "run3/dashboard0/work/history").comparisons(OWN)
@@ -81,7 +80,7 @@ def test_the_whole_story(empty_hub, api, tmp_path):
     latest, earlier = both.split("<details><summary>Earlier: ")
     assert f"cannot write to a baseline. This run is stored as {OWN}." in Page(latest).text
     assert f"1 regressed against {BASELINE}" in Page(latest).text
-    assert f"{PAGES}?view=run&run={OWN}" in latest
+    assert f"{hub.api.site_address}?view=run&run={OWN}" in latest
     assert "--filter SubmitGraph" in earlier
     added = hub.stored().items() - baselines.items()
     assert hub.stored().items() >= baselines.items()

@@ -50,7 +50,8 @@ Pages = Annotated[
     Publishing,
     typer.Option(
         case_sensitive=False,
-        help="Deploy the dashboard to Pages; auto: unless that would make private results public.",
+        help="Deploy the dashboard to Pages; auto: unless that would replace another site or make "
+        "private results public.",
     ),
 ]
 

@@ -20,7 +20,6 @@ from steadybench.report.output import display_units
 
 INDEX = "index.html"
 FOLDER = "steadybench-site"  # beside the index; it holds every other file
-SIGNATURE = b'<meta name="generator" content="steadybench">'
 
 _STATIC = Path(__file__).with_name("static")
 # Of each, the first screen has this many. The rest are a click away.

@@ -4,19 +4,24 @@ import time
 from enum import StrEnum
 from typing import NamedTuple
 
+import httpx
 from msgspec import Struct
 
 from steadybench.github.client import GitHubError
 from steadybench.github.repository import Repository
 from steadybench.model.progress import Progress
+from steadybench.model.signature import SIGNATURE
 
 _LONGEST_DEPLOYMENT = 600  # seconds, after which Pages itself gives up
 _PAUSE = 5
 _FAILED = ("cancelled", "failed", "content_failed", "lost")
+# What Pages answers before the first deployment. A site that only lacks a front page gets another.
+_NO_SITE = b"There isn't a GitHub Pages site here"
+_TIMEOUT = 30.0  # seconds for the front page
 
 
 class Publishing(StrEnum):
-    AUTO = "auto"  # unless the site would show to everyone what the repository does not
+    AUTO = "auto"  # unless that would replace another site, or make private results public
     ALWAYS = "always"
     NEVER = "never"
 
@@ -29,6 +34,20 @@ class PagesSite(Struct):
     @property
     def is_from_branch(self) -> bool:
         return self.build_type == "legacy"
+
+    def why_to_keep(self) -> str | None:
+        """None if the site is the dashboard, or has nothing yet. The API does not tell, so this
+        reads the front page as any visitor would, with no token."""
+        try:
+            page = httpx.get(self.html_url or "", follow_redirects=True, timeout=_TIMEOUT)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            return f"cannot tell whose site is at {self.html_url}: {error}"
+        if (SIGNATURE if page.is_success else _NO_SITE) in page.content:
+            return None
+        if self.public is not False and (page.is_success or page.status_code == 404):
+            return f"another site is at {self.html_url}"
+        why = "only members can read it" if self.public is False else f"HTTP {page.status_code}"
+        return f"cannot tell whose site is at {self.html_url}: {why}"
 
 
 class _Deployment(Struct):
@@ -49,6 +68,8 @@ class Dashboard(NamedTuple):
                 problem = "in the repository's settings, give Pages the source GitHub Actions"
             elif self.publishing == Publishing.AUTO and pages.public and repository.facts().private:
                 problem = "the repository is private, but its Pages site is public; see --pages"
+            elif self.publishing == Publishing.AUTO and (why := pages.why_to_keep()):
+                problem = f"{why}; --pages always replaces it"
             else:
                 return pages.html_url
         except GitHubError as error:

@@ -49,7 +49,7 @@ class Installed(NamedTuple):
         return bool(self.matches(r"github deploy|actions/deploy-pages"))
 
     @property
-    def deploys_even_in_public(self) -> bool:
+    def always_deploys(self) -> bool:
         return "always" in self.values("--pages") or bool(self.matches("actions/deploy-pages"))
 
 

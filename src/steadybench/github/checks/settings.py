@@ -134,7 +134,7 @@ def pages_findings(repository: Repository, facts: Facts, installed: Installed) -
     if facts.private and pages.public is None:
         yield finding("unknown", "Pages", "GitHub does not say who can see the site")
     elif facts.private and pages.public:
-        shown = installed.deploys_even_in_public or not installed.texts
+        shown = installed.always_deploys or not installed.texts
         result = "anyone can read its commands and output" if shown else "none is deployed"
         yield finding(
             "unsafe" if shown else "unusable",
@@ -142,7 +142,12 @@ def pages_findings(repository: Repository, facts: Facts, installed: Installed) -
             f"the repository is private but its site is public; as for the dashboard, {result}",
             "make the site private (Enterprise Cloud), or give `github init` --pages never",
         )
-    elif not pages.is_from_branch:
+    elif pages.is_from_branch:
+        return
+    elif not installed.always_deploys and (why := pages.why_to_keep()):
+        remedy = "give `github init` --pages always to replace that site, or --pages never"
+        yield finding("unusable", "Pages", f"no dashboard is deployed: {why}", remedy)
+    else:
         yield finding("ok", "Pages", f"the dashboard goes to {pages.html_url}")
 
 

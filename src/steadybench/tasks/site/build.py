@@ -6,10 +6,11 @@ from pathlib import Path
 
 from steadybench.dashboard.files import DATA_FILE, File
 from steadybench.dashboard.pages import Listing, ab_page, profile_page
-from steadybench.dashboard.site import FOLDER, INDEX, SIGNATURE, Contents, site_files
+from steadybench.dashboard.site import FOLDER, INDEX, Contents, site_files
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
+from steadybench.model.signature import SIGNATURE
 from steadybench.model.text import counted, printable
 from steadybench.store.files import read_comparison, read_profile, write_replacing
 from steadybench.store.folder import COMPARISONS, Store
