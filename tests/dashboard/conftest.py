@@ -11,7 +11,7 @@ import dashboard_scene
 import pytest
 
 from steadybench.model.progress import Progress
-from steadybench.tasks.site import build_site
+from steadybench.tasks.site.build import build_site
 
 ASKED_FOR = os.environ.get("TEST_BROWSERS", "").split()
 

@@ -12,7 +12,7 @@ from selenium.webdriver import Keys
 from steadybench.model.progress import Progress
 from steadybench.model.run import Commit
 from steadybench.store.folder import Store
-from steadybench.tasks.site import build_site
+from steadybench.tasks.site.build import build_site
 
 SYCL = {"view": "benchmark", "suite": "api", "label": "sycl submit"}
 STABLE = ["l0 submit", "sycl submit", "ur submit", "alloc", "copy", "retired"]

@@ -10,7 +10,7 @@ from dashboard_scene import DAYS, MARKUP, REPOSITORY, SIZES, STEP_DAY, commit
 from selenium.webdriver import Keys
 
 from steadybench.model.progress import Progress
-from steadybench.tasks.site import build_site
+from steadybench.tasks.site.build import build_site
 
 SYCL = {"view": "benchmark", "suite": "api", "label": "sycl submit"}
 NAMES = "td.name > a"

@@ -9,7 +9,7 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.tasks.site import build_site
+from steadybench.tasks.site.build import build_site
 
 
 def command(

@@ -34,7 +34,7 @@ def write_files(
         progress.say(f"wrote {path}")
     if files.output_html:
         from steadybench.tasks.compat.export import write_dashboard_data
-        from steadybench.tasks.site import build_site
+        from steadybench.tasks.site.build import build_site
 
         folder = files.output_dir or store.root / "html"
         progress.say(f"wrote {build_site(store, folder, progress, threshold=threshold)}")

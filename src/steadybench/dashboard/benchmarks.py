@@ -20,7 +20,7 @@ from steadybench.model.sweeps import with_sweeps_in_order
 
 
 @dataclass
-class Dossier:
+class BenchmarkHistory:
     """A benchmark, and all that was ever recorded of it."""
 
     result: Result  # the last
@@ -61,33 +61,35 @@ class Dossier:
         return data_file(self.stem, data)
 
 
-def subjects_of(
+def benchmark_histories(
     sections: Sequence[Section],
     listings: Mapping[str, Sequence[Listing]],
     tracked: Container[str],
     describe: Describe,
-) -> list[Dossier]:
+) -> list[BenchmarkHistory]:
     """In the order of their labels, whose numbers count as numbers."""
     last = list(_last_results(sections, listings, tracked, describe))
     keys = current_keys([Run(name="", date=at, machine="", results=(r,)) for at, r in last])
-    subjects = {result.key: Dossier(result) for _, result in last if keys[result.key] == result.key}
+    histories = {
+        result.key: BenchmarkHistory(result) for _, result in last if keys[result.key] == result.key
+    }
     for former, key in keys.items():
         if former != key:
-            subjects[key].former.append(former)
+            histories[key].former.append(former)
     for section in sections:
         for line in section.drawing.lines:
-            subject = subjects[keys[line.suite, line.label]]
-            subject.lines.append(line)
-            subject.names.add(section.name)
+            history = histories[keys[line.suite, line.label]]
+            history.lines.append(line)
+            history.names.add(section.name)
         for suite, label, changes in section.steps.by_benchmark:
-            subjects[keys[suite, label]].changes += changes
+            histories[keys[suite, label]].changes += changes
         for listing in listings[section.name]:
             for stop in listing.stops:
-                subject = subjects[keys[stop.suite, stop.label]]
-                subject.stops.append((section.name, listing.entry["id"], stop.status, stop.reason))
-                subject.names.add(section.name)
-    results = sorted((subject.result for subject in subjects.values()), key=_reading_order)
-    return [subjects[result.key] for result in with_sweeps_in_order(results)]
+                history = histories[keys[stop.suite, stop.label]]
+                history.stops.append((section.name, listing.entry["id"], stop.status, stop.reason))
+                history.names.add(section.name)
+    results = sorted((history.result for history in histories.values()), key=_reading_order)
+    return [histories[result.key] for result in with_sweeps_in_order(results)]
 
 
 def setups_of(sections: Sequence[Section]) -> dict[str, bytes]:

@@ -37,11 +37,11 @@ class Steps(Struct, frozen=True, kw_only=True):
 
 
 def steps_of(changes: Changes, fit: Fit) -> Steps:
-    drawing, encode = _Sketcher(fit), msgspec.json.encode
+    data_of, encode = _EventData(fit), msgspec.json.encode
     events, by_benchmark = [], defaultdict(list)
     for event in open_first(changes).events:
-        drawn = [drawing.change(change) for change in event.changes]
-        events.append(drawing.event(event) | {"changes": drawn})
+        drawn = [data_of.change(change) for change in event.changes]
+        events.append(data_of.event(event) | {"changes": drawn})
         for change, data in zip(event.changes, drawn, strict=True):
             in_chart = data | {"name": event.name, "event": event.id, "cause": change.cause}
             del in_chart["suite"], in_chart["label"], in_chart["spark"]
@@ -72,7 +72,7 @@ def _open(events: Sequence[Data], verdict: str) -> Open:
     return Open(len(chosen), len(benchmarks), greatest(chosen))
 
 
-class _Sketcher:
+class _EventData:
     def __init__(self, fit: Fit) -> None:
         self._runs = fit.runs
         self._numbers = {run.id: number for number, run in enumerate(fit.runs)}

@@ -78,9 +78,9 @@ def drawing_of(fit: Fit, describe: Describe) -> Drawing:
         runs = list(map(numbers.__getitem__, map(id, series.runs)))
         banded = parts if len(series.values) >= _FEWEST_FOR_NOISE else []
         bands = [(part.start, part.stop - 1, *band_of(part)) for part in banded]
-        spells = list(_spells(series.results))
-        result = _described(series, [result for _, result in spells], describe)
-        line, own = _line(series, result, spells, {"runs": runs, "bands": bands})
+        distinct = list(_distinct_results(series.results))
+        result = _described(series, [result for _, result in distinct], describe)
+        line, own = _line(series, result, distinct, {"runs": runs, "bands": bands})
         lines.append(line)
         setups |= own
         by_machine[series.machine].append(result)
@@ -98,8 +98,8 @@ def filled_in(info: Info, described: Info) -> Info:
     return structs.replace(described, **stated)
 
 
-def _spells(results: Sequence[Result]) -> Iterator[tuple[int, Result]]:
-    """The first point of each row of equal results. A fit keeps them as one object."""
+def _distinct_results(results: Sequence[Result]) -> Iterator[tuple[int, Result]]:
+    """Each result that differs from the one before, with its place. Equal ones are one object."""
     point = 0
     for _, alike in groupby(results, id):
         yield point, results[point]
@@ -129,12 +129,12 @@ def _described(series: Series, results: Sequence[Result], describe: Describe) ->
 
 
 def _line(
-    series: Series, last: Result, spells: Sequence[tuple[int, Result]], more: Data
+    series: Series, last: Result, distinct: Sequence[tuple[int, Result]], more: Data
 ) -> tuple[SeriesLine, dict[str, bytes]]:
     setups: dict[str, bytes] = {}
     starts: list[tuple[int, str]] = []
     markers = []
-    for point, result in spells:
+    for point, result in distinct:
         setup = msgspec.json.encode(setup_of(result))
         if not starts or setup != setups[starts[-1][1]]:
             starts.append((point, digest(setup)))

@@ -26,8 +26,8 @@ from steadybench.report.tools.flamegraph import flame_graph
 _LONGEST_REASON = 100  # in a chart; the run's page has all of it
 
 
-class Stop(NamedTuple):
-    """A result without a value."""
+class Unmeasured(NamedTuple):
+    """A result that failed or was skipped."""
 
     suite: str
     label: str
@@ -41,7 +41,7 @@ class Listing(Struct, frozen=True, array_like=True):
 
     entry: Data
     units: list[str] = []
-    stops: list[Stop] = []
+    stops: list[Unmeasured] = []
     noisy: str = ""  # the line that stands for its noisy rows
 
 
@@ -56,7 +56,7 @@ def run_page(comparison: Comparison, guessed: bool, current: bool) -> tuple[List
         "rows": [_row(row, places.get(row.key)) for row in with_sweeps_in_order(comparison.rows)],
     }
     stops = [
-        Stop(*result.key, result.status, (result.reason or "")[:_LONGEST_REASON], result.info)
+        Unmeasured(*result.key, result.status, (result.reason or "")[:_LONGEST_REASON], result.info)
         for result in results
         if result.status != "ok"
     ]
@@ -116,7 +116,7 @@ def setup_of(result: Result) -> Data:
 
 
 def _listed(
-    kind: str, entry: Data, data: Data, units: Sequence[str] = (), stops: Sequence[Stop] = ()
+    kind: str, entry: Data, data: Data, units: Sequence[str] = (), stops: Sequence[Unmeasured] = ()
 ) -> tuple[Listing, File]:
     file, noisy = named_by_content(kind, data), data.get("noisy", "")
     return Listing(entry | {"file": file.name.removesuffix(".js")}, [*units], [*stops], noisy), file

@@ -8,7 +8,12 @@ from pathlib import Path
 
 from msgspec import Raw, Struct
 
-from steadybench.dashboard.benchmarks import Dossier, setups_of, stacks_data, subjects_of
+from steadybench.dashboard.benchmarks import (
+    BenchmarkHistory,
+    benchmark_histories,
+    setups_of,
+    stacks_data,
+)
 from steadybench.dashboard.files import Data, File, data_file
 from steadybench.dashboard.lines import Describe, Section
 from steadybench.dashboard.overview import open_events, standings_data
@@ -49,9 +54,11 @@ def site_files(contents: Contents) -> Iterator[File]:
 
 def _data_files(contents: Contents) -> Iterator[File]:
     sections = contents.sections
-    subjects = subjects_of(sections, contents.runs, set(contents.tracked), contents.describe)
+    histories = benchmark_histories(
+        sections, contents.runs, set(contents.tracked), contents.describe
+    )
     setups = setups_of(sections)
-    yield from (subject.file(setups) for subject in subjects)
+    yield from (history.file(setups) for history in histories)
     yield data_file("events", [Raw(event) for each in sections for event in each.steps.events])
     yield data_file("layers", {"order": LAYERS, "stacks": stacks_data(sections)})
 
@@ -62,7 +69,7 @@ def _data_files(contents: Contents) -> Iterator[File]:
     ranked = [standing.name for standing in contents.status.standings]
     catalogue = {
         "runs": list(chain(*runs.values())),
-        "benchmarks": [subject.entry() for subject in subjects],
+        "benchmarks": [history.entry() for history in histories],
         "tracked": contents.tracked,
         "worst": ranked[0] if ranked else None,
         "comparisons": comparisons,
@@ -70,16 +77,18 @@ def _data_files(contents: Contents) -> Iterator[File]:
         "units": units,
     }
     yield data_file("catalogue", catalogue)
-    yield data_file("overview", _overview(contents, subjects, runs, comparisons) | {"units": units})
+    yield data_file(
+        "overview", _overview(contents, histories, runs, comparisons) | {"units": units}
+    )
 
 
 def _overview(
     contents: Contents,
-    subjects: Sequence[Dossier],
+    histories: Sequence[BenchmarkHistory],
     runs: Mapping[str, Sequence[Data]],
     comparisons: Sequence[Data],
 ) -> Data:
-    infos = {key: s.result.info for s in subjects for key in (s.result.key, *s.former)}
+    infos = {key: s.result.info for s in histories for key in (s.result.key, *s.former)}
     standings, tracked = contents.status.standings, set(contents.tracked)
     watched = [section for section in contents.sections if section.name in tracked]
     others = (own[-1] for name, own in runs.items() if name not in tracked)
@@ -93,7 +102,7 @@ def _overview(
         "totals": {
             "runs": sum(map(len, runs.values())),
             "names": len(runs),
-            "benchmarks": len(subjects),
+            "benchmarks": len(histories),
             "comparisons": len(comparisons),
             "warnings": len(contents.warnings),
             "regressed": sum(len(standing.regressed) for standing in standings),

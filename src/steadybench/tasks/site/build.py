@@ -1,4 +1,4 @@
-"""The build. What it keeps from one time to the next only saves work, and changes no byte."""
+"""Builds the site. Its cache only saves work: with or without it, the files are the same."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -17,8 +17,8 @@ from steadybench.store.folder import COMPARISONS, Store
 from steadybench.store.nightly import nightly_names
 from steadybench.store.profiles import PROFILES
 from steadybench.tasks.collector import without_collection
+from steadybench.tasks.site.listed_store import ListedStore
 from steadybench.tasks.site.pages import Pages, SiteSettings
-from steadybench.tasks.site.reading import ListedStore
 from steadybench.tasks.site.sections import Sections
 from steadybench.tasks.site.verdicts import Verdicts
 from steadybench.tasks.status import stored_status

@@ -1,4 +1,4 @@
-"""Work done in copies of this process, which have its data at no cost."""
+"""Work in forked processes, which inherit this one's data without copying it."""
 
 import multiprocessing
 import os
@@ -17,18 +17,20 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 
-def mapped(work: Callable[[T], R], items: Iterable[T], processes: int) -> Iterator[R]:
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _end_quietly) as pool:
+def map_in_processes(work: Callable[[T], R], items: Iterable[T], processes: int) -> Iterator[R]:
+    with ProcessPoolExecutor(
+        processes, multiprocessing.get_context("fork"), _default_interrupt
+    ) as pool:
         yield from pool.map(work, items)
 
 
-def meanwhile(work: Callable[[], R]) -> Callable[[], R]:
+def in_background(work: Callable[[], R]) -> Callable[[], R]:
     """Starts the work. What is returned waits for its result."""
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
 
     def serve() -> None:
-        _end_quietly()
+        _default_interrupt()
         receiver.close()
         sender.send(work())
 
@@ -43,6 +45,6 @@ def meanwhile(work: Callable[[], R]) -> Callable[[], R]:
     return result
 
 
-def _end_quietly() -> None:
-    """At Ctrl-C the parent has the only word."""
+def _default_interrupt() -> None:
+    """At Ctrl-C a child ends without a traceback, and the parent reports it."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -12,7 +12,7 @@ from steadybench.dashboard.files import File, digest
 from steadybench.dashboard.pages import Listing, run_page
 from steadybench.store.cache import Cache, mark_of
 from steadybench.tasks.site import forks
-from steadybench.tasks.site.reading import ListedStore
+from steadybench.tasks.site.listed_store import ListedStore
 from steadybench.tasks.site.verdicts import Matchup, Verdicts
 
 # Runs that one process judges in a row. It first reads their baseline, so fewer would not pay.
@@ -29,7 +29,7 @@ class SiteSettings(NamedTuple):
     threshold: float
 
 
-class _KeptPage(Struct, frozen=True, array_like=True):
+class _CachedPage(Struct, frozen=True, array_like=True):
     listing: Listing
     size: int
     pairing: Matchup | None = None
@@ -45,84 +45,86 @@ class Pages:
         self._cache = Cache(store.root)
         self._key = f"{store.amendments.fingerprint} {settings.threshold}"
         self._sizes = {file.name: file.stat().st_size for file in os.scandir(settings.folder)}
-        self._earlier = {name: self._known(f"runs/{name}") for name in store.names()}
-        self._pages = dict(self._still_good())
+        self._earlier = {name: self._load_cached(f"runs/{name}") for name in store.names()}
+        self._pages = dict(self._reusable())
 
     def judge_backlog(self) -> None:
         """Where many runs lack a page, other processes make those that need no whole history."""
-        places = self._lacking()
+        places = self._without_page()
         processes = min(forks.cores(), _MOST_PROCESSES, len(places) // _BATCH)
         if processes < 2:
             return
         places.sort(key=self._by_baseline)
         batches = (places[at : at + _BATCH] for at in range(0, len(places), _BATCH))
-        for made, warnings in forks.mapped(partial(_apart, self._settings), batches, processes):
+        for made, warnings in forks.map_in_processes(
+            partial(_make_in_worker, self._settings), batches, processes
+        ):
             self._pages |= made
             self._store.warnings |= warnings
 
     def of_runs(self) -> dict[str, list[Listing]]:
         """By name. A file that cannot be read has no page, and is tried again at each build."""
         pages, listings = self._pages, {}
-        pages |= _run_pages(self._store, self._verdicts, self._settings, self._lacking())
+        pages |= _run_pages(self._store, self._verdicts, self._settings, self._without_page())
         for name, earlier in self._earlier.items():
-            numbered = enumerate(map(_short, self._verdicts.timeline(name).marks))
+            numbered = enumerate(map(_file_digest, self._verdicts.timeline(name).marks))
             own = {mark: pages[name, at] for at, mark in numbered if (name, at) in pages}
-            listings[name] = self._keep(f"runs/{name}", own, earlier)
+            listings[name] = self._save_cached(f"runs/{name}", own, earlier)
         return listings
 
     def of_files(
         self, kind: str, read: Callable[[Path], T], page_of: Callable[[T], tuple[Listing, File]]
     ) -> list[Listing]:
-        """Of the files in one of the store's folders, whose pages rest on nothing else."""
-        known = self._known(kind)
+        """The pages of stored comparisons or profiles. Each depends on its own file alone."""
+        known = self._load_cached(kind)
 
-        def page(path: Path) -> tuple[str, _KeptPage]:
-            mark = _short(mark_of(str(path)))
-            return mark, known.get(mark) or _KeptPage(
+        def page(path: Path) -> tuple[str, _CachedPage]:
+            mark = _file_digest(mark_of(str(path)))
+            return mark, known.get(mark) or _CachedPage(
                 *_written(self._settings, *page_of(read(path)))
             )
 
-        return self._keep(kind, dict(self._store.read_all(kind, None, page)), known)
+        return self._save_cached(kind, dict(self._store.read_all(kind, None, page)), known)
 
-    def _known(self, slot: str) -> dict[str, _KeptPage]:
+    def _load_cached(self, slot: str) -> dict[str, _CachedPage]:
         """By the state of its source, each page that an earlier build left whole in this site."""
-        pages = self._cache.load(f"site/{slot}", self._key, dict[str, _KeptPage]) or {}
+        pages = self._cache.load(f"site/{slot}", self._key, dict[str, _CachedPage]) or {}
         return {
             mark: page
             for mark, page in pages.items()
             if self._sizes.get(f"{page.listing.entry['file']}.js") == page.size
         }
 
-    def _keep(
-        self, slot: str, pages: dict[str, _KeptPage], known: dict[str, _KeptPage]
+    def _save_cached(
+        self, slot: str, pages: dict[str, _CachedPage], known: dict[str, _CachedPage]
     ) -> list[Listing]:
         if pages != known:
             self._cache.save(f"site/{slot}", self._key, pages)
         return [page.listing for page in pages.values()]
 
-    def _still_good(self) -> Iterator[tuple[_Place, _KeptPage]]:
+    def _reusable(self) -> Iterator[tuple[_Place, _CachedPage]]:
         for name, earlier in self._earlier.items():
             marks, basis = self._verdicts.timeline(name).marks, self._verdicts.basis
             for at, mark in enumerate(marks):
-                page, is_last = earlier.get(_short(mark)), at == len(marks) - 1
+                page, is_last = earlier.get(_file_digest(mark)), at == len(marks) - 1
                 if page and page.pairing and page.basis == basis(page.pairing, is_last):
                     yield (name, at), page
 
-    def _lacking(self) -> list[_Place]:
+    def _without_page(self) -> list[_Place]:
         entries = self._store.entries
         places = ((name, at) for name in self._earlier for at in range(len(entries(name))))
         return [place for place in places if place not in self._pages]
 
     def _by_baseline(self, place: _Place) -> tuple[str, str]:
-        """Experiments of one week share their baseline, as a history's neighbours do."""
+        """Sort key: runs that need the same baseline runs come together, to be read once."""
         name, at = place
         date = self._store.entries(name)[at].date
         return name if name in self._settings.tracked else "", str(date)
 
 
-def _apart(
+def _make_in_worker(
     settings: SiteSettings, places: list[_Place]
-) -> tuple[dict[_Place, _KeptPage], set[str]]:
+) -> tuple[dict[_Place, _CachedPage], set[str]]:
     store = ListedStore(settings.root)
     verdicts = Verdicts(store, settings.tracked, settings.threshold)
     return dict(_run_pages(store, verdicts, settings, places, only_old=True)), store.warnings
@@ -134,7 +136,7 @@ def _run_pages(
     settings: SiteSettings,
     places: list[_Place],
     only_old: bool = False,
-) -> Iterator[tuple[_Place, _KeptPage]]:
+) -> Iterator[tuple[_Place, _CachedPage]]:
     for name, at in places:
         entries = store.entries(name)
         for run in store.each(name, [entries[at]]):
@@ -143,7 +145,9 @@ def _run_pages(
                 continue
             comparison = verdicts.comparison(run, pairing, is_last)
             made = run_page(comparison, pairing.guessed, is_current)
-            page = _KeptPage(*_written(settings, *made), pairing, verdicts.basis(pairing, is_last))
+            page = _CachedPage(
+                *_written(settings, *made), pairing, verdicts.basis(pairing, is_last)
+            )
             yield (name, at), page
 
 
@@ -151,5 +155,5 @@ def _written(settings: SiteSettings, listing: Listing, file: File) -> tuple[List
     return listing, (settings.folder / file.name).write_bytes(file.content)
 
 
-def _short(mark: str) -> str:
+def _file_digest(mark: str) -> str:
     return digest(mark.encode(errors="backslashreplace"))

@@ -26,11 +26,11 @@ class Sections:
         self.describe = _describer(store)
 
     def of(self, names: Sequence[str]) -> list[Section]:
-        """While another process finds one name's changes, the next that are kept are loaded."""
+        """Cached sections are loaded while another process finds a long history's changes."""
         found: dict[str, Section] = {}
         waiting: dict[str, Callable[[], Section]] = {}  # one at most, for memory's sake
         for name in sorted(names, key=lambda name: -len(self._store.entries(name))):
-            if section := self._cache.load(*self._place(name), Section):
+            if section := self._cache.load(*self._cache_slot_and_key(name), Section):
                 found[name] = section
             else:
                 found |= {begun: finish() for begun, finish in waiting.items()}
@@ -38,7 +38,7 @@ class Sections:
         found |= {begun: finish() for begun, finish in waiting.items()}
         return [found[name] for name in names]
 
-    def _place(self, name: str) -> tuple[str, str]:
+    def _cache_slot_and_key(self, name: str) -> tuple[str, str]:
         store = self._store
         accepted = [acceptance for acceptance in store.acceptances() if acceptance.name == name]
         sources = self._verdicts.timeline(name).states[-1], store.amendments.fingerprint, accepted
@@ -49,12 +49,12 @@ class Sections:
         fit = stored_fit(self._store, name, self._threshold)
         steps: Callable[[], Steps] = partial(self._steps, name, fit)
         if len(fit.runs) >= _LONG and forks.cores() > 1:
-            steps = forks.meanwhile(steps)
+            steps = forks.in_background(steps)
         drawing = drawing_of(fit, self.describe)
 
         def finish() -> Section:
             section = Section(name, drawing, steps())
-            self._cache.save(*self._place(name), section)
+            self._cache.save(*self._cache_slot_and_key(name), section)
             return section
 
         return finish

@@ -1,4 +1,4 @@
-"""A store for judging every run in turn."""
+"""A store that remembers what it has listed and read, for judging every run in turn."""
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
