@@ -5,7 +5,7 @@
 
     lookups      2,000 against 2,020 dependent lookups in a table of 4 MiB
     arithmetic   1% more multiplications
-    gzip         3% more input, beside a bursty load; hyperfine repeats every second try
+    gzip         3% more input, sliced, beside a bursty load; hyperfine repeats every second try
     opencl       10 against 11 kernels from the plain-C floor in --baselines
     cuda         100 against 101 kernels from it
     torch        a model of 20 against 21 layers; its level is set beside the model's own
@@ -103,7 +103,11 @@ class Contest:
 
         with load([os.sched_getaffinity(0)]):
             met, changed, same = self.both(
-                "gzip", lambda *sizes: ("time", *commands(*sizes)), (100, 103), 0.8, 20
+                "gzip",
+                lambda *sizes: ("time", "--method=sliced", *commands(*sizes)),
+                (100, 103),
+                0.8,
+                20,
             )
             [sleep] = self.tries(1, "time", "sleep 0.1", "sleep 0.10")[0].rows
             print(f"  sleep 0.1 reads {sleep['base']:.4f} s by the method {sleep['method']}")

@@ -94,6 +94,10 @@ def test_quoted_operators_need_no_shell_and_a_shell_may_be_named(cli):
         (["true", "true", "true", "-p", "a", "-p", "b"], "once for each"),
         (["true", "--metric", "p"], "'p'"),
         (["true", "--runs", "2", "--budget", "1"], "contradicts"),
+        (["true", "echo", "--method", "lockstep"], "--method sliced is for"),
+        (["true", "echo", "--method", "sliced", "--prepare", "true"], "before or after"),
+        (["true", "echo", "--method", "sliced", "--metric", "p99"], "frozen"),
+        (["true", "--method", "sliced"], "two commands"),
     ],
 )
 def test_what_cannot_apply_is_refused(cli, arguments, words):
@@ -111,6 +115,15 @@ def test_a_shell_may_have_options_with_values(cli):
     assert (code, [one["label"] for one in found["results"]]) == (3, ["false | true"])
 
 
-def test_lockstep_is_refused_where_commands_cannot_be_sliced(cli):
-    outcome = cli("time", "true", "true", "--method", "lockstep", "--prepare", "true")
-    assert (outcome.code, "--method lockstep" in outcome.err) == (2, True)
+def test_commands_that_share_a_file_never_overlap_however_noisy(cli):
+    work = "n=$(($(wc -l < log) % 3 + 1))0000; while [ $n -gt 0 ]; do n=$((n - 1)); done"
+    commands = [f"echo begin >> log; {work}; echo end >> log # {side}" for side in "ab"]
+    _, found = timed(cli, "--shell", *commands, "--iterations", 7, "--max-pairs", 7)
+    assert found["rows"][0]["method"] == "alternate"
+    assert Path("log").read_text().split() == ["begin", "end"] * 14
+
+
+def test_commands_are_sliced_on_request(cli):
+    commands = [f"i=0; while [ $i -lt {n} ]; do i=$((i + 1)); done" for n in (30000, 90000)]
+    [row] = timed(cli, "--shell", *commands, "--method", "sliced", "--runs", 3)[1]["rows"]
+    assert (row["method"], row["pairs"], row["change"] > 0.5) == ("sliced", 3, True)

@@ -69,12 +69,45 @@ def test_a_value_beyond_its_limit_has_regressed_on_both_sides_alike(cli):
     assert rows_of(cli)["a"]["verdict"] == "regressed"
 
 
-def test_a_cpu_bound_command_is_sliced_and_its_level_comes_from_launches_alone(cli):
-    configure(wall("a", "sh", "-c", COUNT, slice=True))
-    flags = "--base-env", "N=30000", "--new-env", "N=60000", "--max-pairs", 5
+@pytest.mark.parametrize("command", [["ab", "--max-pairs", 7], ["run", "--reference", "pinned"]])
+def test_sides_never_overlap_unless_that_is_asked_for(cli, command):
+    script = f"echo begin >> log; N=$(($(wc -l < log) % 3 + 1))0000; {COUNT}; echo end >> log"
+    configure(wall("a", "sh", "-c", script), more="[variant.pinned]\nenv = { OLD = '1' }")
+    cli(*command, "--iterations", 7, "--budget", 3)
+    log = Path("log").read_text().split()
+    assert len(log) >= 4
+    assert log == ["begin", "end"] * (len(log) // 2)
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "words"),
+    [
+        (wall("a", "true", slice=False), "slice = false"),
+        (shell("a", "true", output="out.txt"), "the same `output` file"),
+        (wall("a", "true", format="serve"), "in slices already"),
+    ],
+)
+def test_slicing_is_refused_where_it_cannot_apply(cli, benchmark, words):
+    configure(benchmark)
+    outcome = cli("ab", "--method", "sliced")
+    assert (outcome.code, words in outcome.err) == (2, True)
+
+
+def test_sides_that_name_one_output_file_differently_are_not_sliced(cli):
+    sides = "".join(
+        f"[variant.{v}]\nvars = {{ d = '{d}' }}\n" for v, d in [("x", "."), ("y", "./.")]
+    )
+    configure(shell("a", "echo time: 1 ms > out", output="{d}/out", slice=True), more=sides)
+    assert rows_of(cli, "--base", "x", "--new", "y")["a"]["method"] == "alternate"
+
+
+@pytest.mark.parametrize(("keys", "asked"), [({"slice": True}, []), ({}, ["--method", "sliced"])])
+def test_a_cpu_bound_command_is_sliced_on_request(cli, keys, asked):
+    configure(wall("a", "sh", "-c", COUNT, **keys))
+    flags = "--base-env", "N=30000", "--new-env", "N=60000", "--max-pairs", 5, *asked
     found = cli("ab", "--format", "json", *flags).json
     [row], [result] = found["rows"], found["results"]
-    assert (row["method"], row["pairs"], len(result["samples"])) == ("sliced", 5, 3)
+    assert (row["method"], row["pairs"], len(result["samples"])) == ("sliced", 5, 5)
     assert row["change"] > 0.3
 
 
@@ -103,6 +136,23 @@ def test_a_server_that_prepare_starts_lives_until_its_benchmark_ends(cli):
     )
     assert cli("run").code == 0
     assert all(map(is_gone, pids_in("server")))
+
+
+def test_each_benchmark_meets_only_the_server_of_its_own_preparation(cli):
+    server = "sleep 300 & echo $! {n} >> servers"
+    script = """while read pid n; do
+        grep -sq 'State:.[RSD]' /proc/$pid/status && sum=$((sum + n))
+    done < servers; echo time: $sum ms"""
+    configure(shell("a {n}", script, matrix={"n": [1, 10]}, prepare=[["sh", "-c", server]]))
+    results = cli("ab", "--max-pairs", 3, "--format", "json").json["results"]
+    assert [one["samples"] for one in results] == [[1] * 3, [10] * 3]
+
+
+def test_sides_whose_servers_run_at_once_are_told_so(cli):
+    configure(shell("a", "echo time: 1 ms", prepare=[["sh", "-c", "sleep 300 &"]]))
+    [note] = rows_of(cli, "--max-pairs", 5, "--new-env", "CACHE=1")["a"]["notes"]
+    assert "was still running" in note
+    assert rows_of(cli, "--max-pairs", 5)["a"]["notes"] == []
 
 
 @pytest.mark.parametrize("command", [["run"], ["ab", "--max-pairs", "1"]])

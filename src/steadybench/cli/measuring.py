@@ -155,6 +155,7 @@ class Launching:
 class Method(StrEnum):
     AUTO = "auto"
     LOCKSTEP = "lockstep"
+    SLICED = "sliced"
     ALTERNATE = "alternate"
 
 
@@ -178,7 +179,11 @@ class PairFlags:
         ),
     ] = None
     method: Annotated[
-        Method, typer.Option(case_sensitive=False, help="auto: lockstep wherever it is valid.")
+        Method,
+        typer.Option(
+            case_sensitive=False,
+            help="auto: lockstep wherever it is valid. sliced: commands alive at once, in turns.",
+        ),
     ] = Method.AUTO
 
     def ab_options(self, threshold: float, name: str = "ab", machine: str = "") -> "AbOptions":

@@ -165,7 +165,6 @@ def command(
             env=options.variables("--env", env),
             warmup=routine.warmup,
             any_status=routine.ignore_failure,
-            slice=True if how.method == "lockstep" else None,
             quiet=True,
             weigh=True,
         ),
@@ -190,10 +189,10 @@ def _efforts(
     launching: Launching, how: AbOptions, runs: int | None, *, alone: bool
 ) -> tuple[Settings, AbOptions]:
     settings = launching.settings()
-    if runs and (launching.iterations or how.max_pairs or how.budget or how.method == "lockstep"):
-        raise InputError("--runs contradicts --iterations, --max-pairs, --budget and lockstep")
-    if alone and how.method == "lockstep":
-        raise InputError("--method lockstep needs two commands")
+    if runs and (launching.iterations or how.max_pairs or how.budget):
+        raise InputError("--runs contradicts --iterations, --max-pairs and --budget")
+    if alone and how.method in ("lockstep", "sliced"):
+        raise InputError(f"--method {how.method} needs two commands")
     most = runs or how.max_pairs
     usual = min(_LAUNCHES_ALONE, most or _LAUNCHES_ALONE) if alone and not how.budget else None
     settings = structs.replace(
@@ -204,5 +203,4 @@ def _efforts(
         max_launches=most,
         budget=how.budget,
     )
-    method = "alternate" if runs else how.method
-    return settings, structs.replace(how, max_pairs=most, method=method, patience=_PATIENCE)
+    return settings, structs.replace(how, max_pairs=most, patience=_PATIENCE)

@@ -44,7 +44,7 @@ class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     quiet: bool = False  # its standard output is thrown away, since reading it would take time
     weigh: bool = False  # record its peak memory, whatever its metrics
     timeout: float | None = None
-    slice: bool | None = None  # freeze and thaw it from outside; None: where that is safe and helps
+    slice: bool | None = None  # freeze and thaw it from outside; None: under `--method sliced`
 
     def environment(self, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
         """The whole environment of a launch."""

@@ -8,41 +8,29 @@ from msgspec import structs
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
-from steadybench.model.notes.measuring import Ending, Measuring, Pairing
+from steadybench.model.notes.measuring import Measuring, Pairing
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
 from steadybench.runner.health import Health
 from steadybench.runner.meter import Meter, Round, Sides, Wanted, serves, verdict_in_advance
-from steadybench.runner.oneshot import is_timed
 from steadybench.runner.pool import Pool
 from steadybench.runner.rounds import take_round
 from steadybench.runner.score import Score
-from steadybench.runner.slicing import Slicer, can_be_sliced
-
-# A plain command is launched alone at first, which gives its level and shows the machine's noise.
-_ROUNDS_TO_SLICE = range(3, 11)
+from steadybench.runner.slicing import slicing_obstacle
 
 
 class Lineup:
     """One side is a plain run. A side that lacks these benchmarks is not among `sides`."""
 
-    def __init__(self, sides: Sides, *, together: bool = True, retakes: int = 0) -> None:
+    def __init__(self, sides: Sides, *, method: str = "auto", retakes: int = 0) -> None:
         self.sides = sides
         self.scores: dict[Key, Score] = {}
         self.rounds = 0
-        self.idle_rounds = 0  # those that give no evidence, as after a change of method
+        self.idle_rounds = 0  # those that give no evidence, as after a failure in a crowd
         self.broken: set[tuple[Key, int]] = set()  # benchmarks whose launch failed as a whole
         self.pool = Pool()
         self._retakes = retakes  # of launches on a throttled or shared GPU
-        firsts, together = [group[0] for group in sides.values()], together and len(sides) > 1
-        self.method: Method = "alternate"
-        self.slicer: Slicer | None = None  # for plain commands, until slicing is ruled out
-        if together and all(map(serves, sides.values())):
-            self.method = "lockstep"
-        elif together and can_be_sliced(firsts) and is_timed(firsts[0]):
-            self.slicer = Slicer(sides)
-        elif together and can_be_sliced(firsts):
-            self.method = "sliced"
+        self.method = _method_for(sides, method)
 
     @property
     def benchmarks(self) -> list[Benchmark]:
@@ -56,7 +44,6 @@ class Lineup:
                 not self.scores[key].is_stopped(side) and wanted(key, side)
             )
 
-        self._consider_slicing(meter)
         chances = [(k, side) for k in self.scores for side in self.sides if open_(k, side)]
         whole = True
         for taken in self._later(chances, open_, meter) if self.scores else self._first(meter):
@@ -75,26 +62,8 @@ class Lineup:
         for problem in meter.preparations.end(self.benchmarks):
             progress.warn(f"cleaning up failed: {problem}")
 
-    def _consider_slicing(self, meter: Meter) -> None:
-        if self.slicer is None or self.slicer.is_on or self.rounds not in _ROUNDS_TO_SLICE:
-            return
-        if self.slicer.would_help(next(iter(self.scores.values())), meter):
-            self.idle_rounds = self.rounds
-            if self.slicer.turn_on(meter):
-                self._change_method("sliced")
-            else:
-                self._stop_slicing()
-
     def _is_void(self, taken: Round, failure: Result | None) -> bool:
         """Whether the method may be to blame, so that the round is taken again without it."""
-        if self.slicer and not taken.is_level and (failure or not self.slicer.is_fair(taken)):
-            reason = failure.reason if failure else None
-            if Ending.KILLED.is_kind_of(reason):  # a crash now and then is a finding
-                return False
-            self.idle_rounds = self.rounds + 1
-            is_fault = reason and not Pairing.NOT_SLICED.is_kind_of(reason)
-            self._stop_slicing(Pairing.FAILED_SLICED(reason=reason) if is_fault else None)
-            return True
         if failure and self.pool.crowded:
             self.pool.give_up()
             self.idle_rounds = self.rounds + 1
@@ -103,26 +72,21 @@ class Lineup:
             return True
         return False
 
-    def _stop_slicing(self, note: str | None = None) -> None:
-        asked = any(group[0].launch.slice for group in self.sides.values())
-        self.slicer = None
-        self._change_method("alternate", (note,) if note else (Pairing.NOT_SLICED(),) * asked)
-
-    def _change_method(self, method: Method, notes: tuple[str, ...] = ()) -> None:
-        for score in self.scores.values():
-            score.method, score.notes = method, score.notes + notes
-
     def _first(self, meter: Meter) -> Iterator[Round]:
         """What gives no value beside the others is tried alone: they may not fit together."""
-        reasons: dict[Key, str] = {}
+        notes: dict[Key, str] = {}
         for taken in self._round(self.sides, self.method, lambda key, side: True, meter):
             stop = next((result for result in taken.flat if result.status != "ok"), None)
             apart = taken.method == "alternate" or len(self.sides) == 1
-            if stop is None or apart or Pairing.SEVERAL.is_kind_of(stop.reason):
+            if apart or (stop and Pairing.SEVERAL.is_kind_of(stop.reason)):
                 yield taken
+            elif stop:
+                notes[stop.key] = Pairing.FELL_BACK(reason=stop.reason or "")
+            elif taken.objection:
+                notes[taken.benchmark.key] = taken.objection
             else:
-                reasons[stop.key] = stop.reason or ""
-        if not reasons:
+                yield taken
+        if not notes:
             return
         known = set(self.scores)
         yield from self._round(self.sides, "alternate", lambda key, side: key not in known, meter)
@@ -130,8 +94,7 @@ class Lineup:
             if key not in known and any(map(score.is_stopped, self.sides)):
                 score.method = self.method
             elif key not in known and len(score.tallies) > 1:
-                reason = reasons.get(key) or next(iter(reasons.values()))
-                score.notes += (Pairing.FELL_BACK(reason=reason),)
+                score.notes += (notes.get(key) or next(iter(notes.values())),)
 
     def _later(
         self, chances: list[tuple[Key, int]], wanted: Wanted, meter: Meter
@@ -193,7 +156,7 @@ class Lineup:
 
 
 def lineups_of(
-    sides: Sequence[Sequence[Benchmark]], *, together: bool = True, retakes: int = 0
+    sides: Sequence[Sequence[Benchmark]], *, method: str = "auto", retakes: int = 0
 ) -> list[Lineup]:
     by_key = [{benchmark.key: benchmark for benchmark in side} for side in sides]
     groups: dict[object, dict[int, list[Benchmark]]] = {}
@@ -202,7 +165,18 @@ def lineups_of(
         group = groups.setdefault(tuple((n, _process_of(one)) for n, one in each.items()), {})
         for number, benchmark in each.items():
             group.setdefault(number, []).append(benchmark)
-    return [Lineup(group, together=together, retakes=retakes) for group in groups.values()]
+    return [Lineup(group, method=method, retakes=retakes) for group in groups.values()]
+
+
+def _method_for(sides: Sides, asked: str) -> Method:
+    """Programs that do not serve are alive at once only where the user has asked for slicing."""
+    firsts = [group[0] for group in sides.values()]
+    if len(sides) == 1 or asked == "alternate":
+        return "alternate"
+    if all(map(serves, sides.values())):
+        return "lockstep"
+    is_asked = asked == "sliced" or all(one.launch.slice for one in firsts)
+    return "sliced" if is_asked and not slicing_obstacle(firsts) else "alternate"
 
 
 def _process_of(benchmark: Benchmark) -> object:

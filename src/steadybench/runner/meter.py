@@ -34,6 +34,7 @@ class Round(NamedTuple):
     # What the single turns add to the log of a side's value over the base's.
     corrections: Mapping[tuple[Key, int], float] = {}
     is_level: bool = True  # else the values serve only to be set against each other
+    objection: str = ""  # a note, if the method proved unfair to the benchmark
 
     @property
     def flat(self) -> list[Result]:

@@ -23,7 +23,7 @@ _TAIL_OF_SUCCESS = 1000
 
 
 def start(benchmark: Benchmark, launcher: Launcher) -> Child:
-    if (file := _output_file(benchmark)) and file.is_file():
+    if (file := output_file(benchmark)) and file.is_file():
         try:
             file.unlink()  # an old file would pass for this launch's, and some programs append
         except OSError as error:
@@ -76,13 +76,9 @@ def is_timed(benchmark: Benchmark) -> bool:
     return benchmark.interpretation.format == "wall"
 
 
-def has_failed(benchmark: Benchmark, finished: Finished) -> bool:
-    excused = benchmark.launch.any_status and (finished.exit_code or 0) > 0
-    return bool(finished.problem) and not excused
-
-
 def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
-    if has_failed(benchmark, finished):
+    is_excused = benchmark.launch.any_status and (finished.exit_code or 0) > 0
+    if finished.problem and not is_excused:
         return _after_problem(benchmark, finished)
     cut = finished.cut and not is_timed(benchmark) and not benchmark.interpretation.output
     notes = [Measuring.CUT(mebibytes=KEPT_STDOUT // 2**20)] * cut
@@ -126,7 +122,7 @@ def _read(benchmark: Benchmark, finished: Finished) -> list[Result]:
 
 
 def _text(benchmark: Benchmark, finished: Finished) -> tuple[str, str]:
-    file, name = _output_file(benchmark), benchmark.interpretation.output
+    file, name = output_file(benchmark), benchmark.interpretation.output
     if file is None:
         return finished.stdout, "output"
     if not file.is_file():
@@ -137,7 +133,7 @@ def _text(benchmark: Benchmark, finished: Finished) -> tuple[str, str]:
         raise FormatError(f"{name}: {error.strerror}") from None
 
 
-def _output_file(benchmark: Benchmark) -> Path | None:
+def output_file(benchmark: Benchmark) -> Path | None:
     name = benchmark.interpretation.output
     return Path(benchmark.launch.cwd or "", name) if name else None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from steadybench.model.benchmark import Benchmark, Launch
 from steadybench.model.notes.measuring import Ending, Pairing
 from steadybench.model.result import Key, Result
-from steadybench.runner import oneshot
+from steadybench.runner import oneshot, proc
 from steadybench.runner.process import Child, Finished, Launcher, LaunchError
 from steadybench.runner.settings import Settings
 
@@ -28,7 +28,8 @@ class Preparations:
     def failure(self, benchmark: Benchmark) -> Result | None:
         """Prepares it, unless that has been done. Sides that differ in nothing else share that.
 
-        It is done again where another benchmark has since prepared the same program otherwise.
+        It is done again where another benchmark has since prepared the same program otherwise,
+        or has ended what this one left running: two servers might want the same port.
         """
         launch, key = benchmark.launch, benchmark.key
         self._to_clean.setdefault(key, benchmark)
@@ -37,6 +38,11 @@ class Preparations:
             self._forget(key)
         identity, known = (launch.prepare, launch.cwd, *launch.env.items()), self._failures[key]
         if identity not in known:
+            for other in list(self._children) if launch.prepare else ():
+                if other != key:
+                    self._forget(other)
+                else:
+                    self.notes[key] = (Pairing.BOTH_RUNNING(),)
             is_shared = launch.prepare and latest.key == key and _place(launch) in self._latest
             before = _contents(launch) if is_shared else None
             known[identity] = self._prepare(benchmark)
@@ -76,11 +82,12 @@ class Preparations:
                 done = Finished(None, str(error))
             else:
                 child.wait(timeout)
-                if child.succeeded:
+                if child.succeeded and proc.has_followers(child.pid):
                     child.leave_running()
                     self._children.setdefault(benchmark.key, []).append(child)
                     continue
-                done = child.finish(timeout)
+                if not (done := child.finish(timeout)).problem:
+                    continue
             reason = Ending.UNPREPARED(program=command[0], problem=done.problem)
             return oneshot.failure(benchmark, reason, done)
         return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-_STATE, _CPU = 0, 36  # fields of `stat`, counted after the program's name
+_STATE, _GROUP, _CPU = 0, 2, 36  # fields of `stat`, counted after the program's name
 _PEAK = re.compile(r"^VmHWM:\s*(\d+) kB", re.MULTILINE)
 _RESET_PEAK = "5"
 
@@ -27,6 +27,14 @@ def awaits_input(pid: int) -> bool:
         and _text(thread / "syscall").split()[1:2] == ["0x0"]
         and (thread / "fd/0").resolve().name == Path(f"/proc/{pid}/fd/0").resolve().name
         for thread in _threads(pid)
+    )
+
+
+def has_followers(leader: int) -> bool:
+    """Whether the process group of `leader` holds another live process."""
+    others = (_stat(one) for one in Path("/proc").glob("[0-9]*") if one.name != str(leader))
+    return any(
+        fields and fields[_GROUP] == str(leader) and fields[_STATE] != "Z" for fields in others
     )
 
 

@@ -18,6 +18,7 @@ from steadybench.runner.health import DeviceUnhealthyError
 from steadybench.runner.lineup import Lineup, lineups_of
 from steadybench.runner.meter import BASE, verdict_in_advance
 from steadybench.runner.settings import Settings
+from steadybench.runner.slicing import slicing_obstacle
 from steadybench.tasks.measure import empty_run, meter_for, without_clashes
 from steadybench.tasks.schedule import Limits, Schedule
 
@@ -100,9 +101,8 @@ def baseline_name(base: Plan) -> str:
 def measure_pairs(
     plans: Sequence[Plan], settings: Settings, options: AbOptions, progress: Progress
 ) -> Measured:
-    lineups = lineups_of([p.benchmarks for p in plans], together=options.method != "alternate")
-    if options.method == "lockstep":
-        _require_lockstep(lineups)
+    lineups = lineups_of([p.benchmarks for p in plans], method=options.method)
+    _require_method(lineups, options.method)
     settings = structs.replace(settings, threshold=options.threshold)
     schedule = _schedule(lineups, settings, options, progress)
     with meter_for(plans[-1], settings, progress) as meter:
@@ -139,16 +139,16 @@ def _schedule(
     return Schedule(lineups, PairRule(options.threshold, most, options.parts), limits, progress)
 
 
-def _require_lockstep(lineups: Sequence[Lineup]) -> None:
+def _require_method(lineups: Sequence[Lineup], method: str) -> None:
     for lineup in lineups:
         firsts = [group[0] for group in lineup.sides.values()]
-        launched = len(firsts) > 1 and not any(map(verdict_in_advance, firsts))
-        is_asked = all(one.launch.slice for one in firsts)
-        if launched and lineup.method == "alternate" and not (is_asked and lineup.slicer):
-            raise InputError(
-                f"--method lockstep: {firsts[-1].name!r} neither speaks the serve protocol nor "
-                "can be sliced; --method auto alternates such benchmarks"
-            )
+        is_launched = len(firsts) > 1 and not any(map(verdict_in_advance, firsts))
+        if not is_launched or method in ("auto", lineup.method):
+            continue
+        why = "it does not speak the serve protocol; --method sliced is for other programs"
+        if method == "sliced":
+            why = slicing_obstacle(firsts) or why
+        raise InputError(f"--method {method} cannot measure {firsts[-1].name!r}: {why}")
 
 
 def _outcomes(lineup: Lineup, side: int, schedule: Schedule, unhealthy: str) -> Iterator[Paired]:

@@ -128,8 +128,7 @@ class Schedule:
     def _state(self, waiting: Sequence[Lineup]) -> str:
         contests = (contest for lineup in waiting for contest in self._open(lineup))
         rows = [judge_pairs(score.paired(side), self.rule) for score, side in contests]
-        noun = "sliced pair" if {row.method for row in rows} == {"sliced"} else "pair"
-        pairs = counted(max((row.pairs or 0 for row in rows), default=0), noun)
+        pairs = counted(max((row.pairs or 0 for row in rows), default=0), "pair")
         coarsest = max((row.resolution or 0 for row in rows), default=0)
         reached = f", resolution {coarsest:.1%}" if 0 < coarsest < 1 else ""
         return f"{len(rows)} undecided after {pairs}{reached}"

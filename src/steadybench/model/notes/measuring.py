@@ -57,14 +57,17 @@ class Pairing(NoteKind):
 
     SAME_SIDES = "nothing differs between the two sides, so any change is noise"
     FELL_BACK = "fell back to alternating: the two sides do not run together ({reason})"
-    NOT_SLICED = "not sliced: it waits, watches the clock or uses several cores"
+    NOT_SLICED = "not sliced: it waits, uses several cores or ends within a few slices"
     SEVERAL = (
         "`slice` needs a program that gives one result, since two sides with several drift apart"
     )
-    FAILED_SLICED = "a launch failed in slices beside its twin, and was repeated alone: {reason}"
     OVERWRITTEN = (
         "each side's `prepare` wrote another {program}, and all ran the last; "
         "if their builds should differ, give each a path of its own with `vars`"
+    )
+    BOTH_RUNNING = (
+        "what one side's `prepare` started was still running during the next side's; "
+        "if it holds a port or a file, give each side its own with `vars`"
     )
     OUT_OF_TIME = "--budget ran out after {pairs}"
     MEMORY = "peak memory {old:.1f} → {new:.1f} MiB (--metric max_rss would judge it)"
