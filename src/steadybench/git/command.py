@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from steadybench.model.errors import InputError
@@ -40,6 +40,15 @@ def without_credentials(text: str) -> str:
 def outside_git() -> dict[str, str]:
     """This process's environment, less what ties git to one repository."""
     return {k: v for k, v in os.environ.items() if k not in REPOSITORY_VARIABLES}
+
+
+def as_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Settings for git's environment, where, unlike its command line, other users cannot look."""
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for index, (key, value) in enumerate(settings, start=first):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return variables
 
 
 def git_bytes(

@@ -9,7 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from steadybench.git.command import GitError, answer, cache_folder, git_bytes, without_credentials
+from steadybench.git.command import (
+    GitError,
+    answer,
+    as_variables,
+    cache_folder,
+    git_bytes,
+    without_credentials,
+)
 from steadybench.model.errors import InputError
 
 # What the checkout that we were started in knows of reaching its remotes. CI keeps tokens here.
@@ -43,7 +50,7 @@ class RemoteBranch:
         # Only objects outlive a command, and git writes those without locks. Refs and the index
         # are in `scratch`, so neither a killed command nor one at work can block another.
         git_bytes(scratch, "init", "--quiet", "--bare", "--template=")
-        self._env = _as_variables([*_settings(), *_remote_settings(url, push_url)]) | {
+        self._env = as_variables([*_settings(), *_remote_settings(url, push_url)]) | {
             "GIT_DIR": str(scratch),
             "GIT_OBJECT_DIRECTORY": str(cache / "objects"),
         }
@@ -158,15 +165,6 @@ def _settings() -> list[tuple[str, str]]:
         key, has_value, value = entry.partition("\n")
         settings.append((key, value if has_value else "true"))
     return settings
-
-
-def _as_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Settings for git's environment, where, unlike its command line, other users cannot look."""
-    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
-    for index, (key, value) in enumerate(settings, start=first):
-        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    return variables
 
 
 def _quoted(path: Path) -> str:

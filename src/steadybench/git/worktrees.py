@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from steadybench.git.command import answer, git, git_bytes
+from steadybench.git.command import answer, as_variables, git, git_bytes, without_credentials
 from steadybench.git.commits import common_folder
 
 _SUBMODULE = "160000"  # its mode in a tree
@@ -19,6 +19,9 @@ def check_out(repository: Path, commit: str, path: Path) -> None:
     path.mkdir(parents=True)
     common = common_folder(repository)
     _borrow_history(common, commit, path)
+    # Submodules' relative addresses start from the origin. Its password stays out of our files.
+    origin = answer(common, "config", "remote.origin.url") or str(common).removesuffix("/.git")
+    git(path, "config", "remote.origin.url", without_credentials(origin))
     # Through the repository itself, whose settings know its filters and where absent objects are.
     git_bytes(
         path,
@@ -32,7 +35,8 @@ def check_out(repository: Path, commit: str, path: Path) -> None:
         if holder := next((one for one in nearby if _holds(one, wanted)), None):
             check_out(holder, wanted, path / inner)
         else:
-            git(path, "submodule", "update", "--init", "--recursive", "--", inner)
+            update = ("submodule", "update", "--init", "--recursive", "--", inner)
+            git_bytes(path, *update, env=_credentials_of(origin))
 
 
 def remove(path: Path) -> None:
@@ -59,9 +63,13 @@ def _borrow_history(common: Path, commit: str, path: Path) -> None:
     tags = git_bytes(common, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
     (path / ".git/packed-refs").write_bytes(tags)
     git(path, "update-ref", "--no-deref", "HEAD", commit)
-    # Submodules' relative addresses start from this one.
-    origin = answer(common, "config", "remote.origin.url") or str(common).removesuffix("/.git")
-    git(path, "config", "remote.origin.url", origin)
+
+
+def _credentials_of(origin: str) -> dict[str, str]:
+    """Variables with which git reaches the origin's server as the user's own clone does."""
+    server = "/".join(origin.split("/")[:3]) + "/"
+    bare = without_credentials(server)
+    return as_variables([(f"url.{server}.insteadOf", bare)]) if bare != server else {}
 
 
 def _submodules(path: Path) -> Iterator[tuple[str, str, str]]:
