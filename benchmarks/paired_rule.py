@@ -19,7 +19,7 @@ from statistics import fmean, median, median_high, stdev
 from yardstick import print_table
 
 from steadybench import Result
-from steadybench.judge.paired import PairRule, is_settled, judge_pairs
+from steadybench.judge.paired import PairRule, can_stop, judge_pairs
 from steadybench.model.paired import Paired
 
 SIZES = (0, 5, 10)
@@ -48,7 +48,7 @@ def ours(launches, factor, rule):
         old, now = (next(launches), next(launches))[:: -1 if len(base) % 2 else 1]
         base.append(old)
         new.append(now * factor)
-        if is_settled(paired := Paired(base=side(base), new=side(new)), rule):
+        if can_stop(paired := Paired(base=side(base), new=side(new)), rule):
             row = judge_pairs(paired, rule)
             return row.verdict, row.pairs, row.interval[0] <= factor - 1 <= row.interval[1]
 

@@ -15,7 +15,7 @@ from steadybench.model.progress import Progress
 from steadybench.plan.context import Context
 from steadybench.plan.providers.builtin.survey import look_at
 from steadybench.probe.cases import cases_of
-from steadybench.runner.process import Launcher
+from steadybench.runner.process.launcher import Launcher
 from steadybench.suites.config import Config
 
 PROBE = (sys.executable, "-m", "steadybench.probe")

@@ -9,7 +9,7 @@ import pytest
 from scripted import by_label, configure
 
 from steadybench.model.errors import InputError
-from steadybench.tasks.profile import require_perf
+from steadybench.tasks.measure.profile import require_perf
 
 PROGRAM = r"""
 #include <stdio.h>

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scripted import by_label, configure, shell
 
-from steadybench.tasks import run as run_task
+from steadybench.tasks.measure import run as run_task
 
 SCRIPT = 'echo "time: $(( $(cat {build}) * $(cat speed) )) ns"'
 VARIANTS = "[variant]\nhead.vars.build = 'head'\nv1.vars.build = 'v1'\nv2.vars.build = 'v2'"

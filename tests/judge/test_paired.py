@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from steadybench.judge.calibration import calibration
-from steadybench.judge.paired import PairRule, is_settled, judge_pairs
+from steadybench.judge.paired import PairRule, can_stop, judge_pairs
 from steadybench.model.paired import Paired
 from steadybench.stats.paired import looks, share_of
 
@@ -29,7 +29,7 @@ def pairs_of(ratios, **fields):
 
 def measure(draw, rule=RULE):
     ratios = [draw()]
-    while not is_settled(pairs_of(ratios), rule):
+    while not can_stop(pairs_of(ratios), rule):
         ratios.append(draw())
     return judge_pairs(pairs_of(ratios), rule)
 
@@ -123,7 +123,7 @@ def test_thin_evidence_says_what_would_settle_it(ratios, most, advice):
 def test_outcomes_that_more_pairs_would_not_change(base, new, verdict):
     paired = Paired(base=base, new=new)
     assert judge_pairs(paired, RULE).verdict == verdict
-    assert is_settled(paired, RULE)
+    assert can_stop(paired, RULE)
 
 
 SAMPLES = st.lists(st.tuples(st.floats(95, 105), st.floats(95, 105)), min_size=1, max_size=20)

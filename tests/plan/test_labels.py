@@ -13,7 +13,7 @@ from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.plan.planning import plans_for
 from steadybench.suites.config import load_config
-from steadybench.tasks.profile import require_perf
+from steadybench.tasks.measure.profile import require_perf
 
 NAMES = ["BM_a", "BM_a/8", "BM_b<int, 2>", "BM_c[1].(x)+{y}|^$*?\\"]
 PROGRAM = """

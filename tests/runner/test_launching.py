@@ -5,10 +5,10 @@ import psutil
 import pytest
 from scripted import by_label, configure, is_gone, pids_in, shell, wait_for
 
-from steadybench.runner import child
-from steadybench.runner.capture import Capture
-from steadybench.runner.crowding import Crowding
-from steadybench.runner.process import Launcher
+from steadybench.runner.process import child
+from steadybench.runner.process.launcher import Launcher
+from steadybench.runner.process.output_capture import Capture
+from steadybench.runner.sampling.cpu_load import CpuLoad
 
 
 def launch(script, timeout=60, cpus=(), **keys):
@@ -111,10 +111,10 @@ def test_other_processes_on_the_benchmarks_cpus_get_a_note(tmp_path, monkeypatch
     stat, times = tmp_path / "stat", iter([(0, 0, 0, 0, 100), (0, 0, 1, 0, 110)])
     monkeypatch.setattr(os, "times", lambda: os.times_result(next(times)))
     monkeypatch.setattr(psutil, "PROCFS_PATH", str(tmp_path))
-    monkeypatch.setattr("steadybench.runner.crowding.online_cpus", lambda: [0, 2])
+    monkeypatch.setattr("steadybench.runner.sampling.cpu_load.online_cpus", lambda: [0, 2])
     rest = " 0" * 9
     stat.write_text(f"cpu 0{rest}\ncpu0 0{rest}\ncpu2 0{rest}\n")
-    crowding = Crowding([2])
+    crowding = CpuLoad([2])
     stat.write_text(f"cpu 0{rest}\ncpu0 999{rest}\ncpu2 {ticks}{rest}\n")
     note = crowding.note()
     assert (note and note[:24]) == noted

@@ -6,23 +6,25 @@ from types import SimpleNamespace
 
 import pytest
 
-from steadybench.runner.pace import warm_up
-from steadybench.runner.slices import Effort, ProcessPair
-from steadybench.runner.turns import Seat, Slice
+from steadybench.runner.serving.blocks import Effort, ProcessPair
+from steadybench.runner.serving.pace import warm_up
+from steadybench.runner.serving.turns import CaseHandle, Slice
 
 
 class Machine:
     """A call takes 100 us, times `slowness(calls in this turn, calls in all)`, times noise."""
 
     def __init__(self, slowness=lambda turn, life: 1, noise=0.0):
-        self.seats = [Seat(SimpleNamespace(start_seconds=0.1, side=side), 0) for side in (0, 1)]
-        self.awake, self._turn, self._lives = self.seats[0], 0, [0, 0]
+        self.handles = [
+            CaseHandle(SimpleNamespace(start_seconds=0.1, side=side), 0) for side in (0, 1)
+        ]
+        self.awake, self._turn, self._lives = self.handles[0], 0, [0, 0]
         self._slowness, self._noise, self._chance = slowness, noise, random.Random(1)
 
-    def ask(self, seat, iterations, *words):
-        if seat is not self.awake:
-            self.awake, self._turn = seat, 0
-        side, times, luck = seat.server.side, [], self._chance.lognormvariate(0, self._noise)
+    def ask(self, handle, iterations, *words):
+        if handle is not self.awake:
+            self.awake, self._turn = handle, 0
+        side, times, luck = handle.server.side, [], self._chance.lognormvariate(0, self._noise)
         for _ in range(iterations):
             times.append(1e-4 * self._slowness(self._turn, self._lives[side]) * luck)
             self._turn, self._lives[side] = self._turn + 1, self._lives[side] + 1

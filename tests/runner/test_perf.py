@@ -1,7 +1,7 @@
 import pytest
 
 from steadybench.model.profile import Frame
-from steadybench.runner.perf import read_samples
+from steadybench.runner.observers.perf import read_samples
 
 MAIN, WORK = Frame("main", "bench"), Frame("work", "bench")
 

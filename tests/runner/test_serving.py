@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scripted import by_label, configure, pids_in, serving
 
-from steadybench.runner import pace, pool, serve
+from steadybench.runner.serving import pace, pool, protocol
 
 # `time(call, since_switch)` is the time of one call. A side knows that the other has had a turn by
 # the file that both write.
@@ -122,7 +122,7 @@ def test_pairs_that_do_not_fit_at_once_go_one_by_one(cli, monkeypatch):
 
 @pytest.mark.parametrize("line", ["26540 ns", "time = 26540"])
 def test_an_answer_in_another_form_fails_soon_and_is_quoted(cli, monkeypatch, line):
-    monkeypatch.setattr(serve, "_SILENCE", 0.1)
+    monkeypatch.setattr(protocol, "_SILENCE", 0.1)
     script = f"""echo '[{{"label": "a"}}]'; while read x; do echo {line}; done"""
     configure({"name": "s", "command": ["sh", "-c", script], "format": "serve", "timeout": 20})
     reason = results(cli)["a"]["reason"]
@@ -130,7 +130,7 @@ def test_an_answer_in_another_form_fails_soon_and_is_quoted(cli, monkeypatch, li
 
 
 def test_a_slow_answer_after_log_text_is_waited_for(cli, monkeypatch):
-    monkeypatch.setattr(serve, "_SILENCE", 0.02)
+    monkeypatch.setattr(protocol, "_SILENCE", 0.02)
     script = """echo '[{"label": "a", "unit": "us"}]'; read x; echo 3 devices; sleep 0.2; echo 5
     while read x; do echo 5; done"""
     configure({"name": "s", "command": ["sh", "-c", script], "format": "serve"})

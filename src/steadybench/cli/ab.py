@@ -13,7 +13,7 @@ from steadybench.cli.sides import Sides
 from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.store.names import check_name
-from steadybench.tasks.experiment import Experiment, run_ab
+from steadybench.tasks.measure.experiment import Experiment, run_ab
 
 
 @expanded

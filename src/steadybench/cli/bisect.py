@@ -16,7 +16,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.outcome import FailPolicy
 from steadybench.report.tools.bisection import render_bisection
 from steadybench.tasks.bisect.history import bisect_commits, bisect_event
-from steadybench.tasks.experiment import Experiment
+from steadybench.tasks.measure.experiment import Experiment
 
 
 @expanded

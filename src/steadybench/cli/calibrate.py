@@ -13,8 +13,8 @@ from steadybench.cli.sides import Sides
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.outcome import FailPolicy
 from steadybench.report.tools.calibration import render_calibration
-from steadybench.tasks.calibrate import calibrate
-from steadybench.tasks.experiment import Experiment
+from steadybench.tasks.measure.calibrate import calibrate
+from steadybench.tasks.measure.experiment import Experiment
 
 
 @expanded

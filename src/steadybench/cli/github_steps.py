@@ -108,7 +108,7 @@ def measure(
     from steadybench.store.folder import Store
     from steadybench.tasks.bot.measure import measure_order
     from steadybench.tasks.compare import Rules
-    from steadybench.tasks.run import Job
+    from steadybench.tasks.measure.run import Job
 
     def usual() -> Job:
         config = choice.config()

@@ -16,8 +16,8 @@ from steadybench.model.plan import Variant
 from steadybench.report.tools.profile import render_profiles
 from steadybench.stats.paired import FEWEST_PAIRS
 from steadybench.store.names import check_name
-from steadybench.tasks.experiment import Experiment
-from steadybench.tasks.profile import ProfileOptions, profile_plans, require_perf, stored_in
+from steadybench.tasks.measure.experiment import Experiment
+from steadybench.tasks.measure.profile import ProfileOptions, profile_plans, require_perf, stored_in
 
 
 @expanded

@@ -31,7 +31,7 @@ from steadybench.report.output.tables import render_table
 from steadybench.store.folder import Store
 from steadybench.tasks.cluster.shards import parse_shard
 from steadybench.tasks.compat.run_modes import profiled, replayed, turned_around
-from steadybench.tasks.run import Job, list_job, run_job
+from steadybench.tasks.measure.run import Job, list_job, run_job
 
 __all__ = ["command", "with_bare_values"]
 

@@ -21,8 +21,8 @@ from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.runner.settings import Settings
 from steadybench.store.names import check_name
-from steadybench.tasks.ab import AbOptions
-from steadybench.tasks.timing import TimedCommand, Timing, time_commands
+from steadybench.tasks.measure.ab import AbOptions
+from steadybench.tasks.measure.time_commands import TimedCommand, Timing, time_commands
 
 _SHELLS = {
     "sh",
@@ -166,7 +166,7 @@ def command(
             warmup=routine.warmup,
             any_status=routine.ignore_failure,
             quiet=True,
-            weigh=True,
+            record_peak_rss=True,
         ),
         metrics=tuple(metrics or ()),
         settings=settings,

@@ -62,7 +62,7 @@ class Differences(NamedTuple):
 
 
 def judge_pairs(paired: Paired, rule: PairRule, baseline: str = "base") -> Row:
-    """The verdict on the pairs so far. It holds wherever `is_settled` or a time limit stopped."""
+    """The verdict on the pairs so far. It holds wherever `can_stop` or a time limit stopped."""
     row = _judge_sides(paired, rule, baseline)
     if row.pairs and not _may_stop(row, rule):  # the clock stopped it, so this is its last look
         row = _judge_sides(paired, rule, baseline, last=True)
@@ -75,7 +75,7 @@ def judge_pairs(paired: Paired, rule: PairRule, baseline: str = "base") -> Row:
     return held_to_limit(row, paired.new) if paired.new and row.verdict != "failed" else row
 
 
-def is_settled(paired: Paired, rule: PairRule) -> bool:
+def can_stop(paired: Paired, rule: PairRule) -> bool:
     """Asked after every pair. False means that another pair is worth its time."""
     return _may_stop(_judge_sides(paired, rule, ""), rule)
 

@@ -42,7 +42,7 @@ class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cleanup: tuple[tuple[str, ...], ...] = ()  # and after the last
     any_status: bool = False  # an exit status other than 0 is no failure
     quiet: bool = False  # its standard output is thrown away, since reading it would take time
-    weigh: bool = False  # record its peak memory, whatever its metrics
+    record_peak_rss: bool = False  # whatever its metrics
     timeout: float | None = None
     slice: bool | None = None  # freeze and thaw it from outside; None: under `--method sliced`
 

@@ -15,7 +15,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.plan import Checkout, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.plan.inspection import Inspector
-from steadybench.runner.process import Launcher
+from steadybench.runner.process.launcher import Launcher
 from steadybench.suites.config import Config
 from steadybench.suites.entries import filled_launch, texts_of
 from steadybench.suites.matrix import names_in, substitute

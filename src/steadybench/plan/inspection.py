@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from steadybench.machine.sycl import LISTERS, LOADER_LOG, DeviceListing, read_listing
 from steadybench.model.benchmark import Launch
-from steadybench.runner.process import Launcher
+from steadybench.runner.process.launcher import Launcher
 
 TIMEOUT = 120.0
 # With these, glibc's loader resolves a program's libraries and symbols, says so, and runs nothing.

@@ -17,7 +17,7 @@ from steadybench.plan.context import Context
 from steadybench.plan.differences import check_sides
 from steadybench.plan.proof import prove
 from steadybench.plan.providers import PRESET_NAMES, PROVIDERS, builtin, upstream
-from steadybench.runner.process import Launcher
+from steadybench.runner.process.launcher import Launcher
 from steadybench.suites.config import Config
 from steadybench.suites.entries import texts_of
 from steadybench.suites.matrix import substitute

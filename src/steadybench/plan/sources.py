@@ -20,7 +20,7 @@ from steadybench.model.plan import WORKING_TREE, Checkout, Request, Source
 from steadybench.model.progress import Progress
 from steadybench.model.text import without_colour
 from steadybench.plan.context import Context
-from steadybench.runner.process import Launcher
+from steadybench.runner.process.launcher import Launcher
 from steadybench.suites.config import Config
 from steadybench.suites.matrix import substitute
 

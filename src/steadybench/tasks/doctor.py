@@ -15,9 +15,9 @@ from steadybench.model.progress import Progress
 from steadybench.plan.context import Context
 from steadybench.plan.providers.builtin.survey import look_at
 from steadybench.probe.backends import BACKENDS
-from steadybench.runner.counts import VALGRIND_REMEDY
-from steadybench.runner.perf import Perf, perf_obstacle
-from steadybench.runner.process import Launcher
+from steadybench.runner.observers.instruction_counts import VALGRIND_REMEDY
+from steadybench.runner.observers.perf import Perf, perf_obstacle
+from steadybench.runner.process.launcher import Launcher
 from steadybench.suites.config import Config
 
 _FACTS = {"os": "system", "cpu_info": "processor", "gpu_driver_version": "GPU driver"}

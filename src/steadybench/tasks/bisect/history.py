@@ -19,8 +19,8 @@ from steadybench.model.selection import selects
 from steadybench.plan.sources import require_own_commits
 from steadybench.store.folder import Store, same_commit
 from steadybench.tasks.bisect.measuring import bisect
-from steadybench.tasks.experiment import Experiment
 from steadybench.tasks.history import stored_event
+from steadybench.tasks.measure.experiment import Experiment
 
 _JOURNALS = "bisect"
 # An event may move hundreds of benchmarks. Its largest changes are enough to find the commit.

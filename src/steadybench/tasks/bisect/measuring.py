@@ -17,9 +17,9 @@ from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import source_of
 from steadybench.report.tools.bisection import step_line
 from steadybench.store import files
-from steadybench.tasks.ab import measure_ab
 from steadybench.tasks.bisect.search import Question, Search
-from steadybench.tasks.experiment import Experiment
+from steadybench.tasks.measure.ab import measure_ab
+from steadybench.tasks.measure.experiment import Experiment
 
 
 class _Answered(Struct, frozen=True):

@@ -18,13 +18,13 @@ from steadybench.model.progress import Progress
 from steadybench.model.text import printable
 from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import BuildFailed
-from steadybench.runner.lock import machine_lock
+from steadybench.runner.machine_lock import machine_lock
 from steadybench.store import files
 from steadybench.store.folder import Store
 from steadybench.suites.config import Config
 from steadybench.suites.targets import target_of
-from steadybench.tasks.ab import AbOptions, measure_ab
-from steadybench.tasks.run import Job, run_job
+from steadybench.tasks.measure.ab import AbOptions, measure_ab
+from steadybench.tasks.measure.run import Job, run_job
 
 _HERE = Path()
 

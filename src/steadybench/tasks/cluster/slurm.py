@@ -18,10 +18,10 @@ from steadybench.model.run import Run, Shard
 from steadybench.plan.planning import plans_for
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
-from steadybench.tasks.ab import AbOptions, baseline_name, measure_ab
 from steadybench.tasks.cluster.shards import merge, split
 from steadybench.tasks.cluster.slurm_jobs import SlurmOptions, run_jobs
-from steadybench.tasks.measure import measure_plan
+from steadybench.tasks.measure.ab import AbOptions, baseline_name, measure_ab
+from steadybench.tasks.measure.measured_run import measure_plan
 
 
 class _JobLog(Progress):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from steadybench.model.comparison import Comparison
 from steadybench.model.progress import Progress
 from steadybench.model.run import Run
-from steadybench.runner.lock import machine_lock
+from steadybench.runner.machine_lock import machine_lock
 from steadybench.store.baseline import Baseline, baseline_for
 from steadybench.store.folder import Store
 from steadybench.tasks.compare import compare_with
-from steadybench.tasks.run import Job, plan_job
+from steadybench.tasks.measure.run import Job, plan_job
 
 
 def replayed(job: Job, stored: Run | None, store: Store) -> Comparison | None:
@@ -29,7 +29,7 @@ def turned_around(job: Job, stored: Run, new: Run, store: Store) -> Comparison:
 
 def profiled(job: Job, store: Store, progress: Progress, *, force: bool) -> list[str]:
     """Returns what failed."""
-    from steadybench.tasks.profile import flamegraphs
+    from steadybench.tasks.measure.profile import flamegraphs
 
     store.check_writable()
     with machine_lock(progress):

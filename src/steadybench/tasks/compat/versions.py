@@ -12,7 +12,7 @@ from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Plan
 from steadybench.model.run import Commit
 from steadybench.plan.inspection import TIMEOUT, Inspector
-from steadybench.runner.process import Launcher
+from steadybench.runner.process.launcher import Launcher
 from steadybench.suites.targets import SELECTOR
 from steadybench.suites.toolchain import FORCE_LOAD, compiler_in, toolchain_of
 

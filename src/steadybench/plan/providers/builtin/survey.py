@@ -15,7 +15,7 @@ from steadybench.model.benchmark import Launch
 from steadybench.model.hardware import Device
 from steadybench.plan.context import Context
 from steadybench.probe.backends.bundled import CPU_RUNTIME, bundled
-from steadybench.runner.process import Launcher
+from steadybench.runner.process.launcher import Launcher
 
 SURVEY_SECONDS = 60.0  # the first contact with a driver of many GPUs can take tens of seconds
 ICD_FILES = "OCL_ICD_FILENAMES"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from steadybench.model.benchmark import Launch
 from steadybench.model.progress import Progress
-from steadybench.runner.process import Launcher
+from steadybench.runner.process.launcher import Launcher
 from steadybench.suites.toolchain import compiler_in, library_in
 
 _STAMP = ".steadybench-built"

@@ -1,0 +1,1 @@
+"""Untimed launches that a counter or a profiler watches."""

@@ -1,0 +1,1 @@
+"""Starting, watching, freezing and ending child processes."""

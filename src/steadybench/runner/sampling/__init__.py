@@ -1,0 +1,1 @@
+"""Rounds of launches: when to take another, and what they have given."""

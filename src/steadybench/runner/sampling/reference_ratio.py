@@ -1,0 +1,71 @@
+"""A result with what its references gave beside it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from steadybench.model.notes.planning import Referring
+from steadybench.model.reference import Link, Reference
+from steadybench.model.result import Result
+from steadybench.model.units import conversion
+from steadybench.runner.context import BASE
+from steadybench.runner.sampling.paired_samples import PairedSamples
+
+
+class _Ratio(NamedTuple):
+    value: float
+    error: float | None = None
+
+
+def beside_reference(
+    score: PairedSamples, settled: bool, references: Sequence[Reference]
+) -> Result:
+    """The first side's result. The references are the sides after it, the pinned one first."""
+    result = score.result(BASE, settled=settled)
+    assert result
+    if not references or result.value is None:
+        return result
+    result = structs.replace(result, notes=(*result.notes, *score.notes))
+    if (ratio := _ratio(score, result, 1)) is None:
+        return _noted(result, Referring.NO_VALUE(why=_why_not(score, 1)))
+    link = Link(references[0].pin.id)
+    for side, reference in enumerate(references, 1):
+        if earlier := reference.links.get(result.key):
+            if older := _ratio(score, result, side):
+                link = Link(earlier.line, earlier.scale * ratio.value / older.value)
+            else:
+                result = _noted(result, Referring.NOT_BRIDGED(why=_why_not(score, side)))
+    return structs.replace(
+        result,
+        reference_value=(result.value or 0.0) * ratio.value,
+        reference_error=ratio.error,
+        reference_scale=link.scale,
+        reference_line=link.line,
+    )
+
+
+def _ratio(score: PairedSamples, result: Result, side: int) -> _Ratio | None:
+    """The side's level over the result's, from the pairs, which know it better than the medians."""
+    paired = score.paired(side)
+    if not (paired.log_ratios and paired.new and paired.new.value and result.value):
+        return None
+    if (factor := conversion(paired.new.unit, result.unit)) is None:
+        return None
+    if len(paired.log_ratios) < 2 or result.statistic not in ("", "median"):
+        return _Ratio(factor * paired.new.value / result.value)
+    from steadybench.stats.paired import estimate  # with scipy, which only a reference needs
+
+    found = estimate(paired.log_ratios, 0.0)
+    return _Ratio(factor * math.exp(found.mean), found.error)
+
+
+def _why_not(score: PairedSamples, side: int) -> str:
+    if (result := score.result(side)) is None:
+        return "it lacks this benchmark"
+    return result.reason or "its values have no ratio to these"
+
+
+def _noted(result: Result, note: str) -> Result:
+    return structs.replace(result, notes=(*result.notes, note))

@@ -1,0 +1,1 @@
+"""Programs that stay alive and time their cases on request, by the serve protocol."""

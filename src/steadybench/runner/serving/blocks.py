@@ -1,0 +1,151 @@
+"""Measuring one case of serving programs in slices: one program alone, or several in lockstep."""
+
+import math
+import statistics
+import time
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+from steadybench.model import metrics
+from steadybench.runner.serving.pace import ENOUGH_CALLS, Pace
+from steadybench.runner.serving.protocol import RENEW, VALUES
+from steadybench.runner.serving.turns import CaseHandle, Slice, Turns
+
+_LEAST_BLOCKS = 3
+# A case's slices may take a multiple of its overhead, within these seconds. It grows with the pairs
+# up to a limit, since the first few are worth more than their variance says: they show the noise.
+_OF_OVERHEAD_A_PAIR, _OF_OVERHEAD, _CASE_SECONDS = 0.2, 4, (0.02, 1.0)
+_REMEMBERED_PAIRS = 20
+_ALONE_BLOCKS, _ALONE_SECONDS = (2, 6), 0.05
+_SECONDS_FOR_CALLS = 0.3  # that ENOUGH_CALLS are worth
+# A percentile gets this many times the timings that it needs, as far as these seconds allow.
+_TAIL_FACTOR, _LEAST_TAIL, _TAIL_SECONDS = 4, 100, 2.0
+_SINGLES_IN_A_TURN = 25
+
+
+class ProcessPair(NamedTuple):
+    """What the blocks of two processes gave."""
+
+    log_ratio: float
+    noise: float  # the deviation of one block
+
+
+class Effort(NamedTuple):
+    """When time is better spent on another pair of processes than on more slices of this one."""
+
+    least_error: float
+    overhead: float  # the case's share of the seconds that another pair takes to get going
+    pairs: int = 0  # taken earlier
+    scatter: float = 0.0  # between them
+    noise: float = 0.0  # within them
+
+    def after(self, earlier: Sequence[ProcessPair]) -> "Effort":
+        latest = earlier[-_REMEMBERED_PAIRS:]
+        if len(latest) < 3:
+            return self._replace(pairs=len(earlier))
+        return self._replace(
+            pairs=len(earlier),
+            scatter=statistics.stdev(pair.log_ratio for pair in latest),
+            noise=statistics.median(pair.noise for pair in latest),
+        )
+
+    def is_enough(self, ratios: Sequence[float], spent: float) -> bool:
+        """Time is best spent when the slices have the share of it that they have of variance."""
+        least, most = _CASE_SECONDS
+        multiple = min(_OF_OVERHEAD_A_PAIR * max(self.pairs, 2), _OF_OVERHEAD)
+        if spent > min(max(multiple * self.overhead, least), most):
+            return True
+        if len(ratios) < _LEAST_BLOCKS:
+            return False
+        error = (self.noise or statistics.stdev(ratios)) / math.sqrt(len(ratios))
+        share = spent / (spent + self.overhead)
+        return error <= max(self.least_error, self.scatter * math.sqrt(share))
+
+
+LEAST_EFFORT = Effort(least_error=math.inf, overhead=0.0)
+
+
+def take_slices(turns: Turns, pace: Pace, effort: Effort) -> list[list[Slice]]:
+    """In blocks of two slices a side: A B B A, so that no drift or going first favours a side.
+
+    Of three or more, the middle one would always follow another and the outer ones would not.
+    """
+    taken: list[list[Slice]] = [[] for _ in turns.handles]
+    order = list(zip(turns.handles, taken, strict=True))
+    block = [*order, *(reversed(order) if len(order) == 2 else order)]
+    started = time.perf_counter()
+    for number in count(1):
+        for handle, slices in block:
+            if pace.lead and handle is not turns.awake:
+                turns.ask(handle, pace.lead)
+            slices.append(turns.ask(handle, pace.iterations))
+        if _is_enough(taken, pace, effort, time.perf_counter() - started):
+            break
+        if pace.renew_every and number % pace.renew_every == 0:
+            for handle, _ in reversed(order):
+                turns.ask(handle, max(pace.lead, pace.iterations), RENEW)
+    return taken
+
+
+def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spent: float) -> bool:
+    blocks = len(taken[0]) // 2
+    few_calls = 2 * blocks * pace.iterations < ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS
+    if few_calls and mean_of(taken[0], pace) is not None:  # only a mean would show a stall
+        return False
+    if len(taken) == 1:
+        least, most = _ALONE_BLOCKS
+        return blocks >= most or (blocks >= least and spent > _ALONE_SECONDS)
+    # Blocks between two renewals share an offset, and are no more evidence than one.
+    ratios = (_log_ratios(taken[0], other)[:: pace.renew_every or 1] for other in taken[1:])
+    return blocks >= _LEAST_BLOCKS and all(not r or effort.is_enough(r, spent) for r in ratios)
+
+
+def _log_ratios(base: Sequence[Slice], new: Sequence[Slice]) -> list[float]:
+    """For each block. Empty without a logarithm."""
+    if min(one.value for one in (*base, *new)) <= 0:
+        return []
+    logs = [math.log(b.value) - math.log(a.value) for a, b in zip(base, new, strict=True)]
+    return [(first + second) / 2 for first, second in zip(logs[::2], logs[1::2], strict=True)]
+
+
+def _middle_half(values: Sequence[float]) -> list[float]:
+    quarter = (len(values) + 1) // 4
+    return sorted(values)[quarter : len(values) - quarter]
+
+
+def level_of(slices: Sequence[Slice]) -> float:
+    return metrics.median([one.value for one in slices])
+
+
+def mean_of(slices: Sequence[Slice], pace: Pace) -> float | None:
+    """The median of one or two iterations is also their mean."""
+    means = [one.value if one.mean is None and pace.iterations <= 2 else one.mean for one in slices]
+    finite = [mean for mean in means if mean is not None and math.isfinite(mean)]
+    return metrics.mean(finite) if len(finite) == len(slices) else None
+
+
+def pair_of(base: Sequence[Slice], new: Sequence[Slice]) -> ProcessPair | None:
+    if not (ratios := _log_ratios(base, new)):
+        return None
+    return ProcessPair(statistics.fmean(_middle_half(ratios)), statistics.stdev(ratios))
+
+
+def take_singles(turns: Turns, pace: Pace, needed: int) -> list[list[float]]:
+    """The timings of single iterations. A program that cannot list them is asked for one by one."""
+    taken: list[list[float]] = [[] for _ in turns.handles]
+    wanted, deadline = max(_TAIL_FACTOR * needed, _LEAST_TAIL), time.perf_counter() + _TAIL_SECONDS
+    lists = all(VALUES in handle.takes for handle in turns.handles)
+
+    def turn(handle: CaseHandle) -> list[float]:
+        if lists:
+            asked = turns.ask(handle, pace.iterations, VALUES)
+            return [value for value in asked.values if math.isfinite(value)] or [asked.value]
+        return [turns.ask(handle, 1).value for _ in range(min(pace.iterations, _SINGLES_IN_A_TURN))]
+
+    while not taken[0] or (min(map(len, taken)) < wanted and time.perf_counter() < deadline):
+        for handle, values in zip(turns.handles, taken, strict=True):
+            if pace.lead and handle is not turns.awake:
+                turns.ask(handle, pace.lead)
+            values += turn(handle)
+    return taken

@@ -1,0 +1,1 @@
+"""The jobs that launch benchmarks: `run`, `ab`, `time`, `calibrate` and `profile`."""

@@ -1,0 +1,71 @@
+"""The whole jobs of `ab`, `calibrate` and `profile`: plan the sides, then measure them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Plan, Request, Variant
+from steadybench.model.progress import Progress
+from steadybench.plan.planning import plans_for
+from steadybench.runner.machine_lock import machine_lock
+from steadybench.runner.settings import Settings
+from steadybench.suites.config import Config
+from steadybench.tasks.measure.ab import AbOptions, measure_ab
+
+if TYPE_CHECKING:
+    from steadybench.store.folder import Store
+    from steadybench.tasks.cluster.slurm_jobs import SlurmOptions
+
+
+class Experiment(Struct, frozen=True, kw_only=True):
+    """Variants to measure against each other, the base first."""
+
+    config: Config
+    request: Request
+    variants: tuple[Variant, ...]
+    settings: Settings = Settings()
+    options: AbOptions = AbOptions()
+    slurm: "SlurmOptions | None" = None
+
+    @contextmanager
+    def planned(self, progress: Progress) -> Iterator[list[Plan]]:
+        """The machine is held from before the builds, which would disturb another's measuring."""
+        with machine_lock(progress):
+            yield plans_for(self.config, self.request, self.variants, progress)
+
+
+def run_ab(
+    job: Experiment, store: "Store | None", progress: Progress, *, profile: bool = False
+) -> Comparison:
+    """`store` takes the profiles of what regressed."""
+    if job.slurm:
+        from steadybench.tasks.cluster.slurm import ab_on_slurm, plans_on_slurm
+
+        if profile:
+            raise InputError("--profile works on this machine only, not with --executor slurm")
+        if store:
+            store.claim()
+        plans = plans_on_slurm(job.config, job.request, job.variants, job.slurm, progress)
+        return ab_on_slurm(plans, job.settings, job.options, job.slurm, progress)
+    with job.planned(progress) as plans:
+        comparison = measure_ab(plans, job.settings, job.options, progress)
+        return _profiled(comparison, plans, job, store, progress) if profile else comparison
+
+
+def _profiled(
+    whole: Comparison, plans: list[Plan], job: Experiment, store: "Store | None", progress: Progress
+) -> Comparison:
+    from steadybench.tasks.measure.profile import profile_comparison
+
+    base, *others = plans
+    for plan, run in zip(others, whole.new_runs, strict=True):
+        rows = tuple(row for row in whole.rows if row.variant == run.variant)
+        own = replace(whole, run=run, further_runs=(), rows=rows, profiles=())
+        own = profile_comparison(base, plan, own, job.settings, store, progress)
+        whole = replace(whole, profiles=(*whole.profiles, *own.profiles), notes=own.notes)
+    return whole

@@ -1,0 +1,232 @@
+"""Profiles of a plan's benchmarks: of one variant, or of two against each other."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+
+from steadybench.judge.functions import attribute, leader_is_clear
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Plan
+from steadybench.model.profile import Profile, Sampled
+from steadybench.model.progress import Progress
+from steadybench.model.result import Key
+from steadybench.model.text import counted
+from steadybench.plan.differences import differences_between
+from steadybench.report.tools.flamegraph import flame_graph
+from steadybench.runner.context import MeasureContext
+from steadybench.runner.observers.perf import Perf, perf_obstacle
+from steadybench.runner.observers.profiled_launches import launches, served_launches
+from steadybench.runner.observers.untimed import ObservationError, serving
+from steadybench.runner.process.launcher import Launcher
+from steadybench.runner.serving.program import ServedCase
+from steadybench.runner.settings import Settings
+from steadybench.stats.paired import FEWEST_PAIRS, looks
+from steadybench.store.folder import Store
+from steadybench.store.profiles import save_profile, save_upstream_graph
+from steadybench.tasks.measure.measured_run import context_for
+
+UNTRACEABLE = "untraceable"  # a tag: `--flamegraph` passes over it unless forced
+MOST_REGRESSIONS = 5  # that `ab --profile` looks into; they tend to have one cause
+_FIRST_LOOK = 5  # pairs; fewer give intervals too wide to stop on
+_NO_KERNEL = (
+    "The kernel's share is not seen; `sudo sysctl kernel.perf_event_paranoid=1` would show it."
+)
+_LOST = "perf lost samples, so costs read low; try again on a quieter machine."
+
+Wanted = Callable[[Key], bool]
+
+
+class ProfileOptions(Struct, frozen=True, kw_only=True):
+    name: str
+    max_pairs: int = 20
+    budget: float = 60.0  # seconds for each benchmark, after which it gets no further pair
+
+
+class Profiled(NamedTuple):
+    profiles: list[Profile]
+    failures: list[str]  # each names a benchmark and the reason
+
+
+def require_perf() -> None:
+    with Launcher() as launcher:
+        if obstacle := perf_obstacle(launcher):
+            raise InputError(f"cannot profile: {obstacle}")
+
+
+def profile_plans(
+    plans: Sequence[Plan],
+    settings: Settings,
+    options: ProfileOptions,
+    keep: Callable[[Profile], Profile],
+    progress: Progress,
+    wanted: Wanted = lambda key: True,
+) -> Profiled:
+    """`plans` is one side, or base and new. `keep` is given each profile as it is finished."""
+    others = [{benchmark.key: benchmark for benchmark in plan.benchmarks} for plan in plans]
+    couples = [[side[key] for side in others] for key in others[-1] if key in others[0]]
+    found = Profiled([], [])
+
+    def give_up(label: str, error: ObservationError) -> None:
+        text = f"no profile of {label}: {error}"
+        last_words = error.output.splitlines()[-3:]
+        progress.warn("\n  | ".join([text, *last_words]))
+        found.failures.extend([text] * (error.status == "failed"))
+
+    with context_for(plans[-1], settings, progress) as context:
+        profiler = _Profiler(context, options, _sides_in_words(plans))
+        progress.advance(0, len(couples), "")
+        for number, sides in enumerate(couples, 1):
+            try:
+                subjects = profiler.subjects(sides, wanted)
+            except ObservationError as error:
+                subjects = {}
+                give_up(sides[-1].name, error)
+            for label, offers in subjects.items():
+                try:
+                    found.profiles.append(keep(profiler.profile(label, sides, offers)))
+                except ObservationError as error:
+                    give_up(label, error)
+            progress.advance(number, len(couples), f"profiling {sides[-1].name}")
+    return found
+
+
+def stored_in(store: Store | None) -> Callable[[Profile], Profile]:
+    def keep(profile: Profile) -> Profile:
+        kept = save_profile(store, profile, flame_graph(profile)) if store else profile
+        return kept.without_stacks()
+
+    return keep
+
+
+def flamegraphs(
+    plan: Plan,
+    settings: Settings,
+    store: Store,
+    name: str,
+    progress: Progress,
+    *,
+    force: bool = False,
+) -> Profiled:
+    """`run --flamegraph`: each graph is also written where upstream writes it."""
+    require_perf()
+    traceable = tuple(b for b in plan.benchmarks if force or UNTRACEABLE not in b.info.tags)
+    if left_out := len(plan.benchmarks) - len(traceable):
+        progress.say(f"{counted(left_out, 'benchmark')} tagged {UNTRACEABLE}: not profiled")
+    date = datetime.now(UTC)
+
+    def keep(profile: Profile) -> Profile:
+        profile = structs.replace(profile, date=date)
+        progress.say(f"wrote {save_upstream_graph(store, profile, flame_graph(profile))}")
+        return stored_in(store)(profile)
+
+    plans = [structs.replace(plan, benchmarks=traceable)]
+    return profile_plans(plans, settings, ProfileOptions(name=name), keep, progress)
+
+
+def profile_comparison(
+    base: Plan,
+    new: Plan,
+    comparison: Comparison,
+    settings: Settings,
+    store: Store | None,
+    progress: Progress,
+) -> Comparison:
+    """`ab --profile`. Whatever goes wrong here is a note: the verdicts stand."""
+    regressed = [row for row in comparison.rows if row.verdict == "regressed"]
+    if not regressed:
+        return comparison
+    try:
+        require_perf()
+    except InputError as error:
+        return structs.replace(comparison, notes=(*comparison.notes, str(error)))
+    regressed.sort(key=lambda row: -abs(row.change or 0))
+    labels = {row.key for row in regressed[:MOST_REGRESSIONS]}
+    owners = {result.benchmark_key for result in comparison.run.results if result.key in labels}
+    chosen = structs.replace(new, benchmarks=tuple(b for b in new.benchmarks if b.key in owners))
+    options = ProfileOptions(name=comparison.run.name)
+    profiles, notes = profile_plans(
+        [base, chosen], settings, options, stored_in(store), progress, labels.__contains__
+    )
+    if len(regressed) > MOST_REGRESSIONS:
+        notes.append(f"only the {MOST_REGRESSIONS} largest regressions were profiled")
+    return structs.replace(comparison, profiles=tuple(profiles), notes=(*comparison.notes, *notes))
+
+
+class _Profiler:
+    def __init__(self, context: MeasureContext, options: ProfileOptions, sides: str) -> None:
+        self._context, self._options, self._sides = context, options, sides
+
+    def subjects(self, sides: Sequence[Benchmark], wanted: Wanted) -> dict[str, list[ServedCase]]:
+        """By label: each served case that both sides have, or else the program as a whole."""
+        for side in sides:
+            if result := self._context.obstacle(side):
+                raise ObservationError(result.reason or "", result.output, result.status)
+        if len({side.interpretation.format == "serve" for side in sides}) > 1:
+            raise ObservationError("only one side speaks the serve protocol")
+        if sides[0].interpretation.format != "serve":
+            return {sides[0].name: []}
+        offers = []
+        for side in sides:
+            with serving(), closing(self._context.program([side])) as program:
+                offers.append(program.offers())
+        shared = (key for key in offers[-1] if key in offers[0] and wanted(key))
+        return {key[1]: [side[key] for side in offers] for key in shared}
+
+    def profile(
+        self, label: str, sides: Sequence[Benchmark], offers: Sequence[ServedCase]
+    ) -> Profile:
+        context, perf = self._context, Perf(self._context.launcher)
+        rounds = (
+            served_launches(offers, context, perf) if offers else launches(sides, context, perf)
+        )
+        if len(sides) == 1:
+            new = [next(rounds)[0] for _ in range(context.settings.iterations or 1)]
+            found = attribute(new)
+        else:
+            base, new = self._pairs(rounds, in_lockstep=bool(offers))
+            found = attribute(new, base, in_lockstep=bool(offers))
+        notes = [_LOST] * perf.lost_samples + [_NO_KERNEL] * (not perf.sees_kernel)
+        return Profile(
+            name=self._options.name,
+            date=datetime.now(UTC),
+            suite=sides[-1].suite,
+            label=label,
+            unit=perf.unit,
+            per="iteration" if offers else "launch",
+            launches=len(new),
+            sides=self._sides,
+            notes=tuple(notes),
+            **found._asdict(),
+        )
+
+    def _pairs(
+        self, rounds: Iterator[list[Sampled]], *, in_lockstep: bool
+    ) -> tuple[list[Sampled], list[Sampled]]:
+        """Until one function stands out, or pairs or time run out."""
+        deadline = time.monotonic() + self._options.budget
+        most = max(self._options.max_pairs, FEWEST_PAIRS)
+        least = max(self._context.settings.iterations or 0, _FIRST_LOOK)
+        base: list[Sampled] = []
+        new: list[Sampled] = []
+        while len(new) < FEWEST_PAIRS or (len(new) < most and time.monotonic() < deadline):
+            before, after = next(rounds)
+            base.append(before)
+            new.append(after)
+            looking = len(new) >= least and len(new) in looks(most)
+            if looking and leader_is_clear(attribute(new, base, in_lockstep=in_lockstep).functions):
+                break
+        return base, new
+
+
+def _sides_in_words(plans: Sequence[Plan]) -> str:
+    if len(plans) == 1:
+        [plan] = plans
+        words = [plan.variant.name, f"commit {plan.commit.hash[:12]}" if plan.commit else ""]
+        return "; ".join(filter(None, words))
+    return "; ".join(differences_between(*plans)[:1]) or "nothing differs between the sides"
