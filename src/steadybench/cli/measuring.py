@@ -65,6 +65,11 @@ class Choice:
     offload_prefix: Annotated[Path | None, _folder("LLVM's prefix; enables `ol` cases.")] = None
     sycl_perf_tests_dir: Annotated[Path | None, _folder("The SYCL Performance Tests.")] = None
 
+    @property
+    def names_a_build(self) -> bool:
+        """These flags enable a suite, but also say which build of its library is under test."""
+        return bool(self.umf or self.pytorch_root or self.offload_prefix)
+
     def config(self) -> Config:
         return load_config(self.config_file)
 

@@ -10,6 +10,7 @@ from steadybench.store.folder import Store
 from steadybench.store.names import check_name
 from steadybench.suites.targets import target_of
 
+EXPERIMENT = "experiment"
 _THIS_RUN = "This PR"  # upstream's name for it
 
 
@@ -18,7 +19,8 @@ class Naming:
     save: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="The run's name. Default: local; experiment with --env, --variant."
+            metavar="NAME",
+            help="The run's name. Default: local; experiment if a flag changes what is under test.",
         ),
     ] = None
     no_save: Annotated[bool, typer.Option("--no-save", help="Store nothing.")] = False
@@ -31,7 +33,7 @@ class Naming:
     ] = _THIS_RUN
 
     def names(
-        self, store: Store, target: str | None, *, trial: bool
+        self, store: Store, target: str | None, *, is_experiment: bool
     ) -> tuple[str, tuple[str, ...]]:
         """The run's name and those of its baselines."""
         suffix = f"_{target_of(target).suffix}" if target else ""
@@ -39,7 +41,7 @@ class Naming:
         def suffixed(name: str) -> str:
             return name.removesuffix(suffix) + suffix
 
-        default = "experiment" if trial else "local"
+        default = EXPERIMENT if is_experiment else "local"
         name = check_name(suffixed(default if self.save is None else self.save))
         if not self.compare:
             return name, (name if self.save else suffixed("local"),)

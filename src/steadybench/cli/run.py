@@ -11,7 +11,7 @@ from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.judging import BaselineFlags
 from steadybench.cli.measuring import Choice, Launching, Subject
-from steadybench.cli.naming import Naming
+from steadybench.cli.naming import EXPERIMENT, Naming
 from steadybench.cli.reporting import Report
 from steadybench.cli.run_files import check_files, write_files
 from steadybench.cli.storage import open_store
@@ -109,7 +109,13 @@ def command(
     config = choice.config()
     folder = measuring.results_folder(results_dir, workdir)
     store = open_store(folder, console, history.remote, history.branch)
-    name, baselines = naming.names(store, subject.target, trial=bool(subject.env or variant))
+    under_test = (
+        config.variant(variant).overlaid(subject.variant(workdir)).overlaid(Variant(ref=ref))
+    )
+    # A target is no experiment, since its suffix gives it a history of its own.
+    usual = Subject(target=subject.target).variant(workdir)
+    is_experiment = under_test != usual or choice.names_a_build
+    name, baselines = naming.names(store, subject.target, is_experiment=is_experiment)
     nodes = cluster.slurm_options(executor, slurm_jobs, slurm, folder, launching.cpus)
     if (resume or flamegraph) and (nodes or naming.no_save):
         flag = "--resume" if resume else "--flamegraph"
@@ -121,9 +127,7 @@ def command(
     job = Job(
         config=config,
         request=structs.replace(choice.request(launching.iterations, workdir), save_name=name),
-        variant=config.variant(variant)
-        .overlaid(subject.variant(workdir))
-        .overlaid(Variant(ref=ref)),
+        variant=under_test,
         reference=config.variant(pinned) if pinned else None,
         stage=subject.stage(workdir),
         settings=structs.replace(
@@ -177,7 +181,9 @@ def _say_what_became_of(comparison: Comparison, job: Job, store: Store, console:
     if job.save:
         console.say(f"stored as {store.path_of(comparison.run)}")
     if not comparison.rows and not job.shard:
-        console.say(f"no earlier run of {' or '.join(job.baselines)} to compare with")
+        is_experiment = job.name.startswith(EXPERIMENT)
+        remedy = "; --save NAME gives this set-up a history of its own" if is_experiment else ""
+        console.say(f"no earlier run of {' or '.join(job.baselines)} to compare with{remedy}")
 
 
 def _listing(plan: Plan, report: Report) -> str:
