@@ -154,3 +154,11 @@ def test_the_configs_reference_gets_the_target_and_not_a_comments_variables(empt
     remote = ("--remote", hub.bare, "--branch", BRANCH, "--format", "json")
     [result] = cli("show", "PR_7_twice_PVC_L0v2", *remote).json["results"]
     assert (result["value"], result["reference_value"]) == pytest.approx((220_000, 110_000))
+
+
+def test_a_night_that_cannot_be_compared_with_the_earlier_ones_is_not_green(hub, monkeypatch):
+    hub.commit(taking(10))
+    hub.nightly()
+    monkeypatch.setenv("RUNNER_NAME", "renamed")
+    assert (hub.nightly()["measure"], status(hub)[0]) == ("failure", "error")
+    assert (hub.nightly()["measure"], status(hub)[0]) == ("success", "success")

@@ -13,7 +13,7 @@ from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.storage import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
-from steadybench.model.outcome import FailPolicy
+from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.tools.bisection import render_bisection
 from steadybench.tasks.bisect.history import bisect_commits, bisect_event
 from steadybench.tasks.measure.experiment import Experiment
@@ -45,7 +45,7 @@ def command(
     remote: options.Remote = None,
     branch: options.Branch = options.DEFAULT_BRANCH,
     style: options.OutputFormat = options.Style.TEXT,
-    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+    fail_on: options.FailOn = DEFAULT_FAIL_ON,
 ) -> None:
     """Find the commit that is behind a change.
 

@@ -11,7 +11,7 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.sides import Sides
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.outcome import FailPolicy
+from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.tools.calibration import render_calibration
 from steadybench.tasks.measure.calibrate import calibrate
 from steadybench.tasks.measure.experiment import Experiment
@@ -30,7 +30,7 @@ def command(
     ] = 3,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
     style: options.OutputFormat = options.Style.TEXT,
-    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+    fail_on: options.FailOn = DEFAULT_FAIL_ON,
     results_dir: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Measure this machine's false-alarm rate, and the smallest change each benchmark resolves.

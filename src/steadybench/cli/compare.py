@@ -8,7 +8,7 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.judging import BaselineFlags
-from steadybench.cli.reporting import Report, narrowed
+from steadybench.cli.reporting import Report, exit_code, narrowed
 from steadybench.cli.storage import open_store
 from steadybench.model.errors import InputError
 from steadybench.store.baseline import baseline_for
@@ -37,4 +37,6 @@ def command(
     baseline = baseline_for(store, base, run, rules.window)
     if not baseline.runs:
         raise InputError(f"{base} has no other readable run to compare {new} with")
-    report.conclude(narrowed(compare_with([baseline], run, rules), pattern), with_results=False)
+    comparison = narrowed(compare_with([baseline], run, rules), pattern)
+    report.write(comparison, with_results=False)
+    raise typer.Exit(exit_code(report.policy, comparison, [base]))

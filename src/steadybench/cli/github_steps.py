@@ -12,12 +12,13 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
+from steadybench.cli.reporting import exit_code
 from steadybench.github.command import DEFAULT_VARIABLES
 from steadybench.github.pages import Dashboard, Publishing
 from steadybench.github.repository import ACTIONS_LOGIN
 from steadybench.github.workflow_run import WorkflowRun
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.outcome import FailPolicy
+from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.render import render_comparison
 
 app = typer.Typer()
@@ -102,7 +103,7 @@ def measure(
     ] = None,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
-    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+    fail_on: options.FailOn = DEFAULT_FAIL_ON,
 ) -> None:
     """Step 2: measure STEADYBENCH_ORDER in this checkout, with no token, and write its artifact."""
     from steadybench.store.folder import Store
@@ -132,7 +133,8 @@ def measure(
         artifact = measure_order(WorkflowRun(os.environ), usual, how, store, artifact_dir, console)
     for comparison in artifact.comparisons:
         print(render_comparison(comparison, "text"))
-    raise typer.Exit(max(map(policy.code, artifact.comparisons)))
+    named = artifact.needed_baselines
+    raise typer.Exit(max(exit_code(policy, one, named) for one in artifact.comparisons))
 
 
 @app.command()
@@ -150,7 +152,7 @@ def report(
     ] = None,
     dashboard_url: DashboardUrl = None,
     pages: Pages = Publishing.AUTO,
-    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+    fail_on: options.FailOn = DEFAULT_FAIL_ON,
     login: Login = ACTIONS_LOGIN,
 ) -> None:
     """Step 3: store the results of STEADYBENCH_ORDERS; write comment, status and summary."""

@@ -12,7 +12,7 @@ from steadybench.cli.times import run_date
 from steadybench.formats.registry import READERS
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import InputError
-from steadybench.model.outcome import FailPolicy
+from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.render import render_run
 from steadybench.store.names import check_name
 from steadybench.tasks.importing import Origin, advice_on, import_run
@@ -98,7 +98,7 @@ def command(
     machine: options.Machine = None,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
     style: options.OutputFormat = options.Style.TEXT,
-    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+    fail_on: options.FailOn = DEFAULT_FAIL_ON,
 ) -> None:
     """Store other tools' output as one run, or their whole history as a run for each commit.
 

@@ -11,9 +11,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from steadybench.cli.streams import open_standard_streams
+from steadybench.cli.streams import complain, open_standard_streams
 from steadybench.model.errors import ExitCode, InputError
-from steadybench.model.text import printable
 from steadybench.tasks.collector import without_collection
 
 # A command lives in the module of its name, as a function `command` or, with subcommands, `app`.
@@ -89,7 +88,7 @@ def _root(
     """Benchmarks for GPU runtimes, with verdicts that can be trusted.
 
     Exit codes: 0 all is well, 1 a regression, 2 bad usage or input, 3 a benchmark failed or is
-    missing, or nothing was measured.
+    missing, or nothing was measured or could be compared with a named baseline.
     """
 
 
@@ -112,14 +111,10 @@ def execute(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except InputError as error:
-        _complain(str(error))
+        complain(str(error))
     except OSError as error:
-        _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return ExitCode.BAD_INPUT
-
-
-def _complain(message: str) -> None:
-    print(f"error: {printable(message, keep_lines=True)}", file=sys.stderr)
 
 
 def main() -> None:

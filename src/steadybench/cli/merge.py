@@ -9,7 +9,8 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.judging import BaselineFlags
-from steadybench.cli.reporting import Report
+from steadybench.cli.naming import had_compare_flag
+from steadybench.cli.reporting import Report, exit_code
 from steadybench.cli.storage import open_store
 from steadybench.tasks.cluster.merging import MergeJob, merge_job
 from steadybench.tasks.cluster.shards import missing_shards
@@ -62,4 +63,5 @@ def command(
     comparison = merge_job(job, store, console)
     report.write(comparison, with_results=True)
     gap = report.policy.code_for("missing" for _ in missing_shards(comparison.run))
-    raise typer.Exit(max(report.policy.code(comparison), gap))
+    named = comparison.run.baselines if compare or had_compare_flag(comparison.run) else ()
+    raise typer.Exit(max(exit_code(report.policy, comparison, named), gap))

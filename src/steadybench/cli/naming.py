@@ -11,6 +11,7 @@ from steadybench.store.names import check_name
 from steadybench.suites.targets import target_of
 
 EXPERIMENT = "experiment"
+_LOCAL = "local"
 _THIS_RUN = "This PR"  # upstream's name for it
 
 
@@ -41,10 +42,10 @@ class Naming:
         def suffixed(name: str) -> str:
             return name.removesuffix(suffix) + suffix
 
-        default = EXPERIMENT if is_experiment else "local"
+        default = EXPERIMENT if is_experiment else _LOCAL
         name = check_name(suffixed(default if self.save is None else self.save))
         if not self.compare:
-            return name, (name if self.save else suffixed("local"),)
+            return name, (name if self.save else suffixed(_LOCAL),)
         chosen = [
             suffixed(n) if store.has(suffixed(n)) or suffixed(n) == name else n
             for n in self.compare
@@ -59,3 +60,10 @@ class Naming:
     def judged(self, store: Store, name: str) -> Run | None:
         """The stored run that the report is about, unless it is about the new one."""
         return None if self.relative_perf in (_THIS_RUN, name) else store.find(self.relative_perf)
+
+
+def had_compare_flag(run: Run) -> bool:
+    """Whether its baselines are other than the one that it would have had by default."""
+    is_experiment = run.name.startswith(EXPERIMENT)
+    default = run.name.replace(EXPERIMENT, _LOCAL, 1) if is_experiment else run.name
+    return run.baselines not in ((default,), (run.name,))

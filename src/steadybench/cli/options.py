@@ -9,9 +9,9 @@ import typer
 
 from steadybench.model import patterns
 from steadybench.model.errors import InputError
+from steadybench.model.outcome import FAIL_ON_WORDS
 
 DEFAULT_RESULTS_DIR = Path(".steadybench")
-DEFAULT_FAIL_ON = "regression,failure,missing"
 DEFAULT_BRANCH = "steadybench-results"
 
 
@@ -70,11 +70,7 @@ Threshold = Annotated[
 ]
 FailOn = Annotated[
     str,
-    typer.Option(
-        metavar="LIST",
-        help="What sets the exit code: regression, failure, missing, inconclusive, open, "
-        "incomparable, or none.",
-    ),
+    typer.Option(metavar="LIST", help=f"What sets the exit code: {', '.join(FAIL_ON_WORDS)}."),
 ]
 Machine = Annotated[
     str | None,

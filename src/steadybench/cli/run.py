@@ -12,7 +12,7 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.judging import BaselineFlags
 from steadybench.cli.measuring import Choice, Launching, Subject
 from steadybench.cli.naming import EXPERIMENT, Naming
-from steadybench.cli.reporting import Report
+from steadybench.cli.reporting import Report, exit_code
 from steadybench.cli.run_files import check_files, write_files
 from steadybench.cli.storage import open_store
 from steadybench.cli.upstream_flags import (
@@ -25,7 +25,7 @@ from steadybench.cli.upstream_flags import (
     with_bare_values,
 )
 from steadybench.model.comparison import Comparison
-from steadybench.model.errors import ExitCode, InputError
+from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Variant
 from steadybench.report.output.tables import render_table
 from steadybench.store.folder import Store
@@ -164,17 +164,17 @@ def command(
         if flamegraph is not FlamegraphMode.INCLUSIVE:
             raise typer.Exit(report.policy.code_for("failed" for _ in failures))
     if dry_run:
-        shown, code = replayed(job, stored, store), ExitCode.OK
+        shown, comparison = replayed(job, stored, store), None
     else:
         with console:
             comparison = run_job(job, store, console)
         _say_what_became_of(comparison, job, store, console)
         shown = turned_around(job, stored, comparison.run, store) if stored else comparison
-        code = report.policy.code(comparison)
     if shown:
         report.write(shown, with_results=True)
     write_files(files, shown, store, job.rules.threshold, console)
-    raise typer.Exit(code)
+    if comparison:
+        raise typer.Exit(exit_code(report.policy, comparison, baselines if naming.compare else ()))
 
 
 def _say_what_became_of(comparison: Comparison, job: Job, store: Store, console: Console) -> None:

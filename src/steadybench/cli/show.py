@@ -61,9 +61,9 @@ def command(
     elif threshold is not None:
         raise InputError("--threshold goes with an event; `compare` judges a run")
     else:
-        report.conclude(
-            narrowed(stored_under(store, name), pattern), with_results=True, judging=False
-        )
+        shown = narrowed(stored_under(store, name), pattern)
+        report.write(shown, with_results=True, judging=False)
+        raise typer.Exit(report.policy.code(shown))
 
 
 def _event(store: Store, name: str, pattern: str | None, threshold: float) -> Event:

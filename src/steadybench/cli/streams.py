@@ -5,6 +5,8 @@ import os
 import sys
 from typing import Any, TextIO
 
+from steadybench.model.text import printable
+
 
 class _Outlet(io.FileIO):
     def write(self, data: Any) -> int:
@@ -16,6 +18,10 @@ class _Outlet(io.FileIO):
             if self.fileno() == 1 and not isinstance(error, BrokenPipeError):
                 raise OSError(error.errno, error.strerror, "standard output") from None
             return super().write(data)
+
+
+def complain(message: str) -> None:
+    print(f"error: {printable(message, keep_lines=True)}", file=sys.stderr)
 
 
 def open_standard_streams() -> None:

@@ -9,9 +9,10 @@ import typer
 
 from steadybench.cli import options
 from steadybench.cli.console import Console
+from steadybench.cli.reporting import exit_code
 from steadybench.cli.times import instant
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.outcome import FailPolicy
+from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy, compared_nothing
 from steadybench.model.units import format_value
 from steadybench.report.comparison.job_summaries import regression_summary
 from steadybench.report.render import render_comparison
@@ -72,7 +73,7 @@ def command(
     ] = False,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
     style: options.OutputFormat = options.Style.TEXT,
-    fail_on: options.FailOn = options.DEFAULT_FAIL_ON,
+    fail_on: options.FailOn = DEFAULT_FAIL_ON,
 ) -> None:
     """Judge a run against a history, with the flags of upstream's `compare.py to_hist`.
 
@@ -106,6 +107,8 @@ def command(
     outcomes = [row.verdict for row in comparison.rows if gates(row.label)] + [
         result.status for result in comparison.run.results if gates(result.label)
     ]
-    code = policy.code_for(outcomes) if regression_filter else policy.code(comparison)
-    if code and not dry_run:
-        raise typer.Exit(code)
+    if dry_run:
+        return
+    if regression_filter and not compared_nothing(comparison, [name]):
+        raise typer.Exit(policy.code_for(outcomes))
+    raise typer.Exit(exit_code(policy, comparison, [name]))

@@ -49,7 +49,8 @@ def status_of(
         return CommitStatus("failure", sentence, shown)
     judged = not all(comparison.judged_nothing for comparison in shown)
     # A baseline's first night has done its job, and its sentence begins with what it has not.
-    if judged or (order.is_nightly and not shown[0].measured_nothing):
+    is_first_night = order.is_nightly and not policy.code(shown[0], artifact.needed_baselines)
+    if judged or (is_first_night and not shown[0].measured_nothing):
         return CommitStatus("success", sentence, shown)
     return CommitStatus("error", f"No verdict. {sentence}", shown)
 

@@ -42,6 +42,12 @@ class Artifact(Struct, frozen=True, kw_only=True, omit_defaults=True):
             history = history if any(r.status == "failed" for r in history.run.results) else None
         return [comparison for comparison in (self.ab, history) if comparison]
 
+    @property
+    def needed_baselines(self) -> tuple[str, ...]:
+        """Those that have runs, unless an A/B comparison gives a verdict without them."""
+        rows = self.history.rows if self.history and not self.ab else ()
+        return tuple(dict.fromkeys(row.baseline for row in rows if row.baseline))
+
 
 def artifact_path(folder: Path, order: Order) -> Path:
     return folder / f"{order.name}.json"

@@ -1,6 +1,6 @@
 """Which outcomes set the exit code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import ExitCode, InputError, nearest
@@ -16,26 +16,42 @@ _CONDITIONS = {
 }
 
 
+DEFAULT_FAIL_ON = "regression,failure,missing"
+FAIL_ON_WORDS = (*_CONDITIONS, "none")
+
+
+def compared_nothing(comparison: Comparison, named: Sequence[str]) -> bool:
+    """Whether baselines were `named`, and yet no row has a verdict.
+
+    The first run of a name may name itself. A shard's run is judged when it is merged.
+    """
+    run = comparison.run
+    is_first = set(named) == {run.name} and not any(row.baseline for row in comparison.rows)
+    return bool(named) and comparison.judged_nothing and not is_first and run.shard is None
+
+
 class FailPolicy:
     """The meaning of `--fail-on`."""
 
-    def __init__(self, text: str = "regression,failure,missing") -> None:
+    def __init__(self, text: str = DEFAULT_FAIL_ON) -> None:
         words = [word.strip().lower() for word in text.split(",")]
         for word in words:
-            if word != "none" and word not in _CONDITIONS:
-                choices = [*_CONDITIONS, "none"]
-                raise InputError(
-                    f"--fail-on takes {', '.join(choices)}, not {word!r}{nearest(word, choices)}"
-                )
+            if word not in FAIL_ON_WORDS:
+                choices, hint = ", ".join(FAIL_ON_WORDS), nearest(word, FAIL_ON_WORDS)
+                raise InputError(f"--fail-on takes {choices}, not {word!r}{hint}")
         self._codes = dict(_CONDITIONS[word] for word in words if word != "none")
 
     def code_for(self, outcomes: Iterable[str]) -> ExitCode:
         """The highest code that any of these verdicts or statuses calls for."""
         return max((self._codes.get(word, ExitCode.OK) for word in outcomes), default=ExitCode.OK)
 
-    def code(self, comparison: Comparison) -> ExitCode:
-        """A run that measured nothing fails under every policy but `none`."""
-        if self._codes and comparison.measured_nothing:
+    def code(self, comparison: Comparison, named: Sequence[str] = ()) -> ExitCode:
+        """`named` are the baselines that the user asked for.
+
+        A run that measured nothing, or could not be compared with them, is no check of anything.
+        So it fails under every policy but `none`.
+        """
+        if self._codes and (comparison.measured_nothing or compared_nothing(comparison, named)):
             return ExitCode.FAILURE
         outcomes: set[str] = {row.verdict for row in comparison.rows}
         outcomes |= {result.status for run in comparison.new_runs for result in run.results}
