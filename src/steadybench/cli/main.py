@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -52,6 +53,12 @@ class _LazyGroup(TyperGroup):
             self.commands[args[0]] = _command_of(module, args[0])
             args = getattr(module, "with_bare_values", list)(args)
         return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (EOFError, BrokenPipeError) as error:  # typer would exit 1 for these
+            raise InputError(f"a child process ended unexpectedly: {error!r}") from error
 
 
 def _loaded(name: str) -> ModuleType:
@@ -119,4 +126,18 @@ def execute(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     open_standard_streams()
-    sys.exit(execute(sys.argv[1:]))
+    try:
+        code = execute(sys.argv[1:])
+    except Exception as error:  # Python would exit 1, which says that there is a regression
+        if os.environ.get("STEADYBENCH_TRACEBACK"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        complain(_unexpected(error))
+        code = ExitCode.BAD_INPUT
+    sys.exit(code)
+
+
+def _unexpected(error: Exception) -> str:
+    if isinstance(error, MemoryError) or str(error) == "can't start new thread":
+        return "out of memory or threads; take fewer sides or runs at once, or raise `ulimit`"
+    what = f"{type(error).__name__}: {error}".strip().splitlines()[0]
+    return f"unexpected {what:.300}; set STEADYBENCH_TRACEBACK=1 to see where"
