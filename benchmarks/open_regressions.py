@@ -16,6 +16,7 @@ from yardstick import as_run, load_cases, print_table
 from steadybench import compare
 
 FALSE = "open without a step"
+NIGHTS_FALSE = "nights with such a row"
 LEAST = {"5%, third night": 80, "10%, third night": 95, "20%, third night": 99}
 NIGHTS = {0: "first", 2: "third", 7: "eighth"}
 _FIRST_JUDGED = 6
@@ -46,8 +47,10 @@ def outcomes(runs, truth):
         for later, word in NIGHTS.items():
             if place + later in is_open:
                 yield f"{size}%, {word} night", label in is_open[place + later]
-    for label in (label for label, series in truth.items() if not series["steps"]):
-        yield from ((FALSE, label in labels) for labels in is_open.values())
+    steady = {label for label, series in truth.items() if not series["steps"]}
+    for labels in is_open.values():
+        yield from ((FALSE, label in labels) for label in steady)
+        yield NIGHTS_FALSE, bool(steady & labels)
 
 
 def main():
@@ -62,6 +65,7 @@ def main():
     columns = [
         *(f"{size}%, {word} night" for word in NIGHTS.values() for size in (5, 10, 20)),
         FALSE,
+        NIGHTS_FALSE,
     ]
     table = {
         name: {column: 100 * fmean(measures[column]) for column in columns}

@@ -19,7 +19,7 @@ from statistics import fmean, median, median_high, stdev
 from yardstick import print_table
 
 from steadybench import Result
-from steadybench.judge.paired import PairRule, can_stop, judge_pairs
+from steadybench.judge.pairs.compare import PairRule, can_stop, judge_pairs
 from steadybench.model.paired import Paired
 
 SIZES = (0, 5, 10)

@@ -1,10 +1,11 @@
 """Score `compare` on real nightly noise with known changes injected, beside other tools' rules.
 
     python benchmarks/verdicts.py RESULTS --cases verdict_cases.py [--seeds 3] [--noise 2]
-                                  [--launches h100-same-code.csv]
+                                  [--runs 6] [--launches h100-same-code.csv]
 
-RESULTS is a folder of upstream's result files; docs/performance.md describes the cases.
-`--launches` adds a history on which this rule was not tuned. Exits 1 if a target is missed.
+RESULTS is a folder of upstream's result files; docs/performance.md describes the cases. `--runs`
+cuts every history short. `--launches` adds a history on which this rule was not tuned. Exits 1 if a
+target is missed.
 """
 
 import csv
@@ -19,27 +20,25 @@ from history_rules import RULES
 from msgspec import structs
 from yardstick import as_run, load_cases, print_table
 
-from steadybench import Result, Run
-from steadybench.judge.baseline import STRICT
-from steadybench.judge.history import verdicts
-from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
+from steadybench import Changes, Result, Run, compare
+from steadybench.model.comparison import WINDOW
 
 OURS, OTHER_GPU = "steadybench", "launches"
-MOST = {"false alarms": 0.35, "null runs with one": 12, "inconclusive": 3}
-MOST |= {"10% unchanged": 2, "20% unchanged": 0.3}
-LEAST = {"finds 5%": 45, "finds 10%": 82, "finds 20%": 95}
+MOST = {"false alarms": 0.35, "null runs with one": 12, "inconclusive": 6}
+MOST |= {"5% unchanged": 2, "10% unchanged": 0.3, "20% unchanged": 0.3}
+LEAST = {"unchanged": 55, "finds 5%": 45, "finds 10%": 82, "finds 20%": 95}
 SIZES = (5, 10, 20)
 
 
-def ours(history, candidate):
-    """By label: 1 if it rose, -1 if it fell, 0 if it is unchanged, and None for "I don't know".
-
-    This is `compare` without its search for what is open, which changes no verdict here.
-    """
-    rows = verdicts(history, candidate, DEFAULT_THRESHOLD, "auto", STRICT).rows
-    flagged = {row.label: row for row in rows if row.verdict in ("regressed", "improved")}
-    unchanged = {row.label: 0 for row in rows if row.verdict == "unchanged"}
-    return unchanged | {label: 1 if row.new > row.base else -1 for label, row in flagged.items()}
+def said_by(rows):
+    """By label: 1 if it rose, -1 if it fell, 0 if unchanged, None if inconclusive; or "noisy"."""
+    others = {"unchanged": 0, "noisy": "noisy"}
+    return {
+        row.label: (1 if row.new > row.base else -1)
+        if row.verdict in ("regressed", "improved")
+        else others.get(row.verdict)
+        for row in rows
+    }
 
 
 def answers(history, candidate, labels):
@@ -50,9 +49,9 @@ def answers(history, candidate, labels):
             if result.label in labels:
                 points[result.label].append((result.value, age))
     new = {result.label: result.value for result in candidate.results}
-    yield OURS, ours(history, candidate)
+    yield OURS, said_by(compare(history, candidate, changes=Changes()).rows)
     for name, rule in RULES.items():
-        yield name, {label: rule(*np.transpose(points[label]), new[label]) for label in labels}
+        yield name, {label: rule(*np.transpose(own), new[label]) for label, own in points.items()}
 
 
 def outcomes(said, labels, size, changed):
@@ -61,9 +60,10 @@ def outcomes(said, labels, size, changed):
         yield f"finds {size}%", fmean(said.get(label) == sign for label, sign in changed.items())
         yield f"{size}% unchanged", fmean(said.get(label) == 0 for label in changed)
         return
-    yield "null runs with one", any(map(said.get, labels))
+    yield "null runs with one", any(said.get(label) in (1, -1) for label in labels)
     for label in labels:
-        yield "false alarms", bool(said.get(label))
+        yield "false alarms", said.get(label) in (1, -1)
+        yield "unchanged", said.get(label) == 0
         yield "inconclusive", said.get(label) is None
 
 
@@ -105,13 +105,14 @@ def _turned(results, turns):
 
 def main():
     option = {"type": Path, "help": "a CSV file with the columns launch, case and median_us"}
-    tool, nightly, arguments = load_cases(__doc__, seeds=3, launches=option)
+    runs = {"type": int, "default": WINDOW}
+    tool, nightly, arguments = load_cases(__doc__, seeds=3, launches=option, runs=runs)
     cases = [*nightly_cases(tool, nightly, arguments.seeds)]
     cases += launch_cases(arguments.launches) if arguments.launches else []
     found = defaultdict(lambda: defaultdict(list))
     for parts, history, candidate, size, changed in cases:
         labels = set(changed or (result.label for result in candidate.results))
-        for rule, said in answers(history, candidate, labels):
+        for rule, said in answers(history[-arguments.runs :], candidate, labels):
             for measure, share in outcomes(said, labels, size, changed):
                 for part in parts if rule == OURS else parts[:1]:
                     found[f"{part}: {rule}"][measure].append(share)

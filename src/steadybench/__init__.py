@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from steadybench.formats.upstream import from_upstream
-    from steadybench.judge.changes import find_changes
-    from steadybench.judge.history import compare
+    from steadybench.judge.changes.find import find_changes
+    from steadybench.judge.history.compare import compare
     from steadybench.model.change import Change, Changes, Event
     from steadybench.model.comparison import Comparison, Row
     from steadybench.model.errors import InputError
@@ -39,8 +39,8 @@ _MODULES = {
     "Result": "model.result",
     "Row": "model.comparison",
     "Run": "model.run",
-    "compare": "judge.history",
-    "find_changes": "judge.changes",
+    "compare": "judge.history.compare",
+    "find_changes": "judge.changes.find",
     "from_upstream": "formats.upstream",
 }
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from steadybench import InputError, find_changes, from_upstream
-from steadybench.judge.changes import fit_of
-from steadybench.judge.series import band_of
+from steadybench.judge.changes.find import fit_of
+from steadybench.judge.changes.series import band_of
 from steadybench.model.change import Acceptance
 
 pytestmark = pytest.mark.filterwarnings("error")

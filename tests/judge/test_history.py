@@ -75,7 +75,7 @@ def test_benchmarks_are_matched_by_name():
     base = [run(result("a", 1), result("b", 2), result("c", 3))]
     new = run(result("c", 3), result("b2", 2), day=1)
     assert verdicts(compare(base, new)) == {
-        "c": "unchanged",
+        "c": "noisy",
         "b2": "new",
         "a": "missing",
         "b": "missing",
@@ -146,12 +146,14 @@ def test_another_driver_or_cpu_set_is_only_a_note():
 @pytest.mark.parametrize("days", [1, 2, 3, 4])
 @pytest.mark.parametrize(
     ("new", "verdict"),
-    [(102.5, "unchanged"), (106, "inconclusive"), (130, "regressed"), (70, "improved")],
+    [(100, "noisy"), (106, "noisy"), (111, "inconclusive"), (130, "regressed"), (70, "improved")],
 )
 def test_a_short_history_is_given_three_percent_of_noise(days, new, verdict):
     row = judged(steady("a", 100, days=days), new)
     assert row.verdict == verdict
-    assert any("5 runs of main" in note for note in row.notes) == (verdict == "inconclusive")
+    assert any("5 runs of main" in note for note in row.notes) == (
+        verdict in ("inconclusive", "noisy")
+    )
 
 
 def test_launches_that_agree_by_luck_in_a_noisy_suite_accuse_nobody():
@@ -159,18 +161,18 @@ def test_launches_that_agree_by_luck_in_a_noisy_suite_accuse_nobody():
         others = (result(n, 100, samples=(100 - spread, 100, 100 + spread)) for n in "bc")
         return run(result("a", lucky, samples=(lucky,) * 3), *others, day=number)
 
-    for spread, verdict in (12, "inconclusive"), (0, "regressed"):
+    for spread, verdict in (12, "noisy"), (0, "regressed"):
         assert verdicts(compare([day(0, 100, spread)], day(1, 130, spread)))["a"] == verdict
 
 
 def test_a_short_history_heeds_launches_that_disagree():
     base = history([100], samples=(60, 75, 100, 125, 140))
-    assert (judged(base, 130).verdict, judged(base, 400).verdict) == ("inconclusive", "regressed")
+    assert (judged(base, 130).verdict, judged(base, 400).verdict) == ("noisy", "regressed")
 
 
 def test_noise_is_each_benchmarks_own():
     assert judged(history(noisy(30, 0.002)), 104).verdict == "regressed"
-    assert judged(history(noisy(30, 0.04)), 104).verdict == "unchanged"
+    assert judged(history(noisy(30, 0.04)), 104).verdict == "noisy"
 
 
 def test_a_benchmarks_own_threshold_comes_first():
@@ -222,7 +224,7 @@ def test_unusual_scatter_within_the_new_run_casts_doubt():
 def test_a_mean_that_moved_without_its_median_gets_a_note():
     base = steady("a", 100, mean=105)
     assert judged(base, result("a", 100, mean=106)).notes == ()
-    assert "1.50 times its median" in judged(base, result("a", 100, mean=150)).notes[0]
+    assert "its mean moved by +42.9%" in judged(base, result("a", 100, mean=150)).notes[0]
 
 
 @pytest.mark.parametrize(("level", "base"), [("latest", 16), ("average", 12), ("median", 10)])

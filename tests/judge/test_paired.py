@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
-from steadybench.judge.calibration import calibration
-from steadybench.judge.paired import PairRule, can_stop, judge_pairs
+from steadybench.judge.pairs.calibration import calibration
+from steadybench.judge.pairs.compare import PairRule, can_stop, judge_pairs
 from steadybench.model.paired import Paired
-from steadybench.stats.paired import looks, share_of
+from steadybench.stats.paired import alpha_at, looks
 
 RULE = PairRule()
 FLAGGED = ("regressed", "improved")
@@ -43,7 +43,7 @@ def tries(count, change, noise, rule=RULE):
 def test_the_looks_share_one_error_rate(most):
     assert list(looks(most)) == sorted(set(looks(most)))
     assert looks(most)[-1] == most
-    assert sum(share_of(pairs, most) for pairs in looks(most)) == pytest.approx(1)
+    assert sum(alpha_at(pairs, most, 1) for pairs in looks(most)) == pytest.approx(0.007)
 
 
 @pytest.mark.parametrize("most", [3, 8, 20, 40])

@@ -5,7 +5,7 @@ import pytest
 from builders import result, run
 
 from steadybench import compare, find_changes
-from steadybench.judge.history import confirmed
+from steadybench.judge.history.measurements import combined
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -105,8 +105,7 @@ def test_a_new_line_on_a_restless_machine_neither_opens_nor_closes_anything(seed
 def test_a_second_measurement_is_freed_of_the_machine_too(second, verdict):
     base = nights([10] * 12)
     looks = (beside(11, 1), beside(second, 0.8 if verdict == "regressed" else 1.3))
-    (row,) = confirmed(*(compare(base, run(look, day=12)) for look in looks)).rows
-    assert row.verdict == verdict
+    assert judged(base, combined([*looks, looks[1]])).verdict == verdict
 
 
 def precise_nights():

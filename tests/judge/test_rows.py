@@ -45,14 +45,6 @@ def test_a_better_mean_is_no_regression():
     assert rows(steady("a", 100, mean=392), result("a", 100, mean=102))[0].verdict == "unchanged"
 
 
-def test_slow_calls_in_every_benchmark_at_once_accuse_nobody():
-    def results(mean):
-        return (result(label, 100, mean=mean) for label in "abcdef")
-
-    found = rows([run(*results(102), day=day) for day in range(10)], *results(150))
-    assert {row.verdict for row in found} == {"inconclusive"}
-
-
 def test_labels_that_stand_side_by_side_are_not_one_series():
     base = [run(result("parse", 10), result("emit", 30), day=day) for day in range(10)]
     new = run(result("both", 10, former_labels=("parse", "emit")), day=10)
@@ -64,7 +56,7 @@ def test_labels_that_stand_side_by_side_are_not_one_series():
 def test_a_resolution_that_means_nothing_is_left_out():
     base = [run(result("a", 1000 ** (day % 2) + day), day=day) for day in range(10)]
     (row,) = rows(base, result("a", 30))
-    assert (row.verdict, row.resolution) == ("inconclusive", None)
+    assert (row.verdict, row.resolution) == ("noisy", None)
 
 
 @pytest.mark.parametrize(("argument", "hinted"), [("-n1", True), ("-n2", False)])

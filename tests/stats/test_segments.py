@@ -5,7 +5,7 @@ import pytest
 
 from steadybench.stats.noise import noise_of
 from steadybench.stats.segments import segments_of
-from steadybench.stats.table import quantile, table_of
+from steadybench.stats.table import row_quantiles, table_of
 
 
 def noisy(*stretches, noise=0.01, seed=0):
@@ -20,7 +20,7 @@ def steps(values, threshold=0.02):
 
 def test_quantiles_pass_over_the_padding():
     table = table_of([[1.0, 2.0, 9.0], [4.0], []])
-    assert quantile(table, 0.75).tolist() == [5.5, 4, 0]
+    assert row_quantiles(table, 0.75).tolist() == [5.5, 4, 0]
 
 
 def test_noise_is_not_raised_by_steps_and_outliers():

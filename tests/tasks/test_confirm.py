@@ -5,6 +5,8 @@ import time
 import pytest
 from builders import result, run, steady
 
+from steadybench import compare
+from steadybench.judge.history.measurements import combined
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.store.baseline import Baseline
@@ -31,27 +33,44 @@ def test_what_is_plainly_unchanged_is_not_measured_again():
     assert settled(100, [150])[2] == 0
 
 
-@pytest.mark.parametrize(("second", "verdict"), [(120, "regressed"), (101.5, "inconclusive")])
+def test_a_noisy_row_is_not_measured_again():
+    history = [run(result("a", 100 + 9 * (day % 3 - 1)), day=day) for day in range(10)]
+    row, _, rounds = settled(104, [150], history=history)
+    assert (row.verdict, rounds) == ("noisy", 0)
+
+
+@pytest.mark.parametrize(("second", "verdict"), [(120, "regressed"), (100, "inconclusive")])
 def test_past_the_deadline_a_suspect_is_still_measured_once(second, verdict):
     row, _, rounds = settled(120, [second, 100], seconds_left=-1)
     assert (row.verdict, rounds) == (verdict, 1)
 
 
 @pytest.mark.parametrize("seconds_left", [None, 600])
-def test_a_doubt_is_measured_until_it_is_settled(seconds_left):
-    row, kept, rounds = settled(120, [101.5, 100.2, 100, 100], seconds_left)
-    assert (row.verdict, rounds) == ("unchanged", 2)
-    assert (kept.value, kept.samples) == (100.2, (120, 101.5, 100.2))
+@pytest.mark.parametrize(("third", "verdict"), [(100.2, "unchanged"), (119, "regressed")])
+def test_a_third_measurement_settles_a_tie(seconds_left, third, verdict):
+    row, kept, rounds = settled(120, [100, third, 100], seconds_left)
+    assert (row.verdict, rounds) == (verdict, 2)
+    assert (kept.value, kept.samples) == (third, (120, 100, third))
 
 
-def test_a_budget_allows_more_rounds_but_not_endless_ones():
-    erratic = [80] * 20
-    assert [settled(120, erratic, left)[2] for left in (None, 600)] == [3, 9]
-    assert settled(120, erratic)[0].verdict == "inconclusive"
+def test_measurements_that_disagree_neither_clear_nor_accuse():
+    erratic = [80, 100, 60, 140, 40, 160, 20, 180, 100]
+    for seconds_left, most in (None, 2), (600, 8):
+        row, _, rounds = settled(120, erratic, seconds_left)
+        assert (row.verdict, rounds) == ("inconclusive", most)
 
 
-@pytest.mark.parametrize("odd", [100, 130])
-def test_one_odd_measurement_neither_clears_nor_accuses(odd):
-    noisy = [run(result("a", 100 + 3 * (day % 3 - 1)), day=day) for day in range(10)]
-    row, kept, rounds = settled(108, [107, odd, 107], history=noisy)
-    assert (row.verdict, kept.value, rounds) == ("inconclusive", 108, 3)
+def test_two_measurements_that_are_both_far_off_agree_enough():
+    assert settled(200, [300])[0].verdict == "regressed"
+
+
+def test_a_mean_needs_a_second_measurement_like_any_other_series():
+    def verdict(*means):
+        looks = [result("a", 100, mean=mean) for mean in means]
+        return compare(steady("a", 100, mean=102), run(combined(looks), day=10)).rows[0].verdict
+
+    assert [verdict(390, 102), verdict(390, 102, 103), verdict(390, 400)] == [
+        "inconclusive",
+        "unchanged",
+        "regressed",
+    ]

@@ -17,6 +17,7 @@ from steadybench.model.units import format_value
 from steadybench.report.comparison.job_summaries import regression_summary
 from steadybench.report.render import render_comparison
 from steadybench.store.files import write_replacing
+from steadybench.tasks.compare import Rules
 from steadybench.tasks.compat.to_hist import judge_file
 
 SUMMARY_FILE = Path("github_summary_reg.md")
@@ -86,9 +87,7 @@ def command(
         compare_file,
         console,
         cutoff=instant("--cutoff", cutoff),
-        threshold=threshold,
-        any_machine=any_machine,
-        any_arguments=any_arguments,
+        rules=Rules(threshold, any_machine=any_machine, any_arguments=any_arguments),
     )
     gates = re.compile(regression_filter or "").search
     for row in comparison.rows if verbose else ():
@@ -104,7 +103,7 @@ def command(
             comparison, gates=lambda row: bool(gates(row.label)), gating_name=regression_filter_type
         )
         write_replacing(SUMMARY_FILE, summary.encode(errors="backslashreplace"))
-    outcomes = [row.verdict for row in comparison.rows if gates(row.label)] + [
+    outcomes = [row.outcome for row in comparison.rows if gates(row.label)] + [
         result.status for result in comparison.run.results if gates(result.label)
     ]
     if dry_run:

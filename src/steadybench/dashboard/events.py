@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from steadybench.dashboard.files import Data
 from steadybench.dashboard.runs import run_entry
-from steadybench.judge.changes import Fit
-from steadybench.judge.events import weight_of
+from steadybench.judge.changes.events import weight_of
+from steadybench.judge.changes.find import Fit
 from steadybench.model.change import Change, Changes, Event
 from steadybench.model.ranking import open_first, size_of
 from steadybench.report.history.changes_wording import change_state

@@ -13,9 +13,9 @@ from steadybench.dashboard.events import Steps
 from steadybench.dashboard.files import Data, digest
 from steadybench.dashboard.pages import setup_of
 from steadybench.dashboard.runs import run_places
-from steadybench.judge.causes import result_differences
-from steadybench.judge.changes import Fit
-from steadybench.judge.series import Series, band_of
+from steadybench.judge.changes.find import Fit
+from steadybench.judge.changes.series import Series, band_of
+from steadybench.judge.differences import result_differences
 from steadybench.model.benchmark import Info
 from steadybench.model.result import Result
 from steadybench.model.run import Run

@@ -9,7 +9,7 @@ from msgspec import Struct, to_builtins
 from steadybench.dashboard.files import Data, File, named_by_content
 from steadybench.dashboard.runs import run_entry
 from steadybench.dashboard.sweeps import sweeps_data
-from steadybench.judge.wording import notes_of
+from steadybench.judge.rows import notes_of
 from steadybench.model.benchmark import Info
 from steadybench.model.comparison import JUDGED, Comparison, Row
 from steadybench.model.profile import Profile

@@ -1,12 +1,10 @@
 """Values measured beside a pinned build, freed of what the machine did to both."""
 
 from collections.abc import Sequence
-from statistics import median
 
+from steadybench.model.metrics import median
 from steadybench.model.result import Result
-
-# The reference's level at one time is the median of this many of its values.
-_LEVEL_RUNS = 5
+from steadybench.stats.noise import ENOUGH_RUNS
 
 
 def reference_of(result: Result, factor: float = 1.0) -> float | None:
@@ -16,7 +14,7 @@ def reference_of(result: Result, factor: float = 1.0) -> float | None:
 
 
 def recent_level(references: Sequence[float]) -> float:
-    return median(references[-_LEVEL_RUNS:])
+    return median(references[-ENOUGH_RUNS:])
 
 
 def machine_factors(references: Sequence[float | None], lines: Sequence[str]) -> list[float]:
@@ -34,7 +32,7 @@ def machine_factors(references: Sequence[float | None], lines: Sequence[str]) ->
             continue
         if line not in anchors:
             # The newest point is the one on trial, so it has no say in its own level.
-            later = range(at + 1, min(at + _LEVEL_RUNS, len(lines) - 1))
+            later = range(at + 1, min(at + ENOUGH_RUNS, len(lines) - 1))
             first = [reference, *(r for i in later if (r := references[i]) and lines[i] == line)]
             anchors[line], told = median(first) / recent_level(told), []
         told.append(reference / anchors[line])

@@ -61,6 +61,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     open_steps: int = 0  # how many open changes make up `open_change`; `open_since` is the first
     open_event: str = ""  # the id under which `changes` lists it
     open_on_baseline: bool = False  # it is the baseline's regression, and no fault of this run
+    accepted: bool = False  # a regression that was accepted, which fails nothing
     machine_change: float | None = None  # how far the reference itself moved
 
     @property
@@ -75,6 +76,11 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def is_open(self) -> bool:
         """Whether the run's own history has an open regression here."""
         return self.open_since is not None and not self.open_on_baseline
+
+    @property
+    def outcome(self) -> str:
+        """The verdict as a gate or a list of news takes it."""
+        return "accepted" if self.accepted else self.verdict
 
     def to_json(self) -> dict[str, Any]:
         fields = structs.asdict(self)

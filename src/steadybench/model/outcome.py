@@ -53,7 +53,7 @@ class FailPolicy:
         """
         if self._codes and (comparison.measured_nothing or compared_nothing(comparison, named)):
             return ExitCode.FAILURE
-        outcomes: set[str] = {row.verdict for row in comparison.rows}
+        outcomes: set[str] = {row.outcome for row in comparison.rows}
         outcomes |= {result.status for run in comparison.new_runs for result in run.results}
         if any(row.is_open for row in comparison.rows):
             outcomes.add("open")

@@ -1,4 +1,4 @@
-"""Which of two changes is the greater."""
+"""The size of a change, and which of two is the greater."""
 
 import math
 from collections.abc import Iterable
@@ -9,14 +9,20 @@ from steadybench.model.change import Change, Changes, Event
 from steadybench.model.comparison import Row
 
 
+def change_of(base: float, new: float) -> float | None:
+    """new / base - 1, where that is a number."""
+    change = new / base - 1 if base else math.inf
+    return change if math.isfinite(change) else None
+
+
 def size_of(change: float | None) -> float:
     """Halving counts as much as doubling. A change from or to zero is the greatest."""
     return math.inf if change is None or change <= -1 else abs(math.log1p(change))
 
 
 def largest_first(rows: Iterable[Row], verdict: str) -> list[Row]:
-    """The rows with one verdict."""
-    chosen = (row for row in rows if row.verdict == verdict)
+    """The rows with one verdict, or "accepted"."""
+    chosen = (row for row in rows if row.outcome == verdict)
     return sorted(chosen, key=lambda row: -size_of(row.change))
 
 

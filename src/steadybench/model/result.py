@@ -27,6 +27,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     samples: tuple[float, ...] = ()  # one per launch; in an import, as the program gave them
     # If it was measured again, the value of each measurement. `samples` has all their launches.
     measurements: tuple[float, ...] = ()
+    mean_measurements: tuple[float, ...] = ()  # likewise, of `mean`
     statistic: str = ""  # the metric that makes the value of its launches; by default their median
     stddev: float | None = None  # only where the program or upstream reported one
     mean: float | None = None  # of the iterations, where a serving program reported it

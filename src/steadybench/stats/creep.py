@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadybench.stats.noise import LEAST_NOISE, relative_noise
-from steadybench.stats.segments import END_RUNS, middle
+from steadybench.model.metrics import median
+from steadybench.stats.noise import ENOUGH_RUNS, LEAST_NOISE, LEVEL_RUNS, relative_noise
 from steadybench.stats.table import relative, table_of
 
-# The levels at both ends are medians of this many runs, or of half the stretch, down to END_RUNS.
-_FIRST_RUNS, _LAST_RUNS = 10, 7
+# The latest level is the median of this many runs: few, so that creep is found early.
+_LAST_RUNS = 7
 # Real series wander, so this is more than independent noise would need.
 _ERRORS = 5.0
 # It began after the last run whose level had gone under this share of the way.
@@ -32,7 +32,7 @@ def is_slope(values: Sequence[float], steps: Sequence[int]) -> bool:
     places = np.arange(len(points), dtype=float)
     places -= places.mean()
     line = points.mean() + places * (places @ points) / (places @ places)
-    stairs = sum(np.abs(part - middle(part.tolist())).sum() for part in np.split(points, steps))
+    stairs = sum(np.abs(part - median(part.tolist())).sum() for part in np.split(points, steps))
     return bool(np.abs(points - line).sum() < (1 + _STAIR_COST * len(steps) / len(points)) * stairs)
 
 
@@ -41,12 +41,12 @@ def creep_of(
 ) -> Creep | None:
     """From the best of the first level and those of `stretches`, to the last level."""
     half, sign = len(values) // 2, 1 if rising else -1
-    if half < END_RUNS:
+    if half < ENOUGH_RUNS:
         return None
-    first, last = min(_FIRST_RUNS, half), min(_LAST_RUNS, half)
-    settled = [(a, b) for a, b in stretches if b - a >= _FIRST_RUNS and b <= len(values) - last]
-    levels = {stop: middle(values[start:stop]) for start, stop in [(0, first), *settled]}
-    before, after = sign * min(sign * level for level in levels.values()), middle(values[-last:])
+    first, last = min(LEVEL_RUNS, half), min(_LAST_RUNS, half)
+    lasting = [(a, b) for a, b in stretches if b - a >= LEVEL_RUNS and b <= len(values) - last]
+    levels = {stop: median(values[start:stop]) for start, stop in [(0, first), *lasting]}
+    before, after = sign * min(sign * level for level in levels.values()), median(values[-last:])
     size = (after / before - 1) * sign if before > 0 < after else 0.0
     if not threshold < size < math.inf:
         return None
@@ -54,6 +54,6 @@ def creep_of(
     if abs(math.log(after / before)) < _ERRORS * noise * math.sqrt(1 / first + 1 / last):
         return None
     onset = before + _ONSET * (after - before)
-    places = reversed(range(len(values) - END_RUNS + 1))
-    good = (at for at in places if sign * middle(values[at : at + END_RUNS]) <= sign * onset)
-    return Creep(next(good, 0) + END_RUNS // 2 + 1, before, after)
+    places = reversed(range(len(values) - ENOUGH_RUNS + 1))
+    good = (at for at in places if sign * median(values[at : at + ENOUGH_RUNS]) <= sign * onset)
+    return Creep(next(good, 0) + ENOUGH_RUNS // 2 + 1, before, after)

@@ -1,110 +1,109 @@
-"""The mean of paired differences, tested again and again as pairs come in."""
+"""The estimator of pairs: the mean of their differences, tested again and again as they come in.
+
+Assumes that pairs are independent and, where nothing changed, symmetric about zero. All of its
+constants are here. `benchmarks/paired_rule.py` scores them.
+"""
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
-from statistics import median
+from functools import cache
 from typing import NamedTuple
 
-from scipy.special import stdtrit
+from steadybench.model.metrics import median
+from steadybench.stats.noise import ROUNDING
+from steadybench.stats.student_t import critical_t
 
-FEWEST_PAIRS = 3
+FEWEST_PAIRS = 3  # fewer say nothing of their own scatter
+# The most that false alarms may reach, over all looks: in one row, and anywhere in a comparison.
+_ROW_ALPHA, _RUN_ALPHA = 0.007, 0.04
+INTERVAL_ALPHA = 0.01  # intervals are at 99%
 # Launches often fall into two modes, and fewer pairs than this can all agree by chance.
 _FIRST_LOOK = 5
-# Each look has this many times the pairs of the one before. Looks closer together would see
-# nearly the same data, yet each would take its share of the error rate.
-_GROWTH = 1.4
-# Large changes stop early at any rate, so most of it is kept for the last look.
+# Large changes stop early at any rate, so most of the error rate is kept for the last look.
 _LAST_SHARE = 0.7
-# One pair in this many is set aside at each end if that narrows the interval this many times. Wild
-# launches then cannot hide a change, and tame data keeps the full power of the mean.
-# With many pairs their errors are well known, and a smaller gain is no longer luck.
-_TRIM_ONE_IN, _WILD, _LUCK = (7, 4, 3), 2.5, 30
-_FEWEST_KEPT, _WIDTH_RATE = 4, 0.01
-# A pair is of another kind if it is this many median distances from the median: five deviations.
-_APART = 7.5
-# Any machine gives a few such pairs, on either side: one in this many, up to this number.
-_STRAY_ONE_IN, _MOST_STRAYS = 15, 3
+# Stopping as `unchanged` needs this many pairs. They miss a slow kind of launch that comes three
+# times in ten with a chance of 3%.
+PAIRS_TO_CLEAR = 10
+# Pairs scatter by at least this share of the threshold, so that equal values prove no certainty.
+_LEAST_NOISE = 0.1
+# Trimming must narrow the interval this many times, so that tame data keeps the power of the mean.
+# With many pairs their errors are well known, and a gain of 1 + _LUCK / pairs is no longer luck.
+_TRIMMING_GAIN, _LUCK = 2.5, 30
+# Noise throws wild pairs both ways. One side is slow now and then if it has this many times the
+# other's, and more than the one pair in _STRAY_ONE_IN that any machine gives.
+_LOPSIDED, _STRAY_ONE_IN = 3, 15
 
 
-class Estimate(NamedTuple):
+class SampleMean(NamedTuple):
     mean: float
     error: float  # the standard error of the mean
-    freedom: int
+    degrees_of_freedom: int
 
-    def reach(self, rate: float) -> float:
-        """Half the width of the interval that misses the true mean at this rate."""
-        return critical(self.freedom, rate) * self.error
-
-
-@lru_cache(maxsize=4096)
-def critical(freedom: int, rate: float) -> float:
-    """The value that Student's t exceeds, on either side, at this rate."""
-    return -float(stdtrit(freedom, rate / 2))
+    def half_width(self, alpha: float) -> float:
+        """Of the interval that misses the true mean with the chance `alpha`."""
+        return critical_t(alpha, self.degrees_of_freedom) * self.error
 
 
-@lru_cache(maxsize=64)
+@cache
 def looks(most: int) -> tuple[int, ...]:
-    """The numbers of pairs after which a test may stop: 5, 7, 10, 14, 20, ... and `most`."""
+    """The numbers of pairs after which a test may stop: 5, 7, 10, 14, 20, ... and `most`.
+
+    Two looks double the pairs. Closer ones would see nearly the same data, yet each would take its
+    share of the error rate.
+    """
     counts = [_FIRST_LOOK]
     while counts[-1] < most:
-        counts.append(round(counts[-1] * _GROWTH))
+        counts.append(round(counts[-1] * math.sqrt(2)))
     return (*counts[:-1], most)
 
 
-def share_of(pairs: int, most: int) -> float:
-    """The part of the error rate that a test after this many pairs may spend.
+def alpha_at(pairs: int, most: int, rows: int) -> float:
+    """The error rate that one of `rows` tests may spend after this many pairs (Bonferroni).
 
-    The parts of all looks add up to 1. A test that the clock cuts short never reaches the last
-    look, and takes its part.
+    A test that stops between two looks never reaches the last, and takes its part.
     """
-    early = looks(most)[:-1]
+    whole, early = min(_ROW_ALPHA, _RUN_ALPHA / max(rows, 1)), looks(most)[:-1]
     if not early:
-        return 1.0
-    return (1 - _LAST_SHARE) / len(early) if pairs in early else _LAST_SHARE
+        return whole
+    return whole * ((1 - _LAST_SHARE) / len(early) if pairs in early else _LAST_SHARE)
 
 
-def estimate(differences: Sequence[float], least_noise: float) -> Estimate:
-    """The mean of two or more differences.
+def estimate(differences: Sequence[float], least_noise: float) -> SampleMean:
+    """The mean of two or more differences; of their middle half, if the rest are wild."""
+    whole, trim = _trimmed(differences, 0, least_noise), len(differences) // 4
+    if len(differences) <= _FIRST_LOOK:
+        return whole
+    trimmed = _trimmed(differences, trim, least_noise)
+    gain = min(_TRIMMING_GAIN, 1 + _LUCK / len(differences))
+    is_wild = whole.half_width(INTERVAL_ALPHA) > gain * trimmed.half_width(INTERVAL_ALPHA)
+    return trimmed if is_wild else whole
 
-    Assumes that pairs are independent and, where nothing changed, symmetric about zero.
-    `least_noise` keeps a few values that happen to be equal from passing for certainty.
+
+def estimate_change(
+    differences: Sequence[float], threshold: float, *, may_trim: bool
+) -> tuple[SampleMean, list[float]]:
+    """Like `estimate`, but trimming never hides a slow kind of launch that one side has.
+
+    The list has the distances of such pairs from the others.
     """
-    ordered = sorted(differences)
-    least_error = least_noise / math.sqrt(len(ordered))
-    best, gain = _trimmed(ordered, 0, least_error), min(_WILD, 1 + _LUCK / len(ordered))
-    for trim in (len(ordered) // one_in for one_in in _TRIM_ONE_IN):
-        if len(ordered) - 2 * trim >= _FEWEST_KEPT:
-            trimmed = _trimmed(ordered, trim, least_error)
-            if best.reach(_WIDTH_RATE) > gain * trimmed.reach(_WIDTH_RATE):
-                best = trimmed
-    return best
-
-
-def plain_estimate(differences: Sequence[float], least_noise: float) -> Estimate:
-    """The same with no pair set aside."""
-    return _trimmed(sorted(differences), 0, least_noise / math.sqrt(len(differences)))
-
-
-def split_off(differences: Sequence[float], least: float) -> list[float]:
-    """The pairs that lie far from the rest, by at least `least`, if nearly all lie to one side.
-
-    They are given as distances. Noise that hits both variants alike would throw pairs both ways.
-    """
+    least_noise = max(_LEAST_NOISE * threshold, ROUNDING)
+    whole, found = _trimmed(differences, 0, least_noise), estimate(differences, least_noise)
+    if not may_trim or found == whole:
+        return whole, []
     middle = median(differences)
-    distances = [difference - middle for difference in differences]
-    far = max(least, _APART * median(map(abs, distances)))
-    below, above = ([d for d in distances if sign * d > far] for sign in (-1, 1))
-    few, many = sorted((below, above), key=len)
-    strays = min(len(differences) // _STRAY_ONE_IN, _MOST_STRAYS)
-    return many if len(many) > 3 * len(few) + strays else []
+    far = max(2 * threshold, found.half_width(INTERVAL_ALPHA) * math.sqrt(len(differences)))
+    sides = ([d - middle for d in differences if side * (d - middle) > far] for side in (-1, 1))
+    few, many = sorted(sides, key=len)
+    is_lopsided = len(many) > _LOPSIDED * len(few) + len(differences) // _STRAY_ONE_IN
+    return (whole, many) if is_lopsided and abs(found.mean) < threshold else (found, [])
 
 
-def _trimmed(ordered: list[float], trim: int, least_error: float) -> Estimate:
-    """With Tukey and McLaughlin's standard error."""
-    middle = ordered[trim : len(ordered) - trim]
+def _trimmed(differences: Sequence[float], trim: int, least_noise: float) -> SampleMean:
+    """Without `trim` values at each end, and with Tukey and McLaughlin's standard error."""
+    pairs = len(differences)
+    middle = sorted(differences)[trim : pairs - trim]
     winsorised, kept = [middle[0]] * trim + middle + [middle[-1]] * trim, len(middle)
-    centre = math.fsum(winsorised) / len(ordered)
+    centre = math.fsum(winsorised) / pairs
     squares = math.fsum((value - centre) ** 2 for value in winsorised)
-    error = max(math.sqrt(squares / (kept * (kept - 1))), least_error)
-    return Estimate(math.fsum(middle) / kept, error, kept - 1)
+    error = max(math.sqrt(squares / (kept * (kept - 1))), least_noise / math.sqrt(pairs))
+    return SampleMean(math.fsum(middle) / kept, error, kept - 1)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadybench.stats.noise import LEAST_NOISE, noise_of
+from steadybench.model.metrics import median
+from steadybench.stats.noise import APART, ENOUGH_RUNS, LEAST_NOISE, noise_of
 from steadybench.stats.steps import fit_steps
 from steadybench.stats.table import Floats, relative, table_of
 
@@ -17,10 +18,6 @@ from steadybench.stats.table import Floats, relative, table_of
 _WINDOW, _MARGIN = 96, 16
 # Series that are fitted together. More would only take more memory.
 _BATCH = 512
-# The level at one end of a step or a drift is the median of this many runs.
-END_RUNS = 5
-# Of the difference of two such levels. Noise alone passes it about once in 500 series.
-_DRIFT_ERRORS = 4.0
 
 
 class Segment(NamedTuple):
@@ -92,7 +89,7 @@ def _segments(
         series, all_steps, noise_of(table).tolist(), divisors.tolist(), strict=True
     ):
         edges = list(pairwise([0, *steps, len(values)]))
-        levels = [middle(values[start:stop]) for start, stop in edges]
+        levels = [median(values[start:stop]) for start, stop in edges]
         yield [
             Segment(start, stop, level, noise * (divisor or level))
             for (start, stop), level in zip(edges, levels, strict=True)
@@ -129,17 +126,11 @@ class _Span(NamedTuple):
 def _span(start: int, length: int, borders: Sequence[int]) -> _Span:
     stop = min(start + _WINDOW, length)
     for border, following in pairwise([*borders, length]):
-        if start < border <= stop - 2 * END_RUNS and following - border >= 2 * END_RUNS:
-            return _Span(border + 2 * END_RUNS, border + END_RUNS, border)
+        if start < border <= stop - 2 * ENOUGH_RUNS and following - border >= 2 * ENOUGH_RUNS:
+            return _Span(border + 2 * ENOUGH_RUNS, border + ENOUGH_RUNS, border)
     if stop == length:
         return _Span(stop, stop, None)
     return _Span(stop, stop - _MARGIN, start + _WINDOW // 2)
-
-
-def middle(values: Sequence[float]) -> float:
-    """The median, without overflow."""
-    ordered = sorted(values)
-    return ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2
 
 
 def levels_beside(values: Sequence[float], old: Segment, new: Segment) -> tuple[float, float]:
@@ -147,14 +138,14 @@ def levels_beside(values: Sequence[float], old: Segment, new: Segment) -> tuple[
 
     Where so few runs show under half of the step, noise has hidden it, and all runs are used.
     """
-    before = middle(values[max(old.start, old.stop - END_RUNS) : old.stop])
-    after = middle(values[new.start : min(new.stop, new.start + END_RUNS)])
+    before = median(values[max(old.start, old.stop - ENOUGH_RUNS) : old.stop])
+    after = median(values[new.start : min(new.stop, new.start + ENOUGH_RUNS)])
     shown = (after - before) / (new.level - old.level)
     return (before, after) if shown > 0.5 else (old.level, new.level)
 
 
 def drift_of(old: Sequence[float], new: Sequence[float], noise: float) -> Drift:
     """Between two groups of values, each of which has this much noise."""
-    before, after = middle(old), middle(new)
+    before, after = median(old), median(new)
     noise = max(noise, LEAST_NOISE * abs(before))
-    return Drift(before, after, _DRIFT_ERRORS * noise * math.sqrt(1 / len(old) + 1 / len(new)))
+    return Drift(before, after, APART * noise * math.sqrt(1 / len(old) + 1 / len(new)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadybench.stats.noise import LEAST_NOISE, noise_of
+from steadybench.stats.noise import ENOUGH_RUNS, LEAST_NOISE, noise_of
 from steadybench.stats.table import Flags, Floats, Integers
 
 # In the fit a point costs its squared distance from the level, in deviations, up to this. So no
@@ -19,10 +19,10 @@ _POINT_COST, _STEP_COST = 3.0, 6.5
 _FAR, _FAR_COST = 10.0, 4.0
 # A step must be this many standard errors. The best of all places in pure noise reaches about
 # 3.5; real series also wander.
-_STEP_ERRORS = 5.5
-# A level of fewer runs than this is more often a bad few nights than a change, so it must be
+STEP_ERRORS = 5.5
+# A level of fewer than ENOUGH_RUNS is more often a bad few nights than a change, so it must be
 # a deviation away for each run of the level beside it, up to this many.
-SETTLED_RUNS, _FEWEST_RUNS, _BRIEF_DEVIATIONS = 5, 3, 20
+_FEWEST_RUNS, _BRIEF_DEVIATIONS = 3, 20
 # Levels and their scatter count a point as at most this many deviations away.
 _CLIP = 2.0
 # A step is surely under the threshold if it is this many standard errors under it.
@@ -108,8 +108,8 @@ def _measure(values: Floats, starts: Integers, row: Integers, noise: Floats) -> 
     stretch = np.repeat(np.arange(len(starts)), length)
     ordered = values[np.lexsort((values, stretch))]
     middle = (ordered[starts + (length - 1) // 2] + ordered[starts + length // 2]) / 2
-    reach = _CLIP * noise[row[stretch]]
-    offsets = np.clip(values - middle[stretch], -reach, reach)
+    most = _CLIP * noise[row[stretch]]
+    offsets = np.clip(values - middle[stretch], -most, most)
     mean = np.add.reduceat(offsets, starts) / length
     squares = np.bincount(row[stretch], (offsets - mean[stretch]) ** 2)
     scatter = np.sqrt(squares / np.maximum(np.bincount(row, length - 1), 1))
@@ -121,9 +121,9 @@ def _strength(stretches: _Stretches, least: Floats) -> Floats:
     level, length, scatter = stretches
     size, before = np.abs(level - np.roll(level, 1)), np.roll(length, 1)
     error, shorter = scatter * np.sqrt(1 / before + 1 / length), np.minimum(before, length)
-    needed = np.maximum(_STEP_ERRORS * error, least - _SURELY * error)
+    needed = np.maximum(STEP_ERRORS * error, least - _SURELY * error)
     brief = np.minimum(np.maximum(before, length), _BRIEF_DEVIATIONS) * scatter
-    needed = np.maximum(needed, np.where(shorter < SETTLED_RUNS, brief, 0))
+    needed = np.maximum(needed, np.where(shorter < ENOUGH_RUNS, brief, 0))
     strength: Floats = size / needed
     return np.where(shorter < _FEWEST_RUNS, np.minimum(strength, 0.99), strength)
 

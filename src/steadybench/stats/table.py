@@ -33,8 +33,8 @@ def count(table: Floats) -> Integers:
     return counts
 
 
-def quantile(table: Floats, share: float | Floats) -> Floats:
-    """Of each row; 0 for an empty one. Many times faster than `np.nanquantile` on short rows."""
+def row_quantiles(table: Floats, share: float | Floats) -> Floats:
+    """0 for an empty row. Many times faster than `np.nanquantile` on short rows."""
     if not table.size:
         return np.zeros(len(table))
     ordered, rows = np.sort(table, axis=1), np.arange(len(table))
@@ -44,8 +44,8 @@ def quantile(table: Floats, share: float | Floats) -> Floats:
     return found
 
 
-def median(table: Floats) -> Floats:
-    return quantile(table, 0.5)
+def row_medians(table: Floats) -> Floats:
+    return row_quantiles(table, 0.5)
 
 
 def quartiles(samples: Sequence[float]) -> tuple[float, float] | tuple[None, None]:
@@ -64,7 +64,9 @@ def relative(table: Floats) -> tuple[Floats, Floats]:
     """
     linear = (table <= 0).any(axis=1)
     sizes = np.abs(table[linear])
-    typical = np.maximum(median(np.where(sizes > 0, sizes, np.nan)), quantile(sizes, 1) * 1e-100)
+    typical = np.maximum(
+        row_medians(np.where(sizes > 0, sizes, np.nan)), row_quantiles(sizes, 1) * 1e-100
+    )
     divisors, scaled = np.zeros(len(table)), np.empty_like(table)
     divisors[linear] = np.where(typical > 0, typical, 1)
     scaled[linear] = table[linear] / divisors[linear, None]

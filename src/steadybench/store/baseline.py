@@ -23,6 +23,7 @@ class Baseline(NamedTuple):
     pinned: bool = False  # the user chose its last run, which alone should give the level
     name: str = ""  # as the user wrote it, where its runs' name does not tell it apart
     store: Store | None = None  # where the rest of its history is
+    is_whole: bool = False  # `runs` is all of the history that counts
 
 
 def baseline_for(store: Store, name: str, new: Run, window: int = WINDOW) -> Baseline:
@@ -56,7 +57,7 @@ def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
         chosen: Iterable[Entry] = (
             entry
             for entry in reversed(entries)
-            if (len(entries) <= window or _may_precede(entry, new))
+            if (len(entries) <= window or may_precede(entry, new))
             and (entry.machine in (machine, None)) == is_own
         )
         return (run for run in store.each(name, chosen) if is_before(run, new))
@@ -70,7 +71,7 @@ def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
     return runs_in_order(reversed(chosen))
 
 
-def _may_precede(entry: Entry, new: Run) -> bool:
+def may_precede(entry: Entry, new: Run) -> bool:
     slack = timedelta() if entry.machine else NAME_SLACK
     return entry.date is None or _precedes(entry.date, entry.position, new, slack)
 

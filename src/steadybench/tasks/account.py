@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import msgspec
 
-from steadybench.judge.baseline import Latitude
-from steadybench.judge.changes import Fit, find_changes, fit_in, fit_of
-from steadybench.judge.ledger import Ledger, Page, page_of
+from steadybench.judge.changes.find import Fit, find_changes, fit_in, fit_of
+from steadybench.judge.changes.ledger import Ledger, Page, page_of
+from steadybench.judge.history.baseline import MatchPolicy
 from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
 from steadybench.model.run import Run, in_history_order
 from steadybench.stats.segments import Windows
-from steadybench.store.baseline import is_before
+from steadybench.store.baseline import is_before, may_precede
 from steadybench.store.cache import Cache, state_of
 from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
@@ -43,21 +43,23 @@ def stored_fit(
 
 @without_collection()
 def open_at(
-    store: Store, stored: Sequence[Run], new: Run | None, threshold: float, latitude: Latitude
+    store: Store, window: Sequence[Run], new: Run, threshold: float, policy: MatchPolicy
 ) -> Changes:
-    """The regressions that were open after `stored`, some runs of one name, and then `new`."""
-    known = [*stored, new] if new else stored
+    """A name's open regressions: after `new` if that is one of its runs, else after `window`."""
+    is_own = window[-1].name == new.name
+    known = [*(run for run in window if is_before(run, new)), new] if is_own else window
     name, last = known[-1].name, known[-1]
     acceptances, others = _acceptances(store, name), _others(store, last)
-    cache, place = Cache(store.root), _place_of_open(store, last, others, threshold, latitude)
+    cache, place = Cache(store.root), _place_of_open(store, last, others, threshold, policy)
     if (found := cache.load(*place, Changes)) is None:
         is_whole = len(known) == len(others) + 1
         fit = fit_of(known, threshold) if is_whole else stored_fit(store, name, threshold, last)
         changes = find_changes(
-            fit.runs, threshold=threshold, acceptances=acceptances, fit=fit, latitude=latitude
+            fit.runs, threshold=threshold, acceptances=acceptances, fit=fit, policy=policy
         )
         found = changes.only(lambda change: change.is_open_regression)
-        cache.save(*place, found)
+        if _is_complete(fit, others, last):
+            cache.save(*place, found)
     return found
 
 
@@ -67,10 +69,21 @@ def whole_account(store: Store, name: str, fit: Fit, threshold: float) -> Change
     acceptances = _acceptances(store, name)
     changes = find_changes(fit.runs, threshold=threshold, acceptances=acceptances, fit=fit)
     last = next(store.each(name, store.entries(name)[-1:]), None) if fit.runs[WINDOW:] else None
-    if last and all(is_before(run, last) for run in fit.runs[:-1]) and last.id == fit.runs[-1].id:
-        place = _place_of_open(store, last, _others(store, last), threshold, Latitude())
+    is_latest = last and all(is_before(run, last) for run in fit.runs[:-1])
+    if (
+        last
+        and is_latest
+        and last.id == fit.runs[-1].id
+        and _is_complete(fit, _others(store, last), last)
+    ):
+        place = _place_of_open(store, last, _others(store, last), threshold, MatchPolicy())
         Cache(store.root).save(*place, changes.only(lambda change: change.is_open_regression))
     return changes
+
+
+def _is_complete(fit: Fit, others: list[Entry], last: Run) -> bool:
+    """What was found while a file could not be read is not kept, since it may be mended."""
+    return len(fit.runs) > sum(may_precede(entry, last) for entry in others)
 
 
 def _acceptances(store: Store, name: str) -> list[Acceptance]:
@@ -83,13 +96,13 @@ def _others(store: Store, last: Run) -> list[Entry]:
 
 
 def _place_of_open(
-    store: Store, last: Run, others: list[Entry], threshold: float, latitude: Latitude
+    store: Store, last: Run, others: list[Entry], threshold: float, policy: MatchPolicy
 ) -> tuple[str, str]:
     """The cache's slot and key. A look at the past does not push out the present."""
     is_past = any(entry.date and entry.date > last.date for entry in others[-1:])
     known = _digest(last, _acceptances(store, last.name))
     key = f"{store.amendments.fingerprint} {state_of(others)} {known}"
-    return f"open {threshold} {latitude} {is_past} {last.name}", key
+    return f"open {threshold} {policy} {is_past} {last.name}", key
 
 
 def _digest(run: Run, acceptances: list[Acceptance]) -> str:

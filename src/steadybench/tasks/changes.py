@@ -7,16 +7,16 @@ from datetime import UTC, datetime
 
 from msgspec import structs
 
-from steadybench.judge.changes import Fit, find_changes
-from steadybench.judge.events import by_rank
-from steadybench.judge.series import check_threshold
+from steadybench.judge.changes.events import by_rank
+from steadybench.judge.changes.find import Fit, find_changes
+from steadybench.judge.verdict import check_threshold
 from steadybench.model.change import Acceptance, Change, Changes, Event
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
 from steadybench.store.folder import Store
-from steadybench.tasks.account import stored_fit as stored_fit
+from steadybench.tasks.account import stored_fit
 from steadybench.tasks.collector import without_collection
 
 _HASH = re.compile(r"[0-9a-fA-F]+")

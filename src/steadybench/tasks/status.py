@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from msgspec import structs
 
-from steadybench.judge.wording import notes_of, row_for
+from steadybench.judge.rows import notes_of, row_for
 from steadybench.model.comparison import DEFAULT_THRESHOLD, JUDGED, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.metrics import median
@@ -60,6 +60,7 @@ def standing_of(comparison: Comparison, before: Run | None) -> Standing:
         measured=sum(result.status == "ok" for result in run.results),
         judged=sum(row.verdict in JUDGED for row in rows),
         inconclusive=sum(row.verdict == "inconclusive" for row in rows),
+        noisy=sum(row.verdict == "noisy" for row in rows),
         regressed=tuple(largest_first(rows, "regressed")),
         improved=tuple(largest_first(rows, "improved")),
         broken=(*failed, *(row for row in rows if row.verdict == "missing")),

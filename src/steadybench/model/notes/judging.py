@@ -4,7 +4,7 @@ from steadybench.model.notes.kind import NoteKind
 
 
 class Doubt(NoteKind):
-    """Why a row is inconclusive, and what would settle it."""
+    """Why a row is inconclusive or noisy, and what would settle it."""
 
     FEW_RUNS = (
         "{runs} cannot show its noise; "
@@ -19,30 +19,22 @@ class Doubt(NoteKind):
         "unusual, but {name} itself went about as far in {runs}; "
         "another run, or `steadybench ab`, would settle it"
     )
-    HABIT = "far from its level, as {name} itself was in {runs}; `steadybench ab` would settle it"
-    REVISITED = (
-        "as in the last runs of {name}, but it has come back from there before; "
-        "more runs of {name}, or `steadybench ab`, would settle it"
+    SCATTER = (
+        "its launches disagree more than usual; another run, or `steadybench ab`, would settle it"
     )
-    LOOSE_RATIO = (
-        "its pairs with the reference disagree too much to rule out a change; "
-        "another run, or `steadybench ab`, would settle it"
-    )
-    MEAN = "its mean moved by {change:+.1%}; another run, or `steadybench ab`, would settle it"
 
 
 class Judging(NoteKind):
     UNSETTLED = "unsettled: its launches disagreed with each other"
     BEYOND_LIMIT = "{value} is beyond its limit of {limit}"
     UNSTEADY = "{name} was at {level}, but {run} gave {value}"
-    SLOW_CALLS = (
-        "its mean is {ratio:.2f} times its median, and was {low:.2f} to {high:.2f} times: "
-        "rare slow calls have changed"
+    MEAN_SHOWN = (
+        "its mean moved by {mean:+.1%} and its median by {median:+.1%}: "
+        "look for rare slow calls. The row shows the mean"
     )
-    MEAN_REGRESSED = "its mean moved by {change:+.1%}"
     OF_MEAN = "rare slow calls: the mean moved, more than the median"
-    OPEN_ON_BASELINE = "{name} itself has an open regression{size}, since {run}"
-    STILL_REGRESSED = "it repeats what {run} gave"
+    OPEN_ON_BASELINE = "{name} itself has an open regression{size}{steps}, since {run}"
+    STILL_REGRESSED = "it is set against the level before {run}, where its commit regressed"
 
     NO_EARLIER_VALUE = "{name} has no value for it ({status}: {reason})"
     OTHER_UNIT = "{old} does not convert to {new}"
@@ -57,21 +49,15 @@ class Judging(NoteKind):
         "or `former_labels` in the config file continues its history"
     )
 
-    NO_SECOND_VALUE = "a second measurement gave no value: {why}"
     MEASURED_AGAIN = "measured again: {values}"
-    UNSURE_AGAIN = "measured again: {values}; `steadybench ab` would settle it"
-    ERRATIC = "measured again: {values}; it is erratic"
-    DID_NOT_REPEAT = "a first measurement of {value} did not repeat"
-    REPEATED = "a second measurement repeated it"
+    FAILED_AGAIN = "when it was measured again: {why}"
+    ACCEPTED = "accepted: {note}"
 
 
 class PairJudging(NoteKind):
     BASE_SIDE = "base side: {note}"
     FAILED_ON = "it failed on the {side} side"
     SPLIT = "in {count} of {pairs} pairs the new side was about {change:+.0%} off the others"
-    MEAN_MOVED = "the mean moved {change:+.0%} against the median: look for rare slow calls"
-    MEAN_UNSURE = "the mean may have moved {change:+.0%} against the median; more pairs would tell"
-    NO_CONVERSION = "{old} does not convert to {new}"
     TOO_FEW = "{pairs} cannot show the noise; allow at least {least} with --max-pairs and --budget"
     NEEDS_TIME = "stopped after {pairs} pairs; a larger --budget would settle it"
     NEEDS_PAIRS = "not settled by {pairs} pairs; try --max-pairs {more}"

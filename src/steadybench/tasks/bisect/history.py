@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from steadybench.judge.causes import result_differences, run_differences
+from steadybench.judge.differences import result_differences, run_differences
 from steadybench.model.bisection import Bisection
 from steadybench.model.change import Event, Point
 from steadybench.model.comparison import DEFAULT_THRESHOLD

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec import structs
 
-from steadybench.judge.paired import PairRule, judge_pairs
+from steadybench.judge.pairs.compare import PairRule, judge_pairs
 from steadybench.machine.cpus import choose_cpus
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError

@@ -2,32 +2,24 @@
 
 import re
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 
 from msgspec import structs
 
-from steadybench.judge.history import compare
-from steadybench.model.comparison import WINDOW, Comparison
+from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.run import Run, runs_in_order
+from steadybench.store.baseline import Baseline, baseline_for, is_before
 from steadybench.store.entries import upstream_entries
 from steadybench.store.folder import RUNS, UPSTREAM, Store
+from steadybench.tasks.compare import Rules, compare_with
 
 _UPSTREAM_FILE = re.compile(r"(?P<name>.+)_(?P<time>\d{8}_\d{6})\.json")
 
 
 def judge_file(
-    folder: Path,
-    name: str,
-    file: str,
-    progress: Progress,
-    *,
-    cutoff: datetime,
-    threshold: float,
-    any_machine: bool,
-    any_arguments: bool,
+    folder: Path, name: str, file: str, progress: Progress, *, cutoff: datetime, rules: Rules
 ) -> Comparison:
     """`folder` is upstream's `results/` itself, or a results folder of ours."""
     is_inner = folder.resolve().name == UPSTREAM and not (folder / RUNS).is_dir()
@@ -39,17 +31,14 @@ def judge_file(
     if not entries and name != new.name:
         store.require(name)
     recent = [entry for entry in entries if not entry.date or entry.date > cutoff]
-    recent.sort(key=lambda entry: entry.date or cutoff, reverse=True)
-    earlier = (run for run in store.each(name, recent) if cutoff < run.date < new.date)
-    base = runs_in_order(islice(earlier, WINDOW))
-    comparison = compare(
-        base,
-        new,
-        threshold=threshold,
-        any_machine=any_machine,
-        any_arguments=any_arguments,
-    )
-    if base:
+    if recent == store.entries(name):
+        baseline = baseline_for(store, name, new)
+    else:  # the store's own account would reach past the cutoff, or lack the files beside it
+        runs = runs_in_order(store.each(name, recent))
+        baseline = Baseline(runs, store=store, is_whole=True)
+    earlier = [run for run in baseline.runs if run.date > cutoff and is_before(run, new)]
+    comparison = compare_with([baseline._replace(runs=earlier, notes=())], new, rules)
+    if earlier:
         return comparison
     note = f"nothing was judged: {name} has no earlier run since {cutoff:%Y-%m-%d %H:%M} UTC"
     progress.warn(note)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from steadybench.judge.paired import PairRule, judge_pairs
+from steadybench.judge.pairs.compare import PairRule, judge_pairs
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.notes.measuring import Ending, Pairing

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from steadybench.judge.calibration import calibration
+from steadybench.judge.pairs.calibration import calibration
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.runner.settings import Settings

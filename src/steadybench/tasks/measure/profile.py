@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from steadybench.judge.functions import attribute, leader_is_clear
+from steadybench.judge.pairs.profiles import attribute, leader_is_clear
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError

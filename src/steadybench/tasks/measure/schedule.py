@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from steadybench.judge.paired import PairRule, can_stop, judge_pairs
+from steadybench.judge.pairs.compare import PairRule, can_stop, judge_pairs
 from steadybench.model.notes.measuring import Pairing
 from steadybench.model.paired import Paired
 from steadybench.model.progress import Progress

@@ -8,7 +8,7 @@ import msgspec
 from steadybench.dashboard.events import Steps, steps_of
 from steadybench.dashboard.files import digest
 from steadybench.dashboard.lines import Describe, Section, drawing_of
-from steadybench.judge.changes import Fit
+from steadybench.judge.changes.find import Fit
 from steadybench.model.benchmark import Info
 from steadybench.store.cache import Cache
 from steadybench.store.folder import UPSTREAM, Store

@@ -13,8 +13,7 @@ import msgspec
 
 from steadybench.dashboard.baselines import likeliest_baseline
 from steadybench.dashboard.files import digest
-from steadybench.judge.changes import find_changes
-from steadybench.model.change import Acceptance, Changes
+from steadybench.model.change import Acceptance
 from steadybench.model.comparison import WINDOW, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.run import Run, runs_in_order
@@ -64,7 +63,7 @@ class _NameFiles:
 class Verdicts:
     def __init__(self, store: Store, tracked: Sequence[str], threshold: float) -> None:
         self._store, self._tracked, self._threshold = store, tracked, threshold
-        self._accepted = sorted(store.acceptances(), key=lambda acceptance: acceptance.date)
+        self._accepted = sorted(store.acceptances(), key=lambda acceptance: acceptance.at)
         encoded = (msgspec.json.encode(one).decode() for one in self._accepted)
         self._marks = list(accumulate(encoded, _chained, initial=""))  # of the first n of them
         self.timeline = cache(lambda name: _NameFiles(store.entries(name)))
@@ -80,9 +79,7 @@ class Verdicts:
         baselines = [self._baseline(name, run) for name in pairing.baselines]
         # Nothing says what an imported experiment was meant to measure.
         rules = Rules(self._threshold, missing=not pairing.guessed)
-        if self.is_current(pairing, is_last):
-            return compare_with(baselines, run, rules)
-        return compare_with(baselines, run, rules, self._steps_at_its_commit(run, baselines))
+        return compare_with(baselines, run, rules, with_open=self.is_current(pairing, is_last))
 
     def basis(self, pairing: Matchup, is_last: bool) -> str:
         """It changes whenever the run's verdicts may, but not for a later run."""
@@ -107,18 +104,9 @@ class Verdicts:
             for timeline in timelines
         )
 
-    def _steps_at_its_commit(self, run: Run, baselines: Sequence[Baseline]) -> Changes:
-        """A guilty commit that is measured again has regressed again."""
-        earlier = [old for baseline in baselines for old in baseline.runs if old.name == run.name]
-        commit = run.commit and run.commit.hash
-        if not any(old.commit and old.commit.hash == commit for old in earlier):
-            return Changes()
-        accepted = self._accepted_by(run.date)
-        found = find_changes([*earlier, run], threshold=self._threshold, acceptances=accepted)
-        return found.only(lambda change: change.after.commit == commit)
-
     def _accepted_by(self, date: datetime) -> list[Acceptance]:
-        return self._accepted[: bisect_right(self._accepted, date, key=lambda one: one.date)]
+        """The acceptances of changes that had begun by then, whenever they were made."""
+        return self._accepted[: bisect_right(self._accepted, date, key=lambda one: one.at)]
 
     def _run_then(self, name: str, run: Run) -> Run | None:
         timeline = self.timeline(name)

@@ -4,13 +4,15 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from steadybench.judge.events import End, Found, end_of, found_between
-from steadybench.judge.series import Series, threshold_of
+from steadybench.judge.changes.events import End, Found, end_of, found_between
+from steadybench.judge.changes.series import Series
+from steadybench.judge.verdict import threshold_of
 from steadybench.model.errors import InputError
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
-from steadybench.stats.segments import END_RUNS, Segment, drift_of
+from steadybench.stats.noise import ENOUGH_RUNS
+from steadybench.stats.segments import Segment, drift_of
 
 _Start = tuple[Run, Result, Sequence[float]]
 
@@ -58,7 +60,7 @@ class Anchor:
             return None
         run, result, old = start
         latest = parts[-1]
-        new = series.values[max(latest.start, after, latest.stop - END_RUNS) :]
+        new = series.values[max(latest.start, after, latest.stop - ENOUGH_RUNS) :]
         drift = drift_of(old, new, latest.noise)
         size = drift.after - drift.before
         least = max(drift.doubt, threshold_of(series.results[-1], threshold) * abs(drift.before))
@@ -72,7 +74,7 @@ class Anchor:
         """The runs just before the pin steady its level, as long as no step is between."""
         if at < 0:
             return None
-        start = max(at + 1 - END_RUNS, *(part.start for part in parts if part.start <= at))
+        start = max(at + 1 - ENOUGH_RUNS, *(part.start for part in parts if part.start <= at))
         return series.runs[at], series.results[at], series.values[start : at + 1]
 
     def _beside(self, series: Series) -> _Start | None:

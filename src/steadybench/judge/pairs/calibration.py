@@ -7,14 +7,14 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from steadybench.judge.paired import PairRule, differences_of, judge_pairs
-from steadybench.judge.series import threshold_of
-from steadybench.judge.wording import as_change
+from steadybench.judge.pairs.compare import PairRule, judge_pairs, series_of
+from steadybench.judge.verdict import threshold_of
 from steadybench.model.paired import Paired
 from steadybench.model.result import Key
-from steadybench.stats.paired import critical, estimate
+from steadybench.stats.paired import estimate
+from steadybench.stats.student_t import critical_t
 
-# A change this many standard errors beyond the bar is found four times in five.
+# A change this many standard errors beyond the critical shift is found four times in five.
 _FOUR_IN_FIVE = 0.84
 
 
@@ -57,7 +57,7 @@ def calibration(
     measured: dict[Key, list[Paired]] = defaultdict(list)
     for one_try in tries:
         for paired in one_try:
-            if paired.new and differences_of(paired):
+            if paired.new and series_of(paired):
                 measured[paired.new.key].append(paired)
     return Calibration(
         benchmarks=tuple(_resolution(key, own, rule, usual) for key, own in measured.items()),
@@ -71,16 +71,16 @@ def _alarms(paired: Paired, rule: PairRule) -> bool:
 
 
 def _resolution(key: Key, tries: list[Paired], rule: PairRule, usual: PairRule) -> Resolution:
-    found = [differences for paired in tries if (differences := differences_of(paired))]
-    ratios = [value for differences in found for value in differences.values]
+    found = [series_of(paired)[0] for paired in tries]
+    ratios = [value for series in found for value in series.differences]
     noise = resolution = None
-    if len(ratios) > 1 and not any(differences.divisor for differences in found):
+    if len(ratios) > 1 and not any(series.divisor for series in found):
         noise = estimate(ratios, 0).error * math.sqrt(len(ratios))
         pairs, latest = max(usual.max_pairs, 2), tries[-1].new
         error = noise / math.sqrt(pairs)
         threshold = threshold_of(latest, rule.threshold) if latest else rule.threshold
-        bar = max(math.log1p(threshold), critical(pairs - 1, usual.rate(pairs)) * error)
-        resolution = as_change(bar + _FOUR_IN_FIVE * error, 0, 1)
+        critical = max(math.log1p(threshold), critical_t(usual.alpha(pairs), pairs - 1) * error)
+        resolution = math.expm1(min(critical + _FOUR_IN_FIVE * error, 20))
     return Resolution(
         suite=key[0],
         label=key[1],

@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean, median
+from statistics import fmean
 from typing import NamedTuple, TypeVar
 
+from steadybench.model.metrics import median
 from steadybench.model.profile import Frame, Function, Sampled, Stack
-from steadybench.stats.paired import Estimate, estimate
+from steadybench.stats.paired import SampleMean, estimate
 
 Key = TypeVar("Key")
 _Names = tuple[str, ...]
@@ -60,7 +61,9 @@ def attribute(
             new=after.get(name, 0.0),
             base=before.get(name, 0.0) if base else None,
             gain=gain.mean if gain else None,
-            interval=(gain.mean - gain.reach(rate), gain.mean + gain.reach(rate)) if gain else None,
+            interval=(gain.mean - gain.half_width(rate), gain.mean + gain.half_width(rate))
+            if gain
+            else None,
         )
 
     size = {name: gain.mean for name, gain in gains.items()} or after
@@ -88,7 +91,7 @@ def _speed_corrections(base: Sequence[Sampled], new: Sequence[Sampled]) -> list[
     moves = {name: math.log(after[name] / before[name]) for name in _major(before) & _major(after)}
     if len(moves) < _FEWEST_WITNESSES:
         return [1.0] * len(new)
-    usual = median(moves.values())
+    usual = median(list(moves.values()))
     witnesses = sorted(moves, key=lambda n: (abs(moves[n] - usual), n))[: len(moves) // 2 + 1]
     old, now = (
         [sum(cost for f, cost in launch.own.items() if f.name in witnesses) for launch in side]
@@ -98,11 +101,11 @@ def _speed_corrections(base: Sequence[Sampled], new: Sequence[Sampled]) -> list[
         return [1.0] * len(new)
     shifts = [math.log(b / a) for a, b in zip(old, now, strict=True)]
     common = estimate(shifts, _LEAST_NOISE)
-    lasting = common.mean if abs(common.mean) > common.reach(_ERROR_RATE) else 0.0
+    lasting = common.mean if abs(common.mean) > common.half_width(_ERROR_RATE) else 0.0
     return [math.exp(lasting - shift) for shift in shifts]
 
 
-def _gains(base: Sequence[Sampled], new: Sequence[Sampled]) -> dict[str, Estimate]:
+def _gains(base: Sequence[Sampled], new: Sequence[Sampled]) -> dict[str, SampleMean]:
     pairs = [(_own([old]), _own([now])) for old, now in zip(base, new, strict=True)]
     whole = fmean(sum(old.values()) for old, _ in pairs)
     names = {name for pair in pairs for side in pair for name in side}

@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable, Iterator
 
 from msgspec import structs
 
-from steadybench.judge.baseline import Latitude, Past, Point
-from steadybench.judge.causes import device_difference, launch_differences
+from steadybench.judge.differences import device_difference, launch_differences
+from steadybench.judge.history.baseline import MatchPolicy, Past, Point
 from steadybench.judge.identity import arguments, other_settings, same_device
-from steadybench.judge.wording import notes_of, row_for
+from steadybench.judge.rows import notes_of, row_for
+from steadybench.judge.verdict import held_to_limit
 from steadybench.model.comparison import Row
 from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Key, Result
@@ -16,7 +17,9 @@ from steadybench.model.run import Run
 from steadybench.model.units import conversion
 
 
-def unjudged(newest: Point, earlier: list[Point], past: Past, latitude: Latitude, name: str) -> Row:
+def unjudged(
+    newest: Point, earlier: list[Point], past: Past, policy: MatchPolicy, name: str
+) -> Row:
     new, result = newest
     notes, machine = notes_of(result), new.machine_of(result)
     if result.status != "ok":
@@ -31,11 +34,11 @@ def unjudged(newest: Point, earlier: list[Point], past: Past, latitude: Latitude
                 *notes,
             )
         return row_for(result, name, "new", notes=notes)
-    here = [(r, old) for r, old in measured if latitude.any_machine or r.machine_of(old) == machine]
+    here = [(r, old) for r, old in measured if policy.any_machine or r.machine_of(old) == machine]
     run, old = (here or measured)[-1]
     if conversion(old.unit, result.unit) is None:
         why = Judging.OTHER_UNIT(old=old.unit or "no unit", new=result.unit or "no unit")
-    elif not (latitude.any_machine or same_device(old, result)):
+    elif not (policy.any_machine or same_device(old, result)):
         why = Judging.OTHER_DEVICE(difference=device_difference(old, result))
     elif here:
         why = Judging.OTHER_ARGUMENTS(difference="; ".join(launch_differences(old, result)))
@@ -59,7 +62,7 @@ def _incomparable(old: Result, new: Result, name: str, why: str) -> Row:
 def with_absent(
     rows: dict[Key, Row], latest: Run, new: Run, keys: dict[Key, Key], name: str
 ) -> Iterator[Row]:
-    """The rows of `new`, then those for what the latest baseline run has and `new` lacks."""
+    """The rows of `new`, held to their limits; then those of `latest` that it lacks."""
     rows, absent = dict(rows), {old.key: old for old in _absent(latest, new, keys)}
     fresh = [result for result in new.results if rows[result.key].verdict == "new"]
     for old, result in _partners(list(absent.values()), fresh, _sweep):
@@ -74,7 +77,7 @@ def with_absent(
         note = Judging.RENAMED(**_names(old, result))
         for table, key in (missing, old.key), (rows, result.key):
             table[key] = structs.replace(table[key], notes=(*table[key].notes, note))
-    yield from (rows[result.key] for result in new.results)
+    yield from (held_to_limit(rows[result.key], result) for result in new.results)
     yield from missing.values()
 
 

@@ -1,5 +1,6 @@
 """What differs between two measurements besides the code under test."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from steadybench.model.result import Result
 from steadybench.model.run import Run
 
 _LONGEST_VALUE = 120
+_HASH = re.compile("[0-9a-f]{7,}")
 
 
 def run_differences(old: Run, new: Run) -> list[str]:
@@ -33,7 +35,7 @@ def run_differences(old: Run, new: Run) -> list[str]:
 def result_differences(old: Result, new: Result) -> list[str]:
     found = [_moved("host", old.host, new.host)] if _differ(old.host, new.host) else []
     versions = old.info.suite_version, new.info.suite_version
-    if all(versions) and not max(versions, key=len).startswith(min(versions, key=len)):
+    if _differ(*versions) and not _is_one_commit(*versions):
         found.append(_moved("suite version", *(_short(version) for version in versions)))
     if not same_device(old, new):
         found.append(device_difference(old, new))
@@ -89,6 +91,12 @@ def _devices(run: Run) -> str:
 
 def _differ(old: str, new: str) -> bool:
     return bool(old and new and old != new)
+
+
+def _is_one_commit(one: str, other: str) -> bool:
+    """A hash may be written in several lengths."""
+    short, long = sorted((one, other), key=len)
+    return bool(_HASH.fullmatch(short)) and long.startswith(short)
 
 
 def _short(version: str) -> str:

@@ -1,17 +1,18 @@
-"""The moves of one series that pass its threshold: steps, creep, and its latest suspects."""
+"""The moves of one series that pass its threshold: steps, confirmed or not, and creep."""
 
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
-from steadybench.judge.series import Series, seams_of
-from steadybench.judge.suspects import Suspect
+from steadybench.judge.changes.series import Series, seams_of
+from steadybench.judge.changes.unconfirmed import Unconfirmed
+from steadybench.judge.verdict import exceeds
 from steadybench.model.comparison import WINDOW
+from steadybench.model.metrics import median
 from steadybench.stats.creep import creep_of, is_slope
-from steadybench.stats.noise import ROUNDING, relative_noise
-from steadybench.stats.segments import END_RUNS, Segment, levels_beside, middle
-from steadybench.stats.shift import APART
+from steadybench.stats.noise import APART, ENOUGH_RUNS, relative_noise
+from steadybench.stats.segments import Segment, levels_beside
 
 # A step is sharp if the runs beside it show this share of it. Otherwise it is part of a slope.
 _SHARP = 0.75
@@ -30,10 +31,6 @@ class Move(NamedTuple):
     seam: bool = False  # no change: the machine's noise, where a reference comes or goes
 
 
-def passes(before: float, after: float, threshold: float) -> bool:
-    return abs(after / 2 - before / 2) > max(threshold - ROUNDING, ROUNDING) * abs(before) / 2
-
-
 def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Move]:
     steps, seams = [], seams_of(series)
     for old, new in pairwise(parts):
@@ -41,33 +38,33 @@ def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Mov
             continue
         before, after = levels_beside(series.values, old, new)
         sharp = (after - before) / (new.level - old.level) > _SHARP
-        if sharp and not passes(before, after, threshold):
+        if sharp and not exceeds(before, after, threshold):
             before, after = old.level, new.level
-        if passes(before, after, threshold):
+        if exceeds(before, after, threshold):
             step = Move(new.start, new.start, before, after)
-            steps.append(step._replace(seam=any(_explains(at, series, step) for at in seams)))
+            steps.append(step._replace(seam=any(_is_seam_noise(at, series, step) for at in seams)))
     return steps
 
 
-def _explains(seam: int, series: Series, step: Move) -> bool:
-    if not seam - END_RUNS <= step.start <= seam:
+def _is_seam_noise(seam: int, series: Series, step: Move) -> bool:
+    if not seam - ENOUGH_RUNS <= step.start <= seam:
         return False
     noise = relative_noise(series.raw[max(seam - WINDOW, 0) : seam + WINDOW])
-    return not passes(step.before, step.after, APART * noise)
+    return not exceeds(step.before, step.after, APART * noise)
 
 
 def moves_of(
     series: Series,
     parts: list[Segment],
     steps: list[Move],
-    suspects: list[Suspect],
+    unconfirmed: list[Unconfirmed],
     fresh_starts: list[int],
     threshold: float,
 ) -> list[Move]:
     """Oldest first. Creep is sought between the others, and anew from each of `fresh_starts`."""
     moves = list(steps)
-    for start, before, after, doubtful in suspects:
-        if passes(before, after, threshold):
+    for start, before, after, doubtful in unconfirmed:
+        if exceeds(before, after, threshold):
             moves.append(Move(start, start, before, after, "step", True, doubtful))
     starts = {0, len(series.values), *fresh_starts, *seams_of(series)}
 
@@ -78,20 +75,20 @@ def moves_of(
         return [move for stretch in edges if (move := creep_in(*stretch))]
 
     found = creeps(moves)
-    for stairs, around in _flights(series, moves, threshold):
+    for stairs, around in _staircases(series, moves, threshold):
         first, last = stairs[0].start, stairs[-1].start
         # One stair alone is a step, unless creep runs into it or on from it.
-        beside = (one.start - END_RUNS <= first <= one.stop for one in found)
+        beside = (one.start - ENOUGH_RUNS <= first <= one.stop for one in found)
         places = [stair.start - around.start for stair in stairs]
         if (len(stairs) > 1 or any(beside)) and is_slope(series.values[around], places):
             rest = [move for move in moves if move not in stairs]
             joined = creeps(rest)
-            if any(one.start - END_RUNS <= first <= last < one.stop for one in joined):
+            if any(one.start - ENOUGH_RUNS <= first <= last < one.stop for one in joined):
                 moves, found = rest, joined
     return sorted([*moves, *found])
 
 
-def _flights(
+def _staircases(
     series: Series, steps: list[Move], threshold: float
 ) -> Iterator[tuple[list[Move], slice]]:
     """Successive small steps for the worse, which may be one slope, and the points around them."""
@@ -101,14 +98,14 @@ def _flights(
         at = step.start
         if (step.after > step.before) != series.lower_is_better or len(values) - at < _BESIDE:
             return False
-        before, after = middle(values[max(at - _BESIDE, 0) : at]), middle(values[at : at + _BESIDE])
-        return not (step.seam or passes(before, after, _LARGEST_STAIR * threshold))
+        before, after = median(values[max(at - _BESIDE, 0) : at]), median(values[at : at + _BESIDE])
+        return not (step.seam or exceeds(before, after, _LARGEST_STAIR * threshold))
 
     edges = [0, *(step.start for step in steps), len(values)]
     for are_stairs, group in groupby(enumerate(steps), lambda pair: is_stair(pair[1])):
         places, stairs = zip(*group, strict=True)
-        start = max(edges[places[0]], stairs[0].start - END_RUNS)
-        stop = min(edges[places[-1] + 2], stairs[-1].start + END_RUNS)
+        start = max(edges[places[0]], stairs[0].start - ENOUGH_RUNS)
+        stop = min(edges[places[-1] + 2], stairs[-1].start + ENOUGH_RUNS)
         if are_stairs:
             yield list(stairs), slice(start, stop)
 

@@ -1,4 +1,4 @@
-"""The one account of a history: where each series moved, what else changed there, what is open."""
+"""The changes in a history: where each series moved, what else changed there, what is open."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from steadybench.judge.baseline import STRICT, Latitude
-from steadybench.judge.drift import Anchor
-from steadybench.judge.events import (
+from steadybench.judge.changes.drift import Anchor
+from steadybench.judge.changes.events import (
     Found,
     Group,
     Moved,
@@ -20,23 +19,24 @@ from steadybench.judge.events import (
     event_of,
     found_between,
 )
-from steadybench.judge.fates import Words, fates_of, fresh_starts
-from steadybench.judge.ledger import Page, page_of
-from steadybench.judge.means import MEAN_NOISE, slow_calls
-from steadybench.judge.moves import moves_of, steps_of
-from steadybench.judge.series import (
+from steadybench.judge.changes.ledger import Page, page_of
+from steadybench.judge.changes.means import slow_calls
+from steadybench.judge.changes.moves import moves_of, steps_of
+from steadybench.judge.changes.series import (
     Series,
-    check_threshold,
     means_of,
     segments,
     series_in,
-    threshold_of,
 )
-from steadybench.judge.suspects import suspects_of
+from steadybench.judge.changes.states import Acceptances, fresh_starts, states_of
+from steadybench.judge.changes.unconfirmed import unconfirmed_steps
+from steadybench.judge.history.baseline import STRICT, MatchPolicy
+from steadybench.judge.verdict import check_threshold, threshold_of
 from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
+from steadybench.stats.noise import ASSUMED_MEAN_NOISE
 from steadybench.stats.segments import Segment, Windows
 
 
@@ -72,7 +72,7 @@ def find_changes(
     since: Run | None = None,
     pattern: str | None = None,
     fit: Fit | None = None,
-    latitude: Latitude = STRICT,
+    policy: MatchPolicy = STRICT,
 ) -> Changes:
     """The changes in `runs`, which are oldest first within each name, grouped into events.
 
@@ -83,11 +83,11 @@ def find_changes(
     pin, fit = since and Anchor(since, runs), fit or fit_of(runs, threshold)
     order = _order(runs)
     moved: dict[tuple[str, str, str], list[Found]] = defaultdict(list)
-    words = Words(acceptances)
-    moves = list(_moves(fit, words, threshold, latitude))
+    accepted = Acceptances(acceptances)
+    moves = list(_moves(fit, accepted, threshold, policy))
     if fit.means:
-        of_means = _moves(fit.means, words, threshold, latitude, MEAN_NOISE)
-        moves += slow_calls(fit.means.series, of_means, moves)
+        of_means = _moves(fit.means, accepted, threshold, policy, ASSUMED_MEAN_NOISE)
+        moves += list(slow_calls(of_means, moves))
     for series, _, found in moves:
         moved[series.name, fit.lines[series.name, series.machine], found.change.kind].append(found)
     groups = [group for found in moved.values() for group in coinciding(found, order)]
@@ -101,21 +101,29 @@ def find_changes(
 
 
 def _moves(
-    fit: Fit, acceptances: Words, threshold: float, latitude: Latitude, least_noise: float = 0.0
+    fit: Fit,
+    acceptances: Acceptances,
+    threshold: float,
+    policy: MatchPolicy,
+    least_noise: float = 0.0,
 ) -> Iterator[Moved]:
     thresholds = [threshold_of(series.results[-1], threshold) for series in fit.series]
     all_steps = list(map(steps_of, fit.series, fit.parts, thresholds))
     last_steps = [steps[-1].start if steps else 0 for steps in all_steps]
-    suspects = suspects_of(fit.series, last_steps, fit.runs, threshold, latitude, least_noise)
     retired = _retired(fit)
+    live = {
+        at: one for at, one in enumerate(fit.series) if (one.name, id(one.runs[-1])) not in retired
+    }
+    unconfirmed = dict(
+        unconfirmed_steps(live, last_steps, fit.runs, threshold, policy, least_noise)
+    )
     for at, (series, parts, least) in enumerate(
         zip(fit.series, fit.parts, thresholds, strict=True)
     ):
-        words, is_live = acceptances.on(series), (series.name, id(series.runs[-1])) not in retired
-        latest = suspects.get(at, []) if is_live else []
-        moves = moves_of(series, parts, all_steps[at], latest, fresh_starts(series, words), least)
-        fates = fates_of(series, parts, moves, words, least, latitude)
-        for move, fate in zip(moves, fates, strict=True):
+        own, is_live, latest = acceptances.on(series), at in live, unconfirmed.get(at, [])
+        moves = moves_of(series, parts, all_steps[at], latest, fresh_starts(series, own), least)
+        states = states_of(series, parts, moves, own, least, policy)
+        for move, state in zip(moves, states, strict=True):
             if move.seam:
                 continue
             ends = (
@@ -125,11 +133,11 @@ def _moves(
             found = found_between(series, *ends, move.kind)
             change = structs.replace(
                 found.change,
-                open=fate.open and is_live,
-                accepted=fate.accepted,
+                open=state.open and is_live,
+                accepted=state.accepted,
                 unconfirmed=move.unconfirmed,
-                remaining=fate.remaining if is_live else None,
-                ended=_date(series, fate.ended),
+                remaining=state.remaining if is_live else None,
+                ended=_date(series, state.ended),
                 until=_date(series, move.stop - 1 if move.kind == "creep" else None),
             )
             yield Moved(series, move, found._replace(change=change))

@@ -1,12 +1,13 @@
 """Which earlier results a new one may be compared with."""
 
-import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from steadybench.judge.identity import arguments, other_settings, same_arguments, same_device
 from steadybench.judge.reference import recent_level, reference_of
+from steadybench.model.change import Point as StepPoint
+from steadybench.model.metrics import median
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
@@ -14,11 +15,8 @@ from steadybench.stats.noise import ASSUMED_NOISE, ENOUGH_RUNS, relative_noise
 
 Point = tuple[Run, Result]
 
-# Fewer values than this, from one other machine or with other arguments, say nothing of noise.
-_FEWEST_BORROWED = 3
 
-
-class Latitude(NamedTuple):
+class MatchPolicy(NamedTuple):
     """What the user lets differ between two points that are compared."""
 
     any_machine: bool = False
@@ -36,7 +34,7 @@ class Latitude(NamedTuple):
         )
 
 
-STRICT = Latitude()
+STRICT = MatchPolicy()
 
 
 class Past(NamedTuple):
@@ -49,6 +47,23 @@ class Past(NamedTuple):
     values: list[float]  # of `points`
     borrowed: list[float]  # the scatter of other points, moved to the level of `values`
     machine_change: float | None = None
+    is_cut: bool = False  # it ends before a known step, which the new result measures again
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.values) + len(self.borrowed) < ENOUGH_RUNS
+
+    def before(self, step: StepPoint | None) -> "Past":
+        for at, (run, _) in enumerate(self.points if step else ()):
+            if at and step and (run.date, run.id) == (step.date, step.run_id):
+                return self._replace(points=self.points[:at], values=self.values[:at], is_cut=True)
+        return self
+
+
+def window_of(runs: Sequence[Run], new: Run, window: int) -> list[Run]:
+    """The latest runs. Those of the new run's machine come first; others can tell the noise."""
+    by_claim = sorted(range(len(runs)), key=lambda at: (runs[at].machine == new.machine, at))
+    return [runs[at] for at in sorted(by_claim[-window:])]
 
 
 def earlier_points(runs: Sequence[Run], new: Run, keys: dict[Key, Key]) -> dict[Key, list[Point]]:
@@ -62,7 +77,7 @@ def earlier_points(runs: Sequence[Run], new: Run, keys: dict[Key, Key]) -> dict[
     return points
 
 
-def past_of(newest: Point, points: Sequence[Point], latitude: Latitude) -> Past:
+def past_of(newest: Point, points: Sequence[Point], policy: MatchPolicy) -> Past:
     new, machine = newest[1], newest[0].machine_of(newest[1])
     own, values, others = [], [], defaultdict(list)
     asked, allowed = None, False
@@ -74,7 +89,7 @@ def past_of(newest: Point, points: Sequence[Point], latitude: Latitude) -> Past:
         # Most points were launched like the one before, and share its answer.
         launch = run.machine, run.merged, old.host, old.device, old.command, old.settings
         if launch != asked:
-            asked, allowed = launch, latitude.allows(point, machine, new)
+            asked, allowed = launch, policy.allows(point, machine, new)
         if allowed:
             own.append(point)
             values.append(old.value * factor)
@@ -109,9 +124,9 @@ def _beside_reference(past: Past, new: Result, reference: float) -> Past:
 def _borrowed(values: list[float], others: list[list[float]]) -> list[float]:
     if not values or min(values) <= 0:
         return []
-    level, moved = statistics.median(values[:5]), []
+    level, moved = median(values[:ENOUGH_RUNS]), []
     for other in others:
-        if len(other) >= _FEWEST_BORROWED and min(other) > 0:
-            other_level = statistics.median(other[-5:])
+        if len(other) > 2 and min(other) > 0:
+            other_level = median(other[-ENOUGH_RUNS:])
             moved += [value / other_level * level for value in other]
     return moved

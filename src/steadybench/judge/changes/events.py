@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from steadybench.judge.causes import result_differences, run_differences
-from steadybench.judge.moves import Move
-from steadybench.judge.series import Series
-from steadybench.judge.wording import change_of, direction
+from steadybench.judge.changes.moves import Move
+from steadybench.judge.changes.series import Series
+from steadybench.judge.differences import result_differences, run_differences
+from steadybench.judge.verdict import direction
 from steadybench.model.change import Change, Event, Kind, Point
-from steadybench.model.ranking import size_of
+from steadybench.model.ranking import change_of, size_of
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 

@@ -1,18 +1,13 @@
-"""Small pieces that every kind of verdict shares."""
+"""The parts of a row that come from its result and its run, whatever the verdict."""
 
-import math
-from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from steadybench.model.comparison import Row, Verdict
-from steadybench.model.notes.judging import Doubt, Judging
+from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Result
 from steadybench.model.run import Run
-from steadybench.stats.noise import ROUNDING
 
-# A bound of e^20 times the baseline says "anything", and is still a finite number.
-_WIDEST = 20.0
 _COMMIT_DIGITS = 9
 
 
@@ -40,11 +35,6 @@ def notes_of(result: Result) -> tuple[str, ...]:
     return tuple(dict.fromkeys(note for note in notes if note))
 
 
-def without_doubt(notes: Iterable[str]) -> tuple[str, ...]:
-    """The notes that still hold once an inconclusive row is settled."""
-    return tuple(note for note in notes if not any(doubt.is_kind_of(note) for doubt in Doubt))
-
-
 def run_words(date: datetime, commit: str | None) -> str:
     at = f" at {commit[:_COMMIT_DIGITS]}" if commit else ""
     return f"the run of {date.astimezone(UTC):%Y-%m-%d}{at}"
@@ -52,25 +42,3 @@ def run_words(date: datetime, commit: str | None) -> str:
 
 def named(run: Run) -> str:
     return run_words(run.date, run.commit.hash if run.commit else None)
-
-
-def direction(rose: bool, lower_is_better: bool) -> Literal["regressed", "improved"]:
-    return "regressed" if rose == lower_is_better else "improved"
-
-
-def ruled_out(threshold: float) -> float:
-    """The change that pairs must rule out before they count as unchanged."""
-    return max(2 * threshold, 1e3 * ROUNDING)
-
-
-def change_of(base: float, new: float) -> float | None:
-    """new / base - 1, where that is a number."""
-    change = new / base - 1 if base else math.inf
-    return change if math.isfinite(change) else None
-
-
-def as_change(shift: float, divisor: float, base: float) -> float:
-    """A shift on the scale of `stats.table.relative`, as a fraction of a base that is not 0."""
-    if divisor:
-        return max(-math.exp(_WIDEST), min(shift * divisor / base, math.exp(_WIDEST)))
-    return math.expm1(min(shift, _WIDEST))

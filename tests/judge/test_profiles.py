@@ -1,7 +1,7 @@
 import pytest
 
-from steadybench.judge import functions
-from steadybench.judge.functions import attribute, leader_is_clear
+from steadybench.judge.pairs import profiles
+from steadybench.judge.pairs.profiles import attribute, leader_is_clear
 from steadybench.model.profile import Frame, Sampled
 
 USUAL = {"parse": 400, "check": 300, "emit": 200, "flush": 100}
@@ -56,7 +56,7 @@ def test_a_new_function_gains_all_of_its_cost():
 
 
 def test_rare_stacks_are_pooled_and_not_lost(monkeypatch):
-    monkeypatch.setattr(functions, "STACKS_KEPT", 2)
+    monkeypatch.setattr(profiles, "STACKS_KEPT", 2)
     found = attribute([launch()])
     costs = {found.frames[stack.frames[-1]].name: round(stack.new) for stack in found.stacks}
     assert costs == {"parse": 400, "check": 300, "[rare stacks]": 300}

@@ -10,19 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import Struct, structs
 
-from steadybench.model.notes.judging import Judging
+from steadybench.judge.history.estimates import disagreement_of
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.stats.table import Floats, quartiles
 
-VALUE, REFERENCE, MEAN, STDDEV = range(4)
+VALUE, REFERENCE, MEAN, STDDEV, _ERROR, DISAGREEMENT, MEAN_DISAGREEMENT, _LOW, _HIGH = range(9)
 _NUMBERS = attrgetter("value", "reference_value", "mean", "stddev", "reference_error")
-_COLUMNS = 7  # those, and the samples' quartiles
-_TRIED = 32
+_COLUMNS = _HIGH + 1
+_TRIED = 32  # results cannot be hashed, so this many of the latest with the same key are tried
 # What is not shared: the numbers, and what only the run's own page shows.
 _OWN: dict[str, Any] = {"value": 0.0, "reference_value": None, "mean": None, "stddev": None}
 _OWN |= {"samples": (), "reason": None, "notes": (), "settled": True, "exit_code": None}
 _OWN |= {"output": "", "seconds": 0.0, "gpu": None, "reference_error": None}
+_OWN |= {"measurements": (), "mean_measurements": ()}
 _SHARED = attrgetter(*(name for name in Result.__struct_fields__ if name not in _OWN))
 
 
@@ -34,14 +35,26 @@ class Page(NamedTuple):
 
 
 def page_of(run: Run) -> Page:
-    rows = [(*_NUMBERS(result), *quartiles(result.samples)) for result in run.results]
+    rows = [
+        (
+            *_NUMBERS(result),
+            disagreement_of(result.measurements),
+            disagreement_of(result.mean_measurements),
+            *quartiles(result.samples),
+        )
+        for result in run.results
+    ]
     return Page(run, np.array(rows, np.float64).reshape(-1, _COLUMNS))
 
 
 def restored(result: Result, numbers: Sequence[float]) -> Result:
-    """A shared result with the numbers of one run. Its quartiles stand for its samples."""
-    value, reference, mean, stddev, error, low, high = (n if n == n else None for n in numbers)
-    samples = () if low is None or high is None else (low, high)
+    """A shared result with the numbers of one run.
+
+    Two values that scatter as much stand for its samples, and two for its measurements.
+    """
+    value, reference, mean, stddev, error, apart, _, low, high = (
+        n if n == n else None for n in numbers
+    )
     return structs.replace(
         result,
         value=value,
@@ -49,7 +62,8 @@ def restored(result: Result, numbers: Sequence[float]) -> Result:
         reference_error=error,
         mean=mean,
         stddev=stddev,
-        samples=samples,
+        samples=() if low is None or high is None else (low, high),
+        measurements=() if value is None or apart is None else (value - apart, value + apart),
     )
 
 
@@ -70,7 +84,7 @@ class Ledger(Struct, dict=True):
         self._places: dict[Key, list[tuple[object, int]]] = {}
         self._layouts = {layout: at for at, layout in enumerate(self.layouts)}
         for at, result in enumerate(self.shared):
-            self._places.setdefault(result.key, []).append(((_SHARED(result), result.notes), at))
+            self._places.setdefault(result.key, []).append((_SHARED(result), at))
 
     def add(self, mark: str, run: Run) -> None:
         layout = tuple(map(self._place, run.results))
@@ -92,12 +106,10 @@ class Ledger(Struct, dict=True):
         ]
 
     def _place(self, result: Result) -> int:
-        """Results cannot be hashed, so the latest few with the same key are tried."""
-        notes = tuple(filter(Judging.REPEATED.is_kind_of, result.notes))
-        fields, places = (_SHARED(result), notes), self._places.setdefault(result.key, [])
+        fields, places = _SHARED(result), self._places.setdefault(result.key, [])
         for other, at in reversed(places[-_TRIED:]):
             if other == fields:
                 return at
         places.append((fields, len(self.shared)))
-        self.shared.append(structs.replace(result, **_OWN | {"notes": notes}))
+        self.shared.append(structs.replace(result, **_OWN))
         return len(self.shared) - 1

@@ -1,6 +1,5 @@
 """Runs turned into series: each benchmark's values over time, with their level and noise."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import chain, compress, groupby
 from typing import NamedTuple
@@ -8,19 +7,27 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from steadybench.judge.baseline import Point
+from steadybench.judge.changes.ledger import (
+    DISAGREEMENT,
+    MEAN,
+    MEAN_DISAGREEMENT,
+    REFERENCE,
+    STDDEV,
+    VALUE,
+    Page,
+    restored,
+)
+from steadybench.judge.history.baseline import Point
 from steadybench.judge.identity import current_keys
-from steadybench.judge.ledger import MEAN, REFERENCE, STDDEV, VALUE, Page, restored
 from steadybench.judge.reference import machine_factors
+from steadybench.judge.verdict import threshold_of
 from steadybench.model.comparison import DEFAULT_THRESHOLD
-from steadybench.model.errors import InputError
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
-from steadybench.stats.segments import END_RUNS, Segment, Windows, segments_of
+from steadybench.stats.noise import ENOUGH_RUNS
+from steadybench.stats.segments import Segment, Windows, segments_of
 from steadybench.stats.table import Floats
-
-_BAND_DEVIATIONS = 2
 
 Lines = Mapping[tuple[str, str], str]  # for a name and machine, the machine that it continues
 
@@ -144,15 +151,6 @@ def _series(
     )
 
 
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold < math.inf:
-        raise InputError(f"the threshold must be a fraction, such as 0.02 for 2%, not {threshold}")
-
-
-def threshold_of(result: Result, default: float) -> float:
-    return default if result.threshold is None else max(result.threshold, 0)
-
-
 def segments(
     series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD, windows: Windows | None = None
 ) -> list[list[Segment]]:
@@ -172,7 +170,7 @@ def seams_of(series: Series) -> list[int]:
     pinned = zip(series.references, series.results, strict=False)
     for line, group in groupby(r.reference_line if value else None for value, r in pinned):
         length = len(list(group))
-        if line != last and (line is not None or length >= END_RUNS):
+        if line != last and (line is not None or length >= ENOUGH_RUNS):
             seams, last = [*seams, at] if at else seams, line
         at += length
     return seams
@@ -186,11 +184,11 @@ def means_of(series: Series) -> Series | None:
     if known.sum() < 2:
         return None
     numbers = series.numbers[known]
-    numbers[:, [VALUE, MEAN]] = numbers[:, [MEAN, VALUE]]
+    of_value, of_mean = [VALUE, DISAGREEMENT], [MEAN, MEAN_DISAGREEMENT]
+    numbers[:, of_value + of_mean] = numbers[:, of_mean + of_value]
     runs, results = tuple(compress(series.runs, known)), tuple(compress(series.results, known))
     return _series((series.suite, series.label), runs, results, numbers)
 
 
 def band_of(segment: Segment) -> Band:
-    reach = _BAND_DEVIATIONS * segment.noise
-    return Band(segment.level, segment.level - reach, segment.level + reach)
+    return Band(segment.level, segment.level - 2 * segment.noise, segment.level + 2 * segment.noise)

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from steadybench.judge.baseline import Latitude
-from steadybench.judge.moves import Move, passes
-from steadybench.judge.series import Series
-from steadybench.judge.wording import change_of
+from steadybench.judge.changes.moves import Move
+from steadybench.judge.changes.series import Series
+from steadybench.judge.history.baseline import MatchPolicy
+from steadybench.judge.verdict import exceeds
 from steadybench.model.change import Acceptance
+from steadybench.model.ranking import change_of
 from steadybench.model.result import Key
 from steadybench.stats.segments import Segment
 
@@ -23,14 +24,14 @@ _MOST_GROWTH = 1.5
 _BACK = 1.5
 
 
-class Fate(NamedTuple):
+class ChangeState(NamedTuple):
     open: bool = False
     accepted: str | None = None
     remaining: float | None = None
     ended: int | None = None  # the first point back at the old level
 
 
-class Words:
+class Acceptances:
     """Users' acceptances, by benchmark."""
 
     def __init__(self, acceptances: Iterable[Acceptance]) -> None:
@@ -45,22 +46,28 @@ class Words:
         return [one for key in keys for one in self._by_series.get(key, ())]
 
 
-def fresh_starts(series: Series, words: list[Acceptance]) -> list[int]:
+def fresh_starts(series: Series, acceptances: list[Acceptance]) -> list[int]:
     """Creep that was accepted is measured anew from the run after the last one then known."""
-    ends = {word.until for word in words if word.until}
+    ends = {acceptance.until for acceptance in acceptances if acceptance.until}
     return [at + 1 for at, run in enumerate(series.runs) if run.date in ends] if ends else []
 
 
-def _accepted(series: Series, move: Move, words: list[Acceptance], threshold: float) -> str | None:
+def _accepted(
+    series: Series, move: Move, acceptances: list[Acceptance], threshold: float
+) -> str | None:
     nearby = series.runs[max(move.start - _NEARBY, 0) : move.start + _NEARBY + 1]
     date, size = series.runs[move.start].date, change_of(move.before, move.after)
-    for word in words:
-        if word.until and date <= word.until and (move.kind == "creep" or word.at <= date):
-            return word.note
-        if any(run.date == word.at for run in nearby):
-            agreed = word.sizes.get(series.label)
+    for acceptance in acceptances:
+        if (
+            acceptance.until
+            and date <= acceptance.until
+            and (move.kind == "creep" or acceptance.at <= date)
+        ):
+            return acceptance.note
+        if any(run.date == acceptance.at for run in nearby):
+            agreed = acceptance.sizes.get(series.label)
             if size is None or agreed is None or _is_within(size, agreed, threshold):
-                return word.note
+                return acceptance.note
     return None
 
 
@@ -68,33 +75,33 @@ def _is_within(size: float, agreed: float, threshold: float) -> bool:
     return size * agreed > 0 and abs(size) <= _MOST_GROWTH * abs(agreed) + threshold
 
 
-def _is_like_for_like(series: Series, move: Move, latitude: Latitude) -> bool:
+def _is_like_for_like(series: Series, move: Move, policy: MatchPolicy) -> bool:
     if move.kind == "creep" or move.seam:
         return not move.seam
     old, new = move.start - 1, move.start
     machine = series.runs[new].machine_of(series.results[new])
-    return latitude.allows((series.runs[old], series.results[old]), machine, series.results[new])
+    return policy.allows((series.runs[old], series.results[old]), machine, series.results[new])
 
 
-def fates_of(
+def states_of(
     series: Series,
     parts: list[Segment],
     moves: list[Move],
-    words: list[Acceptance],
+    acceptances: list[Acceptance],
     threshold: float,
-    latitude: Latitude,
-) -> Iterator[Fate]:
+    policy: MatchPolicy,
+) -> Iterator[ChangeState]:
     """A step at which something else began to be measured is never open.
 
     Such a step, or one that was accepted, moves the level that an earlier move has to return to.
     """
-    notes = [_accepted(series, move, words, threshold) for move in moves]
-    alike = [_is_like_for_like(series, move, latitude) for move in moves]
+    notes = [_accepted(series, move, acceptances, threshold) for move in moves]
+    alike = [_is_like_for_like(series, move, policy) for move in moves]
     levels = _levels(parts, moves)
     excusable = [at for at in range(len(moves)) if notes[at] is not None or not alike[at]]
     for at, move in enumerate(moves):
         if notes[at] is not None or not alike[at] or move.doubtful:
-            yield Fate(accepted=notes[at])
+            yield ChangeState(accepted=notes[at])
             continue
         rose = move.after > move.before
         excused = [
@@ -103,7 +110,7 @@ def fates_of(
             if later > at
             and (not alike[later] or (moves[later].after > moves[later].before) == rose)
         ]
-        yield _fate(move, levels, excused, threshold)
+        yield _state(move, levels, excused, threshold)
 
 
 class _Level(NamedTuple):
@@ -123,7 +130,7 @@ def _levels(parts: list[Segment], moves: list[Move]) -> list[_Level]:
     return sorted([*(_Level(part.start, part.level, part.noise) for part in parts), *late])
 
 
-def _fate(move: Move, levels: list[_Level], excused: list[Move], threshold: float) -> Fate:
+def _state(move: Move, levels: list[_Level], excused: list[Move], threshold: float) -> ChangeState:
     target, now = move.before, move.after
     first = bisect_left(levels, (move.stop - (move.kind == "creep"),))
     factor, waiting = 1.0, excused[::-1]
@@ -133,8 +140,8 @@ def _fate(move: Move, levels: list[_Level], excused: list[Move], threshold: floa
             factor *= passed.after / passed.before if passed.before else 1
         target, now = move.before * factor, level
         left = (now - target) / (move.after - move.before) / (factor or 1)
-        near = not passes(target, now, threshold) or abs(now - target) < _BACK * noise
+        near = not exceeds(target, now, threshold) or abs(now - target) < _BACK * noise
         if start > move.start and (left <= 0 or (left < 1 / 2 and near)):
-            return Fate(ended=start)
-    is_open = passes(target, now, threshold)
-    return Fate(open=is_open, remaining=change_of(target, now) if is_open else None)
+            return ChangeState(ended=start)
+    is_open = exceeds(target, now, threshold)
+    return ChangeState(open=is_open, remaining=change_of(target, now) if is_open else None)

@@ -1,0 +1,1 @@
+"""Where a whole history changed, and which regressions are still open."""

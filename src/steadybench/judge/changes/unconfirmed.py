@@ -1,0 +1,94 @@
+"""What the latest runs of each series show, before enough of them have made it a step."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from steadybench.judge.changes.series import Series
+from steadybench.judge.history.baseline import MatchPolicy, Past, past_of
+from steadybench.judge.history.estimates import Subject, findings, histories_of
+from steadybench.judge.verdict import threshold_of, verdict_of
+from steadybench.model.comparison import WINDOW
+from steadybench.model.metrics import median
+from steadybench.model.run import Run
+from steadybench.stats.noise import APART
+from steadybench.stats.streaks import Stage, stages_of, streaks_of
+
+
+class Unconfirmed(NamedTuple):
+    start: int  # the first point at the new level
+    before: float
+    after: float
+    doubtful: bool = False  # one run, where the series has been before without staying
+
+
+def unconfirmed_steps(
+    series: dict[int, Series],
+    last_steps: Sequence[int],
+    runs: Sequence[Run],
+    threshold: float,
+    policy: MatchPolicy,
+    least_noise: float,
+) -> Iterator[tuple[int, list[Unconfirmed]]]:
+    """For each index: a streak of runs at a new level, or a newest one that `compare` flags."""
+    for subjects in _by_newest_run(series, runs, policy):
+        histories = histories_of(list(subjects.values()), threshold, least_noise=least_noise)
+        since = [
+            _since_step(series[at], last_steps[at], past) for at, (_, past) in subjects.items()
+        ]
+        streaks = (column.tolist() for column in streaks_of(histories, np.array(since)))
+        tests = zip(subjects.items(), findings(histories), *streaks, strict=True)
+        for (at, (result, past)), (estimate, noise, spikes, _), length, level_runs in tests:
+            own, values = series[at], [*past.values, estimate.new]
+            verdict = verdict_of(estimate, threshold_of(result, threshold), lower_is_better=True)
+            is_spike = verdict == "inconclusive" and spikes and abs(estimate.shift) > APART * noise
+            if length:
+                level = median(values[-length - level_runs : -length])
+                stages = stages_of(level, values[-length:], noise * (estimate.divisor or level))
+            elif is_spike or verdict in ("regressed", "improved"):
+                stages = [Stage(1, estimate.base, estimate.new)]
+            else:
+                continue
+            scale = own.values[-1] / values[-1] if own.raw and values[-1] else 1.0
+            tried, doubtful = (
+                [*(run for run, _ in past.points), own.runs[-1]],
+                is_spike and not length,
+            )
+            steps = [
+                Unconfirmed(start, before * scale, after * scale, bool(doubtful))
+                for age, before, after in stages
+                if (start := _place(own, tried[-age])) > last_steps[at]
+            ]
+            yield at, steps
+
+
+def _by_newest_run(
+    series: dict[int, Series], runs: Sequence[Run], policy: MatchPolicy
+) -> Iterator[dict[int, Subject]]:
+    """Each series' newest result and its window, grouped as `compare` would have judged them."""
+    counts: Counter[tuple[str, str]] = Counter()
+    places = {}
+    for run in runs:
+        line = run.name, "" if policy.any_machine else run.machine
+        counts[line] += 1
+        places[id(run)] = counts[line]
+    together: dict[int, dict[int, Subject]] = defaultdict(dict)
+    for index, one in series.items():
+        *points, newest = one.latest_points(WINDOW + 1)
+        first = places[id(newest[0])] - WINDOW
+        recent = [point for point in points if places[id(point[0])] >= first or point[0].merged]
+        if (past := past_of(newest, recent, policy)).values:
+            together[id(newest[0])][index] = newest[1], past
+    yield from together.values()
+
+
+def _since_step(series: Series, step: int, past: Past) -> int:
+    """How many of the past's values, and the newest, are from the point `step` on."""
+    later = set(map(id, series.runs[max(step, len(series.runs) - WINDOW - 1) :]))
+    return 1 + sum(id(run) in later for run, _ in past.points)
+
+
+def _place(series: Series, run: Run) -> int:
+    return next(at for at in reversed(range(len(series.runs))) if series.runs[at] is run)

@@ -1,0 +1,1 @@
+"""One run against the runs before it."""

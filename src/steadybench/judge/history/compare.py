@@ -1,0 +1,151 @@
+"""A run's rows: each result set against its past, by the rule of `judge.verdict`."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from msgspec import structs
+
+from steadybench.judge.changes.find import find_changes
+from steadybench.judge.differences import result_differences, run_differences
+from steadybench.judge.history.baseline import MatchPolicy, earlier_points, past_of, window_of
+from steadybench.judge.history.estimates import Finding, Level, Subject, findings, histories_of
+from steadybench.judge.history.open_regressions import OwnSteps, with_open
+from steadybench.judge.history.unjudged import unjudged, with_absent
+from steadybench.judge.identity import current_keys
+from steadybench.judge.rows import named, notes_of, row_for
+from steadybench.judge.verdict import (
+    MEAN_THRESHOLD,
+    check_threshold,
+    held_to_limit,
+    is_beyond_limit,
+    threshold_of,
+    with_verdict,
+    worse_of,
+)
+from steadybench.model.change import Acceptance, Changes
+from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW, Comparison, Row
+from steadybench.model.notes.judging import Doubt, Judging
+from steadybench.model.result import Result
+from steadybench.model.run import Run
+from steadybench.model.text import counted
+from steadybench.model.units import format_value
+from steadybench.stats.noise import ASSUMED_MEAN_NOISE, ENOUGH_RUNS
+
+
+def compare(
+    base: Sequence[Run],
+    new: Run,
+    *,
+    threshold: float = DEFAULT_THRESHOLD,
+    level: Level = "auto",
+    window: int = WINDOW,
+    any_machine: bool = False,
+    any_arguments: bool = False,
+    acceptances: Iterable[Acceptance] = (),
+    changes: Changes | None = None,
+) -> Comparison:
+    """Judge each result of `new` against the last `window` runs of `base`, which is oldest first.
+
+    By default a benchmark's level is the median of its latest runs since its last step. Only runs
+    from the same machine with the same arguments give it, unless `any_...` says otherwise.
+    What is open is found in all of `base`, unless its `changes` are given. They move no verdict.
+    """
+    check_threshold(threshold)
+    if not base:
+        beyond = filter(is_beyond_limit, new.results)
+        rows = (held_to_limit(row_for(r, "", "new", notes=notes_of(r)), r) for r in beyond)
+        return Comparison(run=new, rows=tuple(rows), threshold=threshold)
+    name, recent = base[-1].name, window_of(base, new, window)
+    policy, acceptances = MatchPolicy(any_machine, any_arguments), list(acceptances)
+    steps = OwnSteps(recent, new, threshold, policy, acceptances)
+    keys = current_keys([*recent, new])
+    points, by_key, subjects = earlier_points(recent, new, keys), {}, []
+    for result in new.results:
+        earlier = points[keys[result.key]]
+        past = past_of((new, result), earlier, policy).before(steps.repeated(result))
+        if result.status == "ok" and past.values:
+            subjects.append((result, past))
+        else:
+            by_key[result.key] = unjudged((new, result), earlier, past, policy, name)
+    for (result, past), row in zip(subjects, _rows(subjects, name, threshold, level), strict=True):
+        old_run, old = past.points[-1]
+        notes = (*row.notes, *run_differences(old_run, new), *result_differences(old, result))
+        by_key[result.key] = steps.marked(structs.replace(row, notes=tuple(notes)), result)
+
+    own = (run for run in reversed(recent) if any_machine or run.machine == new.machine)
+    latest = next(own, None)
+    found = with_absent(by_key, latest or recent[-1], new, keys, name)
+    if changes is None:
+        runs = [run for run in (*base, new) if run.name == name]
+        changes = find_changes(runs, threshold=threshold, acceptances=acceptances, policy=policy)
+    differences = run_differences(latest, new) if latest else []
+    return Comparison(
+        run=new,
+        rows=with_open(found, new, name, changes, policy),
+        threshold=threshold,
+        notes=tuple(f"{name}, since {named(latest or new)}: {text}" for text in differences),
+    )
+
+
+def _rows(subjects: Sequence[Subject], name: str, threshold: float, level: Level) -> list[Row]:
+    """The values are judged together, and so are their means."""
+
+    def judged(own: Sequence[Subject], least_noise: float = 0.0) -> list[Row]:
+        found = findings(histories_of(own, threshold, level, least_noise)) if own else []
+        return [_row(*each, name, threshold) for each in zip(own, found, strict=True)]
+
+    rows = judged(subjects)
+    means = {at: mean for at, one in enumerate(subjects) if (mean := _of_mean(one, threshold))}
+    for at, row in zip(means, judged(list(means.values()), ASSUMED_MEAN_NOISE), strict=True):
+        rows[at] = worse_of(rows[at], row)
+    return rows
+
+
+def _of_mean(subject: Subject, threshold: float) -> Subject | None:
+    def share(result: Result) -> float:
+        return max(result.mean / result.value, 0.0) if result.mean and result.value else 0.0
+
+    result, past = subject
+    known = [at for at, (_, old) in enumerate(past.points) if share(old)] if share(result) else []
+    if not known:
+        return None
+    points = [past.points[at] for at in known]
+    values = [past.values[at] * share(past.points[at][1]) for at in known]
+    mean = structs.replace(
+        result,
+        value=result.mean,
+        measurements=result.mean_measurements,
+        threshold=max(threshold_of(result, threshold), MEAN_THRESHOLD),
+    )
+    return mean, past._replace(points=points, values=values, borrowed=[])
+
+
+def _row(subject: Subject, finding: Finding, name: str, threshold: float) -> Row:
+    result, past = subject
+    row = row_for(result, name, "inconclusive", machine_change=past.machine_change)
+    row = with_verdict(row, finding.estimate, threshold_of(result, threshold))
+    notes = [_doubt(row, subject, finding)] if row.verdict in ("inconclusive", "noisy") else []
+    previous = finding.previous_level
+    if not math.isnan(previous) and (row.base != previous or row.verdict != "unchanged"):
+        old, latest = (format_value(v, result.unit) for v in (previous, past.values[-1]))
+        run = named(past.points[-1][0])
+        notes.append(Judging.UNSTEADY(name=name, level=old, run=run, value=latest))
+    if result.measurements:
+        values = ", ".join(format_value(value, result.unit) for value in result.measurements)
+        notes.append(Judging.MEASURED_AGAIN(values=values))
+    return structs.replace(row, notes=(*notes, *notes_of(result)))
+
+
+def _doubt(row: Row, subject: Subject, finding: Finding) -> str:
+    """Why the row has no verdict either way, and what would give it one."""
+    past, name = subject[1], row.baseline
+    if past.is_short:
+        runs = counted(len(past.values), "earlier run")
+        return Doubt.FEW_RUNS(runs=runs, enough=ENOUGH_RUNS, name=name)
+    if row.verdict == "noisy":
+        return Doubt.NOISY()
+    if finding.estimate.can_narrow:
+        return Doubt.SCATTER()
+    if finding.spikes:
+        return Doubt.SPIKES(name=name, runs=counted(finding.spikes, "run"))
+    return Doubt.NOISE()

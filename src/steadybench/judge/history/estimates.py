@@ -1,0 +1,104 @@
+"""Results and their histories, laid out as tables for the estimator in `stats.history`."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from steadybench.judge.history.baseline import Past
+from steadybench.judge.verdict import Estimate, threshold_of
+from steadybench.model import metrics
+from steadybench.model.errors import InputError
+from steadybench.model.result import Result
+from steadybench.stats.history import Histories, shifts_of
+from steadybench.stats.noise import LEVEL_RUNS
+from steadybench.stats.table import quartiles, table_of
+
+Level = Literal["auto", "latest", "average", "median"]
+Subject = tuple[Result, Past]  # a new result, and a past with a value of its own
+
+_LEVELS: dict[Level, metrics.Statistic] = {
+    "latest": lambda values: values[-1],
+    "average": metrics.mean,
+    "median": metrics.median,
+}
+_QUARTILES_APART = 1.35  # in standard deviations of normal noise
+
+
+class Finding(NamedTuple):
+    """An estimate, and what explains it: see `stats.history.Shifts`."""
+
+    estimate: Estimate
+    noise: float
+    spikes: int
+    previous_level: float
+
+
+def findings(histories: Histories) -> list[Finding]:
+    columns = (column.tolist() for column in (histories.table[:, -1], *shifts_of(histories)))
+    return [
+        Finding(Estimate(base, new, shift, half_width, critical, divisor, can_narrow), *rest)
+        for new, base, divisor, shift, half_width, critical, can_narrow, *rest in zip(
+            *columns, strict=True
+        )
+    ]
+
+
+def histories_of(
+    subjects: Sequence[Subject], threshold: float, level: Level = "auto", least_noise: float = 0.0
+) -> Histories:
+    """A short history is taken to have `least_noise` at least."""
+    if level != "auto" and level not in _LEVELS:
+        raise InputError(f"the level is one of auto, {', '.join(_LEVELS)}, not {level!r}")
+    results, pasts = zip(*subjects, strict=True)
+    recent = [[*(old for _, old in past.points[-LEVEL_RUNS:]), new] for new, past in subjects]
+    return Histories(
+        table=table_of([[*p.borrowed, *p.values, r.value or 0.0] for r, p in subjects]),
+        scatter=table_of([list(map(_scatter, own)) for own in recent]),
+        own=np.array([1 if level == "latest" else len(past.values) for past in pasts]),
+        assumed_noise=np.maximum(_launch_noises(subjects), least_noise),
+        threshold=np.array([threshold_of(result, threshold) for result in results]),
+        disagreement=np.array([disagreement_of(result.measurements) for result in results]),
+        expected=np.array([past.is_cut for past in pasts]),
+        level=None if level == "auto" else np.array([_LEVELS[level](p.values) for p in pasts]),
+    )
+
+
+def disagreement_of(measurements: Sequence[float]) -> float:
+    """Their median absolute deviation, within which half of them lie; NaN for fewer than two."""
+    if len(measurements) < 2:
+        return math.nan
+    middle = metrics.median(measurements)
+    return metrics.median([abs(value - middle) for value in measurements])
+
+
+def _launch_noises(subjects: Sequence[Subject]) -> list[float]:
+    """For short histories. The median of a few launches moves about half as much as one launch.
+
+    A few launches may agree by luck, so no benchmark counts as quieter than its suite's median.
+    """
+    noises, suites = {}, defaultdict(list)
+    for new, past in subjects:
+        if past.is_short:
+            noises[new.key] = max(map(_launch_scatter, [new, *(old for _, old in past.points)])) / 2
+            suites[new.suite].append(noises[new.key])
+    typical = {suite: metrics.median(own) for suite, own in suites.items()}
+    return [max(noises.get(new.key, 0.0), typical.get(new.suite, 0.0)) for new, _ in subjects]
+
+
+def _scatter(result: Result) -> float:
+    if result.reference_error is not None:  # the launches' own scatter cancels in the ratio
+        return abs(result.reference_error)
+    if result.stddev and result.value and not result.measurements:
+        return min(abs(result.stddev / result.value), 1.0)
+    return _launch_scatter(result)
+
+
+def _launch_scatter(result: Result) -> float:
+    """Not of a result that was measured again, whose launches may be from a disturbed spell."""
+    low, high = quartiles(result.samples)
+    if low is None or high is None or not result.value or result.measurements:
+        return 0.0
+    return min((high - low) / _QUARTILES_APART / abs(result.value), 1.0)

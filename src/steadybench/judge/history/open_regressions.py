@@ -1,0 +1,121 @@
+"""What the changes in a history mean for a run's rows: open, accepted, or measured once more."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec import structs
+
+from steadybench.judge.changes.find import find_changes
+from steadybench.judge.history.baseline import MatchPolicy
+from steadybench.judge.rows import run_words
+from steadybench.model.change import Acceptance, Change, Changes, Point
+from steadybench.model.comparison import OpenSince, Row
+from steadybench.model.notes.judging import Judging
+from steadybench.model.ranking import size_of
+from steadybench.model.result import Key, Result
+from steadybench.model.run import Run
+
+
+class _BySeries:
+    """Changes by the series that a result of `run` belongs to, oldest first."""
+
+    def __init__(self, changes: Iterable[Change], run: Run, policy: MatchPolicy) -> None:
+        self._run, self._any_machine = run, policy.any_machine
+        self._changes: dict[Key, list[Change]] = defaultdict(list)
+        for change in sorted(changes, key=lambda change: change.after.date):
+            self._changes[change.key].append(change)
+
+    def of(self, key: Key, result: Result | None) -> list[Change]:
+        machine = self._run.machine_of(result) if result else self._run.machine
+        return [
+            change
+            for label in (key[1], *(result.former_labels if result else ()))
+            for change in self._changes.get((key[0], label), ())
+            if self._any_machine or change.latest_machine == machine
+        ]
+
+
+class OwnSteps:
+    """The steps for the worse that began at a run's own commit, found in its window alone."""
+
+    def __init__(
+        self,
+        window: Sequence[Run],
+        new: Run,
+        threshold: float,
+        policy: MatchPolicy,
+        acceptances: Sequence[Acceptance],
+    ) -> None:
+        self._new, runs = new, [run for run in window if run.name == new.name]
+        is_rerun = new.commit and any(r.commit and r.commit.hash == new.commit.hash for r in runs)
+        changes = Changes()
+        if is_rerun or (runs and any(one.at == new.date for one in acceptances)):
+            changes = find_changes(
+                [*runs, new], threshold=threshold, acceptances=acceptances, policy=policy
+            )
+        steps = (c for c in changes.changes if c.kind == "step" and c.verdict == "regressed")
+        self._steps = _BySeries(steps, new, policy)
+
+    def repeated(self, result: Result) -> Point | None:
+        """Where an open step began, if this run measures its commit again.
+
+        The run is then set against the level before it, so that a second try clears nothing.
+        """
+        if (commit := self._new.commit) is None:
+            return None
+        for step in self._steps.of(result.key, result):
+            is_to_blame = step.before.commit != commit.hash or commit.dirty
+            is_own = step.after.commit == commit.hash and is_to_blame
+            if is_own and step.open and not _begins_at(step, self._new):
+                return step.after
+        return None
+
+    def marked(self, row: Row, result: Result) -> Row:
+        """With a note if it repeats a step, or if its own step was accepted."""
+        if first := self.repeated(result):
+            note = Judging.STILL_REGRESSED(run=run_words(first.date, first.commit))
+            row = structs.replace(row, notes=(note, *row.notes))
+        for step in self._steps.of(result.key, result) if row.verdict == "regressed" else ():
+            if step.accepted is not None and _begins_at(step, self._new):
+                note = Judging.ACCEPTED(note=step.accepted)
+                row = structs.replace(row, accepted=True, notes=(note, *row.notes))
+        return row
+
+
+def with_open(
+    rows: Iterable[Row], new: Run, name: str, changes: Changes, policy: MatchPolicy
+) -> tuple[Row, ...]:
+    """`changes` are those of the baseline `name`, and include `new` if that is its name too."""
+    regressions = (c for c in changes.changes if c.is_open_regression and c.name == name)
+    found, results = _BySeries(regressions, new, policy), {r.key: r for r in new.results}
+
+    def marked(row: Row) -> Row:
+        if not (own := found.of(row.key, results.get(row.key))):
+            return row
+        # The oldest change tells since when; the event to look at is this run's, or the greatest.
+        event = max(own, key=lambda change: (_begins_at(change, new), size_of(change.change))).event
+        first, size = own[0].after, own[0].remaining
+        opened = structs.replace(
+            row,
+            open_since=OpenSince(first.commit, first.date),
+            open_change=size,
+            open_steps=len(own),
+            open_event=event,
+        )
+        if name == new.name:
+            return opened
+        if row.verdict == "improved" and size_of(row.change) >= size_of(size) / 2:
+            return row  # it takes back half of the regression or more, so it is the fix
+        note = Judging.OPEN_ON_BASELINE(
+            name=name,
+            size="" if size is None else f" of {size:+.1%}",
+            steps=f" in {len(own)} steps" if len(own) > 1 else "",
+            run=run_words(first.date, first.commit),
+        )
+        return structs.replace(opened, open_on_baseline=True, notes=(*row.notes, note))
+
+    return tuple(map(marked, rows))
+
+
+def _begins_at(change: Change, run: Run) -> bool:
+    return (change.after.date, change.after.run_id) == (run.date, run.id)

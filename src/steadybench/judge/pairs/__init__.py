@@ -1,0 +1,1 @@
+"""Two variants that were measured in pairs."""
