@@ -5,6 +5,7 @@ import time
 from typing import TYPE_CHECKING, Self
 
 from steadybench.model.progress import Progress
+from steadybench.model.secrets import masked
 from steadybench.model.text import printable
 
 if TYPE_CHECKING:
@@ -43,7 +44,9 @@ class Console(Progress):
             return
         bar = self._bar = self._bar or _start_bar()
         left = self._time_left(done, total)
-        bar.update(bar.task_ids[0], completed=done, total=total, text=printable(text), left=left)
+        bar.update(
+            bar.task_ids[0], completed=done, total=total, text=printable(masked(text)), left=left
+        )
         bar.refresh()
 
     def _time_left(self, done: int, total: int) -> str:
@@ -54,7 +57,7 @@ class Console(Progress):
 
     def _write(self, text: str) -> None:
         self._clear()
-        print(printable(text, keep_lines=True), file=sys.stderr, flush=True)
+        print(printable(masked(text), keep_lines=True), file=sys.stderr, flush=True)
 
     def _clear(self) -> None:
         if self._bar:

@@ -27,6 +27,7 @@ from steadybench.cli.upstream_flags import (
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Variant
+from steadybench.model.secrets import masked
 from steadybench.report.output.tables import render_table
 from steadybench.store.folder import Store
 from steadybench.tasks.cluster.shards import parse_shard
@@ -187,6 +188,7 @@ def _say_what_became_of(comparison: Comparison, job: Job, store: Store, console:
 
 
 def _listing(plan: Plan, report: Report) -> str:
+    plan = masked(plan)
     rows: list[dict[str, object]] = [{"suite": b.suite, "label": b.name} for b in plan.benchmarks]
     if report.style != "text":
         for row, one in zip(rows, plan.benchmarks, strict=True):

@@ -5,6 +5,7 @@ import os
 import sys
 from typing import Any, TextIO
 
+from steadybench.model.secrets import masked
 from steadybench.model.text import printable
 
 
@@ -21,7 +22,7 @@ class _Outlet(io.FileIO):
 
 
 def complain(message: str) -> None:
-    print(f"error: {printable(message, keep_lines=True)}", file=sys.stderr)
+    print(f"error: {printable(masked(message), keep_lines=True)}", file=sys.stderr)
 
 
 def open_standard_streams() -> None:

@@ -3,10 +3,11 @@
 import math
 from typing import Any, Literal
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, structs, to_builtins
 
 from steadybench.model.benchmark import Benchmark, Info, Parameters
 from steadybench.model.hardware import GpuState
+from steadybench.model.secrets import masked, secrets_of_launch
 
 Status = Literal["ok", "failed", "skipped"]
 Key = tuple[str, str]  # suite and label
@@ -102,4 +103,9 @@ def result_of(benchmark: Benchmark, label: str | None = None, **outcome: Any) ->
         "env": benchmark.launch.env,
         "evidence": benchmark.proof.evidence,
     }
-    return Result(suite=benchmark.suite, label=label, **(inherited | outcome))
+    result = Result(suite=benchmark.suite, label=label, **(inherited | outcome))
+    if secrets := secrets_of_launch(benchmark.launch.command, *benchmark.launch.env.items()):
+        # The name stays until the result is stored or shown, since it leads back to the benchmark.
+        name = {"benchmark": result.benchmark} if result.benchmark else {"label": label}
+        return structs.replace(masked(result, secrets), **name)
+    return result

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
-from msgspec import Meta, Struct, to_builtins
+from msgspec import Meta, Struct, structs, to_builtins
 
 from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.hardware import Device
 from steadybench.model.reference import Pin
 from steadybench.model.result import Key, Result
+from steadybench.model.secrets import masked
 from steadybench.model.selection import selects
 
 Instant = Annotated[datetime, Meta(tz=True)]
@@ -86,6 +87,11 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
     baselines: tuple[str, ...] = ()  # the names that it was compared with when it was measured
 
+    def __post_init__(self) -> None:
+        # Now and not only when it is stored, or its secrets would differ from its history's.
+        if self.env:
+            structs.force_setattr(self, "env", masked(self.env))
+
     @property
     def position(self) -> int | None:
         return self.commit.position if self.commit else None
@@ -96,7 +102,9 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = to_builtins(self)
-        return fields | {"results": [result.to_json() for result in self.results]}
+        # An older file's output is searched only here, where it is shown, since that takes time.
+        results = (structs.replace(one, output=masked(one.output)) for one in self.results)
+        return fields | {"results": [result.to_json() for result in results]}
 
 
 def in_history_order(

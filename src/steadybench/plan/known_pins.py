@@ -18,7 +18,7 @@ def remember(pin: Pin, project: Path) -> None:
     """Where nothing can be written, the pin is simply not known later."""
     with suppress(OSError):
         file = _file_of(pin.id, project)
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # variables may be secret
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.write_bytes(msgspec.json.encode(pin))
 
 

@@ -13,6 +13,7 @@ from steadybench.model.plan import Plan, Variant
 from steadybench.model.reference import Link, Pin, Reference
 from steadybench.model.result import Key
 from steadybench.model.run import Run
+from steadybench.model.secrets import masked, unmasked
 from steadybench.plan import known_pins
 from steadybench.plan.differences import digest_of, program_of
 from steadybench.suites.config import Config
@@ -46,7 +47,7 @@ def with_reference(
     ]
     for old, links in list(earlier.values())[:_MOST_BRIDGES]:
         try:
-            benchmarks = _planned_again(old.id, config, planned, plan).benchmarks
+            benchmarks = _planned_again(old.id, variant, config, planned, plan).benchmarks
         except InputError as error:
             notes.append(Referring.NOT_BRIDGED(why=str(error).partition("\n")[0]))
         else:
@@ -66,7 +67,8 @@ def _pin_of(variant: Variant, config: Config, pinned: Plan, subject: Plan) -> Pi
         # A commit is the same pin however often it is built.
         programs = {path: digest for path, digest in programs.items() if path in shared}
     own = sorted(digest for path, digest in programs.items() if path not in shared)
-    fields = msgspec.to_builtins(structs.replace(variant, name=""), enc_hook=str)
+    # Masked first: a rotated token moves no pin, and the id gives no secret away.
+    fields = masked(msgspec.to_builtins(structs.replace(variant, name=""), enc_hook=str))
     said = {name: value for name, value in fields.items() if value}
     identity = hashlib.sha256(msgspec.json.encode([said, own], order="sorted")).hexdigest()[:12]
     return Pin(name=variant.name, id=identity, variant=said, programs=programs)
@@ -81,12 +83,15 @@ def _replaced(pin: Pin, programs: dict[str, str]) -> Iterator[str]:
     return (path for path, digest in pin.programs.items() if programs.get(path, digest) != digest)
 
 
-def _planned_again(pin_id: str, config: Config, planned: Planner, subject: Plan) -> Plan:
+def _planned_again(
+    pin_id: str, current: Variant, config: Config, planned: Planner, subject: Plan
+) -> Plan:
     """A stored run says only which pin it had. What that launches comes from our own record."""
     if (pin := known_pins.recall(pin_id, config.folder)) is None:
         raise InputError("this machine has no record of the one before")
+    fields = unmasked(pin.variant, msgspec.to_builtins(current, enc_hook=str))
     try:
-        variant = msgspec.convert(pin.variant, Variant, dec_hook=lambda kind, text: kind(text))
+        variant = msgspec.convert(fields, Variant, dec_hook=lambda kind, text: kind(text))
     except msgspec.ValidationError as error:
         raise InputError(f"the one before cannot be read: {error}") from None
     plan, shared = planned(variant), _programs(subject)

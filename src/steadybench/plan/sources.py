@@ -18,6 +18,7 @@ from steadybench.git.edits import Edit, apply, edits_in
 from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import WORKING_TREE, Checkout, Request, Source
 from steadybench.model.progress import Progress
+from steadybench.model.secrets import masked
 from steadybench.model.text import without_colour
 from steadybench.plan.context import Context
 from steadybench.runner.process.launcher import Launcher
@@ -146,6 +147,7 @@ def _build(recipe: list[list[str]], tree: Path, log: Path, what: str) -> None:
                 cwd=str(tree),
                 timeout=BUILD_TIMEOUT,
             )
+            log.write_bytes(os.fsencode(masked(os.fsdecode(log.read_bytes()))))
             if finished.problem:
                 raise BuildFailed(
                     f"{what} does not build: `{shlex.join(command)}`: {finished.problem}\n"

@@ -9,6 +9,7 @@ from steadybench.model.change import Changes, Event
 from steadybench.model.comparison import Comparison
 from steadybench.model.ranking import open_first
 from steadybench.model.run import Run
+from steadybench.model.secrets import masked
 from steadybench.report.comparison.json_csv import comparison_csv, comparison_document, run_csv
 from steadybench.report.history.changes_csv import changes_csv
 from steadybench.report.output import markup
@@ -38,6 +39,7 @@ def render_comparison(
     Without `judging` nobody expected a verdict. With `full` every row is listed, and Markdown
     may go past `limit`.
     """
+    comparison = masked(comparison)
     match style:
         case "json":
             return strict_json(comparison_document(comparison, with_results, every_side))

@@ -2,6 +2,7 @@
 
 import random
 import re
+import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from contextlib import suppress
@@ -15,7 +16,13 @@ from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted
 from steadybench.store.entries import stamp
-from steadybench.store.files import read_acceptance, read_amendment, read_comparison, read_run
+from steadybench.store.files import (
+    masked_copy,
+    read_acceptance,
+    read_amendment,
+    read_comparison,
+    read_run,
+)
 from steadybench.store.folder import ACCEPTED, AMENDMENTS, COMPARISONS, RUNS, SHARDS, Store
 
 T = TypeVar("T")
@@ -81,11 +88,11 @@ def publish(
     """
     progress = progress or Progress()
     cutoff = None if prune_after is None else datetime.now(UTC) - prune_after
-    with remote_branch(remote, branch) as target:
+    with remote_branch(remote, branch) as target, tempfile.TemporaryDirectory() as scratch:
         try:
             _patiently(target.fetch)
             known = target.files().keys() | target.ever_removed()
-            new = _new_files(store.root, known, progress)
+            new = _new_files(store.root, known, Path(scratch), progress)
             new = {path: file for path, file in new.items() if not _has_expired(path, cutoff)}
             return _patiently(lambda: _push(target, new, cutoff, progress))
         except GitError as error:
@@ -129,8 +136,9 @@ def _patiently(action: Callable[[], T]) -> T:
     return action()
 
 
-def _new_files(root: Path, known: Set[str], progress: Progress) -> dict[str, Path]:
-    found = {}
+def _new_files(root: Path, known: Set[str], scratch: Path, progress: Progress) -> dict[str, Path]:
+    """By its path on the branch, each file, or a copy in `scratch` without its secrets."""
+    found: dict[str, Path] = {}
     for file in sorted(file for kind in _READERS for file in (root / kind).rglob("*")):
         path = file.relative_to(root).as_posix()
         if path in known or not _belongs(path) or file.is_symlink() or not file.is_file():
@@ -138,6 +146,9 @@ def _new_files(root: Path, known: Set[str], progress: Progress) -> dict[str, Pat
         try:
             if _fits(path, file.stat().st_size, progress):
                 _READERS[path.partition("/")[0]](file)
+                if copy := masked_copy(file):
+                    file = scratch / str(len(found))
+                    file.write_bytes(copy)
                 found[path] = file
         except (InputError, OSError) as error:
             progress.warn(f"not published: {error}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from steadybench.model.amendment import Amendment
 from steadybench.model.change import Acceptance
@@ -16,6 +16,7 @@ from steadybench.model.comparison import Comparison
 from steadybench.model.errors import FormatError
 from steadybench.model.profile import Profile
 from steadybench.model.run import Run
+from steadybench.model.secrets import masked, secrets_of_launch
 from steadybench.model.text import encodable
 
 FORMAT = 1
@@ -34,8 +35,8 @@ class _SideHeaders(Struct):
 
 
 def encode(value: Struct) -> bytes:
-    """One line of JSON: the format version, then the fields of `value`."""
-    fields = {"format": FORMAT} | msgspec.to_builtins(value)
+    """One line of JSON: the format version, then the fields of `value`, with secrets masked."""
+    fields = {"format": FORMAT} | msgspec.to_builtins(masked(value))
     return msgspec.json.encode(encodable(fields)) + b"\n"
 
 
@@ -58,15 +59,38 @@ def read_run(path: Path, name: str | None = None, date: datetime | None = None) 
     if not _is_ours(data):
         from steadybench.formats import upstream
 
-        return upstream.decode(data, str(path), name, date)
+        return _masked_run(upstream.decode(data, str(path), name, date))
     run = decode(data, Run, path)
     if len({result.key for result in run.results}) < len(run.results):
         raise FormatError(f"{path}: two results have the same suite and label")
-    return run
+    return _masked_run(run)
+
+
+def _masked_run(run: Run) -> Run:
+    """Few runs hold a secret, and searching all of each would take longer than reading it."""
+    results = run.results
+    remarks = {(one.reason, *one.notes) for one in results if one.reason or one.notes}
+    failures = {one.output for one in results if one.reason}
+    texts = [structs.replace(run, results=()), *remarks, *failures]
+    launches = (secrets_of_launch((one.label, *one.command), *one.env.items()) for one in results)
+    return masked(run) if any(launches) or masked(texts) != texts else run
+
+
+def masked_copy(path: Path) -> bytes | None:
+    """What to share in place of a file that holds a secret, as those of older releases may."""
+    data = _read(path)
+    if path.suffix != ".json":
+        text = data.decode(errors="replace")
+        return None if (shown := masked(text)) == text else shown.encode()
+    try:
+        fields = msgspec.json.decode(data)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{path}: {error}") from None
+    return None if (kept := masked(fields)) == fields else msgspec.json.encode(kept) + b"\n"
 
 
 def read_comparison(path: Path) -> Comparison:
-    return decode(_read(path), Comparison, path)
+    return masked(decode(_read(path), Comparison, path))
 
 
 def holds_comparison(path: Path) -> bool:
@@ -77,15 +101,15 @@ def holds_comparison(path: Path) -> bool:
 
 
 def read_acceptance(path: Path) -> Acceptance:
-    return decode(_read(path), Acceptance, path)
+    return masked(decode(_read(path), Acceptance, path))
 
 
 def read_amendment(path: Path) -> Amendment:
-    return decode(_read(path), Amendment, path)
+    return masked(decode(_read(path), Amendment, path))
 
 
 def read_profile(path: Path) -> Profile:
-    return decode(_read(path), Profile, path)
+    return masked(decode(_read(path), Profile, path))
 
 
 def _is_ours(data: bytes) -> bool:

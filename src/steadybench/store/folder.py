@@ -15,6 +15,7 @@ from steadybench.model.change import Acceptance
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import FormatError, InputError, nearest
 from steadybench.model.run import Run, in_history_order, runs_in_order
+from steadybench.model.secrets import masked
 from steadybench.store import files
 from steadybench.store.amendments import Amendments
 from steadybench.store.entries import (
@@ -202,6 +203,7 @@ class Store:
         return [one for one in map(self.amendments.acceptance, stored) if one.benchmarks]
 
     def amend(self, act: Act, note: str) -> Amendment:
+        note = masked(note)
         amendment = Amendment(id=os.urandom(4).hex(), date=datetime.now(UTC), note=note, act=act)
         file = f"{stamp(amendment.date)}_{amendment.id}.json"
         self._add(self.root / AMENDMENTS / kind_of(act) / file, amendment)

@@ -15,6 +15,7 @@ from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import InputError
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
+from steadybench.model.secrets import masked
 
 
 class Origin(Struct, frozen=True, kw_only=True):
@@ -49,7 +50,7 @@ def import_run(files: Sequence[Path], how: Interpretation, suite: str, origin: O
     if origin.commit or origin.repository:
         commit = commit_named(origin.commit or (commit.hash if commit else None), origin.repository)
     recorded = first.machine if first.machine != upstream.UNKNOWN else None
-    return structs.replace(
+    run = structs.replace(
         first,
         name=origin.name,
         id="",
@@ -59,6 +60,7 @@ def import_run(files: Sequence[Path], how: Interpretation, suite: str, origin: O
         results=_joined(files, parts),
         notes=tuple(note for part in parts for note in part.notes),
     )
+    return masked(run)
 
 
 def _read(file: Path, how: Interpretation, suite: str, now: datetime) -> Run:

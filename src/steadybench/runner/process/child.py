@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from steadybench.model.notes.measuring import Ending
+from steadybench.model.secrets import masked, secrets_in
 from steadybench.runner.process import procfs
 from steadybench.runner.process.output_capture import TAIL_BYTES, Capture, tail_text
 
@@ -46,8 +47,12 @@ class Child:
         started: float,
         on_end: Callable[[int], None],
         adopted: int | None = None,
+        given: object = (),
     ) -> None:
-        """`adopted` is the program itself, where `process` only started it and its group."""
+        """`adopted` is the program itself, where `process` only started it and its group.
+
+        `given` is its command and variables, whose secrets are masked in `tail`.
+        """
         assert process.stderr
         self._process, self._on_end = process, on_end
         self.pid = adopted or process.pid
@@ -56,7 +61,7 @@ class Child:
         self._streams = {
             s.fileno(): s is process.stdout for s in (process.stdout, process.stderr) if s
         }
-        self._tail, self._printed = b"", 0
+        self._tail, self._printed, self._given = b"", 0, given
         self._thawed_at: float | None = started
         self._thawed_for = 0.0
         self._ended_at: float | None = None
@@ -84,7 +89,7 @@ class Child:
 
     @property
     def tail(self) -> str:
-        return tail_text(self._tail)
+        return masked(tail_text(self._tail), secrets_in(self._given)) if self._tail else ""
 
     def pump(self, timeout: float) -> bool:
         """Wait for output or the end. True if there was output."""

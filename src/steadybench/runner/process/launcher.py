@@ -108,7 +108,8 @@ class Launcher:
             raise LaunchError(f"cannot start {command[0]}{place}: {error.strerror}") from None
         except ValueError as error:
             raise LaunchError(f"cannot start {command[0]}: {error}") from None
-        child = self._children[process.pid] = Child(process, started, self._forget, adopted)
+        child = Child(process, started, self._forget, adopted, given=[dict(env), command])
+        self._children[process.pid] = child
         self._tell(f"+{process.pid}")
         if adopted:
             child.begin()

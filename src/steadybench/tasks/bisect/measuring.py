@@ -12,6 +12,7 @@ from steadybench.model.notes.measuring import Pairing
 from steadybench.model.plan import Plan, Source
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
+from steadybench.model.secrets import masked
 from steadybench.model.text import counted
 from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import source_of
@@ -188,4 +189,4 @@ def _identity(good: str, bad: str, job: Experiment) -> str:
     """Answers hold only for the same ends, config, flags and machine."""
     config = job.config.path.read_bytes() if job.config.path else b""
     facts = (good, bad, job.request, job.variants, job.settings, job.options)
-    return hashlib.sha256(config + ascii(facts).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii(masked([config.decode(), *facts])).encode()).hexdigest()[:16]

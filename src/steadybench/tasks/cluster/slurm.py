@@ -15,6 +15,7 @@ from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
 from steadybench.model.run import Run, Shard
+from steadybench.model.secrets import masked
 from steadybench.plan.planning import plans_for
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
@@ -26,7 +27,7 @@ from steadybench.tasks.measure.measured_run import measure_plan
 
 class _JobLog(Progress):
     def say(self, text: str) -> None:
-        print(text, flush=True)
+        print(masked(text), flush=True)
 
     def warn(self, text: str) -> None:
         self.say(f"warning: {text}")

@@ -72,6 +72,7 @@ def run_jobs(
     """Make each call in a job of its own and wait for them all. If we stop, they are cancelled."""
     folder = options.folder / uuid.uuid4().hex[:12]
     executor, jobs = _executor(folder, options), []
+    folder.mkdir(mode=0o700, parents=True)  # the calls hold the real values of secrets
     # CI stops a command with SIGTERM, which would otherwise leave the jobs holding their nodes.
     usual = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
@@ -84,13 +85,21 @@ def run_jobs(
     except BaseException:
         if jobs:
             subprocess.run(["scancel", *(job.job_id for job in jobs)], capture_output=True)
+        _remove_calls(folder)
         raise
     finally:
         signal.signal(signal.SIGTERM, usual)
     endings: list[JobEnd[T]] = [_ending(job, *states[job.job_id]) for job in jobs]
+    _remove_calls(folder)
     if not any(ending.problem for ending in endings):
         shutil.rmtree(folder, ignore_errors=True)
     return endings
+
+
+def _remove_calls(folder: Path) -> None:
+    """Only the logs, in which secrets are masked, outlive the jobs."""
+    for file in folder.glob("*.pkl"):
+        file.unlink(missing_ok=True)
 
 
 def _executor(folder: Path, options: SlurmOptions) -> Any:

@@ -16,6 +16,7 @@ from steadybench.model.plan import Plan
 from steadybench.model.profile import Profile, Sampled
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key
+from steadybench.model.secrets import masked
 from steadybench.model.text import counted
 from steadybench.plan.differences import differences_between
 from steadybench.report.tools.flamegraph import flame_graph
@@ -89,7 +90,7 @@ def profile_plans(
                 give_up(sides[-1].name, error)
             for label, offers in subjects.items():
                 try:
-                    found.profiles.append(keep(profiler.profile(label, sides, offers)))
+                    found.profiles.append(keep(masked(profiler.profile(label, sides, offers))))
                 except ObservationError as error:
                     give_up(label, error)
             progress.advance(number, len(couples), f"profiling {sides[-1].name}")

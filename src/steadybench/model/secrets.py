@@ -1,0 +1,266 @@
+"""Secrets, masked in whatever is stored or shown.
+
+A secret is known by its place: after a name such as HF_TOKEN or --password, or in an address. Its
+value is then masked wherever else it stands, as are the values of inherited secret variables.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise, takewhile
+from operator import eq
+from typing import Any, TypeVar, cast
+from urllib.parse import quote, unquote
+
+from msgspec import Struct, structs
+
+from steadybench.model.errors import InputError
+from steadybench.model.secret_names import MASK, is_distinctive, is_secret, may_name_secret
+
+T = TypeVar("T")
+_Span = tuple[int, int]
+
+# Text with none of these has no secret that its place would tell, and is passed over quickly.
+_HINTS = (
+    *("token", "secret", "pass", "pwd", "pat", "key", "auth", "credential", "sig", "cookie"),
+    *("://", "bearer", "-u", "hf_", "ghp_", "gho_", "ghs_", "ghu_", "sk-", "xox", "akia"),
+)
+_NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)"
+_VALUE = re.compile(r"""\\?"([^"\n]*?)\\?"|'([^'\n]*)'|([^\s"'`;&<>]+)""")
+# Each of these ends where the value starts.
+_ASSIGNMENT = re.compile(rf"{_NAME}=")
+_INTRODUCTIONS = (
+    _ASSIGNMENT,
+    # An option, unless a message speaks of it.
+    re.compile(rf"(?=-){_NAME}[ \t]++(?!-|(?:is|was|must|needs|takes|requires|and|or) )"),
+    re.compile(rf"""{_NAME}\\?["'][ \t]*+:[ \t]*+(?=\\?["'])"""),  # as in JSON
+    # A header or a setting. In "unexpected token: x" and "sort key: y" the name is only a word.
+    re.compile(
+        r"(?<![\w.-])(?=(?i:password|authorization):|[A-Z]+:|[^\W_]++[_-])"
+        rf"{_NAME}:[ \t]++(?:(?i:bearer|basic|token) )?"
+    ),
+)
+_LONGEST_NESTING = 256  # a longer value is not searched for further names, which would be slow
+_DIFFERENCE = re.compile(rf"{_NAME}\}}?: (?P<old>(?:(?!: ).){{1,4096}}?) → (?P<new>.{{1,4096}})")
+_LOGIN = re.compile(r"""://(?P<user>[^\s/:"']*)(?::(?P<password>[^\s/"']+))?@""")
+_UNNAMED = (
+    re.compile(r"\b(?i:bearer) ([\w.~+/=-]{8,})"),
+    re.compile(r"(?<!\S)(?:-u|--user)[ =]['\"]?[\w.@-]+:(?![\d$/])([^\s'\"]+)"),
+    # Those that their issuers mark: GitHub, GitLab, Hugging Face, model services, Slack and AWS.
+    re.compile(
+        r"(?<![\w-])((?:gh[pous]_|hf_)[A-Za-z0-9]{30,}|github_pat_\w{30,}"
+        r"|(?:glpat|sk|xox[abp])-(?=[\w-]*[A-Z\d])[\w-]{20,}|AKIA[A-Z0-9]{16})"
+    ),
+    re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([\w+/=\s]*[\w+/=])"),
+)
+_SHORTEST = 3  # of a value, or of its rest at a cut, that is looked for elsewhere
+_SHORTEST_TOKEN = 20
+_FRAGMENT = 8  # so much of a secret's start or end is no chance, but a quotation that was cut
+
+# In these fields any known value is masked. The others name a series, so that a password such as
+# "postgres" must not change them.
+_FREE_TEXT = {"output", "reason", "notes", "note", "problem", "message", "differences", "sides"}
+_NAMES = {"label", "benchmark", "variant", "baseline", "name"}
+# One word in these finds a run again. It stays, even if a variable such as BUILD_KEY repeats it.
+_ADDRESSES = {"name", "baseline", "baselines", "machine", "host", "hash", "file", "graph"}
+_PARAMETERS = {"parameters", "settings"}
+
+
+def masked(value: T, given: Iterable[str] = ()) -> T:
+    """A text, a struct or plain data without its secrets, those `given`, and inherited ones.
+
+    Names that differed only in a secret stay apart: the later ones end in " #2", " #3" and so on.
+    """
+    secrets = {*given, *secrets_in(value), *_inherited()}
+    return cast(T, _Masking(secrets).of(value, "output")) if secrets else value
+
+
+@lru_cache(maxsize=1 << 15)
+def secrets_of_launch(command: tuple[str, ...], *variables: tuple[str, str]) -> frozenset[str]:
+    """Those in a command and its variables. It is quick enough to be asked for every result."""
+    launch = [command, dict(variables)]
+    text = "\0".join([*command, *(value for _, value in variables)])
+    return frozenset([*secrets_in(launch), *(one for one in _inherited() if one in text)])
+
+
+def secrets_in(value: object, field: str = "") -> Iterator[str]:
+    """The values that are secrets by their place in a text, a command, variables or a struct."""
+    if isinstance(value, str):
+        yield from (value[start:end] for start, end in _spans(value))
+    elif isinstance(value, Struct):
+        for name in value.__struct_fields__:
+            if (item := getattr(value, name)) and not isinstance(item, int | float):
+                yield from secrets_in(item, name)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from [item] if _is_entry_secret(name, item, field) else secrets_in(item, name)
+    elif isinstance(value, tuple | list) and not _holds_numbers(value):
+        yield from (value[at][start:] for at, start in _secret_arguments(value).items())
+        for item in value:
+            yield from secrets_in(item, field)
+
+
+def unmasked(stored: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, fit to be launched: each masked value is taken from the current ones."""
+    restored, shown = dict(stored), masked(dict(current))
+    for name, value in stored.items():
+        if isinstance(value, dict):
+            restored[name] = unmasked(value, current.get(name, {}))
+        elif isinstance(value, str) and MASK in value:
+            if shown.get(name) != value:
+                raise InputError(f"it needs {name}, which is a secret and so was not kept")
+            restored[name] = current[name]
+    return restored
+
+
+def _inherited() -> frozenset[str]:
+    return _secrets_of_environment(tuple(os.environ.items()))
+
+
+@lru_cache(maxsize=1)
+def _secrets_of_environment(variables: tuple[tuple[str, str], ...]) -> frozenset[str]:
+    return frozenset(secrets_in(dict(variables)))
+
+
+class _Masking:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        forms = {form for secret in secrets for form in _forms(secret) if len(form) >= _SHORTEST}
+        self._in_text, self._in_names = forms, set(filter(is_distinctive, forms))
+        self._namesakes: dict[str, list[str]] = {}
+
+    def of(self, value: Any, field: str) -> object:
+        if isinstance(value, str):
+            return self._text(value, field)
+        if isinstance(value, Struct):
+            fields = ((name, getattr(value, name)) for name in value.__struct_fields__)
+            new = {n: now for n, old in fields if old and (now := self.of(old, n)) != old}
+            return structs.replace(value, **new) if new else value
+        if isinstance(value, dict):
+            return {
+                name: MASK if _is_entry_secret(name, item, field) else self.of(item, name)
+                for name, item in value.items()
+            }
+        if isinstance(value, tuple | list) and not _holds_numbers(value):
+            starts = _secret_arguments(value)
+            items = (
+                item[: starts[at]] + MASK if at in starts else self.of(item, field)
+                for at, item in enumerate(value)
+            )
+            return getattr(value, "_make", type(value))(items)
+        return value
+
+    def _text(self, text: str, field: str) -> str:
+        spans = list(_spans(text))
+        known = self._in_text if field in _FREE_TEXT else self._in_names
+        for secret in () if field in _ADDRESSES and " " not in text else known:
+            spans += _occurrences(secret, text, may_be_cut=field in _FREE_TEXT)
+        shown = _covered(text, spans)
+        if field not in _NAMES or MASK not in shown:
+            return shown
+        originals = self._namesakes.setdefault(shown, [])
+        if text not in originals:
+            originals.append(text)
+        return f"{shown} #{number + 1}" if (number := originals.index(text)) else shown
+
+
+def _holds_numbers(items: Sequence[object]) -> bool:
+    return not items or all(isinstance(item, int | float) for item in (items[0], items[-1]))
+
+
+def _is_entry_secret(name: object, value: object, field: str) -> bool:
+    if not isinstance(name, str) or not isinstance(value, str):
+        return False
+    return is_secret(name, value, in_label=field in _PARAMETERS)
+
+
+def _secret_arguments(words: Sequence[object]) -> Mapping[int, int]:
+    """Where in which word of a command a secret starts. It takes the rest, spaces and all."""
+    starts = {}
+    for at, (before, word) in enumerate(pairwise(["", *words])):
+        if not isinstance(before, str) or not isinstance(word, str):
+            break
+        name, equals, value = word.partition("=")
+        is_value = before.startswith("-") and "=" not in before and not word.startswith("-")
+        if is_value and " " not in before and is_secret(before, word):
+            starts[at] = 0
+        elif is_value and before in ("-u", "--user") and _spans(f"{before} {word}"):
+            starts[at] = word.find(":") + 1
+        elif equals and name.startswith("-") and " " not in name and is_secret(name, value):
+            starts[at] = len(name) + 1
+    return starts
+
+
+@lru_cache(maxsize=1 << 12)
+def _spans(text: str) -> tuple[_Span, ...]:
+    """Where secrets stand in a text, by what is around them."""
+    if not any(map(text.lower().__contains__, _HINTS)):
+        return ()
+    spans = [match.span(1) for pattern in _UNNAMED for match in pattern.finditer(text)]
+    for match in _LOGIN.finditer(text):
+        # On the web a token may stand in place of the user.
+        is_web = text.endswith(("http", "https"), 0, match.start())
+        if is_web and (not match["password"] or len(match["user"]) >= _SHORTEST_TOKEN):
+            spans.append(match.span("user"))
+        if match["password"] and not match["password"].startswith("$"):
+            spans.append(match.span("password"))
+    for match in _DIFFERENCE.finditer(text) if " → " in text else ():
+        spans += (match.span(s) for s in ("old", "new") if is_secret(match["name"], match[s]))
+    spans += (span for pattern in _INTRODUCTIONS for span in _introduced(pattern, text))
+    return tuple((start, end) for start, end in spans if text[start:end] not in ("", MASK))
+
+
+def _introduced(pattern: re.Pattern[str], text: str) -> Iterator[_Span]:
+    position = 0
+    while match := pattern.search(text, position):
+        name, position = match["name"], match.end()
+        if may_name_secret(name) and (value := _VALUE.match(text, position)):
+            is_bare = not name.startswith("-") and not text.endswith(("?", "&"), 0, match.start())
+            start, end = value.span(value.lastindex or 0)
+            if is_secret(name, text[start:end], in_label=is_bare and pattern is _ASSIGNMENT):
+                yield start, end
+            if end - start > _LONGEST_NESTING:
+                position = end
+
+
+def _forms(secret: str) -> set[str]:
+    """As it may be printed: whole or by line, in an address, or with escapes."""
+    lines = (line.strip() for line in secret.splitlines() if is_distinctive(line))
+    escaped = quote(secret, safe="", errors="replace")
+    return {secret.strip(), escaped, unquote(secret), repr(secret)[1:-1], *lines}
+
+
+def _occurrences(secret: str, text: str, *, may_be_cut: bool) -> Iterator[_Span]:
+    if secret in text:
+        # A short word or number is a secret only where it stands alone.
+        is_plain = len(secret) < _FRAGMENT and not is_distinctive(secret)
+        pattern = rf"(?<![\w.]){re.escape(secret)}(?!\w|\.\d)" if is_plain else re.escape(secret)
+        yield from (match.span() for match in re.finditer(pattern, text))
+    if may_be_cut and text:
+        yield from _starts_of(secret, text)
+        ends = _starts_of(secret[::-1], text[::-1])
+        yield from ((len(text) - end, len(text) - start) for start, end in ends)
+
+
+def _starts_of(secret: str, text: str) -> Iterator[_Span]:
+    """Where the text has the start of a secret: much of it anywhere, or a little at its end."""
+    start = text.find(secret[:_SHORTEST])
+    while start >= 0:
+        alike = map(eq, secret, text[start : start + len(secret)])
+        length = sum(takewhile(bool, alike))
+        is_cut = start + length == len(text) and length < len(secret)
+        if length >= _FRAGMENT or (is_cut and is_distinctive(secret)):
+            yield start, start + length
+        start = text.find(secret[:_SHORTEST], start + length)
+
+
+def _covered(text: str, spans: list[_Span]) -> str:
+    """Spans that overlap or touch get one mask."""
+    if not spans:
+        return text
+    parts, done = [], -1
+    for start, end in sorted(spans):
+        if start > done:
+            parts += [text[max(done, 0) : start], MASK]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
