@@ -31,7 +31,6 @@ def command(
     threshold: options.Threshold = DEFAULT_THRESHOLD,
     style: options.OutputFormat = options.Style.TEXT,
     fail_on: options.FailOn = DEFAULT_FAIL_ON,
-    results_dir: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Measure this machine's false-alarm rate, and the smallest change each benchmark resolves.
 

@@ -51,7 +51,6 @@ class _LazyGroup(TyperGroup):
         if args[0] in COMMANDS:
             module = _loaded(f"steadybench.cli.{_MODULES.get(args[0], args[0])}")
             self.commands[args[0]] = _command_of(module, args[0])
-            args = getattr(module, "with_bare_values", list)(args)
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
@@ -75,7 +74,7 @@ def _command_of(module: ModuleType, name: str) -> Any:
     if hasattr(module, "app"):
         holder.add_typer(module.app, name=name)
     else:
-        holder.command(name)(module.command)
+        holder.command(name, cls=getattr(module, "Parser", None))(module.command)
     return typer.main.get_group(holder).commands[name]
 
 

@@ -12,17 +12,18 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.judging import BaselineFlags
 from steadybench.cli.measuring import Choice, Launching, Subject
 from steadybench.cli.naming import EXPERIMENT, Naming
+from steadybench.cli.parsing import CommandParser
 from steadybench.cli.reporting import Report, exit_code
 from steadybench.cli.run_files import check_files, write_files
 from steadybench.cli.storage import open_store
 from steadybench.cli.upstream_flags import (
+    OPTIONAL_VALUES,
     Building,
     Files,
     FlamegraphMode,
     LogLevel,
     Provenance,
     Settling,
-    with_bare_values,
 )
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
@@ -34,7 +35,9 @@ from steadybench.tasks.cluster.shards import parse_shard
 from steadybench.tasks.compat.run_modes import profiled, replayed, turned_around
 from steadybench.tasks.measure.run import Job, list_job, run_job
 
-__all__ = ["command", "with_bare_values"]
+
+class Parser(CommandParser):
+    optional_values = OPTIONAL_VALUES
 
 
 class CountedBy(StrEnum):

@@ -1,9 +1,10 @@
 """The flags of `time` that repeat its commands for each value of some parameters."""
 
 import math
+import re
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,32 +12,26 @@ from steadybench.model.errors import InputError
 from steadybench.suites.matrix import PLACEHOLDER
 
 MOST_SETS = 1000
-_JOIN = "\x1f"
-_WORDS = {"-L": 2, "--parameter-list": 2, "-P": 3, "--parameter-scan": 3}
+WORDS_PER_USE = {"lists": 2, "scans": 3}
+_COMMA = re.compile(r"(?<!\\),")  # one after a backslash is part of a value
+
+_Uses = list[Any] | None  # for each use of a flag, a tuple of its words
 
 
-def with_joined_values(arguments: list[str]) -> list[str]:
-    """The parser cannot repeat a flag of several words, so those are made one."""
-    joined, rest = [], iter(arguments)
-    for word in rest:
-        joined.append(word)
-        if word in _WORDS:
-            joined.append(_JOIN.join(next(rest, "") for _ in range(_WORDS[word])))
-    return joined
+def _several(*flags: str, metavar: str, text: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, parser=str)
 
 
 @dataclass(frozen=True)
 class SweepFlags:
     lists: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--parameter-list", "-L", metavar="NAME A,B", help="Fill {NAME} with each value."
-        ),
+        _Uses,
+        _several("--parameter-list", "-L", metavar="NAME A,B", text="Fill {NAME} with each value."),
     ] = None
     scans: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--parameter-scan", "-P", metavar="NAME MIN MAX", help="Fill {NAME} with each number."
+        _Uses,
+        _several(
+            "--parameter-scan", "-P", metavar="NAME MIN MAX", text="Fill {NAME} with each number."
         ),
     ] = None
     step: Annotated[
@@ -59,25 +54,25 @@ class SweepFlags:
             raise InputError(f"the parameters give more than the limit of {MOST_SETS} sets")
         return axes
 
-    def _scan(self, text: str) -> tuple[str, list[str]]:
-        name, *ends = text.split(_JOIN)
+    def _scan(self, words: tuple[str, str, str]) -> tuple[str, list[str]]:
+        name, *ends = words
         try:
             low, high, step = map(Decimal, (*ends, self.step or "1"))
             count = int((high - low) / step) + 1 if step > 0 and high >= low else 0
         except (ValueError, ArithmeticError):
             count = 0
         if not count:
-            given = " ".join([name, *ends])
+            given = " ".join(words)
             raise InputError(
                 f"--parameter-scan takes NAME MIN MAX and a step above 0, not {given!r}"
             )
         return name, [f"{low + n * step:f}" for n in range(min(count, MOST_SETS + 1))]
 
 
-def _listed(text: str) -> tuple[str, list[str]]:
-    name, _, values = text.partition(_JOIN)
+def _listed(words: tuple[str, str]) -> tuple[str, list[str]]:
+    name, values = words
     if not values:
         raise InputError(
             f"--parameter-list takes a name and values, as in `-L n 1,2`, not {name!r}"
         )
-    return name, [value.replace(_JOIN, ",") for value in values.replace("\\,", _JOIN).split(",")]
+    return name, [value.replace("\\,", ",") for value in _COMMA.split(values)]

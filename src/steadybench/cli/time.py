@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import PurePath
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import typer
 from msgspec import structs
@@ -12,9 +12,10 @@ from steadybench.cli import options
 from steadybench.cli.console import Console
 from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Launching, PairFlags
+from steadybench.cli.parsing import CommandParser, OptionalValue
 from steadybench.cli.reporting import Report
 from steadybench.cli.storage import open_store
-from steadybench.cli.sweeping import SweepFlags, with_joined_values
+from steadybench.cli.sweeping import WORDS_PER_USE, SweepFlags
 from steadybench.formats.checks import metrics_problem
 from steadybench.model.benchmark import Launch
 from steadybench.model.comparison import DEFAULT_THRESHOLD
@@ -25,37 +26,22 @@ from steadybench.tasks.measure.ab import AbOptions
 from steadybench.tasks.measure.time_commands import TimedCommand, Timing, time_commands
 
 _SHELLS = {
-    "sh",
-    "bash",
-    "dash",
-    "zsh",
-    "ksh",
-    "fish",
-    "ash",
-    "csh",
-    "tcsh",
-    "nu",
-    "pwsh",
-    "none",
-    "default",
+    *("sh", "bash", "dash", "zsh", "ksh", "fish", "ash", "csh", "tcsh", "nu", "pwsh"),
+    *("none", "default"),  # hyperfine's words for no shell, and for sh
 }
 _PATIENCE = 5.0  # seconds for which short commands get more than the usual pairs
 _LAUNCHES_ALONE, _ROUNDS_ALONE = 10, 10
-
-
-def with_bare_values(arguments: list[str]) -> list[str]:
-    """`--shell` may stand alone, or before the name of a shell."""
-    arguments = with_joined_values(arguments)
-    return [
-        "--shell=default" if word in ("--shell", "-S") and not _is_shell(following) else word
-        for word, following in zip(arguments, [*arguments[1:], ""], strict=True)
-    ]
 
 
 def _is_shell(text: str) -> bool:
     program, *flags = text.split() or [""]
     is_flag = (word[0] == "-" or last in ("-o", "-O") for last, word in pairwise([program, *flags]))
     return PurePath(program).name in _SHELLS and all(is_flag)
+
+
+class Parser(CommandParser):
+    words_per_use = WORDS_PER_USE
+    optional_values: ClassVar = {"shell": OptionalValue("default", _is_shell)}
 
 
 def _lines(*flags: str, text: str) -> typer.models.OptionInfo:
@@ -86,7 +72,7 @@ class Routine:
         str,
         typer.Option("--shell", "-S", metavar="[SHELL]", help="Run the commands in sh, or SHELL."),
     ] = "none"
-    no_shell: Annotated[bool, typer.Option("-N", hidden=True)] = False
+    no_shell: Annotated[bool, typer.Option("-N", help="No shell, as by default.")] = False
     ignore_failure: Annotated[
         bool, typer.Option("--ignore-failure", "-i", help="Take any exit status as a success.")
     ] = False
@@ -139,7 +125,6 @@ def command(
     ] = None,
     threshold: options.Threshold = DEFAULT_THRESHOLD,
     save: Annotated[str | None, typer.Option(metavar="NAME", help="Store it under NAME.")] = None,
-    no_save: Annotated[bool, typer.Option("--no-save", hidden=True)] = False,
     results_dir: options.ResultsDir = options.DEFAULT_RESULTS_DIR,
 ) -> None:
     """Time each command against the first. One command is only measured.
@@ -147,8 +132,6 @@ def command(
     A command is split into words as a shell would split it, but no shell runs without --shell.
     What it prints on standard output is thrown away. By default it may use every CPU.
     """
-    if save and no_save:
-        raise InputError("--save contradicts --no-save")
     if problem := metrics_problem("wall", metrics or ()):
         raise InputError(f"--metric: {problem}")
     timed = routine.timed(commands)

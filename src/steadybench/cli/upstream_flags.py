@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from steadybench.cli import options
+from steadybench.cli.parsing import OptionalValue
 from steadybench.cli.times import run_date
 from steadybench.git.commits import commit_named
 from steadybench.model.errors import InputError
@@ -39,31 +40,22 @@ class LogLevel(StrEnum):
     CRITICAL = "critical"
 
 
-# Flags that may stand without a value. The first of their values is then meant.
-_BARE: dict[str, list[str]] = {
-    "--output-markdown": list(MarkdownSize),
-    "--output-html": list(HtmlMode),
-    "--flamegraph": list(FlamegraphMode),
-    "--compute-runtime": ["pinned"],
+def _optional(*values: str) -> OptionalValue:
+    """The first is implied. A misspelt one is taken as a value, so that the error names it."""
+
+    def is_value(word: str) -> bool:
+        is_workdir = Path(word).is_dir() or word.endswith(".py")
+        return word in values or not (word.startswith("-") or is_workdir)
+
+    return OptionalValue(values[0], is_value)
+
+
+OPTIONAL_VALUES = {
+    "output_markdown": _optional(*MarkdownSize),
+    "output_html": _optional(*HtmlMode),
+    "flamegraph": _optional(*FlamegraphMode),
+    "compute_runtime": _optional("pinned"),
 }
-
-
-def with_bare_values(arguments: list[str]) -> list[str]:
-    """The parser knows no optional values, so each bare flag is given its own."""
-    return [
-        f"{word}={_BARE[word][0]}" if word in _BARE and _is_bare(word, following) else word
-        for word, following in zip(arguments, [*arguments[1:], "-"], strict=True)
-    ]
-
-
-def _is_bare(flag: str, following: str) -> bool:
-    return following.startswith("-") or (
-        following not in _BARE[flag] and _is_subject(Path(following))
-    )
-
-
-def _is_subject(path: Path) -> bool:
-    return path.is_dir() or path.suffix == ".py"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Protocol
 from steadybench.model.plan import Plan
 from steadybench.plan.context import Context
 from steadybench.plan.providers import builtin, config_file, python_file, upstream
+from steadybench.suites.upstream import PRESETS as UPSTREAM_PRESETS
 
 
 class Provider(Protocol):
@@ -22,4 +23,4 @@ class Provider(Protocol):
 
 
 PROVIDERS: tuple[Provider, ...] = (config_file, python_file, upstream, builtin)
-PRESET_NAMES = tuple(dict.fromkeys([*builtin.PRESETS, *upstream.PRESETS]))
+PRESET_NAMES = tuple(dict.fromkeys([*builtin.PRESETS, *UPSTREAM_PRESETS]))

@@ -8,8 +8,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Variant
 from steadybench.plan.context import Context
 from steadybench.plan.providers import builtin
-from steadybench.suites.upstream import PRESETS as PRESETS
-from steadybench.suites.upstream import SUITES
+from steadybench.suites.upstream import PRESETS, SUITES
 
 _DEFAULT_ADAPTER = "level_zero"  # which upstream's histories assume
 
