@@ -11,6 +11,7 @@ from steadybench.cli.groups import expanded
 from steadybench.cli.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.sides import Sides
 from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.errors import InputError
 from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.tools.calibration import render_calibration
 from steadybench.tasks.measure.calibrate import calibrate
@@ -37,6 +38,8 @@ def command(
     It compares a variant with itself, or two builds of one commit (--base and --new), several
     times. Nothing is stored.
     """
+    if launching.machine:
+        raise InputError("--machine does not apply to calibrate, which stores nothing")
     config, policy = choice.config(), FailPolicy(fail_on)
     job = Experiment(
         config=config,

@@ -120,7 +120,9 @@ def measure(
             variant=config.variant(variant).overlaid(subject.variant(workdir)),
             reference=config.variant(pinned) if pinned else None,
             stage=subject.stage(workdir),
-            settings=structs.replace(launching.settings(), budget=pairing.budget),
+            settings=structs.replace(
+                launching.settings(), budget=pairing.budget, threshold=threshold
+            ),
             rules=Rules(threshold=threshold),
             name="",
             machine=launching.machine_id,

@@ -24,10 +24,8 @@ class CompareType(StrEnum):
 class BaselineFlags:
     """How the baseline is chosen."""
 
-    threshold: options.Threshold = DEFAULT_THRESHOLD
-    epsilon: Annotated[  # upstream's former name for it
-        float | None, typer.Option(hidden=True, callback=options.fraction)
-    ] = None
+    # --epsilon is upstream's former name for it.
+    threshold: Annotated[float, options.threshold("--threshold", "--epsilon")] = DEFAULT_THRESHOLD
     compare_type: Annotated[
         CompareType,
         typer.Option(
@@ -53,7 +51,7 @@ class BaselineFlags:
     def rules(self) -> Rules:
         over_window = self.compare_type in (CompareType.AVERAGE, CompareType.MEDIAN)
         return Rules(
-            threshold=self.threshold if self.epsilon is None else self.epsilon,
+            threshold=self.threshold,
             level=self.compare_type.value,
             window=self.compare_max or (_UPSTREAM_WINDOW if over_window else WINDOW),
             any_machine=self.any_machine,

@@ -3,7 +3,7 @@
 import math
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -53,6 +53,11 @@ def variables(flag: str, assignments: list[str] | None) -> dict[str, str]:
     return found
 
 
+def threshold(*flags: str) -> Any:
+    text = "The smallest change worth a verdict."
+    return typer.Option(*flags, metavar="F", callback=fraction, help=text)
+
+
 ResultsDir = Annotated[Path, typer.Option(metavar="DIR", help="Where runs are stored.")]
 OutputFormat = Annotated[
     Style, typer.Option("--format", case_sensitive=False, help="What to print.")
@@ -64,10 +69,7 @@ Filter = Annotated[
     str | None,
     typer.Option("--filter", metavar="REGEX", callback=regex, help="Only matching benchmarks."),
 ]
-Threshold = Annotated[
-    float,
-    typer.Option(metavar="F", callback=fraction, help="The smallest change worth a verdict."),
-]
+Threshold = Annotated[float, threshold()]
 FailOn = Annotated[
     str,
     typer.Option(metavar="LIST", help=f"What sets the exit code: {', '.join(FAIL_ON_WORDS)}."),

@@ -46,6 +46,8 @@ def command(
     style: options.OutputFormat = options.Style.TEXT,
 ) -> None:
     """Find the functions that cost most or, given two sides as in `ab`, that gained most."""
+    if launching.machine:
+        raise InputError("--machine does not apply to profile, whose results join no history")
     config, common = choice.config(), subject.variant(workdir)
     variants: tuple[Variant, ...]
     if sides == Sides():

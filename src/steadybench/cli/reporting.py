@@ -35,6 +35,8 @@ class Report:
 
     def __post_init__(self) -> None:
         FailPolicy(self.fail_on)  # a wrong word must not wait until the measuring is done
+        if self.chart and self.style != options.Style.MARKDOWN:
+            raise InputError("--chart needs --format markdown")
 
     @property
     def policy(self) -> FailPolicy:

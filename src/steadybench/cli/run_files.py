@@ -12,7 +12,7 @@ from steadybench.store.folder import Store
 
 def check_files(files: Files) -> None:
     """Before measuring, so that a wrong path costs no time."""
-    if files.output_dir and (files.output_markdown or files.output_html):
+    if files.output_dir:
         files.output_dir.mkdir(parents=True, exist_ok=True)
 
 
@@ -33,15 +33,18 @@ def write_files(
         write_replacing(path, text.encode(errors="backslashreplace"))
         progress.say(f"wrote {path}")
     if files.output_html:
-        from steadybench.tasks.compat.export import write_dashboard_data
+        from steadybench.tasks.compat import export
         from steadybench.tasks.site.build import build_site
 
         folder = files.output_dir or store.root / "html"
         progress.say(f"wrote {build_site(store, folder, progress, threshold=threshold)}")
-        write_dashboard_data(
+        baselines, pulls = files.archive_baseline_after, files.archive_pr_after
+        export.write_dashboard_data(
             store,
             folder,
             remote=files.output_html is HtmlMode.REMOTE,
-            archive_baseline_after=files.archive_baseline_after,
-            archive_pr_after=files.archive_pr_after,
+            archive_baseline_after=export.ARCHIVE_BASELINE_AFTER
+            if baselines is None
+            else baselines,
+            archive_pr_after=export.ARCHIVE_PR_AFTER if pulls is None else pulls,
         )

@@ -4,6 +4,7 @@ from pathlib import Path
 from shlex import quote
 
 from steadybench.cli.options import DEFAULT_BRANCH, DEFAULT_RESULTS_DIR
+from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.text import counted
 from steadybench.store.folder import Store
@@ -12,6 +13,8 @@ from steadybench.store.folder import Store
 def open_store(
     results_dir: Path, console: Progress, remote: str | None = None, branch: str = DEFAULT_BRANCH
 ) -> Store:
+    if branch != DEFAULT_BRANCH and not remote:
+        raise InputError("--branch needs --remote, the repository that has that branch")
     store = Store(results_dir, console.warn)
     if remote:
         from steadybench.store.branch import fetch

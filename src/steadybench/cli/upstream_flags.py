@@ -106,6 +106,11 @@ class Provenance:
         return tuple(filter(None, map(str.strip, (self.detect_version or "").split(","))))
 
 
+_Days = Annotated[
+    int | None, typer.Option(metavar="DAYS", min=0, max=100_000, help="As for `export`.")
+]
+
+
 @dataclass(frozen=True)
 class Files:
     output_markdown: Annotated[
@@ -129,12 +134,15 @@ class Files:
     produce_github_summary: Annotated[
         bool, typer.Option("--produce-github-summary", help="Write github_summary_exe.md.")
     ] = False
-    archive_baseline_after: Annotated[
-        int, typer.Option(metavar="DAYS", min=0, max=100_000, help="For upstream's data files.")
-    ] = 30
-    archive_pr_after: Annotated[
-        int, typer.Option(metavar="DAYS", min=0, max=100_000, help="For upstream's data files.")
-    ] = 7
+    archive_baseline_after: _Days = None
+    archive_pr_after: _Days = None
+
+    def __post_init__(self) -> None:
+        if self.output_dir and not (self.output_markdown or self.output_html):
+            raise InputError("--output-dir needs --output-markdown or --output-html")
+        ages = self.archive_baseline_after, self.archive_pr_after
+        if ages != (None, None) and not self.output_html:
+            raise InputError("--archive-baseline-after and --archive-pr-after need --output-html")
 
 
 _Refused = Annotated[str | None, typer.Option(hidden=True)]
