@@ -164,9 +164,8 @@ def _from_form(
 
 
 def _with_preset(command: Command) -> Command:
-    if command.preset is None:
-        return command
-    return replace(command, preset=order.one_of("preset", command.preset, PRESET_NAMES))
+    preset = command.preset and order.one_of("preset", command.preset, PRESET_NAMES)
+    return replace(command, preset=preset)
 
 
 def _named(orders: list[Order]) -> list[Order]:

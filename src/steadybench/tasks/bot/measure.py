@@ -73,7 +73,7 @@ def _measured(
     command, source = order.command, _own_source(usual.config)
     named = [_stored_name(order, typed, store) for typed in command.compare]
     common = _as_ordered(usual, order, source)
-    job = replace(common, variant=_with(common.variant, command.env))
+    job = replace(common, variant=common.variant.overlaid(Variant(env=command.env)))
     with machine_lock(progress):
         ab, why_not = None, ""
         if order.base:
@@ -107,11 +107,8 @@ def _as_ordered(usual: Job, order: Order, source: str | None) -> Job:
     if order.target:
         target = target_of(order.target)
         where = Variant(env=target.env, adapter=target.adapter)
-    variant = usual.variant.overlaid(where)
-    if order.driver:
-        variant = replace(variant, driver=Path(order.driver))
-    if source:
-        variant = replace(variant, ref=f"{source}:{order.commit}")
+    driver = Path(order.driver) if order.driver else None
+    built = Variant(driver=driver, ref=source and f"{source}:{order.commit}")
     iterations = command.iterations or usual.settings.iterations
     request = replace(
         usual.request,
@@ -124,16 +121,12 @@ def _as_ordered(usual: Job, order: Order, source: str | None) -> Job:
     return replace(
         usual,
         request=request,
-        variant=variant,
+        variant=usual.variant.overlaid(where).overlaid(built),
         stage=usual.stage.overlaid(where),
         settings=settings,
         name=order.name,
         save=False,
     )
-
-
-def _with(variant: Variant, env: Mapping[str, str]) -> Variant:
-    return replace(variant, env=variant.env | dict(env))
 
 
 def _against_base(
@@ -149,7 +142,7 @@ def _against_base(
     def planned(variant: Variant) -> Plan:
         return plans_for(job.config, job.request, [variant], progress)[0]
 
-    other = replace(_with(common, order.command.base_env), name=BASE)
+    other = common.overlaid(Variant(name=BASE, env=order.command.base_env))
     new, base, why_not = planned(job.variant) if source else None, None, Bot.NO_SOURCE()
     # Not the branch's tip, whose newer commits would be put down to the pull request.
     if source and (fork := commits.fork_point(_HERE, order.base or "", order.commit)):
