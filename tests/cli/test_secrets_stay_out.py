@@ -175,3 +175,4 @@ def test_neither_a_checkout_nor_its_build_log_keeps_a_secret(cli, repository, mo
     configure(TIMED.format(arguments='"{lib}"') + source)
     run = cli("run", "--ref", "HEAD")
     assert "got ***" in run.err and leaks(run) == []
+    assert Path("cache/steadybench").stat().st_mode & 0o777 == 0o700
