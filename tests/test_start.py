@@ -5,15 +5,17 @@ import sys
 
 import pytest
 
+from steadybench.cli.main import module_of
+
 HEAVY = {"numpy", "scipy", "rich", "httpx", "jinja2", "plotly", "psutil"}
 
 
 @pytest.mark.parametrize(
-    ("modules", "needed"),
-    [("list_ show import_ export publish amend", set()), ("run compare changes status", {"numpy"})],
+    ("commands", "needed"),
+    [("list show import export publish amend", set()), ("run compare changes status", {"numpy"})],
 )
-def test_commands_start_without_libraries_that_they_may_not_use(modules, needed):
-    imports = ", ".join(f"steadybench.cli.{name}" for name in ["main", *modules.split()])
+def test_commands_start_without_libraries_that_they_may_not_use(commands, needed):
+    imports = ", ".join(["steadybench.cli.main", *map(module_of, commands.split())])
     script = f"import sys, {imports}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert HEAVY.intersection(loaded) == needed

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 SCRIPT = """
-from steadybench.cli import main, include
+from steadybench.cli import main
+from steadybench.cli.commands import include
 def command():
     raise {error}
 include.command = command

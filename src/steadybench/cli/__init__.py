@@ -1,1 +1,1 @@
-"""A thin module per command: arguments in, text and exit code out."""
+"""Arguments in; text and an exit code out."""

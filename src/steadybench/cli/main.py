@@ -16,7 +16,7 @@ from steadybench.cli.streams import complain, open_standard_streams
 from steadybench.model.errors import ExitCode, InputError
 from steadybench.tasks.collector import without_collection
 
-# A command lives in the module of its name, as a function `command` or, with subcommands, `app`.
+# A command's module has a function `command` or, with subcommands, `app`.
 COMMANDS = {
     "run": "Measure, store, and compare with earlier runs.",
     "ab": "Measure two variants against each other, now.",
@@ -41,7 +41,12 @@ COMMANDS = {
     "export": "Write upstream's result and dashboard data files.",
     "to_hist": "Upstream's `compare.py to_hist`.",
 }
-_MODULES = {"import": "import_", "list": "list_"}
+_MODULES = {
+    "import": "commands.import_",
+    "list": "commands.list_",
+    "export": "upstream.export",
+    "to_hist": "upstream.to_hist",
+}
 _INTERRUPTED = 128 + signal.SIGINT
 _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
 
@@ -49,7 +54,7 @@ _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": 
 class _LazyGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:
-            module = _loaded(f"steadybench.cli.{_MODULES.get(args[0], args[0])}")
+            module = _loaded(module_of(args[0]))
             self.commands[args[0]] = _command_of(module, args[0])
         return super().resolve_command(ctx, args)
 
@@ -58,6 +63,10 @@ class _LazyGroup(TyperGroup):
             return super().invoke(ctx)
         except (EOFError, BrokenPipeError) as error:  # typer would exit 1 for these
             raise InputError(f"a child process ended unexpectedly: {error!r}") from error
+
+
+def module_of(command: str) -> str:
+    return f"steadybench.cli.{_MODULES.get(command, f'commands.{command}')}"
 
 
 def _loaded(name: str) -> ModuleType:

@@ -1,0 +1,60 @@
+"""`steadybench ab`."""
+
+from typing import Annotated
+
+import typer
+
+from steadybench.cli.console import Console
+from steadybench.cli.flags import cluster, measuring, shared
+from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.measuring import Choice, Launching, PairFlags, Subject
+from steadybench.cli.flags.report import Report
+from steadybench.cli.flags.results_dir import open_store
+from steadybench.cli.flags.sides import Sides
+from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.store.names import check_name
+from steadybench.tasks.measure.experiment import Experiment, run_ab
+
+
+@expanded
+def command(
+    sides: Sides,
+    choice: Choice,
+    subject: Subject,
+    pairing: PairFlags,
+    launching: Launching,
+    report: Report,
+    workdir: measuring.Workdir = None,
+    threshold: shared.Threshold = DEFAULT_THRESHOLD,
+    results_dir: measuring.ResultsDir = None,
+    save: Annotated[str, typer.Option(metavar="NAME", help="The comparison's name.")] = "ab",
+    no_save: Annotated[bool, typer.Option("--no-save", help="Store nothing.")] = False,
+    profile: Annotated[
+        bool, typer.Option("--profile", help="Profile both sides of what regressed.")
+    ] = False,
+    executor: cluster.Executor = cluster.Place.LOCAL,
+    slurm_jobs: cluster.SlurmJobs = None,
+    slurm: cluster.SlurmFlags = None,
+) -> None:
+    """Measure two variants against each other, now, in lockstep where programs allow it."""
+    config, folder = choice.config(), measuring.results_folder(results_dir, workdir)
+    nodes = cluster.slurm_options(executor, slurm_jobs, slurm, folder, launching.cpus)
+    job = Experiment(
+        config=config,
+        request=choice.request(launching.iterations, workdir),
+        variants=sides.variants(config, subject.variant(workdir)),
+        settings=launching.settings(here=nodes is None),
+        options=pairing.ab_options(threshold, check_name(save), launching.machine_id),
+        slurm=nodes,
+    )
+    with Console() as console:
+        store = None if no_save else open_store(folder, console)
+        if store:
+            store.check_writable()
+        comparison = run_ab(job, store, console, profile=profile)
+    try:
+        if store:
+            comparison = store.save_comparison(comparison)
+    finally:
+        report.write(comparison, with_results=True)  # a full disk must not cost the verdicts
+    raise typer.Exit(report.policy.code(comparison))

@@ -1,0 +1,199 @@
+"""`steadybench run`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from msgspec import structs
+
+from steadybench.cli.console import Console
+from steadybench.cli.flags import cluster, measuring, shared
+from steadybench.cli.flags.baseline import BaselineFlags
+from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.measuring import Choice, Launching, Subject
+from steadybench.cli.flags.parser import CommandParser
+from steadybench.cli.flags.report import Report, exit_code
+from steadybench.cli.flags.results_dir import open_store
+from steadybench.cli.flags.run_name import EXPERIMENT, Naming
+from steadybench.cli.upstream.output_files import check_files, write_files
+from steadybench.cli.upstream.run_flags import (
+    OPTIONAL_VALUES,
+    Building,
+    Files,
+    FlamegraphMode,
+    LogLevel,
+    Provenance,
+    Settling,
+)
+from steadybench.model.comparison import Comparison
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Plan, Variant
+from steadybench.model.secrets import masked
+from steadybench.report.output.tables import render_table
+from steadybench.store.folder import Store
+from steadybench.tasks.cluster.shards import parse_shard
+from steadybench.tasks.compat.run_modes import profiled, replayed, turned_around
+from steadybench.tasks.measure.run import Job, list_job, run_job
+
+
+class Parser(CommandParser):
+    optional_values = OPTIONAL_VALUES
+
+
+class CountedBy(StrEnum):
+    HARDWARE = "hardware"
+    VALGRIND = "valgrind"
+
+
+@expanded
+def command(
+    choice: Choice,
+    subject: Subject,
+    naming: Naming,
+    launching: Launching,
+    settling: Settling,
+    history: BaselineFlags,
+    report: Report,
+    files: Files,
+    provenance: Provenance,
+    building: Building,
+    workdir: measuring.Workdir = None,
+    results_dir: measuring.ResultsDir = None,
+    variant: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Measure a [variant] of the config file.")
+    ] = None,
+    ref: Annotated[
+        str | None, typer.Option("--ref", metavar="REF", help="Build this commit of the [source].")
+    ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="VARIANT", help="Measure this pinned build too, and judge the ratio."),
+    ] = None,
+    no_reference: Annotated[
+        bool, typer.Option("--no-reference", help="Leave out the config file's reference.")
+    ] = False,
+    budget: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S", callback=shared.positive, help="Seconds, which unsettled results share."
+        ),
+    ] = None,
+    list_only: Annotated[bool, typer.Option("--list", help="Only list what would run.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Measure nothing; write reports from history.")
+    ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Measure only what an interrupted run has left.")
+    ] = False,
+    no_confirm: Annotated[
+        bool, typer.Option("--no-confirm", help="Do not measure suspects a second time.")
+    ] = False,
+    count: Annotated[
+        CountedBy | None, typer.Option(case_sensitive=False, help="Also count instructions.")
+    ] = None,
+    flamegraph: Annotated[
+        FlamegraphMode | None,
+        typer.Option(metavar="[MODE]", help="Profile: exclusive (bare), inclusive or force."),
+    ] = None,
+    shard: cluster.ShardChoice = None,
+    executor: cluster.Executor = cluster.Place.LOCAL,
+    slurm_jobs: cluster.SlurmJobs = None,
+    slurm: cluster.SlurmFlags = None,
+    log_level: Annotated[
+        LogLevel, typer.Option(case_sensitive=False, metavar="LEVEL", help="warning: no progress.")
+    ] = LogLevel.INFO,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show each command.")] = False,
+) -> None:
+    """Measure, store the run, and compare it with earlier ones.
+
+    What runs: the cases of FILE.py; else the config file's benchmarks, and upstream's suites when
+    WORKDIR is given. With none of these, the built-in suite on every back end that is present.
+    """
+    console = Console(quiet=not verbose and log_level not in (LogLevel.DEBUG, LogLevel.INFO))
+    config = choice.config()
+    folder = measuring.results_folder(results_dir, workdir)
+    store = open_store(folder, console, history.remote, history.branch)
+    under_test = (
+        config.variant(variant).overlaid(subject.variant(workdir)).overlaid(Variant(ref=ref))
+    )
+    # A target is no experiment, since its suffix gives it a history of its own.
+    usual = Subject(target=subject.target).variant(workdir)
+    is_experiment = under_test != usual or choice.names_a_build
+    name, baselines = naming.names(store, subject.target, is_experiment=is_experiment)
+    nodes = cluster.slurm_options(executor, slurm_jobs, slurm, folder, launching.cpus)
+    if (resume or flamegraph) and (nodes or naming.no_save):
+        flag = "--resume" if resume else "--flamegraph"
+        raise InputError(f"{flag} cannot be used with --no-save or --executor slurm")
+    if reference and no_reference:
+        raise InputError("--reference contradicts --no-reference")
+    pinned = None if no_reference else reference or config.reference
+    rules = history.rules()
+    job = Job(
+        config=config,
+        request=structs.replace(choice.request(launching.iterations, workdir), save_name=name),
+        variant=under_test,
+        reference=config.variant(pinned) if pinned else None,
+        stage=subject.stage(workdir),
+        settings=structs.replace(
+            launching.settings(here=not (nodes or list_only or dry_run)),
+            rounds=settling.iterations_stddev,
+            spread=settling.stddev_threshold,
+            threshold=rules.threshold,
+            budget=budget,
+            exit_on_failure=settling.exit_on_failure,
+            count=count and count.value,
+        ),
+        rules=rules,
+        name=name,
+        machine=launching.machine_id,
+        baselines=baselines,
+        save=not naming.no_save,
+        resume=resume,
+        confirm=not no_confirm,
+        shard=None if shard is None else parse_shard(shard),
+        commit=provenance.commit(),
+        date=provenance.date(),
+        versions=provenance.versions(),
+        slurm=nodes,
+        verbose=verbose or log_level is LogLevel.DEBUG,
+    )
+    if list_only:
+        print(_listing(list_job(job, store, console), report), end="")
+        return
+    stored = naming.judged(store, name)
+    check_files(files)
+    if flamegraph and not dry_run:
+        with console:
+            failures = profiled(job, store, console, force=flamegraph is FlamegraphMode.FORCE)
+        if flamegraph is not FlamegraphMode.INCLUSIVE:
+            raise typer.Exit(report.policy.code_for("failed" for _ in failures))
+    if dry_run:
+        shown, comparison = replayed(job, stored, store), None
+    else:
+        with console:
+            comparison = run_job(job, store, console)
+        _say_what_became_of(comparison, job, store, console)
+        shown = turned_around(job, stored, comparison.run, store) if stored else comparison
+    if shown:
+        report.write(shown, with_results=True)
+    write_files(files, shown, store, job.rules.threshold, console)
+    if comparison:
+        raise typer.Exit(exit_code(report.policy, comparison, baselines if naming.compare else ()))
+
+
+def _say_what_became_of(comparison: Comparison, job: Job, store: Store, console: Console) -> None:
+    if job.save:
+        console.say(f"stored as {store.path_of(comparison.run)}")
+    if not comparison.rows and not job.shard:
+        is_experiment = job.name.startswith(EXPERIMENT)
+        remedy = "; --save NAME gives this set-up a history of its own" if is_experiment else ""
+        console.say(f"no earlier run of {' or '.join(job.baselines)} to compare with{remedy}")
+
+
+def _listing(plan: Plan, report: Report) -> str:
+    plan = masked(plan)
+    rows: list[dict[str, object]] = [{"suite": b.suite, "label": b.name} for b in plan.benchmarks]
+    if report.style != "text":
+        for row, one in zip(rows, plan.benchmarks, strict=True):
+            row.update(group=one.info.group, command=list(one.launch.command))
+    return render_table("benchmarks", rows, report.style)

@@ -1,0 +1,189 @@
+"""`steadybench time`."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import PurePath
+from typing import Annotated, ClassVar
+
+import typer
+from msgspec import structs
+
+from steadybench.cli.console import Console
+from steadybench.cli.flags import shared
+from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.measuring import Launching, PairFlags
+from steadybench.cli.flags.parameter_sweep import WORDS_PER_USE, SweepFlags
+from steadybench.cli.flags.parser import CommandParser, OptionalValue
+from steadybench.cli.flags.report import Report
+from steadybench.cli.flags.results_dir import open_store
+from steadybench.formats.checks import metrics_problem
+from steadybench.model.benchmark import Launch
+from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.errors import InputError
+from steadybench.runner.settings import Settings
+from steadybench.store.names import check_name
+from steadybench.tasks.measure.ab import AbOptions
+from steadybench.tasks.measure.time_commands import TimedCommand, Timing, time_commands
+
+_SHELLS = {
+    *("sh", "bash", "dash", "zsh", "ksh", "fish", "ash", "csh", "tcsh", "nu", "pwsh"),
+    *("none", "default"),  # hyperfine's words for no shell, and for sh
+}
+_PATIENCE = 5.0  # seconds for which short commands get more than the usual pairs
+_LAUNCHES_ALONE, _ROUNDS_ALONE = 10, 10
+
+
+def _is_shell(text: str) -> bool:
+    program, *flags = text.split() or [""]
+    is_flag = (word[0] == "-" or last in ("-o", "-O") for last, word in pairwise([program, *flags]))
+    return PurePath(program).name in _SHELLS and all(is_flag)
+
+
+class Parser(CommandParser):
+    words_per_use = WORDS_PER_USE
+    optional_values: ClassVar = {"shell": OptionalValue("default", _is_shell)}
+
+
+def _lines(*flags: str, text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(*flags, metavar="LINE", help=text)
+    return option
+
+
+@dataclass(frozen=True)
+class Routine:
+    """What happens around the timed launches. The flags are hyperfine's."""
+
+    names: Annotated[
+        list[str] | None,
+        typer.Option("--command-name", "--name", "-n", metavar="NAME", help="For each command."),
+    ] = None
+    warmup: Annotated[
+        int, typer.Option("--warmup", "-w", metavar="N", min=0, help="Untimed launches first.")
+    ] = 0
+    setup: Annotated[str | None, _lines("--setup", "-s", text="Before the first launch.")] = None
+    prepare: Annotated[
+        list[str] | None, _lines("--prepare", "-p", text="Before each; once, or for each command.")
+    ] = None
+    conclude: Annotated[
+        list[str] | None, _lines("--conclude", "-C", text="After each; once, or for each command.")
+    ] = None
+    cleanup: Annotated[str | None, _lines("--cleanup", "-c", text="After the last launch.")] = None
+    shell: Annotated[
+        str,
+        typer.Option("--shell", "-S", metavar="[SHELL]", help="Run the commands in sh, or SHELL."),
+    ] = "none"
+    no_shell: Annotated[bool, typer.Option("-N", help="No shell, as by default.")] = False
+    ignore_failure: Annotated[
+        bool, typer.Option("--ignore-failure", "-i", help="Take any exit status as a success.")
+    ] = False
+
+    def timed(self, commands: list[str]) -> tuple[TimedCommand, ...]:
+        if len(self.names or ()) > len(commands):
+            raise InputError("--command-name is given more often than there are commands")
+        names = [*(self.names or ()), *commands[len(self.names or ()) :]]
+        for place, name in enumerate(list(names)):
+            if name in names[1:place]:
+                names[place] = f"{name} ({place + 1})"
+        before = _for_each("--prepare", self.prepare, commands)
+        after = _for_each("--conclude", self.conclude, commands)
+        return tuple(
+            TimedCommand(command=command, name=name, before=first, after=last)
+            for command, name, first, last in zip(commands, names, before, after, strict=True)
+        )
+
+    def shell_words(self) -> tuple[str, ...]:
+        if self.no_shell and self.shell != "none":
+            raise InputError("-N contradicts --shell")
+        usual = {"none": (), "default": ("/bin/sh",)}
+        return usual[self.shell] if self.shell in usual else tuple(self.shell.split())
+
+
+def _for_each(flag: str, lines: list[str] | None, commands: list[str]) -> list[str | None]:
+    if lines and len(lines) not in (1, len(commands)):
+        raise InputError(f"{flag} is given once, or once for each command, not {len(lines)} times")
+    return [lines[place % len(lines)] if lines else None for place in range(len(commands))]
+
+
+@expanded
+def command(
+    commands: Annotated[list[str], typer.Argument(metavar="COMMAND...", show_default=False)],
+    routine: Routine,
+    sweep: SweepFlags,
+    pairing: PairFlags,
+    launching: Launching,
+    report: Report,
+    runs: Annotated[
+        int | None,
+        typer.Option("--runs", "-r", metavar="N", min=1, max=10_000, help="Exactly N launches."),
+    ] = None,
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option("--metric", metavar="NAME", help="median, mean, p99, max_rss...; repeatable."),
+    ] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="K=V", help="A variable for them; repeatable.")
+    ] = None,
+    threshold: shared.Threshold = DEFAULT_THRESHOLD,
+    save: Annotated[str | None, typer.Option(metavar="NAME", help="Store it under NAME.")] = None,
+    results_dir: shared.ResultsDir = shared.DEFAULT_RESULTS_DIR,
+) -> None:
+    """Time each command against the first. One command is only measured.
+
+    A command is split into words as a shell would split it, but no shell runs without --shell.
+    What it prints on standard output is thrown away. By default it may use every CPU.
+    """
+    if problem := metrics_problem("wall", metrics or ()):
+        raise InputError(f"--metric: {problem}")
+    timed = routine.timed(commands)
+    how = pairing.ab_options(threshold, check_name(save or "time"), launching.machine_id)
+    settings, how = _efforts(launching, how, runs, alone=len(timed) == 1)
+    lines = [routine.setup, routine.cleanup, *(routine.prepare or ()), *(routine.conclude or ())]
+    job = Timing(
+        commands=timed,
+        axes=sweep.axes([*commands, *filter(None, lines)]),
+        shell=routine.shell_words(),
+        setup=routine.setup,
+        cleanup=routine.cleanup,
+        launch=Launch(
+            env=shared.variables("--env", env),
+            warmup=routine.warmup,
+            any_status=routine.ignore_failure,
+            quiet=True,
+            record_peak_rss=True,
+        ),
+        metrics=tuple(metrics or ()),
+        settings=settings,
+        options=how,
+    )
+    with Console() as console:
+        store = open_store(results_dir, console) if save else None
+        if store:
+            store.check_writable()
+        found = time_commands(job, console)
+    report.write(found, with_results=True, every_side=True, judging=len(timed) > 1)
+    if store and found.base_run:
+        store.save_comparison(found)
+    elif store:
+        store.save(found.run)
+    raise typer.Exit(report.policy.code(found))
+
+
+def _efforts(
+    launching: Launching, how: AbOptions, runs: int | None, *, alone: bool
+) -> tuple[Settings, AbOptions]:
+    settings = launching.settings()
+    if runs and (launching.iterations or how.max_pairs or how.budget):
+        raise InputError("--runs contradicts --iterations, --max-pairs and --budget")
+    if alone and how.method in ("lockstep", "sliced"):
+        raise InputError(f"--method {how.method} needs two commands")
+    most = runs or how.max_pairs
+    usual = min(_LAUNCHES_ALONE, most or _LAUNCHES_ALONE) if alone and not how.budget else None
+    settings = structs.replace(
+        settings,
+        cpus=settings.cpus if launching.cpus else (),
+        iterations=runs or launching.iterations or usual,
+        rounds=_ROUNDS_ALONE,
+        max_launches=most,
+        budget=how.budget,
+    )
+    return settings, structs.replace(how, max_pairs=most, patience=_PATIENCE)

@@ -1,0 +1,212 @@
+"""Groups of flags that the measuring commands share."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from steadybench.cli.flags import shared
+from steadybench.machine.cpus import choose_cpus
+from steadybench.machine.host import machine_id
+from steadybench.model.errors import InputError
+from steadybench.model.plan import Request, Variant
+from steadybench.runner.settings import DEFAULT_TIMEOUT, Settings
+from steadybench.suites.config import Config, load_config
+from steadybench.suites.targets import target_of
+
+if TYPE_CHECKING:
+    from steadybench.tasks.measure.ab import AbOptions
+
+
+def _folder_or_cases(path: Path | None) -> Path | None:
+    if path and not (path.is_dir() or path.suffix == ".py"):
+        raise typer.BadParameter(f"{path} is neither a folder nor a Python file")
+    return path
+
+
+Workdir = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[WORKDIR | FILE.py]",
+        exists=True,
+        resolve_path=True,
+        show_default=False,
+        callback=_folder_or_cases,
+        help="A folder of upstream's built suites, or a file of Python cases.",
+    ),
+]
+ResultsDir = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Where runs are stored. Default: WORKDIR, else .steadybench."),
+]
+
+
+def _folder(text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="DIR", exists=True, file_okay=False, resolve_path=True, help=text
+    )
+    return option
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which benchmarks."""
+
+    config_file: shared.ConfigFile = None
+    pattern: shared.Filter = None
+    suites: shared.Suites = None
+    backends: shared.Backends = None
+    preset: shared.Preset = None
+    device: shared.DeviceChoice = None
+    umf: Annotated[Path | None, _folder("UMF's prefix; enables its suite.")] = None
+    pytorch_root: Annotated[Path | None, _folder("A PyTorch tree; enables its suite.")] = None
+    offload_prefix: Annotated[Path | None, _folder("LLVM's prefix; enables `ol` cases.")] = None
+    sycl_perf_tests_dir: Annotated[Path | None, _folder("The SYCL Performance Tests.")] = None
+
+    @property
+    def names_a_build(self) -> bool:
+        """These flags enable a suite, but also say which build of its library is under test."""
+        return bool(self.umf or self.pytorch_root or self.offload_prefix)
+
+    def config(self) -> Config:
+        return load_config(self.config_file)
+
+    def request(self, iterations: int | None = None, workdir: Path | None = None) -> Request:
+        places = {
+            "--umf": self.umf,
+            "--pytorch-root": self.pytorch_root,
+            "--offload-prefix": self.offload_prefix,
+            "--sycl-perf-tests-dir": self.sycl_perf_tests_dir,
+        }
+        return Request(
+            file=None if _if_folder(workdir) else workdir,
+            filter=self.pattern,
+            suites=tuple(dict.fromkeys(self.suites or ())),
+            backends=tuple(dict.fromkeys(name.lower() for name in self.backends or ())),
+            preset=self.preset,
+            device=self.device,
+            iterations=iterations,
+            places={flag: path for flag, path in places.items() if path},
+        )
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is under test. With two sides, what they have in common."""
+
+    env: Annotated[
+        list[str] | None,
+        typer.Option(metavar="K=V", help="A variable for the benchmarks; repeatable."),
+    ] = None
+    sycl: Annotated[Path | None, _folder("The root of a SYCL toolchain.")] = None
+    adapter: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The Unified Runtime adapter to force.")
+    ] = None
+    driver: Annotated[Path | None, _folder("A private build of the GPU driver.")] = None
+    target: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BACKEND:DEVICE", help="Selector, adapter and save-name suffix, together."
+        ),
+    ] = None
+    python: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="The interpreter, or its virtual environment."),
+    ] = None
+
+    def variant(self, workdir: Path | None = None) -> Variant:
+        env, adapter = shared.variables("--env", self.env), self.adapter
+        if self.target:
+            target = target_of(self.target)
+            if adapter not in (None, target.adapter):
+                raise InputError(f"--target {self.target} contradicts --adapter {adapter}")
+            env, adapter = target.env | env, target.adapter
+        return Variant(
+            env=env,
+            sycl=self.sycl,
+            adapter=adapter,
+            driver=self.driver,
+            workdir=_if_folder(workdir),
+            python=self.python,
+        )
+
+    def stage(self, workdir: Path | None) -> Variant:
+        """The part that says where benchmarks run, and not what is under test."""
+        return Subject(adapter=self.adapter, target=self.target).variant(workdir)
+
+
+@dataclass(frozen=True)
+class Launching:
+    cpus: shared.Cpus = None
+    iterations: shared.Iterations = None
+    timeout: shared.Timeout = None
+    machine: shared.Machine = None
+
+    @property
+    def machine_id(self) -> str:
+        return machine_id(self.machine)
+
+    def settings(self, *, here: bool = True) -> Settings:
+        """On a cluster only the node can tell which CPUs there are."""
+        return Settings(
+            cpus=choose_cpus(self.cpus) if here else (),
+            timeout=self.timeout or DEFAULT_TIMEOUT,
+            iterations=self.iterations,
+        )
+
+
+class Method(StrEnum):
+    AUTO = "auto"
+    LOCKSTEP = "lockstep"
+    SLICED = "sliced"
+    ALTERNATE = "alternate"
+
+
+@dataclass(frozen=True)
+class PairFlags:
+    """How two variants are measured against each other."""
+
+    max_pairs: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=10_000,
+            help="The most pairs for a benchmark. Default: 20; more for a finer threshold.",
+        ),
+    ] = None
+    budget: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S", callback=shared.positive, help="Begin no pair after this many seconds."
+        ),
+    ] = None
+    method: Annotated[
+        Method,
+        typer.Option(
+            case_sensitive=False,
+            help="auto: lockstep wherever it is valid. sliced: commands alive at once, in turns.",
+        ),
+    ] = Method.AUTO
+
+    def ab_options(self, threshold: float, name: str = "ab", machine: str = "") -> "AbOptions":
+        from steadybench.tasks.measure.ab import AbOptions
+
+        return AbOptions(
+            threshold=threshold,
+            max_pairs=self.max_pairs,
+            budget=self.budget,
+            method=self.method.value,
+            name=name,
+            machine=machine,
+        )
+
+
+def results_folder(results_dir: Path | None, workdir: Path | None) -> Path:
+    return results_dir or _if_folder(workdir) or shared.DEFAULT_RESULTS_DIR
+
+
+def _if_folder(path: Path | None) -> Path | None:
+    return None if path is None or path.is_file() else path

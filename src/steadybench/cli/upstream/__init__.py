@@ -1,0 +1,1 @@
+"""The commands, flags and files that stand in for upstream's scripts."""
