@@ -15,6 +15,7 @@ from msgspec import structs
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import InputError
 from steadybench.model.run import Commit, Run
+from steadybench.model.secrets import masked
 from steadybench.store import files
 from steadybench.store.baseline import baseline_for
 from steadybench.store.entries import file_name
@@ -49,7 +50,7 @@ numbers = st.floats(allow_nan=False, allow_infinity=False)
 def test_any_run_comes_back_the_same_from_a_plain_file_name(text, value, unit, env, date):
     own = result(text, value, unit, env=env, command=(text,))
     one = run(own, id=text, machine=text, date=date, commit=Commit(hash=text))
-    assert files.decode(files.encode(one), Run, Path()) == one
+    assert files.decode(files.encode(one), Run, Path()) == masked(one)
     assert set(file_name(one)) <= set("0123456789._-") | set(
         map(chr, [*range(65, 91), *range(97, 123)])
     )
@@ -76,9 +77,9 @@ def test_a_broken_new_run_is_an_error_and_no_older_one_stands_in(cli, store, tex
 
 def test_a_run_of_a_newer_format_says_to_upgrade(cli, store):
     [path] = save(store, run(result("a", 1)))
-    path.write_text(json.dumps({"results": "anything", "format": 2}))
+    path.write_text(json.dumps({"results": "anything", "format": 99}))
     outcome = cli("show", "main")
-    assert (outcome.code, "format 2" in outcome.err, "upgrade" in outcome.err) == (2, True, True)
+    assert (outcome.code, "format 99" in outcome.err, "upgrade" in outcome.err) == (2, True, True)
 
 
 def test_a_file_past_the_limit_is_refused_unread(cli):
@@ -119,10 +120,10 @@ def test_another_machines_many_runs_do_not_crowd_out_our_own(cli, store):
     own = [structs.replace(one, machine="Y") for one in steady("copy", 20, days=6)]
     other = [run(result("copy", 10), day=10 + day, machine="X") for day in range(40)]
     save(store, *own, *other)
-    for machine, verdict in (("Y", "unchanged"), ("Z", "incomparable")):
+    for machine, expected in (("Y", (0, "unchanged")), ("Z", (3, "incomparable"))):
         save(store, run(result("copy", 20), day=99, name=machine, machine=machine))
         code, row = compared(cli, "main", machine)
-        assert (code, row["verdict"]) == (0, verdict)
+        assert (code, row["verdict"]) == expected
     assert compared(cli, "main", "Z", "--any-machine")[0] == 1
 
 

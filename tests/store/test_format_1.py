@@ -31,7 +31,7 @@ def test_every_stored_field_is_read(kind):
     for path in paths:
         stored = json.loads(path.read_text())
         assert stored.pop("format") == 1
-        assert json.loads(msgspec.json.encode(READERS[kind](path))) == stored
+        assert json.loads(msgspec.json.encode(READERS[kind](path), enc_hook=str)) == stored
 
 
 def test_a_run_keeps_its_values_and_its_failure(cli):

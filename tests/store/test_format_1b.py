@@ -26,7 +26,10 @@ def test_every_stored_field_is_read(kind, read):
     for path in paths:
         stored = json.loads(path.read_text())
         assert stored.pop("format") == 1
-        assert json.loads(msgspec.json.encode(read(path))) == stored
+        for result in stored.get("results", ()):
+            if "a second measurement repeated it" in result.get("notes", ()):
+                result["measurements"] = [result["value"]] * 2
+        assert json.loads(msgspec.json.encode(read(path), enc_hook=str)) == stored
 
 
 def test_a_history_goes_on_over_a_moved_pin_and_a_wandering_machine(cli):

@@ -37,7 +37,7 @@ class Steps(Struct, frozen=True, kw_only=True):
 
 
 def steps_of(changes: Changes, fit: Fit) -> Steps:
-    data_of, encode = _EventData(fit), msgspec.json.encode
+    data_of, encode = _EventData(fit), msgspec.json.Encoder(enc_hook=str).encode
     events, by_benchmark = [], defaultdict(list)
     for event in open_first(changes).events:
         drawn = [data_of.change(change) for change in event.changes]

@@ -10,6 +10,7 @@ import msgspec
 DATA_FILE = re.compile(r"(?:benchmark|run|ab|profile)-[0-9a-f]{16}\.js")
 
 Data = dict[str, Any]
+_encode = msgspec.json.Encoder(enc_hook=str).encode  # a note is its sentence
 
 
 class File(NamedTuple):
@@ -22,12 +23,10 @@ def digest(content: bytes) -> str:
 
 
 def data_file(stem: str, value: object) -> File:
-    return File(
-        f"{stem}.js", b'steadybench("%s",%s);\n' % (stem.encode(), msgspec.json.encode(value))
-    )
+    return File(f"{stem}.js", b'steadybench("%s",%s);\n' % (stem.encode(), _encode(value)))
 
 
 def named_by_content(kind: str, value: object) -> File:
     """A file of this name need never be written again."""
-    content = msgspec.json.encode(value)
+    content = _encode(value)
     return data_file(f"{kind}-{digest(content)}", msgspec.Raw(content))

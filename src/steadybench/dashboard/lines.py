@@ -154,7 +154,7 @@ def _line(
         "setups": starts,
         "markers": markers,
     }
-    encode, time = msgspec.json.encode, series.runs[-1].date.timestamp()
+    encode, time = msgspec.json.Encoder(enc_hook=str).encode, series.runs[-1].date.timestamp()
     line = SeriesLine(
         series.suite, series.label, series.unit, time, encode(last), encode(points), (*setups,)
     )

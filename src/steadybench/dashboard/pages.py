@@ -173,7 +173,7 @@ def _result(result: Result, with_setup: bool) -> Data:
 
 def _row(row: Row, place: int | None) -> Data:
     """Labels are most of a page's bytes, so a row refers to its result, if the run has one."""
-    fields: Data = to_builtins(row)
+    fields: Data = to_builtins(row, enc_hook=str)
     if place is None:
         return fields
     del fields["suite"], fields["label"]

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from steadybench.github.order import Order
 from steadybench.model.comparison import Comparison, OpenSince, Row
 from steadybench.model.errors import FormatError
+from steadybench.model.notes.table import NoteTable
 from steadybench.model.result import Result
 from steadybench.model.run import Commit, Run
 
@@ -70,6 +71,7 @@ def read_artifact(folder: Path, order: Order, repository: str) -> Artifact | Non
     data = path.read_bytes()
     try:
         artifact = msgspec.json.decode(data, type=Artifact)
+        msgspec.json.decode(data, type=NoteTable).restore(artifact)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{path.name}: {error!s:.300}") from None
     if not artifact.comparisons and not artifact.failure:

@@ -81,7 +81,9 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.label, self.benchmark_key[1]
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in _ALWAYS_SHOWN} | to_builtins(self)
+        fields = {name: getattr(self, name) for name in _ALWAYS_SHOWN} | to_builtins(
+            self, enc_hook=str
+        )
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()} | {
             "samples": list(self.samples)
         }

@@ -101,7 +101,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return result.host if self.merged and result.host else self.machine
 
     def to_json(self) -> dict[str, Any]:
-        fields: dict[str, Any] = to_builtins(self)
+        fields: dict[str, Any] = to_builtins(self, enc_hook=str)
         # An older file's output is searched only here, where it is shown, since that takes time.
         results = (structs.replace(one, output=masked(one.output)) for one in self.results)
         return fields | {"results": [result.to_json() for result in results]}

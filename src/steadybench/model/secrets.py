@@ -16,6 +16,7 @@ from urllib.parse import quote, unquote
 from msgspec import Struct, structs
 
 from steadybench.model.errors import InputError
+from steadybench.model.notes.kind import Note
 from steadybench.model.secret_names import MASK, is_distinctive, is_secret, may_name_secret
 
 T = TypeVar("T")
@@ -156,6 +157,8 @@ class _Masking:
         for secret in () if field in _ADDRESSES and " " not in text else known:
             spans += _occurrences(secret, text, may_be_cut=field in _FREE_TEXT)
         shown = _covered(text, spans)
+        if isinstance(text, Note) and spans:
+            return Note(shown, text.kind, text.facts)
         if field not in _NAMES or MASK not in shown:
             return shown
         originals = self._namesakes.setdefault(shown, [])

@@ -41,7 +41,7 @@ def with_reference(
     earlier = _latest_links(history, {one.key for one in plan.benchmarks}, machine)
     latest, links = earlier.pop(pin.id, (pin, {}))
     references = [Reference(pin=pin, benchmarks=pinned.benchmarks, links=links)]
-    notes = [
+    notes: list[str] = [
         Referring.SHARED_PROGRAM(program=Path(path).name)
         for path in _replaced(latest, pin.programs)
     ]

@@ -13,6 +13,7 @@ from typing import TypeVar
 import msgspec
 
 from steadybench.git.command import cache_folder
+from steadybench.model.notes.table import NoteTable
 from steadybench.store.entries import Entry
 from steadybench.store.files import write_replacing
 
@@ -31,12 +32,17 @@ class Cache:
         with suppress(OSError, ValueError):
             seal, _, data = (self.folder / _hash(slot)).read_bytes().partition(b"\n")
             if seal == _seal(key, data):
-                return msgspec.msgpack.decode(data, type=kind)
+                table, encoded = msgspec.msgpack.decode(data, type=tuple[NoteTable, msgspec.Raw])
+                value = msgspec.msgpack.decode(encoded, type=kind)
+                table.restore(value)
+                return value
         return None
 
     def save(self, slot: str, key: str, value: object) -> None:
         with suppress(OSError, ValueError):
-            data = msgspec.msgpack.encode(value)
+            table = NoteTable()
+            encoded = msgspec.Raw(msgspec.msgpack.encode(value, enc_hook=table.add))
+            data = msgspec.msgpack.encode((table, encoded))
             is_first = not self.folder.exists()
             write_replacing(self.folder / _hash(slot), _seal(key, data) + b"\n" + data)
             for other in self.folder.parent.iterdir() if is_first else ():

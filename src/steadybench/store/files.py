@@ -14,12 +14,14 @@ from steadybench.model.amendment import Amendment
 from steadybench.model.change import Acceptance
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import FormatError
+from steadybench.model.notes.table import NoteTable
 from steadybench.model.profile import Profile
 from steadybench.model.run import Run
 from steadybench.model.secrets import masked, secrets_of_launch
 from steadybench.model.text import encodable
+from steadybench.store import format_1
 
-FORMAT = 1
+FORMAT = 2
 LARGEST_FILE = 128 * 2**20  # a run of 6,700 benchmarks takes about a tenth of this
 
 Stored = TypeVar("Stored", bound=Struct)
@@ -36,19 +38,25 @@ class _SideHeaders(Struct):
 
 def encode(value: Struct) -> bytes:
     """One line of JSON: the format version, then the fields of `value`, with secrets masked."""
-    fields = {"format": FORMAT} | msgspec.to_builtins(masked(value))
-    return msgspec.json.encode(encodable(fields)) + b"\n"
+    table = NoteTable()
+    fields = {"format": FORMAT} | msgspec.to_builtins(masked(value), enc_hook=table.add)
+    return msgspec.json.encode(encodable(fields | msgspec.to_builtins(table))) + b"\n"
 
 
 def decode(data: bytes, kind: type[Stored], source: Path) -> Stored:
     try:
-        version = msgspec.json.decode(data, type=_Header).format or FORMAT
+        version = msgspec.json.decode(data, type=_Header).format or 1
         if version > FORMAT:
             raise FormatError(
                 f"{source}: written in format {version} by a newer steadybench; "
                 f"this one reads up to format {FORMAT}, so upgrade it"
             )
-        return msgspec.json.decode(data, type=kind)
+        value = msgspec.json.decode(data, type=kind)
+        if version == 1:
+            format_1.migrate(value)
+        elif b'"note_kinds"' in data:
+            msgspec.json.decode(data, type=NoteTable).restore(value)
+        return value
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{source}: {error}") from None
 
@@ -86,7 +94,11 @@ def masked_copy(path: Path) -> bytes | None:
         fields = msgspec.json.decode(data)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{path}: {error}") from None
-    return None if (kept := masked(fields)) == fields else msgspec.json.encode(kept) + b"\n"
+    if (kept := masked(fields)) == fields:
+        return None
+    if isinstance(kept, dict):
+        kept.pop("note_kinds", None)  # which repeats the sentences as they were
+    return msgspec.json.encode(kept) + b"\n"
 
 
 def read_comparison(path: Path) -> Comparison:

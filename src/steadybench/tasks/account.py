@@ -107,7 +107,7 @@ def _place_of_open(
 
 def _digest(run: Run, acceptances: list[Acceptance]) -> str:
     try:
-        return hashlib.sha256(msgspec.msgpack.encode((run, acceptances))).hexdigest()
+        return hashlib.sha256(msgspec.msgpack.encode((run, acceptances), enc_hook=str)).hexdigest()
     except ValueError:  # text that is not UTF-8
         return hashlib.sha256(ascii((run, acceptances)).encode()).hexdigest()
 

@@ -165,7 +165,8 @@ class _Warnings(Progress):
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        self._said = {Pairing.SAME_SIDES()}  # a probe may well build the same program as its base
+        # A probe may well build the same program as its base.
+        self._said: set[str] = {Pairing.SAME_SIDES()}
 
     def warn(self, text: str) -> None:
         if text not in self._said:

@@ -143,7 +143,8 @@ def _against_base(
         return plans_for(job.config, job.request, [variant], progress)[0]
 
     other = common.overlaid(Variant(name=BASE, env=order.command.base_env))
-    new, base, why_not = planned(job.variant) if source else None, None, Bot.NO_SOURCE()
+    new, base = planned(job.variant) if source else None, None
+    why_not: str = Bot.NO_SOURCE()
     # Not the branch's tip, whose newer commits would be put down to the pull request.
     if source and (fork := commits.fork_point(_HERE, order.base or "", order.commit)):
         try:

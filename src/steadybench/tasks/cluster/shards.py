@@ -149,7 +149,7 @@ def merge(shards: Sequence[Run]) -> Run:
 
 def _results(shards: Sequence[Run]) -> tuple[list[Result], list[str]]:
     found: dict[Key, Result] = {}
-    notes = []
+    notes: list[str] = []
     for run in shards:
         for result in run.results:
             result = structs.replace(

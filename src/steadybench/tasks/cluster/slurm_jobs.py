@@ -173,7 +173,7 @@ def _ending(job: Any, state: str, node: str) -> JobEnd[Any]:
             if isinstance(value, InputError):
                 return JobEnd(job.job_id, host, None, str(value))
             return JobEnd(job.job_id, host, value, None)
-    problem = Planning.JOB_LOST(job=job.job_id, why=in_words(state))
+    problem: str = Planning.JOB_LOST(job=job.job_id, why=in_words(state))
     if job.paths.stdout.exists():
         problem += f" (log: {job.paths.stdout})"
     elif state in {"COMPLETED", "FAILED"}:
