@@ -166,5 +166,6 @@ def test_refs_work_for_ab_and_run(cli):
         "copy": "regressed",
         "fill": "unchanged",
     }
-    assert cli("run", "--ref", "main~1", "--format", "json").json["commit"]["hash"] == commits[0]
-    assert cli("run", "--format", "json").code == 1
+    old = cli("run", "--ref", "main~1", "--save", "old", "--format", "json")
+    assert old.json["commit"]["hash"] == commits[0]
+    assert cli("run", "--compare", "old").code == 1
