@@ -43,6 +43,22 @@ def encode(value: Struct) -> bytes:
     return msgspec.json.encode(encodable(fields | msgspec.to_builtins(table))) + b"\n"
 
 
+def storable(value: Struct, path: Path, limit: int | None = None) -> bytes:
+    """`value` encoded, if it could be read back from `path`, whose reader may have a `limit`."""
+    data, limit = encode(value), limit or LARGEST_FILE
+    if len(data) > limit:
+        raise FormatError(
+            f"{path} is not stored: its {len(data) / 2**20:.1f} MiB are over the limit of "
+            f"{limit / 2**20:g} MiB for reading it back; store fewer results or samples in one run"
+        )
+    try:
+        decode(data, type(value), path)
+    except FormatError as error:
+        why = str(error).removeprefix(f"{path}: ")
+        raise FormatError(f"{path} is not stored, since it could not be read back: {why}") from None
+    return data
+
+
 def decode(data: bytes, kind: type[Stored], source: Path) -> Stored:
     try:
         version = msgspec.json.decode(data, type=_Header).format or 1
@@ -56,9 +72,11 @@ def decode(data: bytes, kind: type[Stored], source: Path) -> Stored:
             format_1.migrate(value)
         elif b'"note_kinds"' in data:
             msgspec.json.decode(data, type=NoteTable).restore(value)
-        return value
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{source}: {error}") from None
+    if isinstance(value, Run) and len({one.key for one in value.results}) < len(value.results):
+        raise FormatError(f"{source}: two results have the same suite and label")
+    return value
 
 
 def read_run(path: Path, name: str | None = None, date: datetime | None = None) -> Run:
@@ -68,10 +86,7 @@ def read_run(path: Path, name: str | None = None, date: datetime | None = None) 
         from steadybench.formats import upstream
 
         return _masked_run(upstream.decode(data, str(path), name, date))
-    run = decode(data, Run, path)
-    if len({result.key for result in run.results}) < len(run.results):
-        raise FormatError(f"{path}: two results have the same suite and label")
-    return _masked_run(run)
+    return _masked_run(decode(data, Run, path))
 
 
 def _masked_run(run: Run) -> Run:
@@ -126,9 +141,9 @@ def read_profile(path: Path) -> Profile:
 
 def _is_ours(data: bytes) -> bool:
     try:
-        return msgspec.json.decode(data, type=_Header) != _Header()
+        return data.startswith(b'{"format"') or msgspec.json.decode(data, type=_Header) != _Header()
     except (ValueError, RecursionError):
-        return data.startswith(b'{"format"')
+        return False
 
 
 def _read(path: Path) -> bytes:

@@ -39,6 +39,7 @@ T = TypeVar("T")
 
 RUNS, COMPARISONS, ACCEPTED, SHARDS = "runs", "ab", "accepted", "shards"
 AMENDMENTS = "amendments"
+REFUSED = "refused"  # no command reads it
 UPSTREAM = "results"
 DEFAULT_FOLDER = ".steadybench"
 _UNDATED = datetime.min.replace(tzinfo=UTC)
@@ -166,7 +167,7 @@ class Store:
 
     def save(self, run: Run) -> Run:
         run = _stamped(run)
-        self._add(self.path_of(run), run)
+        self._add_measured(self.path_of(run), run, run)
         return run
 
     def path_of(self, run: Run) -> Path:
@@ -177,7 +178,7 @@ class Store:
 
     def save_comparison(self, comparison: Comparison) -> Comparison:
         comparison = structs.replace(comparison, run=_stamped(comparison.run))
-        self._add(self.comparison_path(comparison), comparison)
+        self._add_measured(self.comparison_path(comparison), comparison, comparison.run)
         return comparison
 
     def comparison_path(self, comparison: Comparison) -> Path:
@@ -215,8 +216,21 @@ class Store:
         return Amendments(self.read_all(AMENDMENTS, None, files.read_amendment))
 
     def _add(self, path: Path, value: Struct) -> None:
+        data = files.storable(value, path)
         self.claim()
-        files.write_new(path, files.encode(value))
+        files.write_new(path, data)
+
+    def _add_measured(self, path: Path, value: Struct, run: Run) -> None:
+        """An import can be made again, but hours of measuring must not go with a refusal."""
+        try:
+            self._add(path, value)
+        except FormatError as error:
+            if not any(result.seconds for result in run.results):
+                raise
+            aside = self.root / REFUSED / path.relative_to(self.root)
+            self.claim()
+            files.write_replacing(aside, files.encode(value))
+            raise FormatError(f"{error}\nWhat was measured is kept as JSON in {aside}") from None
 
     def _open(self, path: Path, name: str, date: datetime | None) -> Run:
         run = files.read_run(path, name, date)

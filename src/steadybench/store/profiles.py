@@ -20,9 +20,11 @@ def save_profile(store: Store, profile: Profile, svg: str) -> Profile:
     """The profile as it was stored: `graph` names its flame graph, which lies beside it."""
     graph = Path(PROFILES, check_name(profile.name), f"{stamp(profile.date)}_{new_id()}.svg")
     profile = structs.replace(profile, graph=graph.as_posix())
+    path = store.root / graph.with_suffix(".json")
+    data = files.storable(profile, path)
     store.claim()
     files.write_new(store.root / graph, svg.encode())
-    files.write_new(store.root / graph.with_suffix(".json"), files.encode(profile))
+    files.write_new(path, data)
     return profile
 
 

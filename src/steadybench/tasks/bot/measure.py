@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from steadybench.git import commits
 from steadybench.git.command import answer
-from steadybench.github.artifact import BASE, Artifact, Failure, artifact_path
+from steadybench.github.artifact import BASE, LARGEST_ARTIFACT, Artifact, Failure, artifact_path
 from steadybench.github.order import Order
 from steadybench.github.workflow_run import WorkflowRun
 from steadybench.model.comparison import Comparison
@@ -44,12 +44,13 @@ def measure_order(
     try:
         _check_checkout(order, workflow.environment)
         artifact = _measured(order, usual(), replace(pairing, name=order.name), store, progress)
+        data = files.storable(artifact, path, LARGEST_ARTIFACT)
     except (InputError, OSError) as error:
         message = printable(str(error), keep_lines=True)
         failure = Failure("build" if isinstance(error, BuildFailed) else "setup", message)
         files.write_replacing(path, files.encode(Artifact(failure=failure)))
         raise
-    files.write_replacing(path, files.encode(artifact))
+    files.write_replacing(path, data)
     return artifact
 
 
