@@ -8,23 +8,25 @@ import pytest
 
 from steadybench.runner.serving.blocks import Effort, ProcessPair
 from steadybench.runner.serving.pace import warm_up
-from steadybench.runner.serving.turns import CaseHandle, Slice
+from steadybench.runner.serving.protocol import Slice
 
 
 class Machine:
     """A call takes 100 us, times `slowness(calls in this turn, calls in all)`, times noise."""
 
     def __init__(self, slowness=lambda turn, life: 1, noise=0.0):
-        self.handles = [
-            CaseHandle(SimpleNamespace(start_seconds=0.1, side=side), 0) for side in (0, 1)
-        ]
-        self.awake, self._turn, self._lives = self.handles[0], 0, [0, 0]
+        process = SimpleNamespace(server=SimpleNamespace(start_seconds=0.1))
+        self.sides, self.handles = [0, 1], {0: process, 1: process}
+        self.awake, self._turn, self._lives = 0, 0, [0, 0]
         self._slowness, self._noise, self._chance = slowness, noise, random.Random(1)
 
-    def ask(self, handle, iterations, *words):
-        if handle is not self.awake:
-            self.awake, self._turn = handle, 0
-        side, times, luck = handle.server.side, [], self._chance.lognormvariate(0, self._noise)
+    def all_take(self, word):
+        return False
+
+    def ask(self, side, iterations, *words):
+        if side != self.awake:
+            self.awake, self._turn = side, 0
+        times, luck = [], self._chance.lognormvariate(0, self._noise)
         for _ in range(iterations):
             times.append(1e-4 * self._slowness(self._turn, self._lives[side]) * luck)
             self._turn, self._lives[side] = self._turn + 1, self._lives[side] + 1
@@ -33,20 +35,24 @@ class Machine:
 
 def test_a_steady_case_gets_whole_slices_and_no_lead():
     pace = warm_up(Machine(), None)
-    assert (pace.iterations, pace.lead, pace.brief) == (8, 0, 0)
+    assert (pace.iterations, pace.warmup_iterations, pace.brief) == (8, 0, 0)
 
 
 def test_calls_that_each_turn_starts_cold_are_untimed():
-    assert 20 <= warm_up(Machine(lambda turn, life: 1.3 if turn < 20 else 1), None).lead <= 40
+    assert (
+        20
+        <= warm_up(Machine(lambda turn, life: 1.3 if turn < 20 else 1), None).warmup_iterations
+        <= 40
+    )
 
 
 def test_a_process_that_only_starts_cold_needs_no_lead():
-    assert warm_up(Machine(lambda turn, life: 1 + 3 * 0.95**life), None).lead == 0
+    assert warm_up(Machine(lambda turn, life: 1 + 3 * 0.95**life), None).warmup_iterations == 0
 
 
 def test_a_restless_machine_gets_brief_slices_and_its_noise_is_no_cold_start():
     pace = warm_up(Machine(noise=0.08), None)
-    assert (pace.lead, pace.brief) == (0, pace.iterations // 4)
+    assert (pace.warmup_iterations, pace.brief) == (0, pace.iterations // 4)
 
 
 def test_slices_are_not_brief_where_they_would_be_mostly_cold():

@@ -83,7 +83,7 @@ class Criteria(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """How results are judged."""
 
     threshold: float | None = None
-    spread: float | None = None  # relative spread between launches that counts as settled
+    spread: float | None = None  # relative spread between launches that counts as converged
     limit: tuple[float, str] | None = None  # a hard bound on the first metric, and its unit
     former_labels: tuple[str, ...] = ()  # older labels of the same measurement
 
@@ -119,6 +119,10 @@ class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def names(self) -> tuple[str, ...]:
         return (self.name,)
+
+    @property
+    def serves(self) -> bool:
+        return self.interpretation.format == "serve"
 
     def changed(self, **fields: Any) -> "Benchmark":
         """A copy with other values for some fields, its own or those of its parts."""

@@ -2,7 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from msgspec import structs
@@ -11,7 +12,10 @@ from steadybench.machine.gpu import GpuWatch
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
 from steadybench.model.hardware import GpuState
+from steadybench.model.plan import Plan
+from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result, result_of
+from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.oneshot.preparations import Preparations
 from steadybench.runner.process.launcher import Launcher
 from steadybench.runner.serving.blocks import ProcessPair
@@ -20,8 +24,7 @@ from steadybench.runner.serving.program import ServingProgram
 from steadybench.runner.settings import Settings
 
 BASE = 0  # the side that the others are set against
-Group = Sequence[Benchmark]  # what one process measures
-Sides = Mapping[int, Group]  # in the order in which they start
+Sides = Mapping[int, Sequence[Benchmark]]  # what one process measures on each, in starting order
 Wanted = Callable[[Key, int], bool]  # a result, on a side
 
 
@@ -31,7 +34,7 @@ class Round(NamedTuple):
     benchmark: Benchmark
     results: dict[int, list[Result]]
     method: Method = "alternate"
-    # What the single turns add to the log of a side's value over the base's.
+    # What pairing the single slices adds to the log of a side's value over the base's.
     corrections: Mapping[tuple[Key, int], float] = {}
     has_absolute_value: bool = True  # else the values serve only to be set against each other
     objection: str = ""  # a note, if the method proved unfair to the benchmark
@@ -40,8 +43,13 @@ class Round(NamedTuple):
     def flat(self) -> list[Result]:
         return [result for results in self.results.values() for result in results]
 
+    @property
+    def failure(self) -> Result | None:
+        return next((result for result in self.flat if result.status == "failed"), None)
+
 
 def planned_outcome(benchmark: Benchmark) -> Result | None:
+    """The failure or skip that planning has given it, in which case it is never launched."""
     if benchmark.proof.error is not None:
         return result_of(benchmark, status="failed", reason=benchmark.proof.error)
     if benchmark.proof.skip is not None:
@@ -49,37 +57,45 @@ def planned_outcome(benchmark: Benchmark) -> Result | None:
     return None
 
 
-def serves(group: Group) -> bool:
-    return group[0].interpretation.format == "serve"
-
-
 class MeasureContext:
-    def __init__(self, launcher: Launcher, settings: Settings, watch: GpuWatch) -> None:
-        self.launcher, self.settings, self._watch = launcher, settings, watch
+    def __init__(
+        self, launcher: Launcher, settings: Settings, gpus: GpuWatch, progress: Progress
+    ) -> None:
+        self.launcher, self.settings, self.gpus, self.progress = launcher, settings, gpus, progress
         self.preparations = Preparations(launcher, settings)
-        # What earlier rounds have shown of each served case: its pace, and each side's pairs.
-        self.paces: dict[Key, Pace] = {}
+        self.paces: dict[Key, Pace] = {}  # of each served case, from its first round
         self.pairs: dict[Key, dict[int, list[ProcessPair]]] = defaultdict(dict)
 
     def obstacle(self, benchmark: Benchmark) -> Result | None:
         """What stands in the way of launching, if anything. It runs the preparations, once."""
         return planned_outcome(benchmark) or self.preparations.failure(benchmark)
 
-    def program(self, group: Group) -> ServingProgram:
-        return ServingProgram(group, self.launcher, self.settings.timeout_of(group[0]))
-
-    def threshold_of(self, benchmark: Benchmark) -> float:
-        own = benchmark.criteria.threshold
-        return self.settings.threshold if own is None else own
+    def program(self, benchmarks: Sequence[Benchmark]) -> ServingProgram:
+        return ServingProgram(benchmarks, self.launcher, self.settings.timeout_of(benchmarks[0]))
 
     def gpu_state(self, benchmark: Benchmark) -> GpuState | None:
-        return self._watch.read(benchmark, self.launcher.alive)
+        return self.gpus.read(benchmark, self.launcher.alive)
 
-    def free_gpu_memory(self) -> list[int]:
-        return self._watch.free_memory()
+    def stamped(self, taken: Round, started: float, before: GpuState | None = None) -> Round:
+        """Each result gets its share of the time since `started`, and the GPU's state.
+
+        That is the present one, unless the state `before` was disturbed.
+        """
+        after, seconds = self.gpu_state(taken.benchmark), time.perf_counter() - started
+        state = before if before and before.disturbance else after
+        results = {
+            side: [structs.replace(one, seconds=seconds / len(own), gpu=state) for one in own]
+            for side, own in taken.results.items()
+        }
+        return taken._replace(results=results)
 
 
-def stamped(results: Sequence[Result], started: float, state: GpuState | None) -> list[Result]:
-    """With the GPU's state, and each with its share of the time since `started`."""
-    seconds = (time.perf_counter() - started) / max(len(results), 1)
-    return [structs.replace(result, seconds=seconds, gpu=state) for result in results]
+@contextmanager
+def measuring(plan: Plan, settings: Settings, progress: Progress) -> Iterator[MeasureContext]:
+    """Holds the machine, and ends every child afterwards."""
+    with (
+        machine_lock(progress),
+        Launcher(settings.cpus) as launcher,
+        GpuWatch(plan.devices) as gpus,
+    ):
+        yield MeasureContext(launcher, settings, gpus, progress)

@@ -9,17 +9,19 @@ from steadybench.model.comparison import DEFAULT_THRESHOLD
 
 DEFAULT_LAUNCHES = 3
 DEFAULT_TIMEOUT = 600.0
+# A ratio needs no smaller a standard error than this share of the threshold: five errors show it.
+_ERROR_SHARE = 0.2
 
 
 class Settings(Struct, frozen=True, kw_only=True):
     cpus: tuple[int, ...] = ()  # empty: not pinned
     timeout: float = DEFAULT_TIMEOUT  # for benchmarks that set none of their own
     iterations: int | None = None  # the least number of launches
-    rounds: int = 5  # an unsettled result gets at most this many times the least
+    rounds: int = 5  # a result that has not converged gets at most this many times the least
     max_launches: int | None = None  # in place of that
-    spread: float = 0.02  # the scatter between three launches that counts as settled
+    spread: float = 0.02  # the scatter between three launches that counts as converged
     threshold: float = DEFAULT_THRESHOLD  # sides are measured finely enough to show this change
-    budget: float | None = None  # seconds for a run, which unsettled results share
+    budget: float | None = None  # seconds for a run, shared by what has not converged
     exit_on_failure: bool = False
     count: Literal["hardware", "valgrind"] | None = None
 
@@ -33,3 +35,13 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def timeout_of(self, benchmark: Benchmark) -> float:
         return benchmark.launch.timeout or self.timeout
+
+    def spread_of(self, benchmark: Benchmark) -> float:
+        return benchmark.criteria.spread or self.spread
+
+    def threshold_of(self, benchmark: Benchmark) -> float:
+        own = benchmark.criteria.threshold
+        return self.threshold if own is None else own
+
+    def error_goal(self, benchmark: Benchmark) -> float:
+        return _ERROR_SHARE * self.threshold_of(benchmark)

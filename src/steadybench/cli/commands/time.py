@@ -22,7 +22,7 @@ from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.runner.settings import Settings
 from steadybench.store.names import check_name
-from steadybench.tasks.measure.ab import AbOptions
+from steadybench.tasks.measure.pairs import AbOptions
 from steadybench.tasks.measure.time_commands import TimedCommand, Timing, time_commands
 
 _SHELLS = {

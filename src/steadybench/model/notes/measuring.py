@@ -58,6 +58,10 @@ class Pairing(NoteKind):
     SAME_SIDES = "nothing differs between the two sides, so any change is noise"
     FELL_BACK = "fell back to alternating: the two sides do not run together ({reason})"
     NOT_SLICED = "not sliced: it waits, uses several cores or ends within a few slices"
+    TRY_SLICED = (
+        "if it computes on one core, and its sides share no file that they write, "
+        "--method sliced cancels more noise"
+    )
     SEVERAL = (
         "`slice` needs a program that gives one result, since two sides with several drift apart"
     )

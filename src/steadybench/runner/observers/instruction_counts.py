@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
@@ -19,13 +19,13 @@ from steadybench.model.errors import InputError
 from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Result, result_of
 from steadybench.model.run import COUNTED_BY
-from steadybench.runner.observers.untimed import ObservationError, ask, run_once
-from steadybench.runner.process.launcher import Launcher
+from steadybench.runner.context import MeasureContext
+from steadybench.runner.errors import LaunchError
+from steadybench.runner.observers.untimed import observe, run_once
 from steadybench.runner.process.output_capture import TAIL_BYTES
 from steadybench.runner.sampling.launch_samples import LaunchSamples
-from steadybench.runner.serving.program import ServedCase, ServingProgram
-from steadybench.runner.serving.protocol import ServeError
-from steadybench.runner.settings import Settings
+from steadybench.runner.sampling.scheduler import Limits
+from steadybench.runner.serving.program import ServedCase
 
 How = Literal["hardware", "valgrind"]
 Launch = Callable[[Benchmark], object]
@@ -47,42 +47,35 @@ def require_counter(how: How) -> None:
         raise InputError(f"--count valgrind: valgrind is not installed; try {VALGRIND_REMEDY}")
 
 
-def count_instructions(
-    benchmark: Benchmark, how: How, launcher: Launcher, settings: Settings
-) -> list[Result]:
+def count_instructions(benchmark: Benchmark, how: How, context: MeasureContext) -> list[Result]:
     """One result for a whole launch or, of a serving program, one for an iteration of each case."""
     if benchmark.interpretation.unit == UNIT:  # it counts for itself
         return []
-    counter = _Counter(benchmark, how, launcher, settings)
-    if benchmark.interpretation.format != "serve":
-        return [counter.result(benchmark.name, counter.whole_launch)]
+    counter = _Counter(benchmark, how, context)
+    if not benchmark.serves:
+        return [counter.result(benchmark.name, counter.whole_launches())]
     try:
-        with closing(ServingProgram([benchmark], launcher, counter.timeout)) as program:
-            offers = list(program.offers().values())
-    except ServeError as error:
-        return [counter.outcome(benchmark.name, status="failed", reason=error.fault.reason)]
-    return [counter.result(offer.label, partial(counter.one_iteration, offer)) for offer in offers]
+        with closing(context.program([benchmark])) as program:
+            cases = program.cases()
+    except LaunchError as error:
+        return [counter.outcome(benchmark.name, **error.outcome)]
+    return [counter.result(key[1], counter.one_iteration(case)) for key, case in cases.items()]
 
 
 class _Counter:
-    def __init__(
-        self, benchmark: Benchmark, how: How, launcher: Launcher, settings: Settings
-    ) -> None:
-        self._benchmark, self._how, self._launcher = benchmark, how, launcher
-        self.timeout = settings.timeout_of(benchmark)
-        self._spread = benchmark.criteria.spread or settings.spread
-        self._launches = settings.least_launches
-        if how == "valgrind":
-            self._launches = settings.iterations or _VALGRIND_LAUNCHES
+    def __init__(self, benchmark: Benchmark, how: How, context: MeasureContext) -> None:
+        self._benchmark, self._how, self._context = benchmark, how, context
+        self._count = partial(_by_hardware if how == "hardware" else _by_valgrind, benchmark)
 
-    def result(self, label: str, counts: Callable[[], Iterable[float]]) -> Result:
-        tally = LaunchSamples()
+    def result(self, label: str, counts: Iterator[float]) -> Result:
+        settings, samples = self._context.settings, LaunchSamples()
+        usual = _VALGRIND_LAUNCHES if self._how == "valgrind" else settings.least_launches
         try:
-            for count in counts():
-                tally.add(self.outcome(label, value=count))
-        except ObservationError as error:
-            return self.outcome(label, status=error.status, reason=str(error), output=error.output)
-        return tally.result(settled=tally.is_settled(self._spread))
+            for count in observe(counts, Limits(most=settings.iterations or usual)):
+                samples.add(self.outcome(label, value=count))
+        except LaunchError as error:
+            return self.outcome(label, **error.outcome)
+        return samples.result(converged=samples.has_converged(settings.spread_of(self._benchmark)))
 
     def outcome(self, label: str, **fields: object) -> Result:
         """Label and group name the counter, since the two count differently and must not mix."""
@@ -105,37 +98,31 @@ class _Counter:
         }
         return result_of(benchmark, f"{label}, {suffix}", **own | fields)
 
-    def whole_launch(self) -> list[float]:
-        launch = partial(run_once, launcher=self._launcher, timeout=self.timeout)
-        return [self._count(launch) for _ in range(self._launches)]
+    def whole_launches(self) -> Iterator[float]:
+        timeout = self._context.settings.timeout_of(self._benchmark)
+        while True:
+            yield self._count(partial(run_once, launcher=self._context.launcher, timeout=timeout))
 
-    def one_iteration(self, offer: ServedCase) -> list[float]:
-        """From two launches that differ only in their iterations, so that start-up cancels out.
+    def one_iteration(self, case: ServedCase) -> Iterator[float]:
+        """Each from two launches that differ only in their iterations, so that start-up cancels.
 
         The iterations grow until they outweigh the start-up and its scatter. Counts decide that,
         not times, so the same program always gets the same iterations.
         """
 
-        def count(iterations: int) -> int:
-            return self._count(partial(self._serve, offer, iterations))
+        def serve(iterations: int, benchmark: Benchmark) -> None:
+            with closing(self._context.program([benchmark])) as program:
+                program.handle(case).ask(iterations)
 
-        start_up = more = count(_ITERATIONS[0])
+        start_up = more = self._count(partial(serve, _ITERATIONS[0]))
         for few, many in pairwise(_ITERATIONS):  # noqa: B007
-            fewer, more = more, count(many)
+            fewer, more = more, self._count(partial(serve, many))
             if more >= 2 * start_up:
                 break
-        again = (count(many) - count(few) for _ in range(self._launches - 1))
-        differences = [more - fewer, *again]
-        if min(differences) <= 0:
-            raise ObservationError("its count does not grow with its iterations", status="skipped")
-        return [round(difference / (many - few), 2) for difference in differences]
-
-    def _serve(self, offer: ServedCase, iterations: int, benchmark: Benchmark) -> None:
-        with closing(ServingProgram([benchmark], self._launcher, self.timeout)) as program:
-            ask(program, offer, iterations)
-
-    def _count(self, launch: Launch) -> int:
-        return (_by_hardware if self._how == "hardware" else _by_valgrind)(self._benchmark, launch)
+        while more > fewer:
+            yield round((more - fewer) / (many - few), 2)
+            more, fewer = self._count(partial(serve, many)), self._count(partial(serve, few))
+        raise LaunchError("its count does not grow with its iterations", "skipped")
 
 
 def _by_hardware(benchmark: Benchmark, launch: Launch) -> int:
@@ -143,7 +130,7 @@ def _by_hardware(benchmark: Benchmark, launch: Launch) -> int:
         launch(benchmark)
         count = total()
     if not count:
-        raise ObservationError(
+        raise LaunchError(
             "the counter was off for part of the launch: other tools hold the counters, "
             "or --cpus has efficiency cores"
         )
@@ -158,12 +145,12 @@ def _by_valgrind(benchmark: Benchmark, launch: Launch) -> int:
         command = (valgrind, "--command-line-only=yes", *_VALGRIND_OPTIONS.split(), *files, "--")
         try:
             launch(benchmark.changed(command=(*command, *benchmark.launch.command)))
-        except ObservationError as error:
+        except LaunchError as error:
             logs = (log.read_text(errors="replace") for log in Path(name).glob("log.*"))
             output = "\n".join([error.output, *logs]).strip()[-TAIL_BYTES:]
-            raise ObservationError(f"under valgrind: {error}", output, error.status) from None
+            raise LaunchError(f"under valgrind: {error}", error.status, output=output) from None
         outputs = (file.read_bytes() for file in Path(name).glob("count.*"))
         count = sum(int(total) for output in outputs for total in _SUMMARY.findall(output))
     if not count:
-        raise ObservationError("valgrind wrote no count: the program did not exit by itself")
+        raise LaunchError("valgrind wrote no count: the program did not exit by itself")
     return count

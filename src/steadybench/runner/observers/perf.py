@@ -12,7 +12,7 @@ from pathlib import Path
 from steadybench.machine.counters import CPU_CLOCK, CYCLES, Obstacle, obstacle_to
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Frame, Sampled
-from steadybench.runner.observers.untimed import ObservationError
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.process.launcher import Launcher
 
 Window = tuple[float, float]  # from and to, by `time.monotonic`
@@ -91,7 +91,7 @@ class Perf:
         script = self._launcher.run(command, env=os.environ | _ENVIRONMENT, timeout=timeout)
         if script.problem or script.cut:
             problem = script.problem or "too many samples"
-            raise ObservationError(f"perf script: {problem}: {script.stderr.strip()[-300:]}")
+            raise LaunchError(f"perf script: {problem}: {script.stderr.strip()[-300:]}")
         self.lost_samples |= " lost " in script.stderr
         return read_samples(script.stdout, windows)
 

@@ -13,8 +13,9 @@ from pathlib import Path
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Sampled
 from steadybench.runner.context import MeasureContext
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.observers.perf import Perf, Window
-from steadybench.runner.observers.untimed import ObservationError, ask, run_once, serving
+from steadybench.runner.observers.untimed import run_once
 from steadybench.runner.serving.pace import warm_up
 from steadybench.runner.serving.program import ServedCase
 from steadybench.runner.serving.turns import Turns
@@ -53,7 +54,7 @@ def launches(
 
 
 def served_launches(
-    offers: Sequence[ServedCase], context: MeasureContext, perf: Perf
+    cases: Sequence[ServedCase], context: MeasureContext, perf: Perf
 ) -> Iterator[list[Sampled]]:
     """Without end, the sides alive together and taking turns. Costs are for one iteration.
 
@@ -62,47 +63,47 @@ def served_launches(
     """
     fitting: list[int] = []
 
-    def rehearse(offer: ServedCase) -> None:
-        with serving(), closing(context.program([offer.benchmark])) as program:
-            fitting.append(warm_up(Turns([program.handle(offer)]), None).iterations)
+    def rehearse(case: ServedCase) -> None:
+        with closing(context.program([case.benchmark])) as program:
+            fitting.append(warm_up(Turns({0: program.handle(case)}), None).iterations)
 
-    start_up = max(_seconds(partial(rehearse, offer)) for offer in offers)
+    start_up = max(_seconds(partial(rehearse, case)) for case in cases)
     iterations = min(fitting) * (_SLICE_LENGTH if min(fitting) > 1 else 1)
-    seconds = max(_SECONDS / len(offers), start_up)
+    seconds = max(_SECONDS / len(cases), start_up)
     hertz = _hertz(start_up + seconds)
     for number in count():
         step = -1 if number % 2 else 1
-        yield _turns(offers[::step], context, perf, iterations, seconds, hertz)[::step]
+        yield _turns(cases[::step], context, perf, iterations, seconds, hertz)[::step]
 
 
 def _turns(
-    offers: Sequence[ServedCase],
+    cases: Sequence[ServedCase],
     context: MeasureContext,
     perf: Perf,
     iterations: int,
     seconds: float,
     hertz: int,
 ) -> list[Sampled]:
-    windows: list[list[Window]] = [[] for _ in offers]
+    windows: list[list[Window]] = [[] for _ in cases]
     with tempfile.TemporaryDirectory(prefix="steadybench-") as folder:
-        files = [Path(folder, f"{number}.data") for number in range(len(offers))]
+        files = [Path(folder, f"{number}.data") for number in range(len(cases))]
         with ExitStack() as alive:
             programs = [
                 alive.enter_context(
-                    closing(context.program([perf.recording(o.benchmark, f, hertz)]))
+                    closing(context.program([perf.recording(c.benchmark, f, hertz)]))
                 )
-                for o, f in zip(offers, files, strict=True)
+                for c, f in zip(cases, files, strict=True)
             ]
-            turns = list(zip(programs, offers, windows, strict=True))
-            for program, offer, _ in (*turns, *turns):
-                ask(program, offer, iterations)
-            deadline = time.monotonic() + seconds * len(offers)
+            turns = list(zip(programs, cases, windows, strict=True))
+            for program, case, _ in (*turns, *turns):
+                program.handle(case).ask(iterations)
+            deadline = time.monotonic() + seconds * len(cases)
             while time.monotonic() < deadline:
-                for program, offer, own in (*turns, *reversed(turns)):
+                for program, case, own in (*turns, *reversed(turns)):
                     started = time.monotonic()
-                    ask(program, offer, iterations)
+                    program.handle(case).ask(iterations)
                     own.append((started, time.monotonic()))
-        timeout = context.settings.timeout_of(offers[-1].benchmark)
+        timeout = context.settings.timeout_of(cases[-1].benchmark)
         return [
             _per(perf.samples(file, timeout, own), iterations * len(own))
             for file, own in zip(files, windows, strict=True)
@@ -127,5 +128,5 @@ def _hertz(seconds: float) -> int:
 
 def _per(sampled: Sampled, amount: int) -> Sampled:
     if not (sampled.own and sampled.stacks):
-        raise ObservationError("perf took no sample: it uses too little CPU time", status="skipped")
+        raise LaunchError("perf took no sample: it uses too little CPU time", "skipped")
     return sampled.scaled(1 / amount)

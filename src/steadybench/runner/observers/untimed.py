@@ -1,23 +1,42 @@
 """Untimed launches, made for the sake of a counter or a profiler that watches them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Generic, TypeVar
 
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.result import Status
+from steadybench.model.result import Key
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.oneshot import launching
 from steadybench.runner.process.launcher import Launcher
-from steadybench.runner.serving.program import ServedCase, ServingProgram
-from steadybench.runner.serving.protocol import ServeError
-from steadybench.runner.serving.turns import Refusal
+from steadybench.runner.sampling.scheduler import Limits, measure
+
+Seen = TypeVar("Seen")
 
 
-class ObservationError(Exception):
-    """The benchmark did not do its work, so what was seen of it means nothing."""
+def observe(
+    rounds: Iterator[Seen], limits: Limits, can_stop: Callable[[list[Seen]], bool] = lambda _: False
+) -> list[Seen]:
+    """What was seen in as many of the endless `rounds` as the scheduler takes."""
+    sampler = _Observations(rounds)
+    list(measure([sampler], can_stop, limits))
+    return sampler.seen
 
-    def __init__(self, reason: str, output: str = "", status: Status = "failed") -> None:
-        super().__init__(reason)
-        self.output, self.status = output, status
+
+class _Observations(Generic[Seen]):
+    """A `Sampler` of one series."""
+
+    benchmarks, has_spares = [("", "")], False
+
+    def __init__(self, rounds: Iterator[Seen]) -> None:
+        self._source, self.rounds, self.seen = rounds, 0, list[Seen]()
+
+    def open_series(self, benchmark: Key) -> list[list[Seen]]:
+        return [self.seen]
+
+    def take_round(self, wanted: Collection[list[Seen]], ahead: int) -> Iterable[Key]:
+        self.rounds += 1
+        self.seen.append(next(self._source))
+        return ()
 
 
 def run_once(benchmark: Benchmark, launcher: Launcher, timeout: float) -> None:
@@ -26,24 +45,4 @@ def run_once(benchmark: Benchmark, launcher: Launcher, timeout: float) -> None:
     failures = [result for result in results if result.status == "failed"]
     if failures or (results and all(result.status == "skipped" for result in results)):
         last = (failures or results)[-1]
-        raise ObservationError(last.reason or last.status, last.output, last.status)
-
-
-def ask(program: ServingProgram, offer: ServedCase, iterations: int) -> None:
-    with serving():
-        server, index, _ = program.handle(offer)
-        answer = server.ask(index, iterations)
-        if answer.error is not None or answer.skip is not None:
-            raise Refusal(server, answer)
-
-
-@contextmanager
-def serving() -> Iterator[None]:
-    """Turns each way in which a serving program can give no value into a `ObservationError`."""
-    try:
-        yield
-    except ServeError as error:
-        raise ObservationError(error.fault.reason, error.fault.output) from None
-    except Refusal as refusal:
-        status: Status = "skipped" if refusal.reply.error is None else "failed"
-        raise ObservationError(str(refusal), status=status) from None
+        raise LaunchError(last.reason or last.status, last.status, output=last.output)

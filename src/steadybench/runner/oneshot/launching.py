@@ -16,8 +16,9 @@ from steadybench.model.errors import FormatError
 from steadybench.model.metrics import MAX_RSS
 from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.result import Result, result_of
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.process.child import KEPT_STDOUT, Child, Finished
-from steadybench.runner.process.launcher import Launcher, LaunchError
+from steadybench.runner.process.launcher import Launcher
 
 _TAIL_OF_SUCCESS = 1000
 

@@ -2,17 +2,18 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from steadybench.model.benchmark import Benchmark, Launch
 from steadybench.model.notes.measuring import Ending, Pairing
 from steadybench.model.result import Key, Result
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.oneshot import launching
 from steadybench.runner.process import procfs
 from steadybench.runner.process.child import Child, Finished
-from steadybench.runner.process.launcher import Launcher, LaunchError
+from steadybench.runner.process.launcher import Launcher
 from steadybench.runner.settings import Settings
 
 
@@ -58,10 +59,10 @@ class Preparations:
                 launching.launch(benchmark, self._launcher, self._settings.timeout_of(benchmark))
         return known[identity]
 
-    def end(self, benchmarks: Sequence[Benchmark]) -> list[str]:
+    def end(self, benchmarks: Iterable[Key]) -> list[str]:
         """Says what went wrong in cleaning up."""
         problems = []
-        for key in (benchmark.key for benchmark in benchmarks):
+        for key in benchmarks:
             if benchmark := self._to_clean.pop(key, None):
                 timeout = self._settings.timeout_of(benchmark)
                 for command in benchmark.launch.cleanup:

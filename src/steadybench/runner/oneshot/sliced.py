@@ -13,11 +13,11 @@ from steadybench.formats.checks import slice_problem
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.notes.measuring import Pairing
 from steadybench.model.result import Result
-from steadybench.runner.context import MeasureContext, Round, Sides, stamped
+from steadybench.runner.context import MeasureContext, Round, Sides
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.oneshot import launching
 from steadybench.runner.process import procfs
 from steadybench.runner.process.child import Child
-from steadybench.runner.process.launcher import LaunchError
 
 # Shorter than most things that disturb a machine, and long beside the cost of freezing a group.
 _SLICE_SECONDS = 0.005
@@ -35,6 +35,13 @@ def slicing_obstacle(sides: Sequence[Benchmark]) -> str | None:
     if any(one.launch.before or one.launch.after for one in sides):
         return "what runs before or after each launch would meet the other side's"
     return next(filter(None, map(slice_problem, sides)), None)
+
+
+def slicing_may_help(sides: Sides) -> bool:
+    """Whether they are plain commands that have not asked for it, and might."""
+    firsts = [own[0] for own in sides.values()]
+    is_plain = all(launching.is_timed(one) and not one.launch.slice for one in firsts)
+    return is_plain and not slicing_obstacle(firsts)
 
 
 def sliced(sides: Sides, context: MeasureContext) -> Round:
@@ -68,10 +75,9 @@ def sliced(sides: Sides, context: MeasureContext) -> Round:
     metrics = max(len(first.interpretation.metrics), 1)
     if any(sum(result.status == "ok" for result in own) > metrics for own in results.values()):
         results = {s: [launching.failure(one, Pairing.SEVERAL())] for s, one in benchmarks.items()}
-    state = context.gpu_state(first)
-    results = {side: stamped(own, started, state) for side, own in results.items()}
     is_fair = not launching.is_timed(first) or all(map(_kept_one_thread_busy, busy.values()))
-    return Round(first, results, "sliced", objection="" if is_fair else Pairing.NOT_SLICED())
+    objection = "" if is_fair else Pairing.NOT_SLICED()
+    return context.stamped(Round(first, results, "sliced", objection=objection), started)
 
 
 def _kept_one_thread_busy(slices: Counter[int]) -> bool:

@@ -35,7 +35,7 @@ class Finished(NamedTuple):
     timed_out: bool = False
     cut: bool = False  # the middle of `stdout` was dropped
     cpu_seconds: float = 0.0
-    max_rss: int | None = None  # in bytes; known only of a child that was weighed
+    max_rss: int | None = None  # in bytes; known only with `record_peak_rss`
 
 
 class Child:

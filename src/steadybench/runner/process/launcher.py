@@ -12,13 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.process.child import Child, Finished
 
 _MARK = "STEADYBENCH_CHILD"
-
-
-class LaunchError(Exception):
-    """The program could not be started."""
 
 
 class Launcher:
@@ -78,7 +75,7 @@ class Launcher:
         stdout: int = subprocess.PIPE,
         record_peak_rss: bool = False,
     ) -> Child:
-        """Only a child that is weighed tells its peak memory. It has no input."""
+        """Only with `record_peak_rss` does a child tell its peak memory; it then has no input."""
         self._guardian = self._guardian or self._start_guardian()
         spawn: Callable[..., subprocess.Popen[Any]] = partial(
             subprocess.Popen,

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.notes.measuring import Ending, Measuring
-from steadybench.model.progress import Progress
+from steadybench.model.notes.measuring import Ending, Measuring, Serving
 from steadybench.model.result import Key
 from steadybench.runner.context import BASE, MeasureContext, Round, planned_outcome
 from steadybench.runner.sampling.rounds import take_round
@@ -13,6 +12,7 @@ from steadybench.runner.sampling.rounds import take_round
 _PATIENCE, _WEIGHT_OF_TIMEOUT = 3.0, 1.5
 # A benchmark that had passed is given this many times its earlier duration, and half a minute.
 _SLOWEST, _LEAST_SECONDS = 10, 30.0
+_TIMEOUTS = Ending.TIMEOUT, Serving.SILENT, Serving.LAST_LINE
 
 
 class DeviceUnhealthyError(Exception):
@@ -26,8 +26,8 @@ class _Witness(NamedTuple):
 
 
 class DeviceHealth:
-    def __init__(self, context: MeasureContext, progress: Progress) -> None:
-        self._context, self._progress = context, progress
+    def __init__(self, context: MeasureContext) -> None:
+        self._context = context
         self._witnesses: dict[tuple[str, str], _Witness] = {}
         self._trouble = 0.0
 
@@ -44,7 +44,7 @@ class DeviceHealth:
                 self._witnesses[_family(benchmark)] = witness
             self._trouble = 0
         elif failures:
-            timed_out = Ending.TIMEOUT.is_kind_of(failures[0].reason)
+            timed_out = any(kind.is_kind_of(failures[0].reason) for kind in _TIMEOUTS)
             self._trouble += _WEIGHT_OF_TIMEOUT if timed_out else 1
             if self._trouble >= _PATIENCE and self._witnesses:
                 self._trouble = 0
@@ -61,7 +61,9 @@ class DeviceHealth:
 
     def _check(self, witness: _Witness) -> None:
         name = witness.key[1]
-        self._progress.say(f"several failures in a row; trying {name} again, which had passed")
+        self._context.progress.say(
+            f"several failures in a row; trying {name} again, which had passed"
+        )
         limit = max(_SLOWEST * witness.seconds, _LEAST_SECONDS)
         timeout = min(self._context.settings.timeout_of(witness.benchmark), limit)
         group = [witness.benchmark.changed(timeout=timeout)]

@@ -12,7 +12,7 @@ from steadybench.model.result import Result
 from steadybench.model.units import conversion
 from steadybench.runner.settings import DEFAULT_LAUNCHES
 
-# One launch in this many may be wild without unsettling a result; the median does not see it.
+# One launch in this many may be wild in a result that has converged: the median ignores it.
 _WILD_ONE_IN = 5
 
 
@@ -20,7 +20,7 @@ class LaunchSamples:
     """One failed launch fails the result, since a crash now and then is a finding."""
 
     def __init__(self) -> None:
-        self.samples: list[float] = []
+        self.values: list[float] = []
         self.stopped: Result | None = None  # a failure, or a skip before any value
         self._launches: list[Result] = []
         self._means: list[float] = []
@@ -33,7 +33,7 @@ class LaunchSamples:
     @property
     def lacks_launches(self) -> bool:
         """Whether they are too few for the percentile that is its value."""
-        return any(len(self.samples) < samples_needed(one.statistic) for one in self._launches[:1])
+        return any(len(self.values) < samples_needed(one.statistic) for one in self._launches[:1])
 
     def add(self, result: Result) -> None:
         self.seconds += result.seconds
@@ -41,7 +41,7 @@ class LaunchSamples:
             return
         unit = self.unit if self._launches else result.unit
         factor = 1.0 if unit == result.unit else conversion(result.unit, unit)
-        if result.status == "skipped" and self.samples:
+        if result.status == "skipped" and self.values:
             self._fail(result, Measuring.SKIPPED_LATER(reason=result.reason))
         elif result.value is None:
             self.stopped = result
@@ -49,15 +49,15 @@ class LaunchSamples:
             self._fail(result, Measuring.UNIT_CHANGED(old=unit, new=result.unit))
         else:
             self._launches.append(result)
-            self.samples.append(result.value * factor)
+            self.values.append(result.value * factor)
             self._means += [] if result.mean is None else [result.mean * factor]
 
-    def is_settled(self, spread: float) -> bool:
+    def has_converged(self, spread: float) -> bool:
         """Whether the value is as sure as three launches that scatter by `spread` make it."""
-        error, tame = relative_error(self.samples), _tame_count(self.samples)
+        error, tame = relative_error(self.values), _tame_count(self.values)
         return error is None or error <= spread / math.sqrt(min(tame, DEFAULT_LAUNCHES))
 
-    def result(self, *, settled: bool = True) -> Result:
+    def result(self, *, converged: bool = True) -> Result:
         seconds = round(self.seconds, 4)
         if self.stopped:
             known = self._launches[0] if self._launches else self.stopped
@@ -65,7 +65,7 @@ class LaunchSamples:
                 self.stopped,
                 unit=known.unit,
                 lower_is_better=known.lower_is_better,
-                samples=tuple(self.samples),
+                samples=tuple(self.values),
                 seconds=seconds,
             )
         first, last = self._launches[0], self._launches[-1]
@@ -79,12 +79,12 @@ class LaunchSamples:
         disturbed = (one.gpu for one in self._launches if one.gpu and one.gpu.disturbance)
         return structs.replace(
             first,
-            value=(statistic(first.statistic) or median)(self.samples),
+            value=(statistic(first.statistic) or median)(self.values),
             max_rss=round(median(peaks)) if peaks else None,
-            samples=tuple(self.samples),
+            samples=tuple(self.values),
             mean=median(self._means) if self._means else None,
             notes=tuple(dict.fromkeys(notes)),
-            settled=settled,
+            settled=converged,
             output=last.output,
             seconds=seconds,
             gpu=next(disturbed, last.gpu),

@@ -20,23 +20,23 @@ class _Ratio(NamedTuple):
 
 
 def beside_reference(
-    score: PairedSamples, settled: bool, references: Sequence[Reference]
+    samples: PairedSamples, converged: bool, references: Sequence[Reference]
 ) -> Result:
     """The first side's result. The references are the sides after it, the pinned one first."""
-    result = score.result(BASE, settled=settled)
+    result = samples.result(BASE, converged=converged)
     assert result
     if not references or result.value is None:
         return result
-    result = structs.replace(result, notes=(*result.notes, *score.notes))
-    if (ratio := _ratio(score, result, 1)) is None:
-        return _noted(result, Referring.NO_VALUE(why=_why_not(score, 1)))
+    result = structs.replace(result, notes=(*result.notes, *samples.notes))
+    if (ratio := _ratio(samples, result, 1)) is None:
+        return _noted(result, Referring.NO_VALUE(why=_why_not(samples, 1)))
     link = Link(references[0].pin.id)
     for side, reference in enumerate(references, 1):
         if earlier := reference.links.get(result.key):
-            if older := _ratio(score, result, side):
+            if older := _ratio(samples, result, side):
                 link = Link(earlier.line, earlier.scale * ratio.value / older.value)
             else:
-                result = _noted(result, Referring.NOT_BRIDGED(why=_why_not(score, side)))
+                result = _noted(result, Referring.NOT_BRIDGED(why=_why_not(samples, side)))
     return structs.replace(
         result,
         reference_value=(result.value or 0.0) * ratio.value,
@@ -46,9 +46,9 @@ def beside_reference(
     )
 
 
-def _ratio(score: PairedSamples, result: Result, side: int) -> _Ratio | None:
+def _ratio(samples: PairedSamples, result: Result, side: int) -> _Ratio | None:
     """The side's level over the result's, from the pairs, which know it better than the medians."""
-    paired = score.paired(side)
+    paired = samples.paired(side)
     if not (paired.log_ratios and paired.new and paired.new.value and result.value):
         return None
     if (factor := conversion(paired.new.unit, result.unit)) is None:
@@ -61,8 +61,8 @@ def _ratio(score: PairedSamples, result: Result, side: int) -> _Ratio | None:
     return _Ratio(factor * math.exp(found.mean), found.error)
 
 
-def _why_not(score: PairedSamples, side: int) -> str:
-    if (result := score.result(side)) is None:
+def _why_not(samples: PairedSamples, side: int) -> str:
+    if (result := samples.result(side)) is None:
         return "it lacks this benchmark"
     return result.reason or "its values have no ratio to these"
 

@@ -1,79 +1,99 @@
-"""One round: a launch of each side, by one of the methods."""
+"""One round: a launch of each side, by one of the three methods."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
 from msgspec import structs
 
 from steadybench.model.comparison import Method
+from steadybench.model.errors import InputError
 from steadybench.model.result import Key
-from steadybench.runner.context import Group, MeasureContext, Round, Sides, Wanted, serves, stamped
-from steadybench.runner.oneshot import launching
-from steadybench.runner.oneshot.sliced import sliced
+from steadybench.runner.context import MeasureContext, Round, Sides, Wanted, planned_outcome
+from steadybench.runner.oneshot.launching import launch
+from steadybench.runner.oneshot.sliced import sliced, slicing_obstacle
 from steadybench.runner.sampling.label_matching import with_common_labels
 from steadybench.runner.serving.lockstep import in_lockstep
 from steadybench.runner.serving.pool import Pool
 
 
+def method_for(sides: Sides, asked: str) -> Method:
+    """Programs that do not serve are alive at once only where the user has asked for slicing.
+
+    A method that was asked for by name, and cannot apply, is refused.
+    """
+    firsts = [own[0] for own in sides.values()]
+    can_serve = all(one.serves for one in firsts)
+    if asked == "alternate" or any(map(planned_outcome, firsts)):
+        return "alternate"
+    if len(sides) == 1 or (can_serve and asked != "sliced"):
+        return "lockstep" if can_serve else "alternate"
+    obstacle = slicing_obstacle(firsts)
+    if asked == "lockstep":
+        obstacle = "it does not speak the serve protocol; --method sliced is for other programs"
+    if obstacle and asked != "auto":
+        raise InputError(f"--method {asked} cannot measure {firsts[-1].name!r}: {obstacle}")
+    is_asked = asked == "sliced" or all(one.launch.slice for one in firsts)
+    return "sliced" if is_asked and not obstacle else "alternate"
+
+
 def take_round(
-    sides: Sides, method: Method, wanted: Wanted, context: MeasureContext, pool: Pool | None = None
-) -> Generator[Round, None, None]:
+    sides: Sides,
+    method: Method,
+    wanted: Wanted,
+    context: MeasureContext,
+    pool: Pool | None = None,
+    must_repeat: Callable[[Round], bool] = lambda taken: False,
+) -> Iterator[Round]:
     """Of a serving program, only the `wanted` cases are measured.
 
-    What was being measured while we were suspended is thrown away and measured again.
+    What `must_repeat`, or was being measured while we were suspended, is measured again.
     """
     done: set[Key] = set()
 
-    def left(key: Key, side: int) -> bool:
+    def is_left(key: Key, side: int) -> bool:
         return key not in done and wanted(key, side)
 
-    while True:
-        suspensions = context.launcher.suspensions
-        with closing(_launch(sides, method, left, context, pool or Pool())) as rounds:
+    is_complete = False
+    while not is_complete:
+        is_complete, suspensions = True, context.launcher.suspensions
+        with closing(_launch(sides, method, is_left, context, pool or Pool())) as rounds:
             for taken in rounds:
                 if context.launcher.suspensions != suspensions:
+                    is_complete = False
                     break
-                done |= {result.key for result in taken.flat}
-                yield taken
-            else:
-                return
+                if must_repeat(taken):
+                    is_complete = False
+                else:
+                    done |= {result.key for result in taken.flat}
+                    yield taken
 
 
 def _launch(
     sides: Sides, method: Method, wanted: Wanted, context: MeasureContext, pool: Pool
 ) -> Generator[Round, None, None]:
-    blocked = any(context.obstacle(group[0]) for group in sides.values())
-    if len(sides) > 1 and (blocked or method == "alternate"):
-        yield from _in_turn(sides, wanted, context)
-    elif not blocked and all(map(serves, sides.values())):
+    side, own = next(iter(sides.items()))
+    obstacle = next(filter(None, (context.obstacle(each[0]) for each in sides.values())), None)
+    if len(sides) > 1 and (obstacle or method == "alternate"):
+        yield from _one_after_another(sides, wanted, context)
+    elif obstacle:
+        yield from (Round(b, {side: [structs.replace(obstacle, label=b.name)]}) for b in own)
+    elif own[0].serves:
         with pool.programs(sides, wanted, context) as programs:
             yield from in_lockstep(programs, wanted, context)
-    elif method == "sliced" and not blocked:
+    elif method == "sliced":
         yield sliced(sides, context)
     else:
-        yield from _alone(*next(iter(sides.items())), context)
-
-
-def _alone(side: int, group: Group, context: MeasureContext) -> Iterator[Round]:
-    if obstacle := context.obstacle(group[0]):
-        for one in group:
-            yield Round(one, {side: [structs.replace(obstacle, label=one.name)]})
-    else:
-        [benchmark] = group
+        [benchmark] = own
         before, started = context.gpu_state(benchmark), time.perf_counter()
-        results = launching.launch(
-            benchmark, context.launcher, context.settings.timeout_of(benchmark)
-        )
-        after = context.gpu_state(benchmark)
-        state = before if before and before.disturbance else after
-        yield Round(benchmark, {side: stamped(results, started, state)})
+        results = launch(benchmark, context.launcher, context.settings.timeout_of(benchmark))
+        yield context.stamped(Round(benchmark, {side: results}), started, before)
 
 
-def _in_turn(sides: Sides, wanted: Wanted, context: MeasureContext) -> list[Round]:
+def _one_after_another(sides: Sides, wanted: Wanted, context: MeasureContext) -> list[Round]:
     rounds: dict[Key, Round] = {}
-    for side, group in sides.items():
-        for benchmark, results, *_ in _launch({side: group}, "alternate", wanted, context, Pool()):
+    for side, own in sides.items():
+        for benchmark, results, *_ in _launch({side: own}, "alternate", wanted, context, Pool()):
             joined = rounds.setdefault(benchmark.key, Round(benchmark, {}))
             joined.results.setdefault(side, []).extend(results[side])
     return list(map(with_common_labels, rounds.values()))

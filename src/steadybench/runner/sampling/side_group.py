@@ -1,142 +1,143 @@
-"""Benchmarks that one process on each side measures, round after round, by the best method."""
+"""The sides of benchmarks that one process on each side measures, round after round."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import structs
 
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
 from steadybench.model.notes.measuring import Measuring, Pairing
-from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
-from steadybench.runner.context import MeasureContext, Round, Sides, Wanted, planned_outcome, serves
-from steadybench.runner.oneshot.sliced import slicing_obstacle
+from steadybench.runner.context import BASE, MeasureContext, Round, Sides, Wanted, planned_outcome
 from steadybench.runner.sampling.device_health import DeviceHealth
-from steadybench.runner.sampling.paired_samples import PairedSamples
-from steadybench.runner.sampling.rounds import take_round
+from steadybench.runner.sampling.paired_samples import PairedSamples, Series
+from steadybench.runner.sampling.rounds import method_for, take_round
 from steadybench.runner.serving.pool import Pool
+
+# Launches on a throttled or shared GPU that are taken again. If it lasts longer, they are marked.
+_RETAKES = 2
 
 
 class SideGroup:
-    """One side is a plain run. A side that lacks these benchmarks is not among `sides`."""
+    """A `Sampler`. A plain run has one side. A side that lacks these benchmarks is left out."""
 
-    def __init__(self, sides: Sides, *, method: str = "auto", retakes: int = 0) -> None:
-        self.sides = sides
-        self.scores: dict[Key, PairedSamples] = {}
-        self.rounds = 0
-        self.idle_rounds = 0  # those that give no evidence, as after a failure in a crowd
-        self.broken: set[tuple[Key, int]] = set()  # benchmarks whose launch failed as a whole
-        self.pool = Pool()
-        self._retakes = retakes  # of launches on a throttled or shared GPU
-        self.method = _method_for(sides, method)
+    def __init__(
+        self,
+        sides: Sides,
+        method: Method,
+        context: MeasureContext,
+        health: DeviceHealth,
+        retakes: int,
+    ) -> None:
+        self.sides, self.rounds, self.pool = sides, 0, Pool()
+        self.benchmarks = {one.key: one for own in sides.values() for one in own}
+        self.samples: dict[Key, PairedSamples] = {}  # by result
+        self.samples_of: dict[Key, list[PairedSamples]] = defaultdict(list)  # by benchmark
+        self._method, self._context, self._health = method, context, health
+        self._most_retakes, self._retakes = retakes, Counter[Key]()
 
     @property
-    def benchmarks(self) -> list[Benchmark]:
-        return list({one.key: one for group in self.sides.values() for one in group}.values())
+    def title(self) -> str:
+        (_, first), *others = self.benchmarks
+        return f"{first} and {len(others)} more" if others else first
 
-    def take(
-        self, wanted: Wanted, context: MeasureContext, health: DeviceHealth
-    ) -> Iterator[Benchmark]:
-        """One more round. It gives each benchmark as soon as its scores have been added to."""
+    @property
+    def has_spares(self) -> bool:
+        return self.pool.has_spares
 
-        def open_(key: Key, side: int) -> bool:
-            return key not in self.scores or (
-                not self.scores[key].is_stopped(side) and wanted(key, side)
-            )
+    def open_series(self, benchmark: Key) -> list[Series]:
+        alive = (samples for samples in self.samples_of[benchmark] if samples.is_open(BASE))
+        return [Series(one, side) for one in alive for side in self.sides if one.is_open(side)]
 
-        chances = [(k, side) for k in self.scores for side in self.sides if open_(k, side)]
-        whole = True
-        for taken in self._later(chances, open_, context) if self.scores else self._first(context):
-            failure = next((result for result in taken.flat if result.status == "failed"), None)
-            whole = whole and taken.has_absolute_value and failure is None
-            if not self._is_void(taken, failure):
-                self._add(taken, open_, context)
-                yield taken.benchmark
-                health.saw(taken)
-        for key, side in chances if whole else ():
-            self.scores[key].chances[side] += 1
+    def take_round(self, wanted: Collection[Series], ahead: int) -> Iterator[Key]:
+        """The base is launched for every series that is wanted, and new results are welcome."""
+        asked = {Series(one, s) for one, side in wanted for s in (BASE, side) if s in self.sides}
+        known, is_whole = dict(self.samples), True
+
+        def is_wanted(key: Key, side: int) -> bool:
+            return key not in known or (known[key], side) in asked
+
         self.rounds += 1
+        self.pool.ahead = ahead if self._method == "lockstep" else 1
+        for taken in self._later_round(asked, is_wanted) if known else self._first_round():
+            is_whole = is_whole and taken.has_absolute_value and taken.failure is None
+            self._add(taken, is_wanted)
+            if taken.benchmark.interpretation.case is not None:  # so this was all of it
+                yield taken.benchmark.key
+            self._health.saw(taken)
+        for samples, side in asked if is_whole else ():
+            samples.chances[side] += 1
 
-    def close(self, context: MeasureContext, progress: Progress) -> None:
+    def close(self) -> None:
         self.pool.close()
-        for problem in context.preparations.end(self.benchmarks):
-            progress.warn(f"cleaning up failed: {problem}")
+        for problem in self._context.preparations.end(self.benchmarks):
+            self._context.progress.warn(f"cleaning up failed: {problem}")
 
-    def _is_void(self, taken: Round, failure: Result | None) -> bool:
-        """Whether the method may be to blame, so that the round is taken again without it."""
-        if failure and self.pool.crowded:
-            self.pool.give_up()
-            self.idle_rounds = self.rounds + 1
-            if score := self.scores.get(failure.key):
-                score.notes += (Measuring.CROWDED_OUT(reason=failure.reason),)
-            return True
-        return False
-
-    def _first(self, context: MeasureContext) -> Iterator[Round]:
-        """What gives no value beside the others is tried alone: they may not fit together."""
+    def _first_round(self) -> Iterator[Round]:
+        """What gives no value beside the other sides is tried alone: they may not fit together."""
         notes: dict[Key, str] = {}
-        for taken in self._round(self.sides, self.method, lambda key, side: True, context):
+        for taken in self._launch(self.sides, self._method, lambda key, side: True):
             stop = next((result for result in taken.flat if result.status != "ok"), None)
-            apart = taken.method == "alternate" or len(self.sides) == 1
-            if apart or (stop and Pairing.SEVERAL.is_kind_of(stop.reason)):
-                yield taken
-            elif stop:
+            was_alone = taken.method == "alternate" or len(self.sides) == 1
+            if stop and not was_alone and not Pairing.SEVERAL.is_kind_of(stop.reason):
                 notes[stop.key] = Pairing.FELL_BACK(reason=stop.reason or "")
-            elif taken.objection:
+            elif taken.objection and not stop:
                 notes[taken.benchmark.key] = taken.objection
             else:
                 yield taken
         if not notes:
             return
-        known = set(self.scores)
-        yield from self._round(self.sides, "alternate", lambda key, side: key not in known, context)
-        for key, score in self.scores.items():
-            if key not in known and any(map(score.is_stopped, self.sides)):
-                score.method = self.method
-            elif key not in known and len(score.tallies) > 1:
-                score.notes += (notes.get(key) or next(iter(notes.values())),)
+        known = set(self.samples)
+        yield from self._launch(self.sides, "alternate", lambda key, side: key not in known)
+        for key in self.samples.keys() - known:
+            samples = self.samples[key]
+            if not all(map(samples.is_open, self.sides)):  # so the company was not to blame
+                samples.method = self._method
+            elif len(samples.sides) > 1:
+                samples.notes += (notes.get(key) or next(iter(notes.values())),)
 
-    def _later(
-        self, chances: list[tuple[Key, int]], wanted: Wanted, context: MeasureContext
-    ) -> Iterator[Round]:
-        sides: dict[Method, set[int]] = defaultdict(set)
-        for key, side in chances:
-            sides[self.scores[key].method].add(side)
-        for method, chosen in sides.items():
+    def _later_round(self, asked: Collection[Series], wanted: Wanted) -> Iterator[Round]:
+        """Each result keeps the method that worked for it in the first round."""
+        for method in sorted({samples.method for samples, _ in asked}):
 
-            def own(key: Key, side: int, method: Method = method) -> bool:
-                score = self.scores.get(key)
-                return score is None or (score.method == method and wanted(key, side))
+            def is_own(key: Key, side: int, method: Method = method) -> bool:
+                samples = self.samples.get(key)
+                return samples is None or (samples.method == method and wanted(key, side))
 
-            yield from self._round(chosen, method, own, context)
+            sides = {side for samples, side in asked if samples.method == method}
+            yield from self._launch(sides, method, is_own)
 
-    def _round(
-        self, chosen: Iterable[int], method: Method, wanted: Wanted, context: MeasureContext
-    ) -> Iterator[Round]:
-        order = sorted(chosen, reverse=self.rounds % 2 == 1)
+    def _launch(self, chosen: Iterable[int], method: Method, wanted: Wanted) -> Iterator[Round]:
+        order = sorted(chosen, reverse=self.rounds % 2 == 0)
         sides = {side: self.sides[side] for side in order}
-        with closing(take_round(sides, method, wanted, context, self.pool)) as rounds:
-            yield from rounds
+        return take_round(sides, method, wanted, self._context, self.pool, self._must_repeat)
 
-    def _add(self, taken: Round, wanted: Wanted, context: MeasureContext) -> None:
+    def _must_repeat(self, taken: Round) -> bool:
+        """A failure may be due to the pool's other processes, and a value to the GPU's state."""
+        if (failure := taken.failure) and taken.method == "lockstep" and self.pool.is_crowded:
+            self.pool.give_up()
+            if samples := self.samples.get(failure.key):
+                samples.notes += (Measuring.CROWDED_OUT(reason=failure.reason),)
+            return True
+        disturbed = [one.key for one in taken.flat if one.gpu and one.gpu.disturbance]
+        if failure or not disturbed:
+            return False
+        self._retakes[disturbed[0]] += 1
+        return self._retakes[disturbed[0]] <= self._most_retakes
+
+    def _add(self, taken: Round, wanted: Wanted) -> None:
         by_key: dict[Key, dict[int, Result]] = defaultdict(dict)
         for side in sorted(taken.results, reverse=True):
             for result in self._with_failure_spread(taken, side):
                 if len(self.sides) == 1 or wanted(result.key, side):
                     by_key[result.key][side] = result
         for key, results in by_key.items():
-            if key not in self.scores:
-                self.scores[key] = PairedSamples(taken.benchmark.key, taken.method, self.rounds + 1)
-                self.scores[key].notes = context.preparations.notes.get(taken.benchmark.key, ())
-            score = self.scores[key]
-            disturbed = any(r.gpu and r.gpu.disturbance for r in results.values())
-            sound = not self.broken and all(r.status == "ok" for r in results.values())
-            if disturbed and sound and score.retakes < self._retakes:
-                score.retakes += 1
-            else:
-                score.add(results, taken)
+            if key not in self.samples:
+                notes = self._context.preparations.notes.get(taken.benchmark.key, ())
+                self.samples[key] = PairedSamples(taken.benchmark, taken.method, self.rounds, notes)
+                self.samples_of[taken.benchmark.key].append(self.samples[key])
+            self.samples[key].add(results, taken)
 
     def _with_failure_spread(self, taken: Round, side: int) -> list[Result]:
         """A launch that failed as a whole says so last. Each known result that it lacks failed."""
@@ -144,8 +145,7 @@ class SideGroup:
         if not results or results[-1].status != "failed" or results[-1].key != owner:
             return results
         *given, failure = results
-        self.broken.add((owner, side))
-        known = [key for key, score in self.scores.items() if score.owner == owner]
+        known = [key for key, samples in self.samples.items() if samples.benchmark.key == owner]
         known += (result.key for result in taken.flat if result.key != owner or result.value)
         spread = [
             failure
@@ -158,8 +158,9 @@ class SideGroup:
 
 
 def side_groups(
-    sides: Sequence[Sequence[Benchmark]], *, method: str = "auto", retakes: int = 0
+    sides: Sequence[Sequence[Benchmark]], context: MeasureContext, method: str = "auto"
 ) -> list[SideGroup]:
+    """Benchmarks are matched between the sides by their key. `method` is that of `--method`."""
     by_key = [{benchmark.key: benchmark for benchmark in side} for side in sides]
     groups: dict[object, dict[int, list[Benchmark]]] = {}
     for key in {key: None for side in by_key for key in side}:
@@ -167,18 +168,9 @@ def side_groups(
         group = groups.setdefault(tuple((n, _process_of(one)) for n, one in each.items()), {})
         for number, benchmark in each.items():
             group.setdefault(number, []).append(benchmark)
-    return [SideGroup(group, method=method, retakes=retakes) for group in groups.values()]
-
-
-def _method_for(sides: Sides, asked: str) -> Method:
-    """Programs that do not serve are alive at once only where the user has asked for slicing."""
-    firsts = [group[0] for group in sides.values()]
-    if len(sides) == 1 or asked == "alternate":
-        return "alternate"
-    if all(map(serves, sides.values())):
-        return "lockstep"
-    is_asked = asked == "sliced" or all(one.launch.slice for one in firsts)
-    return "sliced" if is_asked and not slicing_obstacle(firsts) else "alternate"
+    # Several sides meet the same disturbance of the GPU, which their ratio cancels.
+    health, retakes = DeviceHealth(context), _RETAKES if len(sides) == 1 else 0
+    return [SideGroup(g, method_for(g, method), context, health, retakes) for g in groups.values()]
 
 
 def _process_of(benchmark: Benchmark) -> object:

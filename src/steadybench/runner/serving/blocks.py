@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from steadybench.model import metrics
 from steadybench.runner.serving.pace import ENOUGH_CALLS, Pace
-from steadybench.runner.serving.protocol import RENEW, VALUES
-from steadybench.runner.serving.turns import CaseHandle, Slice, Turns
+from steadybench.runner.serving.protocol import RENEW, VALUES, Slice
+from steadybench.runner.serving.turns import Turns
 
 _LEAST_BLOCKS = 3
 # A case's slices may take a multiple of its overhead, within these seconds. It grows with the pairs
@@ -47,7 +47,7 @@ class Effort(NamedTuple):
         return self._replace(
             pairs=len(earlier),
             scatter=statistics.stdev(pair.log_ratio for pair in latest),
-            noise=statistics.median(pair.noise for pair in latest),
+            noise=metrics.median([pair.noise for pair in latest]),
         )
 
     def is_enough(self, ratios: Sequence[float], spent: float) -> bool:
@@ -66,26 +66,29 @@ class Effort(NamedTuple):
 LEAST_EFFORT = Effort(least_error=math.inf, overhead=0.0)
 
 
-def take_slices(turns: Turns, pace: Pace, effort: Effort) -> list[list[Slice]]:
+def take_blocks(turns: Turns, pace: Pace, effort: Effort) -> dict[int, list[Slice]]:
     """In blocks of two slices a side: A B B A, so that no drift or going first favours a side.
 
     Of three or more, the middle one would always follow another and the outer ones would not.
     """
-    taken: list[list[Slice]] = [[] for _ in turns.handles]
-    order = list(zip(turns.handles, taken, strict=True))
-    block = [*order, *(reversed(order) if len(order) == 2 else order)]
+    taken: dict[int, list[Slice]] = {side: [] for side in turns.sides}
+    block = [*turns.sides, *(turns.sides[::-1] if len(turns.sides) == 2 else turns.sides)]
     started = time.perf_counter()
     for number in count(1):
-        for handle, slices in block:
-            if pace.lead and handle is not turns.awake:
-                turns.ask(handle, pace.lead)
-            slices.append(turns.ask(handle, pace.iterations))
-        if _is_enough(taken, pace, effort, time.perf_counter() - started):
+        for side in block:
+            taken[side].append(_warm_slice(turns, side, pace, pace.iterations))
+        if _is_enough([*taken.values()], pace, effort, time.perf_counter() - started):
             break
         if pace.renew_every and number % pace.renew_every == 0:
-            for handle, _ in reversed(order):
-                turns.ask(handle, max(pace.lead, pace.iterations), RENEW)
+            for side in reversed(turns.sides):
+                turns.ask(side, max(pace.warmup_iterations, pace.iterations), RENEW)
     return taken
+
+
+def _warm_slice(turns: Turns, side: int, pace: Pace, iterations: int, *words: str) -> Slice:
+    if pace.warmup_iterations and side != turns.awake:
+        turns.ask(side, pace.warmup_iterations)
+    return turns.ask(side, iterations, *words)
 
 
 def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spent: float) -> bool:
@@ -131,21 +134,17 @@ def pair_of(base: Sequence[Slice], new: Sequence[Slice]) -> ProcessPair | None:
     return ProcessPair(statistics.fmean(_middle_half(ratios)), statistics.stdev(ratios))
 
 
-def take_singles(turns: Turns, pace: Pace, needed: int) -> list[list[float]]:
+def take_singles(turns: Turns, pace: Pace, needed: int) -> dict[int, list[float]]:
     """The timings of single iterations. A program that cannot list them is asked for one by one."""
-    taken: list[list[float]] = [[] for _ in turns.handles]
+    taken: dict[int, list[float]] = {side: [] for side in turns.sides}
     wanted, deadline = max(_TAIL_FACTOR * needed, _LEAST_TAIL), time.perf_counter() + _TAIL_SECONDS
-    lists = all(VALUES in handle.takes for handle in turns.handles)
-
-    def turn(handle: CaseHandle) -> list[float]:
-        if lists:
-            asked = turns.ask(handle, pace.iterations, VALUES)
-            return [value for value in asked.values if math.isfinite(value)] or [asked.value]
-        return [turns.ask(handle, 1).value for _ in range(min(pace.iterations, _SINGLES_IN_A_TURN))]
-
-    while not taken[0] or (min(map(len, taken)) < wanted and time.perf_counter() < deadline):
-        for handle, values in zip(turns.handles, taken, strict=True):
-            if pace.lead and handle is not turns.awake:
-                turns.ask(handle, pace.lead)
-            values += turn(handle)
-    return taken
+    while True:
+        for side, values in taken.items():
+            if turns.all_take(VALUES):
+                asked = _warm_slice(turns, side, pace, pace.iterations, VALUES)
+                values += [value for value in asked.values if math.isfinite(value)] or [asked.value]
+            else:
+                calls = range(min(pace.iterations, _SINGLES_IN_A_TURN))
+                values += (_warm_slice(turns, side, pace, 1).value for _ in calls)
+        if min(map(len, taken.values())) >= wanted or time.perf_counter() >= deadline:
+            return taken

@@ -1,137 +1,113 @@
-"""Serving programs alive at once on the same cores, taking turns: the idle ones are frozen."""
+"""The `lockstep` method: a process of each side, alive at once, is asked for each case in turn."""
 
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+
+from msgspec import structs
 
 from steadybench.formats.reading import Reading
 from steadybench.model import metrics
 from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Key, result_of
-from steadybench.runner.context import BASE, MeasureContext, Round, Wanted, stamped
+from steadybench.runner.context import BASE, MeasureContext, Round, Wanted
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.oneshot.launching import peak_memory
 from steadybench.runner.process import procfs
 from steadybench.runner.serving import blocks
 from steadybench.runner.serving.pace import Pace, warm_up
 from steadybench.runner.serving.program import ServedCase, ServingProgram, close_all
-from steadybench.runner.serving.protocol import ServeError
-from steadybench.runner.serving.turns import CaseHandle, Refusal, Slice, Turns
+from steadybench.runner.serving.protocol import CaseHandle, Slice
+from steadybench.runner.serving.turns import Turns
 
-Part = TypeVar("Part")
-
-_OF_THRESHOLD = 0.2  # one pair never needs an error below this share of the threshold
 _PAIRS_FOR_A_LEVEL = 5  # where brief slices give the ratio
 
 
 def in_lockstep(
     programs: Mapping[int, ServingProgram], wanted: Wanted, context: MeasureContext
 ) -> Iterator[Round]:
-    """One process a side, or one alone. Where a side gives no value, the others give nothing."""
-    offers: dict[int, dict[Key, ServedCase]] = {}
+    """A round for each wanted case. Where a side gives no value, the others give nothing."""
+    cases: dict[Key, dict[int, ServedCase]] = {}
     for side, program in programs.items():
         try:
-            offers[side] = program.offers()
-        except ServeError as error:
+            for key, case in wanted_cases(program, side, wanted).items():
+                cases.setdefault(key, {})[side] = case
+        except LaunchError as error:
             for one in program.benchmarks:
-                failure = result_of(one, status="failed", **error.fault._asdict())
-                yield Round(one, {side: [failure]}, "lockstep")
+                yield Round(one, {side: [result_of(one, **error.outcome)]}, "lockstep")
             return
-    cases: dict[Key, dict[int, ServedCase]] = {}
-    for side, own in offers.items():
-        for key, offer in own.items():
-            if is_wanted(offer, side, wanted):
-                cases.setdefault(key, {})[side] = offer
-    for key, each in cases.items():
-        yield _case(key, each, programs, context, len(cases))
+    for key, sides in cases.items():
+        started = time.perf_counter()
+        yield context.stamped(_case(key, sides, programs, context, len(cases)), started)
 
 
-def is_wanted(offer: ServedCase, side: int, wanted: Wanted) -> bool:
-    return any(wanted(result.key, side) for result in offer.blanks)
+def wanted_cases(program: ServingProgram, side: int, wanted: Wanted) -> dict[Key, ServedCase]:
+    cases = program.cases().items()
+    return {key: case for key, case in cases if any(wanted(one.key, side) for one in case.blanks)}
 
 
 def _case(
     key: Key,
-    offers: dict[int, ServedCase],
+    sides: Mapping[int, ServedCase],
     programs: Mapping[int, ServingProgram],
     context: MeasureContext,
     cases: int,
 ) -> Round:
-    started, handles = time.perf_counter(), {}
-    benchmark = offers[min(offers)].benchmark
-    for side in offers:
+    handles, turns = {}, None
+    for side in sides:
         programs[side].start()
-    # None is frozen until all have started, since one may hold a compiler cache's lock.
-    for side, offer in offers.items():
-        try:
-            handles[side] = programs[side].handle(offer)
-        except ServeError as error:
-            return Round(benchmark, {side: offer.failed(error.fault)}, "lockstep")
     try:
-        taken = _measure(key, offers, handles, context, cases)
-    except ServeError as error:
-        side = next(side for side, handle in handles.items() if not handle.server.alive)
-        stops = offers[side].failed(error.fault)
-    except Refusal as refusal:
-        side = next(side for side, handle in handles.items() if handle.server is refusal.server)
-        stops = offers[side].refused(refusal.reply)
-    else:
-        state = context.gpu_state(benchmark)
-        results = {side: stamped(own, started, state) for side, own in taken.results.items()}
-        return taken._replace(results=results)
-    if stops[0].status == "failed":  # an error may have spoilt its device context for the next case
-        close_all(list(programs.values()))
-    return Round(benchmark, {side: stamped(stops, started, None)}, "lockstep")
+        # None is frozen until all have started, since one may hold a compiler cache's lock.
+        for side, case in sides.items():
+            handles[side] = programs[side].handle(case)
+        return _measure(key, sides, turns := Turns(handles), context, cases)
+    except LaunchError as error:
+        side = turns.awake if turns else side
+        if turns and error.status == "failed":  # it may have spoilt the device for the next case
+            close_all(programs.values())
+        results = [structs.replace(blank, **error.outcome) for blank in sides[side].blanks]
+        return Round(sides[min(sides)].benchmark, {side: results}, "lockstep")
 
 
 def _measure(
-    key: Key,
-    offers: dict[int, ServedCase],
-    handles: dict[int, CaseHandle],
-    context: MeasureContext,
-    cases: int,
+    key: Key, sides: Mapping[int, ServedCase], turns: Turns, context: MeasureContext, cases: int
 ) -> Round:
-    offer, turns = offers[min(offers)], Turns(list(handles.values()))
-    for handle in turns.handles if metrics.MAX_RSS in offer.metrics else ():
+    case = sides[min(sides)]
+    for handle in turns.handles.values() if metrics.MAX_RSS in case.metrics else ():
         procfs.forget_peak_memory(handle.server.child.pid)
     started = time.perf_counter()
     pace = context.paces[key] = warm_up(turns, context.paces.get(key))
-    earlier = context.pairs[key].get(max(handles), ())
+    earlier = context.pairs[key].get(max(sides), ())
     effort = blocks.Effort(
-        least_error=_OF_THRESHOLD * context.threshold_of(offer.benchmark),
+        least_error=context.settings.error_goal(case.benchmark),
         overhead=pace.start_seconds / cases + time.perf_counter() - started,
     ).after(earlier)
-    quick = pace.briefly() if offer.metrics == ("median",) and len(handles) > 1 else pace
+    quick = pace.briefly() if case.metrics == ("median",) and len(sides) > 1 else pace
     has_absolute_value = quick is pace or len(earlier) < _PAIRS_FOR_A_LEVEL
-    compared = taken = _by_side(handles, blocks.take_slices(turns, quick, effort))
+    compared = taken = blocks.take_blocks(turns, quick, effort)
     if has_absolute_value and quick is not pace:
-        taken = _by_side(handles, blocks.take_slices(turns, pace, blocks.LEAST_EFFORT))
+        taken = blocks.take_blocks(turns, pace, blocks.LEAST_EFFORT)
     pace = pace if has_absolute_value else quick
-    singles: dict[int, list[float]] = {side: [] for side in handles}
+    singles: dict[int, list[float]] = {side: [] for side in sides}
     has_means = all(blocks.mean_of(own, pace) is not None for own in taken.values())
-    if tails := set(offer.metrics) - {"median", metrics.MAX_RSS, "mean" if has_means else ""}:
-        needed = max(map(metrics.samples_needed, tails))
-        singles = _by_side(handles, blocks.take_singles(turns, pace, needed))
+    if tails := set(case.metrics) - {"median", metrics.MAX_RSS, "mean" if has_means else ""}:
+        singles = blocks.take_singles(turns, pace, max(map(metrics.samples_needed, tails)))
     turns.end()
     results = {
         side: [
-            offers[side].result(_reading(metric, taken[side], singles[side], handle, pace))
-            for metric in offer.metrics
+            sides[side].result(_reading(metric, taken[side], singles[side], handle, pace))
+            for metric in case.metrics
         ]
-        for side, handle in handles.items()
+        for side, handle in turns.handles.items()
     }
     corrections = {}
-    for side in taken.keys() - {BASE} if BASE in taken and "median" in offer.metrics else ():
+    for side in taken.keys() - {BASE} if BASE in taken and "median" in case.metrics else ():
         if pair := blocks.pair_of(compared[BASE], compared[side]):
             base, new = (math.log(blocks.level_of(taken[each])) for each in (BASE, side))
-            median = results[side][offer.metrics.index("median")]
+            median = results[side][case.metrics.index("median")]
             corrections[median.key, side] = pair.log_ratio - (new - base)
             context.pairs[key].setdefault(side, []).append(pair)
-    return Round(offer.benchmark, results, "lockstep", corrections, has_absolute_value)
-
-
-def _by_side(handles: Mapping[int, CaseHandle], each: Sequence[Part]) -> dict[int, Part]:
-    return dict(zip(handles, each, strict=True))
+    return Round(case.benchmark, results, "lockstep", corrections, has_absolute_value)
 
 
 def _reading(

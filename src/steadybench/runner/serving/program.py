@@ -1,6 +1,6 @@
 """The cases of benchmarks that share one serving program, which is restarted if it dies."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
@@ -12,16 +12,16 @@ from steadybench.model.errors import FormatError
 from steadybench.model.notes.measuring import Serving
 from steadybench.model.result import Key, Result
 from steadybench.model.selection import selects
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.process.launcher import Launcher
-from steadybench.runner.serving.protocol import Fault, Listed, Reply, ServeError, Server
-from steadybench.runner.serving.turns import CaseHandle
+from steadybench.runner.serving.protocol import CaseHandle, ListedCase, Server
 
 
 class ServedCase(NamedTuple):
     """A case, as the benchmark that wants it reports it: a result for each of its metrics."""
 
     benchmark: Benchmark
-    case: Listed
+    listed: ListedCase
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -30,14 +30,10 @@ class ServedCase(NamedTuple):
     @property
     def blanks(self) -> list[Result]:
         """Its results before anything is known of them."""
-        return self.refused(Reply(skip=""))
-
-    @property
-    def label(self) -> str:
-        return self.blanks[0].label
+        return [self.result(Reading(status="skipped", metric=metric)) for metric in self.metrics]
 
     def result(self, reading: Reading) -> Result:
-        case, whole = self.case, self.benchmark.interpretation.case is not None
+        case, whole = self.listed, self.benchmark.interpretation.case is not None
         known = {} if reading.unit else {"unit": case.unit, "lower_is_better": case.lower_is_better}
         reading = structs.replace(
             reading,
@@ -49,82 +45,63 @@ class ServedCase(NamedTuple):
         )
         return interpreted(self.benchmark, reading, "its list of cases")
 
-    def refused(self, reply: Reply) -> list[Result]:
-        outcome = Reading(status="skipped", reason=reply.skip or "no reason given")
-        if reply.error is not None:
-            outcome = Reading(status="failed", reason=reply.error or "an error with no text")
-        return [self.result(structs.replace(outcome, metric=metric)) for metric in self.metrics]
-
-    def failed(self, fault: Fault) -> list[Result]:
-        return [structs.replace(one, status="failed", **fault._asdict()) for one in self.blanks]
-
 
 class ServingProgram:
     def __init__(self, benchmarks: Sequence[Benchmark], launcher: Launcher, timeout: float) -> None:
-        self.benchmarks = benchmarks
-        self._launcher, self._timeout = launcher, timeout
-        self._server: Server | None = None
-        self._fault: Fault | None = None  # of a start; trying again for each case would be slow
-        self._indices: dict[str, int] = {}
+        self.benchmarks, self._launcher, self._timeout = benchmarks, launcher, timeout
+        self.server: Server | None = None  # the latest, which may have ended
+        self._error: LaunchError | None = None  # of a start; trying again for each case is slow
 
     def start(self) -> None:
         """Returns at once, so that programs can start side by side."""
-        if self._fault or (self._server and self._server.alive):
-            return
-        self._indices = {}
-        try:
-            self._server = Server(self.benchmarks[0].launch, self._launcher, self._timeout)
-        except ServeError as error:
-            self._fault = error.fault
-
-    def ready(self) -> Server:
-        self.start()
-        if self._server and not self._fault:
+        if not self._error and not (self.server and self.server.is_alive):
             try:
-                cases = self._server.cases
-                self._indices = self._indices or {c.label: i for i, c in enumerate(cases)}
-                return self._server
-            except ServeError as error:
-                self._fault = error.fault
-        assert self._fault
-        raise ServeError(self._fault)
+                self.server = Server(self.benchmarks[0].launch, self._launcher, self._timeout)
+            except LaunchError as error:
+                self._error = error
 
-    def offers(self) -> dict[Key, ServedCase]:
-        cases, offers = self.ready().cases, {}
+    def cases(self) -> dict[Key, ServedCase]:
+        """Those that its benchmarks want, by the key of their first result."""
+        listed, cases = self._ready().cases, {}
         for benchmark in self.benchmarks:
             how = benchmark.interpretation
-            index = self._indices.get(how.case or "")
-            named = Listed(how.case or "") if index is None else cases[index]
-            for case in cases if how.case is None else [named]:
+            labels = listed if how.case is None else [how.case]
+            for own in (
+                listed[label].listed if label in listed else ListedCase(label) for label in labels
+            ):
+                case = ServedCase(benchmark, own)
                 try:
-                    result = ServedCase(benchmark, case).blanks[0]
+                    result = case.blanks[0]
                 except FormatError as error:
-                    raise ServeError(Fault(str(error))) from None
+                    raise LaunchError(str(error)) from None
                 if selects(how.keep, result):
-                    offers[result.key] = ServedCase(benchmark, case)
-        return offers
+                    cases[result.key] = case
+        return cases
 
-    def handle(self, offer: ServedCase) -> CaseHandle:
-        server = self.ready()
-        if offer.case.label not in self._indices:
-            raise ServeError(Fault(Serving.UNLISTED(label=offer.case.label)))
-        return CaseHandle(server, self._indices[offer.case.label], offer.case.takes)
-
-    @property
-    def server(self) -> Server | None:
-        return self._server if self._server and self._server.alive else None
-
-    def release(self) -> None:
-        if self._server:
-            self._server.release()
+    def handle(self, case: ServedCase) -> CaseHandle:
+        if handle := self._ready().cases.get(case.listed.label):
+            return handle
+        raise LaunchError(Serving.UNLISTED(label=case.listed.label))
 
     def close(self) -> None:
-        if self._server:
-            self._server.close()
+        close_all([self])
+
+    def _ready(self) -> Server:
+        self.start()
+        try:
+            if self.server and not self._error and self.server.cases:
+                return self.server
+        except LaunchError as error:
+            self._error = error
+        assert self._error
+        raise self._error
 
 
-def close_all(programs: Sequence[ServingProgram]) -> None:
-    for program in programs:
-        program.release()
-    for program in programs:
-        program.close()
+def close_all(programs: Collection[ServingProgram]) -> None:
+    """All are told to exit before any is waited for, so that they do it side by side."""
+    servers = [one.server for one in programs if one.server and one.server.is_alive]
+    for server in servers:
+        server.child.thaw()
+        server.child.close_input()
+    for server in servers:
+        server.await_exit()

@@ -15,13 +15,14 @@ from steadybench.model.benchmark import Launch, Parameters
 from steadybench.model.notes.measuring import Serving
 from steadybench.model.text import without_colour
 from steadybench.model.units import lower_is_better
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.process import procfs
-from steadybench.runner.process.child import Child
-from steadybench.runner.process.launcher import Launcher, LaunchError
+from steadybench.runner.process.launcher import Launcher
 
 LONGEST_LINE = 4 * 2**20
+_LONGEST_REASON = 1000
 RENEW, VALUES = "renew", "values"
-_EXIT_PATIENCE = 5.0
+_EXIT_PATIENCE = 5.0  # seconds, after which a program that was told to exit is killed
 # After this much silence, a program is checked for having said all that it will.
 _SILENCE = 1.5
 _LIST, _ANSWER = "its list of cases", "an answer"
@@ -35,7 +36,7 @@ _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _CANDIDATE = re.compile(rb"^[ \t]*(?:[-+.\d\[{\x1b\xef]|nan|inf).*", re.IGNORECASE | re.MULTILINE)
 
 
-class Listed(Struct, frozen=True):
+class ListedCase(Struct, frozen=True):
     """A case, as the program lists it."""
 
     label: str
@@ -46,7 +47,7 @@ class Listed(Struct, frozen=True):
     takes: tuple[str, ...] = ()  # the words that a request for it may end with
 
 
-class Reply(Struct, frozen=True):
+class _Reply(Struct, frozen=True):
     value: float | None = None
     mean: float | None = None
     values: tuple[float, ...] = ()  # of the single iterations, if they were asked for
@@ -54,79 +55,80 @@ class Reply(Struct, frozen=True):
     skip: str | None = None
 
 
-class Fault(NamedTuple):
-    reason: str
-    exit_code: int | None = None
-    output: str = ""
+class Slice(NamedTuple):
+    """What one request for some iterations gave."""
+
+    value: float
+    mean: float | None
+    values: tuple[float, ...]
+    seconds: float  # that the whole request took
 
 
-class ServeError(Exception):
-    """The program is gone, or was ended because it broke the protocol."""
+class CaseHandle(NamedTuple):
+    """A case in one live process."""
 
-    def __init__(self, fault: Fault) -> None:
-        super().__init__(fault.reason)
-        self.fault = fault
+    server: "Server"
+    number: int  # its place in this program's list
+    listed: ListedCase
+
+    def ask(self, iterations: int, *words: str) -> Slice:
+        self.server.request(self.number, iterations, *words)
+        return self.server.reply()
 
 
 class Server:
-    """One process of a serving program. It starts at once; `cases` waits until it is ready."""
+    """One process of a serving program. It starts at once; `cases` waits until it is ready.
+
+    If it breaks the protocol, it is ended. That and an answer without a value raise `LaunchError`.
+    """
 
     def __init__(self, launch: Launch, launcher: Launcher, timeout: float) -> None:
-        try:
-            self.child: Child = launcher.start(
-                launch.command, env=launch.environment(), cwd=launch.cwd, stdin=subprocess.PIPE
-            )
-        except LaunchError as error:
-            raise ServeError(Fault(str(error))) from None
+        self.child = launcher.start(
+            launch.command, env=launch.environment(), cwd=launch.cwd, stdin=subprocess.PIPE
+        )
         self.child.on_stdout = self._take
-        self.alive = True
+        self.is_alive = True
         self._timeout = self._deadline = timeout
         self._partial = bytearray()
         self._lines: deque[bytes] = deque()
-        self._cases: list[Listed] | None = None
+        self._cases: dict[str, CaseHandle] = {}
         self._last_line = b""  # since the last request
         self._too_long = False
-        self.start_seconds: float | None = None  # until its first answer
+        self._asked_at = self.start_seconds = 0.0  # the latter until its first answer
 
     @property
-    def cases(self) -> list[Listed]:
-        while self._cases is None:
-            self._cases = self._cases_in(self._line(_LIST))
+    def cases(self) -> dict[str, CaseHandle]:
+        while not self._cases:
+            listed = enumerate(self._cases_in(self._line(_LIST)))
+            self._cases = {case.label: CaseHandle(self, number, case) for number, case in listed}
         return self._cases
 
     def begin_case(self) -> None:
         """Each case has the whole timeout, of which only thawed time counts."""
         self._deadline = self.child.seconds + self._timeout
 
-    def ask(self, index: int, iterations: int, *words: str) -> Reply:
-        self.request(index, iterations, *words)
-        return self.reply()
-
     def request(self, index: int, iterations: int, *words: str) -> None:
         while self._lines:
             if self._answer_in(line := _text(self._lines.popleft())):
                 raise self._broken(Serving.UNASKED(line=line))
-        self._last_line = b""
+        self._last_line, self._asked_at = b"", self.child.seconds
         self.child.send(" ".join([str(index), str(iterations), *words]).encode() + b"\n")
 
-    def reply(self) -> Reply:
+    def reply(self) -> Slice:
         while (answer := self._answer_in(self._line(_ANSWER))) is None:
             pass
         self.start_seconds = self.start_seconds or self.child.seconds
-        return answer
+        if answer.error is not None:
+            raise LaunchError(answer.error[:_LONGEST_REASON] or "an error with no text")
+        if answer.skip is not None:
+            raise LaunchError(answer.skip[:_LONGEST_REASON] or "no reason given", "skipped")
+        assert answer.value is not None
+        return Slice(answer.value, answer.mean, answer.values, self.child.seconds - self._asked_at)
 
-    def release(self) -> None:
-        """Let it exit, while the caller does the same for another."""
-        if self.alive:
-            self.child.thaw()
-            self.child.close_input()
-
-    def close(self) -> None:
-        if self.alive:
-            self.release()
-            self.alive = False
-            self.child.wait(self.child.seconds + _EXIT_PATIENCE)
-            self.child.finish()
+    def await_exit(self) -> None:
+        self.is_alive = False
+        self.child.wait(self.child.seconds + _EXIT_PATIENCE)
+        self.child.finish()
 
     def _take(self, chunk: bytes) -> None:
         whole, newline, rest = chunk.rpartition(b"\n")
@@ -166,12 +168,13 @@ class Server:
             return not procfs.runnable_threads(self.child.pid)
         return bool(line) and procfs.awaits_input(self.child.pid)
 
-    def _cases_in(self, line: str) -> list[Listed] | None:
+    def _cases_in(self, line: str) -> list[ListedCase]:
+        """Empty for log text."""
         listed = _parsed(line) if line.startswith("[") else None
         if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
-            return None
+            return []
         try:
-            cases = msgspec.convert(listed, list[Listed])
+            cases = msgspec.convert(listed, list[ListedCase])
         except msgspec.ValidationError as error:
             raise self._broken(Serving.MALFORMED(error=error)) from None
         if not cases:
@@ -181,37 +184,37 @@ class Server:
             raise self._broken(Serving.NAMESAKES(label=label))
         return cases
 
-    def _answer_in(self, line: str) -> Reply | None:
+    def _answer_in(self, line: str) -> _Reply | None:
         """None for log text."""
         answer = None
         if _NUMBER_LIKE.fullmatch(line):
-            answer = Reply()
+            answer = _Reply()
             with suppress(ValueError):
-                answer = Reply(float(line))
+                answer = _Reply(float(line))
         elif line.startswith("{") and isinstance(fields := _parsed(line), dict):
             if not fields.keys() & {"value", "error", "skip"}:
                 return None
-            answer = Reply()
+            answer = _Reply()
             with suppress(msgspec.ValidationError):
-                answer = msgspec.convert(fields, Reply)
+                answer = msgspec.convert(fields, _Reply)
         if answer is None or answer.error is not None or answer.skip is not None:
             return answer
         if answer.value is None or not math.isfinite(answer.value):
-            return Reply(error=Serving.NOT_FINITE(line=line))
+            return _Reply(error=Serving.NOT_FINITE(line=line))
         return answer
 
-    def _gone(self, awaited: str) -> ServeError:
-        self.alive = False
+    def _gone(self, awaited: str) -> LaunchError:
+        self.is_alive = False
         finished = self.child.finish(self._timeout)
         kind = Serving.SILENT if finished.timed_out else Serving.GONE
         reason = kind(problem=finished.problem or "exited", awaited=awaited)
         if finished.timed_out and self._last_line:
             reason = Serving.LAST_LINE(reason=reason, line=_text(self._last_line))
-        return ServeError(Fault(reason, finished.exit_code, finished.tail))
+        return LaunchError(reason, exit_code=finished.exit_code, output=finished.tail)
 
-    def _broken(self, reason: str) -> ServeError:
-        self.alive = False
-        return ServeError(Fault(reason, None, self.child.finish().tail))
+    def _broken(self, reason: str) -> LaunchError:
+        self.is_alive = False
+        return LaunchError(reason, output=self.child.finish().tail)
 
 
 def _text(line: bytes) -> str:

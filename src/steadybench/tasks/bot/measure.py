@@ -23,7 +23,8 @@ from steadybench.store import files
 from steadybench.store.folder import Store
 from steadybench.suites.config import Config
 from steadybench.suites.targets import target_of
-from steadybench.tasks.measure.ab import AbOptions, measure_ab
+from steadybench.tasks.measure.ab import measure_ab
+from steadybench.tasks.measure.pairs import AbOptions
 from steadybench.tasks.measure.run import Job, run_job
 
 _HERE = Path()

@@ -21,8 +21,9 @@ from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.cluster.shards import merge, split
 from steadybench.tasks.cluster.slurm_jobs import SlurmOptions, run_jobs
-from steadybench.tasks.measure.ab import AbOptions, baseline_name, measure_ab
+from steadybench.tasks.measure.ab import measure_ab, side_names
 from steadybench.tasks.measure.measured_run import measure_plan
+from steadybench.tasks.measure.pairs import AbOptions
 
 
 class _JobLog(Progress):
@@ -141,11 +142,12 @@ def _lost(plan: Plan, reason: str | None, name: str, machine: str) -> Run:
 
 
 def _lost_comparison(sides: Sequence[Plan], reason: str | None, options: AbOptions) -> Comparison:
-    def lost(plan: Plan, name: str, variant: str) -> Run:
-        return structs.replace(_lost(plan, reason, name, options.machine), variant=variant)
-
-    base = lost(sides[0], baseline_name(sides[0]), baseline_name(sides[0]))
-    news = [lost(plan, options.name, plan.variant.name or "new") for plan in sides[1:]]
+    base, *news = (
+        structs.replace(
+            _lost(plan, reason, options.name if side else name, options.machine), variant=name
+        )
+        for side, (plan, name) in enumerate(zip(sides, side_names(sides), strict=True))
+    )
     rows = (
         structs.replace(
             judge_pairs(Paired(base=None, new=one), PairRule(), base.name), variant=new.variant

@@ -6,7 +6,7 @@ from steadybench.judge.pairs.calibration import calibration
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.runner.settings import Settings
-from steadybench.tasks.measure.ab import AbOptions, measure_pairs
+from steadybench.tasks.measure.pairs import AbOptions, measure_pairs
 
 
 def calibrate(

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
@@ -15,7 +14,8 @@ from steadybench.plan.planning import plans_for
 from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
-from steadybench.tasks.measure.ab import AbOptions, measure_ab
+from steadybench.tasks.measure.ab import measure_ab
+from steadybench.tasks.measure.pairs import AbOptions
 
 if TYPE_CHECKING:
     from steadybench.store.folder import Store
@@ -54,18 +54,8 @@ def run_ab(
         return ab_on_slurm(plans, job.settings, job.options, job.slurm, progress)
     with job.planned(progress) as plans:
         comparison = measure_ab(plans, job.settings, job.options, progress)
-        return _profiled(comparison, plans, job, store, progress) if profile else comparison
+        if not profile:
+            return comparison
+        from steadybench.tasks.measure.profile import with_profiles
 
-
-def _profiled(
-    whole: Comparison, plans: list[Plan], job: Experiment, store: "Store | None", progress: Progress
-) -> Comparison:
-    from steadybench.tasks.measure.profile import profile_comparison
-
-    base, *others = plans
-    for plan, run in zip(others, whole.new_runs, strict=True):
-        rows = tuple(row for row in whole.rows if row.variant == run.variant)
-        own = replace(whole, run=run, further_runs=(), rows=rows, profiles=())
-        own = profile_comparison(base, plan, own, job.settings, store, progress)
-        whole = replace(whole, profiles=(*whole.profiles, *own.profiles), notes=own.notes)
-    return whole
+        return with_profiles(comparison, plans, job.settings, store, progress)

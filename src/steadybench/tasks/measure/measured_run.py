@@ -3,13 +3,11 @@
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Protocol
 
 from msgspec import structs
 
-from steadybench.machine.gpu import GpuWatch
 from steadybench.machine.host import platform_facts
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.notes.measuring import Ending, Measuring
@@ -19,14 +17,13 @@ from steadybench.model.result import Key, Result, result_of
 from steadybench.model.run import Run
 from steadybench.model.text import counted
 from steadybench.report.output import formatting
-from steadybench.runner.context import BASE, MeasureContext
-from steadybench.runner.machine_lock import machine_lock
-from steadybench.runner.process.launcher import Launcher
-from steadybench.runner.sampling.convergence import RETAKES, Sampler
+from steadybench.runner.context import BASE, MeasureContext, measuring
+from steadybench.runner.sampling.convergence import Convergence
 from steadybench.runner.sampling.cpu_load import CpuLoad
-from steadybench.runner.sampling.device_health import DeviceHealth, DeviceUnhealthyError
+from steadybench.runner.sampling.device_health import DeviceUnhealthyError
 from steadybench.runner.sampling.launch_samples import relative_error
 from steadybench.runner.sampling.reference_ratio import beside_reference
+from steadybench.runner.sampling.scheduler import measure
 from steadybench.runner.sampling.side_group import side_groups
 from steadybench.runner.settings import Settings
 
@@ -67,16 +64,6 @@ def measure_plan(
     )
 
 
-@contextmanager
-def context_for(plan: Plan, settings: Settings, progress: Progress) -> Iterator[MeasureContext]:
-    with (
-        machine_lock(progress),
-        Launcher(settings.cpus) as launcher,
-        GpuWatch(plan.devices) as watch,
-    ):
-        yield MeasureContext(launcher, settings, watch)
-
-
 def measure_into(
     run: Run, plan: Plan, settings: Settings, progress: Progress, record: Record | None = None
 ) -> Run:
@@ -87,13 +74,11 @@ def measure_into(
     if done:
         progress.say(f"resuming: {counted(len(done), 'benchmark')} done, {len(left)} left")
     stop = ""
-    with context_for(plan, settings, progress) as context:
+    with measuring(plan, settings, progress) as context:
         progress.advance(0, len(left), "")
-        crowding = CpuLoad(settings.cpus)
+        load = CpuLoad(settings.cpus)
         try:
-            for number, (benchmark, results) in enumerate(
-                _readings(left, plan, context, progress), 1
-            ):
+            for number, (benchmark, results) in enumerate(_finished(left, plan, context), 1):
                 done[benchmark.key] = results
                 if record:
                     record.record(benchmark, results)
@@ -102,7 +87,7 @@ def measure_into(
                     stop = Measuring.EXITED_ON_FAILURE(name=benchmark.name)
                     break
         except DeviceUnhealthyError as error:
-            stop = str(error)
+            stop = error.args[0]
     if stop:
         progress.warn(stop)
     unmeasured = Ending.NOT_MEASURED(why=stop)
@@ -111,7 +96,7 @@ def measure_into(
         for one in plan.benchmarks
         for result in done.get(one.key, [result_of(one, status="failed", reason=unmeasured)])
     ]
-    notes = tuple(filter(None, (*run.notes, stop, crowding.note())))
+    notes = tuple(filter(None, (*run.notes, stop, load.note())))
     return structs.replace(run, results=without_clashes(results), notes=notes)
 
 
@@ -135,30 +120,29 @@ def without_clashes(results: Iterable[Result]) -> tuple[Result, ...]:
     return tuple(distinct.values())
 
 
-def _readings(
-    benchmarks: Sequence[Benchmark], plan: Plan, context: MeasureContext, progress: Progress
+def _finished(
+    benchmarks: Sequence[Benchmark], plan: Plan, context: MeasureContext
 ) -> Iterator[tuple[Benchmark, list[Result]]]:
-    health, settings, keys = (
-        DeviceHealth(context, progress),
-        context.settings,
-        {b.key for b in benchmarks},
-    )
-    beside = [[one for one in own.benchmarks if one.key in keys] for own in plan.references]
+    """Each as soon as it is through. The groups go one by one, and share what a budget leaves."""
+    settings, own = context.settings, {one.key: one for one in benchmarks}
+    beside = [[one for one in each.benchmarks if one.key in own] for each in plan.references]
     end, left = time.monotonic() + (settings.budget or math.inf), len(benchmarks)
-    for lineup in side_groups([benchmarks, *beside], retakes=0 if beside else RETAKES):
-        seconds, own = end - time.monotonic(), len(lineup.sides[BASE])
-        through = Sampler(lineup, context, seconds * own / left, seconds).run(health)
-        left -= own
-        # Instructions are counted once the lineup is through, and no process of it is alive.
-        for benchmark, scores in list(through) if settings.count else through:
-            results = [beside_reference(*each, plan.references) for each in scores]
+    for group in side_groups([benchmarks, *beside], context):
+        rule, seconds = Convergence(group, settings), end - time.monotonic()
+        limits = rule.limits(seconds * len(group.benchmarks) / left, seconds)
+        left -= len(group.benchmarks)
+        keys = (key for turn in measure([group], rule.can_stop, limits) for key in turn.finished)
+        # Instructions are counted once the group is through, and no process of it is alive.
+        for key in list(keys) if settings.count else keys:
+            given = (samples for samples in group.samples_of[key] if BASE in samples.sides)
+            results = [beside_reference(s, rule.has_converged(s), plan.references) for s in given]
             if settings.count and any(result.status == "ok" for result in results):
                 from steadybench.runner.observers.instruction_counts import count_instructions
 
-                lineup.pool.close()
-                results += count_instructions(benchmark, settings.count, context.launcher, settings)
-            yield benchmark, results
-        lineup.close(context, progress)
+                group.pool.close()
+                results += count_instructions(own[key], settings.count, context)
+            yield own[key], results
+        group.close()
 
 
 def _summary(results: Sequence[Result]) -> str:

@@ -1,14 +1,13 @@
 """Profiles of a plan's benchmarks: of one variant, or of two against each other."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from steadybench.judge.pairs.profiles import attribute, leader_is_clear
+from steadybench.judge.pairs.profiles import Attribution, attribute, leader_is_clear
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
@@ -20,21 +19,21 @@ from steadybench.model.secrets import masked
 from steadybench.model.text import counted
 from steadybench.plan.differences import differences_between
 from steadybench.report.tools.flamegraph import flame_graph
-from steadybench.runner.context import MeasureContext
+from steadybench.runner.context import MeasureContext, measuring
+from steadybench.runner.errors import LaunchError
 from steadybench.runner.observers.perf import Perf, perf_obstacle
 from steadybench.runner.observers.profiled_launches import launches, served_launches
-from steadybench.runner.observers.untimed import ObservationError, serving
+from steadybench.runner.observers.untimed import observe
 from steadybench.runner.process.launcher import Launcher
+from steadybench.runner.sampling.scheduler import USUAL_PAIRS, Limits
 from steadybench.runner.serving.program import ServedCase
 from steadybench.runner.settings import Settings
 from steadybench.stats.paired import FEWEST_PAIRS, looks
 from steadybench.store.folder import Store
 from steadybench.store.profiles import save_profile, save_upstream_graph
-from steadybench.tasks.measure.measured_run import context_for
 
 UNTRACEABLE = "untraceable"  # a tag: `--flamegraph` passes over it unless forced
 MOST_REGRESSIONS = 5  # that `ab --profile` looks into; they tend to have one cause
-_FIRST_LOOK = 5  # pairs; fewer give intervals too wide to stop on
 _NO_KERNEL = (
     "The kernel's share is not seen; `sudo sysctl kernel.perf_event_paranoid=1` would show it."
 )
@@ -45,7 +44,7 @@ Wanted = Callable[[Key], bool]
 
 class ProfileOptions(Struct, frozen=True, kw_only=True):
     name: str
-    max_pairs: int = 20
+    max_pairs: int = USUAL_PAIRS
     budget: float = 60.0  # seconds for each benchmark, after which it gets no further pair
 
 
@@ -73,25 +72,25 @@ def profile_plans(
     couples = [[side[key] for side in others] for key in others[-1] if key in others[0]]
     found = Profiled([], [])
 
-    def give_up(label: str, error: ObservationError) -> None:
+    def give_up(label: str, error: LaunchError) -> None:
         text = f"no profile of {label}: {error}"
         last_words = error.output.splitlines()[-3:]
         progress.warn("\n  | ".join([text, *last_words]))
         found.failures.extend([text] * (error.status == "failed"))
 
-    with context_for(plans[-1], settings, progress) as context:
+    with measuring(plans[-1], settings, progress) as context:
         profiler = _Profiler(context, options, _sides_in_words(plans))
         progress.advance(0, len(couples), "")
         for number, sides in enumerate(couples, 1):
             try:
                 subjects = profiler.subjects(sides, wanted)
-            except ObservationError as error:
+            except LaunchError as error:
                 subjects = {}
                 give_up(sides[-1].name, error)
-            for label, offers in subjects.items():
+            for label, cases in subjects.items():
                 try:
-                    found.profiles.append(keep(masked(profiler.profile(label, sides, offers))))
-                except ObservationError as error:
+                    found.profiles.append(keep(masked(profiler.profile(label, sides, cases))))
+                except LaunchError as error:
                     give_up(label, error)
             progress.advance(number, len(couples), f"profiling {sides[-1].name}")
     return found
@@ -130,33 +129,38 @@ def flamegraphs(
     return profile_plans(plans, settings, ProfileOptions(name=name), keep, progress)
 
 
-def profile_comparison(
-    base: Plan,
-    new: Plan,
-    comparison: Comparison,
+def with_profiles(
+    found: Comparison,
+    plans: Sequence[Plan],
     settings: Settings,
     store: Store | None,
     progress: Progress,
 ) -> Comparison:
     """`ab --profile`. Whatever goes wrong here is a note: the verdicts stand."""
-    regressed = [row for row in comparison.rows if row.verdict == "regressed"]
+    regressed = sorted(
+        (r for r in found.rows if r.verdict == "regressed"), key=lambda r: -abs(r.change or 0)
+    )
     if not regressed:
-        return comparison
+        return found
     try:
         require_perf()
     except InputError as error:
-        return structs.replace(comparison, notes=(*comparison.notes, str(error)))
-    regressed.sort(key=lambda row: -abs(row.change or 0))
-    labels = {row.key for row in regressed[:MOST_REGRESSIONS]}
-    owners = {result.benchmark_key for result in comparison.run.results if result.key in labels}
-    chosen = structs.replace(new, benchmarks=tuple(b for b in new.benchmarks if b.key in owners))
-    options = ProfileOptions(name=comparison.run.name)
-    profiles, notes = profile_plans(
-        [base, chosen], settings, options, stored_in(store), progress, labels.__contains__
-    )
-    if len(regressed) > MOST_REGRESSIONS:
-        notes.append(f"only the {MOST_REGRESSIONS} largest regressions were profiled")
-    return structs.replace(comparison, profiles=tuple(profiles), notes=(*comparison.notes, *notes))
+        return structs.replace(found, notes=(*found.notes, str(error)))
+    profiles, notes = list[Profile](), list(found.notes)
+    for plan, run in zip(plans[1:], found.new_runs, strict=True):
+        keys = [row.key for row in regressed if row.variant == run.variant]
+        largest = keys[:MOST_REGRESSIONS]
+        owners = {result.benchmark_key for result in run.results if result.key in largest}
+        own = structs.replace(plan, benchmarks=tuple(b for b in plan.benchmarks if b.key in owners))
+        options, keep = ProfileOptions(name=run.name), stored_in(store)
+        more = profile_plans(
+            [plans[0], own], settings, options, keep, progress, largest.__contains__
+        )
+        profiles += more.profiles
+        notes += more.failures
+        if keys != largest:
+            notes.append(f"only the {MOST_REGRESSIONS} largest regressions were profiled")
+    return structs.replace(found, profiles=tuple(profiles), notes=tuple(notes))
 
 
 class _Profiler:
@@ -167,31 +171,38 @@ class _Profiler:
         """By label: each served case that both sides have, or else the program as a whole."""
         for side in sides:
             if result := self._context.obstacle(side):
-                raise ObservationError(result.reason or "", result.output, result.status)
-        if len({side.interpretation.format == "serve" for side in sides}) > 1:
-            raise ObservationError("only one side speaks the serve protocol")
-        if sides[0].interpretation.format != "serve":
+                raise LaunchError(result.reason or "", result.status, output=result.output)
+        if len({side.serves for side in sides}) > 1:
+            raise LaunchError("only one side speaks the serve protocol")
+        if not sides[0].serves:
             return {sides[0].name: []}
-        offers = []
+        cases = []
         for side in sides:
-            with serving(), closing(self._context.program([side])) as program:
-                offers.append(program.offers())
-        shared = (key for key in offers[-1] if key in offers[0] and wanted(key))
-        return {key[1]: [side[key] for side in offers] for key in shared}
+            with closing(self._context.program([side])) as program:
+                cases.append(program.cases())
+        shared = (key for key in cases[-1] if key in cases[0] and wanted(key))
+        return {key[1]: [side[key] for side in cases] for key in shared}
 
     def profile(
-        self, label: str, sides: Sequence[Benchmark], offers: Sequence[ServedCase]
+        self, label: str, sides: Sequence[Benchmark], cases: Sequence[ServedCase]
     ) -> Profile:
         context, perf = self._context, Perf(self._context.launcher)
-        rounds = (
-            served_launches(offers, context, perf) if offers else launches(sides, context, perf)
-        )
+        rounds = served_launches(cases, context, perf) if cases else launches(sides, context, perf)
+        iterations, most = context.settings.iterations or 1, self._options.max_pairs
+
+        def attributed(seen: list[list[Sampled]]) -> Attribution:
+            *base, new = zip(*seen, strict=True)
+            return attribute(new, *base, in_lockstep=bool(cases))
+
+        def one_function_leads(seen: list[list[Sampled]]) -> bool:
+            is_look = len(seen) >= iterations and len(seen) in looks(most)
+            return is_look and leader_is_clear(attributed(seen).functions)
+
         if len(sides) == 1:
-            new = [next(rounds)[0] for _ in range(context.settings.iterations or 1)]
-            found = attribute(new)
+            seen = observe(rounds, Limits(most=iterations))
         else:
-            base, new = self._pairs(rounds, in_lockstep=bool(offers))
-            found = attribute(new, base, in_lockstep=bool(offers))
+            limits = Limits(most, budget=self._options.budget, least=FEWEST_PAIRS)
+            seen = observe(rounds, limits, one_function_leads)
         notes = [_LOST] * perf.lost_samples + [_NO_KERNEL] * (not perf.sees_kernel)
         return Profile(
             name=self._options.name,
@@ -199,30 +210,12 @@ class _Profiler:
             suite=sides[-1].suite,
             label=label,
             unit=perf.unit,
-            per="iteration" if offers else "launch",
-            launches=len(new),
+            per="iteration" if cases else "launch",
+            launches=len(seen),
             sides=self._sides,
             notes=tuple(notes),
-            **found._asdict(),
+            **attributed(seen)._asdict(),
         )
-
-    def _pairs(
-        self, rounds: Iterator[list[Sampled]], *, in_lockstep: bool
-    ) -> tuple[list[Sampled], list[Sampled]]:
-        """Until one function stands out, or pairs or time run out."""
-        deadline = time.monotonic() + self._options.budget
-        most = max(self._options.max_pairs, FEWEST_PAIRS)
-        least = max(self._context.settings.iterations or 0, _FIRST_LOOK)
-        base: list[Sampled] = []
-        new: list[Sampled] = []
-        while len(new) < FEWEST_PAIRS or (len(new) < most and time.monotonic() < deadline):
-            before, after = next(rounds)
-            base.append(before)
-            new.append(after)
-            looking = len(new) >= least and len(new) in looks(most)
-            if looking and leader_is_clear(attribute(new, base, in_lockstep=in_lockstep).functions):
-                break
-        return base, new
 
 
 def _sides_in_words(plans: Sequence[Plan]) -> str:

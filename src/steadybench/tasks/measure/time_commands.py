@@ -2,34 +2,31 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
-from typing import TypeVar
 
 from msgspec import Struct, structs
 
 from steadybench.model.benchmark import Benchmark, Interpretation, Launch, Parameters
-from steadybench.model.comparison import Comparison, Row
+from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.metrics import MAX_RSS
 from steadybench.model.notes.measuring import Pairing
+from steadybench.model.paired import Paired
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import Result
-from steadybench.model.run import Run
 from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.settings import Settings
 from steadybench.suites.matrix import substitute
-from steadybench.tasks.measure.ab import AbOptions, measure_ab
+from steadybench.tasks.measure.ab import differences_of, judged
 from steadybench.tasks.measure.measured_run import measure_plan
-
-Named = TypeVar("Named", Result, Row)
+from steadybench.tasks.measure.pairs import AbOptions, Measured, measure_pairs
 
 SUITE = "time"
 _QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'""", re.DOTALL)
 _FOR_A_SHELL = re.compile(r"[|&;<>`]|\$[\w({]|^\s*\w+=")
-_MEMORY_FACTOR = 1.25  # a peak that differs this much gets a note
-_MEBIBYTE = 2**20
+_MEMORY_FACTOR = 1.25  # a peak that differs this much, and by a mebibyte, gets a note
 
 
 class TimedCommand(Struct, frozen=True, kw_only=True):
@@ -54,7 +51,10 @@ class Timing(Struct, frozen=True, kw_only=True):
 
 
 def time_commands(job: Timing, progress: Progress) -> Comparison:
-    """Each set of parameters has its turn as a whole, since its set-up may undo another's."""
+    """`ab` with a side for each command.
+
+    Each set of parameters has its turn as a whole, since its set-up may undo another's.
+    """
     sets = [dict(zip(job.axes, values, strict=True)) for values in product(*job.axes.values())]
     plans = [[_plan(job, timed, values) for timed in job.commands] for values in sets]
     budget = job.options.budget and job.options.budget / len(sets)
@@ -66,18 +66,26 @@ def time_commands(job: Timing, progress: Progress) -> Comparison:
                 whole, job.settings, progress, name=options.name, machine=options.machine
             )
             return Comparison(run=run)
-        parts = [_compared(sides, job.settings, options, progress) for sides in plans]
-    runs = zip(*((part.base_run or part.run, *part.new_runs) for part in parts), strict=True)
-    base, first, *further = map(_joined, runs)
-    return Comparison(
-        run=first,
-        base_run=base,
-        further_runs=tuple(further),
-        of_commands=True,
-        rows=tuple(row for part in parts for row in part.rows),
-        threshold=options.threshold,
-        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        parts = [measure_pairs(sides, job.settings, options, progress) for sides in plans]
+    pairs = [
+        [
+            _named(pair, job, timed, values)
+            for part, values in zip(parts, sets, strict=True)
+            for pair in part.pairs[side]
+        ]
+        for side, timed in enumerate(job.commands[1:])
+    ]
+    notes = dict.fromkeys(
+        [*(n for part in parts for n in part.notes), *differences_of(plans[0])[1]]
     )
+    rule = max((part.rule for part in parts), key=lambda rule: rule.benchmarks)
+    found = judged(plans[0], Measured(pairs, rule, tuple(notes)), job.settings, options)
+    return structs.replace(found, of_commands=True)
+
+
+def _label(timed: TimedCommand, values: dict[str, str]) -> str:
+    unnamed = (f"{name}={text}" for name, text in values.items() if f"{{{name}}}" not in timed.name)
+    return " ".join([substitute(timed.name, values), *unnamed])
 
 
 def _plan(job: Timing, timed: TimedCommand, values: dict[str, str]) -> Plan:
@@ -92,10 +100,9 @@ def _plan(job: Timing, timed: TimedCommand, values: dict[str, str]) -> Plan:
         after=untimed(timed.after),
         cleanup=untimed(job.cleanup),
     )
-    unnamed = (f"{name}={text}" for name, text in values.items() if f"{{{name}}}" not in timed.name)
     benchmark = Benchmark(
         suite=SUITE,
-        name=" ".join([substitute(timed.name, values), *unnamed]),
+        name=_label(job.commands[0], values),  # on all sides, since that is what pairs them
         launch=launch,
         interpretation=Interpretation(metrics=job.metrics),
         parameters=_typed(values),
@@ -129,42 +136,25 @@ def _typed(values: dict[str, str]) -> Parameters:
     return {name: typed(text) for name, text in values.items()}
 
 
-def _compared(
-    sides: Sequence[Plan], settings: Settings, options: AbOptions, progress: Progress
-) -> Comparison:
-    """Sides are matched by name, so each bears the first one's while it is measured."""
-    names = [side.benchmarks[0].name for side in sides]
-    alike = [
-        structs.replace(s, benchmarks=(s.benchmarks[0].changed(name=names[0]),)) for s in sides
-    ]
-    found = measure_ab(alike, settings, options, progress)
-    base = found.base_run or found.run
-    runs, rows = list[Run](), list[Row]()
-    for run, name in zip(found.new_runs, names[1:], strict=True):
-        judged = MAX_RSS in sides[0].benchmarks[0].interpretation.metrics
-        notes = () if judged else _memory_notes(base.results[0], run.results[0])
-        runs.append(structs.replace(run, results=_renamed(run.results, names[0], name)))
-        own = _renamed((row for row in found.rows if row.variant == run.variant), names[0], name)
-        rows += (structs.replace(own[0], notes=(*own[0].notes, *notes)), *own[1:])
-    return structs.replace(found, run=runs[0], further_runs=tuple(runs[1:]), rows=tuple(rows))
-
-
-def _renamed(entries: Iterable[Named], old: str, new: str) -> tuple[Named, ...]:
-    return tuple(
-        structs.replace(
-            one, label=new + one.label.removeprefix(old), benchmark=one.benchmark and new
-        )
-        for one in entries
+def _named(pair: Paired, job: Timing, timed: TimedCommand, values: dict[str, str]) -> Paired:
+    """The new side takes its command's name, and a note if its memory differs and is not judged."""
+    if (new := pair.new) is None:
+        return pair
+    name, metric = _label(timed, values), new.label.removeprefix(_label(job.commands[0], values))
+    notes = (
+        _memory_notes(pair.base, new)
+        if pair.base and not metric and MAX_RSS not in job.metrics
+        else ()
     )
+    new = structs.replace(new, label=name + metric, benchmark=new.benchmark and name)
+    return structs.replace(pair, new=new, notes=(*pair.notes, *notes))
 
 
 def _memory_notes(base: Result, new: Result) -> tuple[str, ...]:
-    low, high = sorted([base.max_rss or 0, new.max_rss or 0])
-    if not low or high < max(_MEMORY_FACTOR * low, low + _MEBIBYTE):
-        return ()
-    old, now = ((result.max_rss or 0) / _MEBIBYTE for result in (base, new))
-    return (Pairing.MEMORY(old=old, new=now),)
-
-
-def _joined(runs: Sequence[Run]) -> Run:
-    return structs.replace(runs[0], results=tuple(one for run in runs for one in run.results))
+    old, now = ((result.max_rss or 0) / 2**20 for result in (base, new))
+    low, high = sorted([old, now])
+    return (
+        (Pairing.MEMORY(old=old, new=now),)
+        if low and high >= max(_MEMORY_FACTOR * low, low + 1)
+        else ()
+    )

@@ -1,0 +1,108 @@
+"""The one loop that takes rounds of launches, until a stop rule or a limit ends it.
+
+A round is one launch of each side. Every command that measures hands in its own rule and limits.
+"""
+
+import math
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+from steadybench.model.result import Key
+
+Series = TypeVar("Series")  # whatever the stop rule is asked about
+
+USUAL_PAIRS = 20  # the default of `--max-pairs`
+MOST_ROUNDS = 2000  # where only the clock would end them, so that a run's file stays small
+# Seconds that a user hardly minds waiting, in which quick launches may exceed their usual number.
+PATIENCE = 8.0
+
+
+class Sampler(Protocol[Series]):
+    """Sides that are launched together, and all that they have given so far."""
+
+    rounds: int  # that have been begun
+
+    @property
+    def benchmarks(self) -> Iterable[Key]: ...
+
+    @property
+    def has_spares(self) -> bool:
+        """Whether processes have been started for its next round, and hold memory."""
+
+    def open_series(self, benchmark: Key) -> list[Series]:
+        """Those that another round could add to."""
+
+    def take_round(self, wanted: Collection[Series], ahead: int) -> Iterable[Key]:
+        """Yields each benchmark that has had its share before the round is over.
+
+        `ahead` rounds are likely to be taken, this one included.
+        """
+
+
+class Limits(NamedTuple):
+    """What ends the measuring if the stop rule does not. Seconds count from its start."""
+
+    most: int  # rounds
+    most_if_quick: int = 0  # more rounds, until `patience` runs out
+    patience: float = PATIENCE
+    budget: float = math.inf  # seconds after which no round is begun, but for the least
+    least: int = 1  # rounds that the stop rule is sure to want
+    cutoff: float = math.inf  # seconds after which not even those are begun
+
+    def rounds_ahead(self, rounds: int, spent: float, round_seconds: float = 0.0) -> int:
+        """How many more are likely after `rounds`; 0 if none is allowed.
+
+        The first is taken whatever the time, so that no failure goes unseen.
+        """
+        if not rounds:
+            return 1
+        most = max(self.most, self.most_if_quick) if spent < self.patience else self.most
+        seconds = (self.cutoff if rounds < self.least else self.budget) - spent
+        if rounds >= most or seconds <= 0:
+            return 0
+        likely = self.least - rounds if rounds < self.least else max(rounds // 2, 2)
+        affordable = seconds / round_seconds if round_seconds else math.inf
+        return math.ceil(min(likely, most - rounds, affordable))
+
+
+class Turn(NamedTuple):
+    sampler: int  # its place among the sides that were handed in
+    finished: list[Key]  # benchmarks that will get no more launches
+    ends_round: bool = False
+    is_last: bool = False  # of this sampler
+
+
+def measure(
+    sides: Sequence[Sampler[Series]], can_stop: Callable[[Series], bool], limits: Limits
+) -> Iterator[Turn]:
+    """Yields after each round, and whenever a benchmark is finished within one.
+
+    The sampler with the fewest rounds goes next, so that time goes to all that is undecided.
+    """
+    started, seconds = time.monotonic(), [0.0] * len(sides)
+    pending: dict[int, dict[Key, list[Series]]] = {
+        number: {key: [] for key in sampler.benchmarks} for number, sampler in enumerate(sides)
+    }
+
+    def undecided(sampler: Sampler[Series], benchmark: Key) -> list[Series]:
+        if not limits.rounds_ahead(sampler.rounds, time.monotonic() - started):
+            return []
+        return [series for series in sampler.open_series(benchmark) if not can_stop(series)]
+
+    while pending:
+        number = min(pending, key=lambda n: (not sides[n].has_spares, sides[n].rounds))
+        sampler, left, begun = sides[number], pending[number], time.monotonic()
+        round_seconds = seconds[number] / max(sampler.rounds, 1)
+        if ahead := limits.rounds_ahead(sampler.rounds, begun - started, round_seconds):
+            for key in sampler.take_round([one for own in left.values() for one in own], ahead):
+                if key in left and not undecided(sampler, key):
+                    del left[key]
+                    yield Turn(number, [key])
+        seconds[number] += time.monotonic() - begun
+        pending[number] = wanted = {key: own for key in left if (own := undecided(sampler, key))}
+        if not wanted:
+            del pending[number]
+        yield Turn(
+            number, [key for key in left if key not in wanted], ends_round=True, is_last=not wanted
+        )
