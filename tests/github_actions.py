@@ -175,7 +175,7 @@ class Hub:
             return {"result": "failure"}
         if result := self.before.get(name, lambda: None)():
             return {"result": result}
-        token = context["github"]["token"] = f"ghs_{self._runs}_{name}"
+        token = context["github"]["token"] = f"ghs_{os.urandom(18).hex()}"
         self.api.tokens[token] = job["permissions"]
         if job["permissions"].get("id-token") == "write":
             variables = variables | {
