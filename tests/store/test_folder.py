@@ -18,7 +18,7 @@ from steadybench.model.run import Commit, Run
 from steadybench.model.secrets import masked
 from steadybench.store import files
 from steadybench.store.baseline import baseline_for
-from steadybench.store.entries import file_name
+from steadybench.store.entries import file_name, is_plausible
 from steadybench.store.folder import Store
 from steadybench.store.journal import Journal, unfinished
 
@@ -45,7 +45,7 @@ numbers = st.floats(allow_nan=False, allow_infinity=False)
     numbers,
     st.text(),
     st.dictionaries(st.text(), st.text()),
-    st.datetimes(timezones=st.just(UTC)),
+    st.datetimes(timezones=st.just(UTC)).filter(is_plausible),
 )
 def test_any_run_comes_back_the_same_from_a_plain_file_name(text, value, unit, env, date):
     own = result(text, value, unit, env=env, command=(text,))

@@ -1,11 +1,13 @@
 """Runs and acceptances as the amendments say that they are to be read."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from hashlib import sha256
 
 from msgspec import structs
 
 from steadybench.model.amendment import (
+    Act,
     Amendment,
     Exclusion,
     Rename,
@@ -24,7 +26,7 @@ class Amendments:
         self.all = sorted(stored, key=lambda amendment: (amendment.date, amendment.id))
         self.withdrawn = {a.act.amendment for a in self.all if isinstance(a.act, Withdrawal)}
         self.in_force = [a for a in self.all if a.id not in self.withdrawn]
-        self.fingerprint = digest(" ".join(a.id for a in self.in_force))
+        self.fingerprint = sha256(ascii(self.in_force).encode()).hexdigest()[:32]
         self._exclusions: dict[tuple[str, str], Amendment] = {}
         self._keys: dict[Key, Key] = {}
         self._successions: list[tuple[datetime, str, str]] = []
@@ -40,6 +42,33 @@ class Amendments:
                     self._successions.append((amendment.date, act.old, act.new))
                 case Reopening():
                     self._reopenings.append((amendment.date, act))
+
+    def conflicts(self, has_run: Callable[[str, datetime, datetime], bool]) -> Iterator[str]:
+        """A warning for each amendment that an earlier one, as from another clone, overrules.
+
+        `has_run` says whether a machine may have made a run between two times.
+        """
+        moved: dict[Key | str, tuple[Amendment, Key | str]] = {}
+        for later in self.in_force:
+            moves, overruled = _moves(later.act), {}
+            for old, new in moves.items():
+                if old not in moved:
+                    continue
+                earlier, taken = moved[old]
+                agrees = moves.get(taken, taken) == new
+                is_back = isinstance(old, str) and has_run(old, earlier.date, later.date)
+                if not agrees and not is_back:
+                    overruled[earlier.id] = map(_in_words, (old, taken, new))
+            for first, (was, kept, lost) in overruled.items():
+                yield (
+                    f"amendments {first} and {later.id} conflict: {was} continues as {kept}, and "
+                    f"not as {lost}; `steadybench amend undo ID` takes one of them back"
+                )
+            moved = {old: (later, new) for old, new in moves.items()} | {
+                old: (by, moves.get(new, new)) for old, (by, new) in moved.items()
+            }
+            for new in moves.values():  # a name that is in use again can be moved again
+                moved.pop(new, None)
 
     def exclusion_of(self, name: str, entry: Entry) -> Amendment | None:
         return self._exclusions.get((name, entry.file))
@@ -89,6 +118,17 @@ class Amendments:
             )
 
         return structs.replace(run, results=tuple(map(renamed, run.results)))
+
+
+def _moves(act: Act) -> dict[Key | str, Key | str]:
+    """The new name of each benchmark or machine that it renames."""
+    if isinstance(act, Rename):
+        return dict(act.keys)
+    return {act.old: act.new} if isinstance(act, Succession) else {}
+
+
+def _in_words(name: Key | str) -> str:
+    return repr(name if isinstance(name, str) else ": ".join(name))
 
 
 def _handed_over(run: Run, old: str, new: str) -> Run:

@@ -1,5 +1,7 @@
 """A store's finished files on a git branch. Files are only ever added, so machines cannot clash."""
 
+import errno
+import os
 import random
 import re
 import tempfile
@@ -14,7 +16,7 @@ from steadybench.git.command import GitError, without_credentials
 from steadybench.git.remote import Blob, RemoteBranch, remote_branch
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
-from steadybench.model.text import counted
+from steadybench.model.text import counted, printable
 from steadybench.store.entries import stamp
 from steadybench.store.files import (
     masked_copy,
@@ -38,6 +40,7 @@ _READERS: dict[str, Callable[[Path], object]] = {
 _PULL_REQUEST = re.compile(r"PR[-_]?\d+([-_.].*)?", re.IGNORECASE)
 _DATED = re.compile(r"\d{8}T\d{6}")
 LARGEST_FILE = 100 * 2**20  # GitHub refuses a push with a larger one
+_UNFIT_PATH = {errno.ENAMETOOLONG, errno.ENOTDIR, errno.EEXIST, errno.EINVAL, errno.EILSEQ}
 _BATCH_BYTES = 32 * 2**20
 # A push that lost a race means that another one won, so this many machines can push at once.
 _MOST_RACES = 50
@@ -64,14 +67,25 @@ def fetch(store: Store, remote: str, branch: str, progress: Progress | None = No
         wanted = {
             path: blob
             for path, blob in source.files().items()
-            if _belongs(path)
-            and not (store.root / path).exists()
-            and _fits(path, blob.size, progress)
+            if not os.path.lexists(store.root / path) and _is_shared(path, blob.size, progress)
         }
-        for batch in _batches(wanted):
-            for path, data in zip(batch, source.read(list(batch.values())), strict=True):
-                store.receive(path, data)
-        return len(wanted)
+        return sum(
+            _received(store, path, data, progress)
+            for batch in _batches(wanted)
+            for path, data in zip(batch, source.read(list(batch.values())), strict=True)
+        )
+
+
+def _received(store: Store, path: str, data: bytes, progress: Progress) -> bool:
+    """A path that this file system cannot have costs only its file. A full disk is an error."""
+    try:
+        store.receive(path, data)
+    except OSError as error:
+        if error.errno not in _UNFIT_PATH:
+            raise
+        progress.warn(f"passing over {path:.200} on the branch: {error.strerror}")
+        return False
+    return True
 
 
 def publish(
@@ -141,10 +155,10 @@ def _new_files(root: Path, known: Set[str], scratch: Path, progress: Progress) -
     found: dict[str, Path] = {}
     for file in sorted(file for kind in _READERS for file in (root / kind).rglob("*")):
         path = file.relative_to(root).as_posix()
-        if path in known or not _belongs(path) or file.is_symlink() or not file.is_file():
+        if path in known or file.is_symlink() or not file.is_file():
             continue
         try:
-            if _fits(path, file.stat().st_size, progress):
+            if _is_shared(path, file.stat().st_size, progress):
                 _READERS[path.partition("/")[0]](file)
                 if copy := masked_copy(file):
                     file = scratch / str(len(found))
@@ -167,7 +181,12 @@ def _belongs(path: str) -> bool:
     )
 
 
-def _fits(path: str, size: int, progress: Progress) -> bool:
+def _is_shared(path: str, size: int, progress: Progress) -> bool:
+    """What looks like a store's file, but cannot be one, gets a warning."""
+    if not _belongs(path):
+        if path.partition("/")[0] in _READERS and path.endswith(".json"):
+            progress.warn(f"passing over {printable(path):.200}: no stored file has such a path")
+        return False
     if size > LARGEST_FILE:
         progress.warn(f"{path} is left out: it is larger than {LARGEST_FILE // 2**20} MiB")
     return size <= LARGEST_FILE

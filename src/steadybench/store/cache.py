@@ -63,11 +63,12 @@ def state_of(entries: Iterable[Entry]) -> str:
 
 
 def mark_of(path: str) -> str:
+    """An edit can keep a file's size and restore its mtime, but no program can set its ctime."""
     try:
         status = os.stat(path)  # noqa: PTH116 (thrice as fast)
     except OSError:
         return path
-    return f"{path} {status.st_size} {status.st_mtime_ns}"
+    return f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def _seal(key: str, data: bytes) -> bytes:

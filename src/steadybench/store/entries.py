@@ -15,7 +15,7 @@ from steadybench.model.run import Run
 _COMMIT_DIGITS = 12
 _CLOCK_SLACK = timedelta(days=1)  # for local times without a zone, and clocks that are a little off
 _OURS = re.compile(
-    r"(\d{8}T\d{6}\.\d{6}Z)_([0-9A-Za-z]+)-m([0-9a-f]{8})(?:-c([0-9a-f]+))?(?:-p(\d+))?\.json"
+    r"(\d{8}T\d{6}\.\d{6}Z)_([0-9A-Za-z]+)-m([0-9a-f]{8})(?:-c([0-9a-f]+))?(?:-p(\d{1,12}))?\.json"
 )
 _UPSTREAM = re.compile(r"(.+)_(\d{8})_(\d{6})\.json")
 
@@ -44,6 +44,11 @@ def new_id() -> str:
 def is_ahead(date: datetime) -> bool:
     """Whether nothing can have been measured at that time yet."""
     return date > datetime.now(UTC) + _CLOCK_SLACK
+
+
+def is_plausible(date: datetime) -> bool:
+    """Near the ends of the calendar, adding a day or changing the zone would overflow."""
+    return 1900 <= date.year < 3000
 
 
 def may_be_after(entry: Entry, date: datetime) -> bool:
@@ -113,6 +118,7 @@ def visible_in(folder: Path) -> list[str]:
 
 def _date(text: str) -> datetime | None:
     try:
-        return datetime.fromisoformat(text)
+        date = datetime.fromisoformat(text)
     except ValueError:
         return None
+    return date if is_plausible(date) else None

@@ -3,6 +3,7 @@
 import errno
 import os
 from codecs import BOM_UTF8
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -20,6 +21,7 @@ from steadybench.model.run import Run
 from steadybench.model.secrets import masked, secrets_of_launch
 from steadybench.model.text import encodable
 from steadybench.store import format_1
+from steadybench.store.entries import is_plausible
 
 FORMAT = 2
 LARGEST_FILE = 128 * 2**20  # a run of 6,700 benchmarks takes about a tenth of this
@@ -74,9 +76,25 @@ def decode(data: bytes, kind: type[Stored], source: Path) -> Stored:
             msgspec.json.decode(data, type=NoteTable).restore(value)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{source}: {error}") from None
+    return _checked(value, source)
+
+
+def _checked(value: Stored, source: Path) -> Stored:
+    if odd := next((date for date in _dates_in(value) if not is_plausible(date)), None):
+        raise FormatError(f"{source}: a date in the year {odd.year} cannot be true")
     if isinstance(value, Run) and len({one.key for one in value.results}) < len(value.results):
         raise FormatError(f"{source}: two results have the same suite and label")
     return value
+
+
+def _dates_in(value: object) -> Iterator[datetime]:
+    if isinstance(value, datetime):
+        yield value
+    elif isinstance(value, Run | Profile):  # whose many parts have none
+        yield value.date
+    elif isinstance(value, Struct | tuple):
+        for part in structs.astuple(value) if isinstance(value, Struct) else value:
+            yield from _dates_in(part) if isinstance(part, datetime | Struct | tuple) else ()
 
 
 def read_run(path: Path, name: str | None = None, date: datetime | None = None) -> Run:
@@ -85,7 +103,7 @@ def read_run(path: Path, name: str | None = None, date: datetime | None = None) 
     if not _is_ours(data):
         from steadybench.formats import upstream
 
-        return _masked_run(upstream.decode(data, str(path), name, date))
+        return _masked_run(_checked(upstream.decode(data, str(path), name, date), path))
     return _masked_run(decode(data, Run, path))
 
 

@@ -1,6 +1,7 @@
 """A results folder: runs, comparisons, acceptances, amendments, and upstream's files."""
 
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -16,6 +17,7 @@ from steadybench.model.comparison import Comparison
 from steadybench.model.errors import FormatError, InputError, nearest
 from steadybench.model.run import Run, in_history_order, runs_in_order
 from steadybench.model.secrets import masked
+from steadybench.model.text import printable
 from steadybench.store import files
 from steadybench.store.amendments import Amendments
 from steadybench.store.entries import (
@@ -213,7 +215,15 @@ class Store:
 
     @cached_property
     def amendments(self) -> Amendments:
-        return Amendments(self.read_all(AMENDMENTS, None, files.read_amendment))
+        amendments = Amendments(self.read_all(AMENDMENTS, None, files.read_amendment))
+        for conflict in amendments.conflicts(self._may_have_run):
+            self._warn(conflict)
+        return amendments
+
+    def _may_have_run(self, machine: str, after: datetime, until: datetime) -> bool:
+        entries = (entry for name in self.names() for entry in self._listed(name))
+        own = (entry for entry in entries if entry.machine in (digest(machine), None))
+        return any(after < _date_of(entry) <= until for entry in own)
 
     def _add(self, path: Path, value: Struct) -> None:
         data = files.storable(value, path)
@@ -247,10 +257,19 @@ class Store:
 
     @cached_property
     def _upstream(self) -> dict[str, list[Entry]]:
-        return upstream_entries(self.root / UPSTREAM)
+        by_name = upstream_entries(self.root / UPSTREAM)
+        for name in [name for name in by_name if not name.isprintable()]:
+            path = by_name.pop(name)[0].path
+            self._warn(f"passing over {printable(str(path))}: its name is not printable text")
+        return by_name
 
     def _names_in(self, kind: str) -> list[str]:
-        return [name for name in visible_in(self.root / kind) if self._holds(kind, name)]
+        names = visible_in(self.root / kind)
+        for folder in {self.root / kind / name for name in names if not is_name(name)}:
+            if folder not in self._broken and has_json_files(str(folder)):
+                self._warn(f"passing over {printable(str(folder))}: that cannot name a run")
+                self._broken.add(folder)
+        return [name for name in names if self._holds(kind, name)]
 
     def _holds(self, kind: str, name: str) -> bool:
         return is_name(name) and has_json_files(f"{self.root}/{kind}/{name}")
@@ -273,6 +292,10 @@ class Store:
         if path in self._broken:
             return None
         try:
+            if not path.name.isprintable():
+                raise FormatError(f"{printable(str(path))}: its name is not printable text")
+            if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
+                raise FormatError(f"{path}: not a plain file")
             return read(path)
         except FormatError as error:
             self._warn(f"passing over {error}")

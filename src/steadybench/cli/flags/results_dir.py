@@ -19,7 +19,8 @@ def open_store(
     if remote:
         from steadybench.store.branch import fetch
 
-        console.say(f"fetched {counted(fetch(store, remote, branch), 'new file')} from {branch}")
+        fetched = fetch(store, remote, branch, console)
+        console.say(f"fetched {counted(fetched, 'new file')} from {branch}")
     return store
 
 
