@@ -6,7 +6,8 @@ from pathlib import Path
 import dashboard_scene
 import pytest
 from browsing import PHONE, WIDE, soon
-from dashboard_scene import DAYS, MARKUP, REPOSITORY, SIZES, STEP_DAY, commit
+from builders import steady
+from dashboard_scene import DAYS, MARKUP, REPOSITORY, SIZES, STEP_DAY, commit, stored
 from selenium.webdriver import Keys
 
 from steadybench.model.progress import Progress
@@ -149,7 +150,32 @@ def test_a_run_shows_its_commits_and_the_verdicts_that_compare_gives(tab, site, 
     assert "1 regressed against main" in tab.text(".answer")
     shown = {r["label"]: (r["verdict"], float(r["change (fraction)"])) for r in tab.saved_rows()}
     assert shown == {label: (row["verdict"], row["change"]) for label, row in given.items()}
-    assert "100 GB/s" in tab.show(site, view="run", run="main", at=commit(1).hash[:8]).text("tbody")
+    assert "100 GB/s" in tab.show(site, view="run", run="main", at=commit(9).hash[:8]).text("tbody")
+
+
+def test_noisy_rows_are_one_line_that_opens(tab, site):
+    tab.show(site, view="run", run="main", at="day1")
+    assert tab.text(".answer.inconclusive").startswith("Could not tell")
+    assert tab.text(".noisy-line").startswith("7 noisy: ")
+    assert not tab.texts(NAMES)
+    assert [row["verdict"] for row in tab.saved_rows()] == ["noisy"] * 7
+    tab.click("a", "Show them")
+    tab.awaits("td .pill.noisy", ["noisy"] * 7)
+    assert tab.show(site, view="run", run="main", at="day1", regex="copy").texts(NAMES) == ["copy"]
+
+
+def test_the_overview_does_not_pass_a_short_history_as_good(tab, tmp_path):
+    index = build_site(stored(steady("a", 10, days=2)), tmp_path / "site", Progress())
+    assert tab.show(index).text("h1") == "Could not tell whether anything regressed"
+    assert tab.text(".standing .noisy-line").startswith("1 noisy: ")
+
+
+def test_an_open_regression_of_two_steps_says_so(tab, tmp_path):
+    runs = [*steady("a", 10), *steady("a", 11, days=20)[10:], *steady("a", 55, days=30)[20:]]
+    index = build_site(stored(runs), tmp_path / "site", Progress())
+    assert "in 2 steps since 2025-01-11" in tab.show(index).text(".standing .figure")
+    tab.click(".standing h3 a")
+    assert "in 2 steps open since 2025-01-11" in tab.text("tbody tr")
 
 
 def test_a_filter_that_leaves_no_row_of_another_run_says_so(tab, site):

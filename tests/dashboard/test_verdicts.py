@@ -96,10 +96,17 @@ def test_amendments_are_obeyed(cli, built):
         assert cli("amend", *act, *NOTE).code == 0
     runs = built()
     assert ("main", "day5") not in runs
-    assert [entry["counts"] for entry in runs.values()][1:] == [{"ok": 1, "unchanged": 1}] * 12
+    assert [entry["counts"] for entry in runs.values()][5:] == [{"ok": 1, "unchanged": 1}] * 8
     [benchmark] = data("catalogue")["benchmarks"]
     [line] = data(benchmark["file"])["lines"]
     assert (benchmark["label"], line["machines"]) == ("new", [["next", 13]])
+
+
+def test_an_accepted_step_of_the_last_run_raises_no_alarm(cli, built):
+    stored([*steady("a", 10), run(result("a", 15), day=10)])
+    assert built()["main", "day10"]["counts"] == {"ok": 1, "regressed": 1}
+    cli("changes", "--accept", data("events")[0]["id"], *NOTE)
+    assert built()["main", "day10"]["counts"] == {"ok": 1, "accepted": 1}
 
 
 def test_one_more_run_makes_two_pages_anew(built, monkeypatch):

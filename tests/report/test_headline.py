@@ -58,10 +58,17 @@ FINDINGS = {
     "Could not tell whether anything changed against main (1 inconclusive); "
     "another run, or `steadybench ab`, would settle it.": [moved(0.05, 0.045, "inconclusive")],
     "Could not tell whether anything changed against main (2 noisy); "
-    "five runs, or `steadybench ab`, would settle it.": noisy_rows(0.1, 0.2, note=FEW_RUNS),
+    "a history of 5 runs, or `steadybench ab`, would settle it.": noisy_rows(
+        0.1, 0.2, note=FEW_RUNS
+    ),
     "No change seen against main, but noise could hide one in 1 of 4 (1 noisy, 3 unchanged).": [
         *many(3, 0, 0.01),
         *noisy_rows(0.1),
+    ],
+    "1 accepted regression against main. ": [moved(0.1, 0.01, "regressed", accepted=True)],
+    "1 regressed against main (1 accepted).": [
+        moved(0.1, 0.01, "regressed", accepted=True),
+        moved(0.1, 0.01, "regressed", label="b"),
     ],
     "1 regressed against main (1 noisy, 1 unchanged).": [
         moved(0.1, 0.01, "regressed", label="b"),

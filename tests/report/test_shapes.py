@@ -76,6 +76,13 @@ def test_an_open_regression_of_several_steps_is_not_all_put_on_its_first_day(sty
 
 
 @for_readers
+def test_an_accepted_regression_is_listed_once_among_the_news(style):
+    comparison = comparison_of([row("meant", 10.0, 12.0, "regressed", accepted=True)])
+    assert words(comparison, style).partition("Geomean")[0].count("meant") == 1
+    assert lines_of(comparison)[0]["accepted"] == "true"
+
+
+@for_readers
 def test_what_the_reference_did_is_put_down_to_the_machine(style):
     comparison = Comparison(
         run=run(result("a", 13.0, reference_value=12.5)),

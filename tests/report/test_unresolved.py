@@ -37,7 +37,7 @@ def test_noisy_rows_are_one_line_with_their_bound_and_the_remedy(writer):
 
 def test_a_short_history_has_its_own_remedy():
     report = WRITERS["text"](comparison_of(noisy_rows(0.2, 0.2, 0.2, note=FEW_RUNS)))
-    assert "so short that it could hide one of up to 20.0%; five runs, or " in report
+    assert "so short a history could hide one of up to 20.0%; a history of 5 runs, or " in report
     assert "--reference" not in report
 
 
@@ -80,7 +80,7 @@ def status(style, **fields):
 def test_status_never_passes_noise_for_an_all_clear(style, fields, start):
     report = status(style, **fields)
     assert report.startswith(start)
-    counted = re.findall(r"(\d) noisy: .*--reference", report)
+    counted = re.findall(r"(\d) noisy: .*steadybench ab", report)
     assert counted == [str(fields["noisy"])] if "noisy" in fields else not counted
 
 

@@ -126,7 +126,7 @@ def _summary(comparison: Comparison) -> Data:
     """The run's entry, with how many results had each status and verdict."""
     run, rows = comparison.run, comparison.rows
     verdicts = Counter[str](
-        verdict for verdict, *_ in {(r.verdict, r.key, r.variant) for r in rows}
+        verdict for verdict, *_ in {(r.outcome, r.key, r.variant) for r in rows}
     )
     statuses = Counter[str](result.status for result in run.results)
     return run_entry(run) | {

@@ -13,7 +13,7 @@ from steadybench.report.comparison.unresolved import bounds, remedy
 from steadybench.report.output import formatting
 
 LIMITS = "the limits"  # what a row without a baseline was judged against
-_COUNTED = ("improved", "inconclusive", "noisy", "unchanged", "incomparable", "new")
+_COUNTED = ("accepted", "improved", "inconclusive", "noisy", "unchanged", "incomparable", "new")
 
 
 def headline(comparison: Comparison, *, judging: bool = True) -> str:
@@ -60,9 +60,9 @@ def _statuses(comparison: Comparison) -> Counter[str]:
 def _against(baseline: str, rows: Sequence[Row], threshold: float) -> str:
     """One side against one baseline: the most important finding, and the other verdicts' counts."""
     judged = [row for row in rows if row.verdict in JUDGED]
-    by_verdict: dict[str, list[Row]] = group_by(rows, lambda row: row.verdict)
+    by_outcome: dict[str, list[Row]] = group_by(rows, lambda row: row.outcome)
     regressed, improved, inconclusive, noisy, unchanged = (
-        by_verdict.get(word, [])
+        by_outcome.get(word, [])
         for word in ("regressed", "improved", "inconclusive", "noisy", "unchanged")
     )
     advice = ""
@@ -70,6 +70,8 @@ def _against(baseline: str, rows: Sequence[Row], threshold: float) -> str:
         finding = f"Nothing could be compared with {baseline}"
     elif regressed:
         finding = f"{len(regressed)} regressed against {baseline}"
+    elif accepted := by_outcome.pop("accepted", []):
+        finding = f"{counted(len(accepted), 'accepted regression')} against {baseline}"
     elif slower := small_changes(judged, threshold, worse=True):
         finding = _under_threshold(slower, judged, baseline, worse=True)
     elif improved and len(improved) >= len(inconclusive):
@@ -83,7 +85,7 @@ def _against(baseline: str, rows: Sequence[Row], threshold: float) -> str:
         finding = _under_threshold(faster, judged, baseline, worse=False)
     else:
         finding = _no_change(judged, noisy, baseline)
-    counts = ", ".join(f"{len(by_verdict[word])} {word}" for word in _COUNTED if word in by_verdict)
+    counts = ", ".join(f"{len(by_outcome[word])} {word}" for word in _COUNTED if word in by_outcome)
     return f"{finding}{f' ({counts})' if counts else ''}{advice}."
 
 

@@ -19,7 +19,7 @@ _ROW_COLUMNS = (
 _RESULT_EXTRAS = "variant reference_value limit verdict max_rss"
 _ROW_EXTRAS = (
     "variant open_since_commit open_since_date open_change open_steps open_event "
-    "open_on_baseline reference_value machine_change max_rss"
+    "open_on_baseline accepted reference_value machine_change max_rss"
 )
 _OF_RESULTS = ("reference_value", "max_rss")
 

@@ -17,8 +17,8 @@ from steadybench.report.comparison.grouping import by_baseline
 _MOST_INCONCLUSIVE = 10  # rows against one baseline; the smaller changes are only counted
 _SHARED_FROM = 3  # rows with the same note, from which it is said once
 _ALWAYS_DRAWN = 3  # of more sweeps than this, only those with news get a plot
-# The verdicts that call for attention, in the order in which they are shown.
-FLAGGED = ("regressed", "inconclusive", "improved", "missing")
+# The outcomes that call for attention, in the order in which they are shown.
+FLAGGED = ("regressed", "inconclusive", "improved", "accepted", "missing")
 _FULL = "--full lists them."
 _NEWS = ("regressed", "improved")
 _REFERENCE_LEGEND = "Reference: the value of the pinned build that was measured beside it."

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from steadybench.model.comparison import Row
 from steadybench.model.metrics import median
 from steadybench.model.notes.judging import Doubt, PairJudging
-from steadybench.model.notes.kind import NoteKind
+from steadybench.model.notes.kind import Note, NoteKind
 from steadybench.report.output import formatting
 
 _AB = "`steadybench ab`"
-_NOISY_REMEDY = f"{_AB}, or runs with --reference,"
 
 
 def bounds(rows: Iterable[Row]) -> list[float]:
@@ -26,7 +25,7 @@ def noisy_line(rows: Iterable[Row]) -> str:
     if known := bounds(noisy):
         usual, worst = formatting.bound(median(known)), formatting.bound(max(known))
         size = f" of up to {usual}" + f" (the median; at worst {worst})" * (usual != worst)
-    why = "the history is so short that it" if _all_have(noisy, Doubt.FEW_RUNS) else "noise"
+    why = "so short a history" if _all_have(noisy, Doubt.FEW_RUNS) else "noise"
     return (
         f"{len(noisy)} noisy: no change is seen, but {why} could hide one{size}; "
         f"{remedy(noisy)} would settle it."
@@ -37,7 +36,7 @@ def noisy_count_line(count: int) -> str:
     """The same line where only their number is at hand."""
     return (
         f"{count} noisy: no change is seen, but noise could hide one (`compare` says how large); "
-        f"{_NOISY_REMEDY} would settle it."
+        f"{_AB} would settle it."
     )
 
 
@@ -50,10 +49,11 @@ def remedy(rows: Sequence[Row]) -> str:
             return "a larger --max-pairs"
         return "a larger --budget and --max-pairs"
     if _all_have(rows, Doubt.FEW_RUNS):
-        return f"five runs, or {_AB},"
+        note = next(n for n in rows[0].notes if isinstance(n, Note) and n.kind is Doubt.FEW_RUNS)
+        return f"a history of {note.facts['enough']} runs, or {_AB},"
     verdicts = {row.verdict for row in rows}
     if verdicts == {"noisy"}:
-        return _NOISY_REMEDY
+        return f"{_AB}, or runs with --reference,"
     return _AB if "noisy" in verdicts else f"another run, or {_AB},"
 
 

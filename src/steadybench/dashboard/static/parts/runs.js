@@ -1,7 +1,7 @@
 // Naming runs, commits and benchmarks, and finding the run that an address means.
 
 const ALARMS = ["failed", "missing", "regressed"];
-const VERDICTS = ["failed", "regressed", "inconclusive", "improved", "missing", "incomparable", "new", "skipped", "noisy", "unchanged"];
+const VERDICTS = ["failed", "regressed", "inconclusive", "improved", "accepted", "missing", "incomparable", "new", "skipped", "noisy", "unchanged"];
 
 function shortHash(hash) {
   return /^[0-9a-f]+$/.test(hash) ? hash.slice(0, 9) : hash;
@@ -54,7 +54,7 @@ function runLine(run) {
 }
 
 function countPills({ counts, baselines }) {
-  const kinds = [...ALARMS, "inconclusive", "improved", "incomparable", "noisy"].filter((kind) => counts[kind]);
+  const kinds = [...ALARMS, "inconclusive", "improved", "accepted", "incomparable", "noisy"].filter((kind) => counts[kind]);
   if (!counts.ok && !kinds.length) return pill("failed", "nothing measured");
   const calm = baselines.length && counts.unchanged ? `${counts.unchanged} unchanged` : `${counts.ok} measured`;
   return h("span.pills", kinds.length ? kinds.map((kind) => pill(kind, `${counts[kind]} ${kind}`)) : pill("unchanged", calm));

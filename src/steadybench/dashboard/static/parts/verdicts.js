@@ -16,9 +16,13 @@ function nameCell(catalogue, row, state, notes = []) {
 /** Rows that did not change keep their order, which for a sweep is numeric. */
 function worstFirst(rows) {
   const isQuiet = (row) => row.verdict === "unchanged" || row.verdict === "noisy";
-  const rank = (row) => (isQuiet(row) && isOpen(row) ? VERDICTS.indexOf("regressed") + 0.5 : VERDICTS.indexOf(row.verdict));
+  const rank = (row) => (isQuiet(row) && isOpen(row) ? VERDICTS.indexOf("regressed") + 0.5 : VERDICTS.indexOf(outcomeOf(row)));
   const size = (row) => (isQuiet(row) ? sizeOf(isOpen(row) ? row.open_change : null) : sizeOf(row.change));
   return rows.toSorted((a, b) => rank(a) - rank(b) || size(b) - size(a));
+}
+
+function outcomeOf(row) {
+  return row.accepted ? "accepted" : row.verdict;
 }
 
 function isOpen(row) {
@@ -33,7 +37,7 @@ function inSteps(row) {
 /** `state` is that of a row's link to its benchmark; `detailsOf` adds to its first cell. */
 function verdictTable(catalogue, selection, { rows: allRows, noisy }, { state = {}, detailsOf = () => null }) {
   const admitted = allRows.filter((row) => selection.admits(benchmarkOf(catalogue, row)));
-  const kinds = groupBy(admitted, (row) => row.verdict).set("open", admitted.filter((row) => isOpen(row) && row.verdict !== "regressed"));
+  const kinds = groupBy(admitted, outcomeOf).set("open", admitted.filter((row) => isOpen(row) && row.verdict !== "regressed"));
   const wanted = param("verdict");
   // Noisy rows are one line, unless they are asked for by verdict or by a search.
   const isCounted = (row) => !wanted && !param("regex") && row.verdict === "noisy" && !isOpen(row);
@@ -56,7 +60,7 @@ function verdictTable(catalogue, selection, { rows: allRows, noisy }, { state = 
     ["Interval", (row) => changeMark(row, row.resolution, reach), "drawing"],
     allRows.some((row) => row.machine_change != null) && ["Machine", (row) => formatChange(row.machine_change), "number", (row) => sizeOf(row.machine_change)],
     allRows.some((row) => row.pairs) && ["Pairs", (row) => [row.pairs ?? ABSENT, h("div.muted", row.method)], "number", (row) => row.pairs],
-    ["Verdict", verdictCell, "", (row) => -VERDICTS.indexOf(row.verdict)],
+    ["Verdict", verdictCell, "", (row) => -VERDICTS.indexOf(outcomeOf(row))],
   ];
   const choice = (verdict, text) => toggle(`verdict-${verdict}`, text, wanted === verdict, () => update({ verdict }));
   const offered = distinct([...VERDICTS, "open", wanted]).filter((kind) => kind && (kind === wanted || kinds.get(kind)?.length));
@@ -86,7 +90,7 @@ function changeCell(row) {
 function verdictCell(row) {
   const where = row.open_on_baseline ? `open on ${row.baseline}` : "open";
   const since = row.open_since && `${formatChange(row.open_change)}${inSteps(row)} ${where} since ${row.open_since.date.slice(0, 10)}`;
-  return [pill(row.verdict), since && row.verdict !== "regressed" && h("div.muted", eventLink(row.open_event, since))];
+  return [pill(outcomeOf(row)), since && row.verdict !== "regressed" && h("div.muted", eventLink(row.open_event, since))];
 }
 
 function eventLink(event, text) {
@@ -113,6 +117,6 @@ function asFraction(title) {
 function answerBanner({ counts }, { answer, rows, slower, current = true }) {
   const doubtful = counts.inconclusive || counts.noisy || counts.incomparable || slower || rows.some(isOpen);
   const kind = !counts.ok ? "failed" : ALARMS.find((alarm) => counts[alarm])
-    ?? (doubtful ? "inconclusive" : current && (counts.unchanged || counts.improved) ? "improved" : "");
+    ?? (doubtful ? "inconclusive" : current && !counts.accepted && (counts.unchanged || counts.improved) ? "improved" : "");
   return h(`p.answer.${kind}`, prose(answer));
 }
