@@ -133,7 +133,7 @@ def test_a_mean_that_regressed_is_a_regression(cli):
     configure(serving("s", {"a": {"value": 10, "mean": 10}}))
     code, rows = ab(cli, "--new-env", 'CASES={"a": {"value": 10, "mean": 15}}')
     assert (code, rows["a"]["verdict"]) == (1, "regressed")
-    assert "the mean moved +50%" in " ".join(rows["a"]["notes"])
+    assert "its mean moved by +50.0%" in " ".join(rows["a"]["notes"])
 
 
 def test_it_is_stored_as_a_comparison_that_show_prints_again(cli):

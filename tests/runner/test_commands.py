@@ -199,3 +199,10 @@ def test_a_crash_in_slices_fails_the_benchmark(cli):
     configure(wall("a", "sh", "-c", script, slice=True, env={"N": "30000"}))
     row = rows_of(cli, "--max-pairs", 5)["a"]
     assert (row["verdict"], "killed by SIGSEGV" in row["notes"]) == ("failed", True)
+
+
+def test_a_plain_command_that_stays_undecided_is_told_of_slicing(cli):
+    configure(wall("a", "true"), wall("b", "true", slice=False), shell("c", "echo time: $$ ms"))
+    rows = rows_of(cli, "--max-pairs", 20, "--threshold", 1e-9)
+    told = [label for label, row in rows.items() if "--method sliced" in " ".join(row["notes"])]
+    assert told == (["a"] if rows["a"]["verdict"] == "inconclusive" else [])

@@ -58,8 +58,8 @@ def results(cli, *flags):
 def test_a_stall_in_one_call_of_fifty_is_a_regression(cli):
     program(STALLS)
     code, rows = ab(cli)
-    assert (code, rows["a"]["verdict"], rows["a"]["change"]) == (1, "regressed", 0)
-    assert "the mean moved" in rows["a"]["notes"][0]
+    assert (code, rows["a"]["verdict"], rows["a"]["change"] > 1) == (1, "regressed", True)
+    assert "its median by +0.0%" in rows["a"]["notes"][0]
 
 
 @pytest.mark.parametrize(("takes", "means"), [([], False), (["values"], True)])

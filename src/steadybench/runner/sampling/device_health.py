@@ -8,9 +8,10 @@ from steadybench.model.result import Key
 from steadybench.runner.context import BASE, MeasureContext, Round, planned_outcome
 from steadybench.runner.sampling.rounds import take_round
 
-# Failures in a row before the device is doubted. A timeout costs more, and counts for more.
-_PATIENCE, _WEIGHT_OF_TIMEOUT = 3.0, 1.5
-# A benchmark that had passed is given this many times its earlier duration, and half a minute.
+# The device is doubted after three failures in a row. A timeout costs more, so two are enough.
+_FAILURES_TO_DOUBT, _WEIGHT_OF_TIMEOUT = 3.0, 1.5
+# A benchmark that had passed is given this many times its earlier duration, and half a minute: a
+# hung device should not cost a whole timeout, nor a busy one pass for dead.
 _SLOWEST, _LEAST_SECONDS = 10, 30.0
 _TIMEOUTS = Ending.TIMEOUT, Serving.SILENT, Serving.LAST_LINE
 
@@ -20,6 +21,8 @@ class DeviceUnhealthyError(Exception):
 
 
 class _Witness(NamedTuple):
+    """A benchmark that has passed, and can be launched again to test the device."""
+
     seconds: float
     benchmark: Benchmark
     key: Key
@@ -32,6 +35,7 @@ class DeviceHealth:
         self._trouble = 0.0
 
     def saw(self, taken: Round) -> None:
+        """Raises `DeviceUnhealthyError` if failures pile up, and what had passed now fails too."""
         benchmark, results = taken.benchmark, taken.flat
         if planned_outcome(benchmark):
             return
@@ -46,7 +50,7 @@ class DeviceHealth:
         elif failures:
             timed_out = any(kind.is_kind_of(failures[0].reason) for kind in _TIMEOUTS)
             self._trouble += _WEIGHT_OF_TIMEOUT if timed_out else 1
-            if self._trouble >= _PATIENCE and self._witnesses:
+            if self._trouble >= _FAILURES_TO_DOUBT and self._witnesses:
                 self._trouble = 0
                 self._check(self._witness_for(benchmark))
 

@@ -5,12 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
-from statistics import median
 from typing import TypeVar
 
 from msgspec import structs
 
 from steadybench.model.errors import InputError
+from steadybench.model.metrics import median
 from steadybench.model.notes.planning import Planning
 from steadybench.model.plan import Plan
 from steadybench.model.reference import Pin
@@ -54,7 +54,7 @@ def split(benchmarks: Iterable[Key], count: int, history: Sequence[Run]) -> dict
     """
     keys = set(benchmarks)
     seconds = _durations(history)
-    usual = median(seconds.values()) if seconds else 1.0
+    usual = median([*seconds.values()]) if seconds else 1.0
     places = {
         result.benchmark_key: result.shard
         for run in history

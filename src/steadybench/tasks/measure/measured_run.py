@@ -1,10 +1,9 @@
-"""A plan measured into a run."""
+"""A plan measured into a `Run`: one side, with its references if it has any."""
 
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Protocol
 
 from msgspec import structs
 
@@ -26,14 +25,7 @@ from steadybench.runner.sampling.reference_ratio import beside_reference
 from steadybench.runner.sampling.scheduler import measure
 from steadybench.runner.sampling.side_group import side_groups
 from steadybench.runner.settings import Settings
-
-
-class Record(Protocol):
-    """Where finished benchmarks are kept while the run goes on."""
-
-    def results_of(self, benchmark: Benchmark) -> Sequence[Result] | None: ...
-
-    def record(self, benchmark: Benchmark, results: Sequence[Result]) -> None: ...
+from steadybench.store.journal import Journal
 
 
 def empty_run(plan: Plan, settings: Settings, *, name: str, machine: str) -> Run:
@@ -65,10 +57,10 @@ def measure_plan(
 
 
 def measure_into(
-    run: Run, plan: Plan, settings: Settings, progress: Progress, record: Record | None = None
+    run: Run, plan: Plan, settings: Settings, progress: Progress, journal: Journal | None = None
 ) -> Run:
-    """`run` with a result for every benchmark. Those that `record` has are not measured again."""
-    kept = ((one, record.results_of(one)) for one in plan.benchmarks) if record else ()
+    """`run` with a result for every benchmark. What the journal has is not measured again."""
+    kept = ((one, journal.results_of(one)) for one in plan.benchmarks) if journal else ()
     done: dict[Key, Sequence[Result]] = {one.key: found for one, found in kept if found is not None}
     left = [benchmark for benchmark in plan.benchmarks if benchmark.key not in done]
     if done:
@@ -80,8 +72,8 @@ def measure_into(
         try:
             for number, (benchmark, results) in enumerate(_finished(left, plan, context), 1):
                 done[benchmark.key] = results
-                if record:
-                    record.record(benchmark, results)
+                if journal:
+                    journal.record(benchmark, results)
                 progress.advance(number, len(left), f"{benchmark.name}: {_summary(results)}")
                 if settings.exit_on_failure and any(r.status == "failed" for r in results):
                     stop = Measuring.EXITED_ON_FAILURE(name=benchmark.name)
