@@ -8,6 +8,8 @@ from builders import START, run
 from msgspec.structs import replace
 from report_scenes import FEW_RUNS, Page, comparison_of, noisy_rows, row
 
+from steadybench.model.notes.judging import Doubt
+from steadybench.model.notes.kind import Note
 from steadybench.model.status import Night, Standing, Status
 from steadybench.report.comparison.job_summaries import regression_summary
 from steadybench.report.history.status import View, render_status
@@ -39,6 +41,11 @@ def test_a_short_history_has_its_own_remedy():
     report = WRITERS["text"](comparison_of(noisy_rows(0.2, 0.2, 0.2, note=FEW_RUNS)))
     assert "so short a history could hide one of up to 20.0%; a history of 5 runs, or " in report
     assert "--reference" not in report
+
+
+def test_a_stored_note_without_its_facts_still_gives_a_remedy():
+    bare = Note("too few runs", Doubt.FEW_RUNS, {})
+    assert "a history of more runs" in WRITERS["text"](comparison_of(noisy_rows(0.2, note=bare)))
 
 
 @pytest.mark.parametrize("in_sweep", [False, True])

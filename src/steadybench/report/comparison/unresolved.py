@@ -49,8 +49,9 @@ def remedy(rows: Sequence[Row]) -> str:
             return "a larger --max-pairs"
         return "a larger --budget and --max-pairs"
     if _all_have(rows, Doubt.FEW_RUNS):
-        note = next(n for n in rows[0].notes if isinstance(n, Note) and n.kind is Doubt.FEW_RUNS)
-        return f"a history of {note.facts['enough']} runs, or {_AB},"
+        # A note from a file that another release wrote may lack the number.
+        known = (note.facts.get("enough") for note in rows[0].notes if isinstance(note, Note))
+        return f"a history of {next(filter(None, known), 'more')} runs, or {_AB},"
     verdicts = {row.verdict for row in rows}
     if verdicts == {"noisy"}:
         return f"{_AB}, or runs with --reference,"
