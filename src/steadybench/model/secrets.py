@@ -23,9 +23,9 @@ T = TypeVar("T")
 _Span = tuple[int, int]
 
 # Text with none of these has no secret that its place would tell, and is passed over quickly.
-_HINTS = (
-    *("token", "secret", "pass", "pwd", "pat", "key", "auth", "credential", "sig", "cookie"),
-    *("://", "bearer", "-u", "hf_", "ghp_", "gho_", "ghs_", "ghu_", "sk-", "xox", "akia"),
+_HINT = re.compile(
+    r"token|secret|pass|pwd|pat(?![a-z])|key|auth|credential|sig|cookie|://|bearer|-u(?:ser)?\b"
+    r"|hf_|gh[pous]_|sk-|xox|akia"
 )
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)"
 _VALUE = re.compile(r"""\\?"([^"\n]*?)\\?"|'([^'\n]*)'|([^\s"'`;&<>]+)""")
@@ -73,16 +73,19 @@ def masked(value: T, given: Iterable[str] = ()) -> T:
 
     Names that differed only in a secret stay apart: the later ones end in " #2", " #3" and so on.
     """
-    secrets = {*given, *secrets_in(value), *_inherited()}
+    secrets = {*given, *secrets_in(value), *inherited_secrets()}
     return cast(T, _Masking(secrets).of(value, "output")) if secrets else value
 
 
 @lru_cache(maxsize=1 << 15)
-def secrets_of_launch(command: tuple[str, ...], *variables: tuple[str, str]) -> frozenset[str]:
+def secrets_of_launch(
+    command: tuple[str, ...], *variables: tuple[str, str], inherited: frozenset[str] | None = None
+) -> tuple[str, ...]:
     """Those in a command and its variables. It is quick enough to be asked for every result."""
-    launch = [command, dict(variables)]
-    text = "\0".join([*command, *(value for _, value in variables)])
-    return frozenset([*secrets_in(launch), *(one for one in _inherited() if one in text)])
+    text = " ".join([*command, *map("=".join, variables)])
+    placed = secrets_in([command, dict(variables)]) if _HINT.search(text.lower()) else ()
+    inherited = inherited_secrets() if inherited is None else inherited
+    return *placed, *filter(text.__contains__, inherited)
 
 
 def secrets_in(value: object, field: str = "") -> Iterator[str]:
@@ -115,7 +118,7 @@ def unmasked(stored: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str,
     return restored
 
 
-def _inherited() -> frozenset[str]:
+def inherited_secrets() -> frozenset[str]:
     return _secrets_of_environment(tuple(os.environ.items()))
 
 
@@ -197,7 +200,7 @@ def _secret_arguments(words: Sequence[object]) -> Mapping[int, int]:
 @lru_cache(maxsize=1 << 12)
 def _spans(text: str) -> tuple[_Span, ...]:
     """Where secrets stand in a text, by what is around them."""
-    if not any(map(text.lower().__contains__, _HINTS)):
+    if not _HINT.search(text.lower()):
         return ()
     spans = [match.span(1) for pattern in _UNNAMED for match in pattern.finditer(text)]
     for match in _LOGIN.finditer(text):

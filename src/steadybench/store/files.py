@@ -5,6 +5,7 @@ import os
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,13 +19,16 @@ from steadybench.model.errors import FormatError
 from steadybench.model.notes.table import NoteTable
 from steadybench.model.profile import Profile
 from steadybench.model.run import Run
-from steadybench.model.secrets import masked, secrets_of_launch
+from steadybench.model.secrets import masked
 from steadybench.model.text import encodable
 from steadybench.store import format_1
 from steadybench.store.entries import is_plausible
+from steadybench.store.masking import masked_run
 
 FORMAT = 2
 LARGEST_FILE = 128 * 2**20  # a run of 6,700 benchmarks takes about a tenth of this
+
+_KEY = attrgetter("suite", "label")
 
 Stored = TypeVar("Stored", bound=Struct)
 
@@ -32,6 +36,10 @@ Stored = TypeVar("Stored", bound=Struct)
 class _Header(Struct):
     format: int | None = None
     machine: str | None = None  # which upstream's files lack
+
+
+class _Preamble(NoteTable):
+    format: int = 1
 
 
 class _SideHeaders(Struct):
@@ -63,8 +71,8 @@ def storable(value: Struct, path: Path, limit: int | None = None) -> bytes:
 
 def decode(data: bytes, kind: type[Stored], source: Path) -> Stored:
     try:
-        version = msgspec.json.decode(data, type=_Header).format or 1
-        if version > FORMAT:
+        preamble = _preamble(data)
+        if (version := preamble.format) > FORMAT:
             raise FormatError(
                 f"{source}: written in format {version} by a newer steadybench; "
                 f"this one reads up to format {FORMAT}, so upgrade it"
@@ -72,17 +80,23 @@ def decode(data: bytes, kind: type[Stored], source: Path) -> Stored:
         value = msgspec.json.decode(data, type=kind)
         if version == 1:
             format_1.migrate(value)
-        elif b'"note_kinds"' in data:
-            msgspec.json.decode(data, type=NoteTable).restore(value)
+        preamble.restore(value)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{source}: {error}") from None
     return _checked(value, source)
 
 
+def _preamble(data: bytes) -> _Preamble:
+    try:
+        return msgspec.json.decode(data, type=_Preamble)
+    except msgspec.ValidationError:  # a newer format may keep its notes otherwise
+        return _Preamble(format=msgspec.json.decode(data, type=_Header).format or 1)
+
+
 def _checked(value: Stored, source: Path) -> Stored:
     if odd := next((date for date in _dates_in(value) if not is_plausible(date)), None):
         raise FormatError(f"{source}: a date in the year {odd.year} cannot be true")
-    if isinstance(value, Run) and len({one.key for one in value.results}) < len(value.results):
+    if isinstance(value, Run) and len(set(map(_KEY, value.results))) < len(value.results):
         raise FormatError(f"{source}: two results have the same suite and label")
     return value
 
@@ -103,18 +117,8 @@ def read_run(path: Path, name: str | None = None, date: datetime | None = None) 
     if not _is_ours(data):
         from steadybench.formats import upstream
 
-        return _masked_run(_checked(upstream.decode(data, str(path), name, date), path))
-    return _masked_run(decode(data, Run, path))
-
-
-def _masked_run(run: Run) -> Run:
-    """Few runs hold a secret, and searching all of each would take longer than reading it."""
-    results = run.results
-    remarks = {(one.reason, *one.notes) for one in results if one.reason or one.notes}
-    failures = {one.output for one in results if one.reason}
-    texts = [structs.replace(run, results=()), *remarks, *failures]
-    launches = (secrets_of_launch((one.label, *one.command), *one.env.items()) for one in results)
-    return masked(run) if any(launches) or masked(texts) != texts else run
+        return masked_run(_checked(upstream.decode(data, str(path), name, date), path))
+    return masked_run(decode(data, Run, path))
 
 
 def masked_copy(path: Path) -> bytes | None:
@@ -158,6 +162,8 @@ def read_profile(path: Path) -> Profile:
 
 
 def _is_ours(data: bytes) -> bool:
+    if data.startswith(b'"'):  # upstream writes its JSON as one string
+        return False
     try:
         return data.startswith(b'{"format"') or msgspec.json.decode(data, type=_Header) != _Header()
     except (ValueError, RecursionError):

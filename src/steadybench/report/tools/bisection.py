@@ -2,6 +2,7 @@
 
 from steadybench.model.bisection import Bisection, Step
 from steadybench.model.comparison import Row
+from steadybench.model.secrets import masked
 from steadybench.model.text import counted, printable
 from steadybench.report.output import formatting, json_csv, markup
 from steadybench.report.output.tables import render_table
@@ -11,6 +12,7 @@ _PURPOSES = {"ends": "Ends", "probe": "Probe", "confirm": "Confirming"}
 
 
 def render_bisection(found: Bisection, style: str) -> str:
+    found = masked(found)
     if style == "json":
         return json_csv.strict_json(found.to_json())
     if style == "csv":
