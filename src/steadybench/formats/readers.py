@@ -1,7 +1,7 @@
 """A program's output as results."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from unicodedata import normalize
 
@@ -13,11 +13,11 @@ from steadybench.formats.figures import chosen_readings
 from steadybench.formats.interpret import UNDECODED, imported, interpreted
 from steadybench.formats.limits import check_size, read_limited
 from steadybench.formats.numbers import quoted
-from steadybench.formats.reading import Output, Reading
+from steadybench.formats.reading import Output, Reading, Snapshot
 from steadybench.formats.registry import READERS, format_named
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Benchmark, Interpretation
-from steadybench.model.errors import FormatError
+from steadybench.model.errors import FormatError, InputError
 from steadybench.model.result import Key, Result
 from steadybench.model.text import without_colour
 
@@ -73,6 +73,34 @@ def saved_results(
     """The file's name labels what has no label."""
     name = Path(source).stem
     return _distinct((imported(how, one, suite, name, source) for one in readings), source)
+
+
+def snapshots_in(paths: Sequence[Path], how: Interpretation) -> list[tuple[Path, Snapshot]]:
+    """Those of another tool's history, oldest first, each with its file."""
+    reader = reader_for(how.format, *how.metrics)
+    if reader.history is None:
+        return []
+    found, others = [], []
+    for path in paths:
+        files = reader.files_in(path) if reader.files_in and path.is_dir() else [path]
+        held = [(f, one) for f in files for one in reader.history(output_in(f))]
+        found += [(file, snapshot) for file, snapshot in held if snapshot.readings]
+        others += [] if held else [path]
+    if others and (found or others[0].is_dir()):
+        raise InputError(f"{others[0]}: it holds no history of {how.format}")
+    return sorted(found, key=lambda pair: pair[1].date)
+
+
+def advice_on(files: Sequence[Path]) -> str:
+    """What to give as --from. No file is read in a format that was only guessed."""
+    found = {file: recognised(file) for file in files}
+    likenesses = (
+        f"{file} looks like {' or '.join(names) or 'no format that has a mark of its own'}"
+        for file, names in found.items()
+    )
+    shared = [name for name in READERS if all(name in names for names in found.values())]
+    advice = f"add --from {shared[0]}" if shared else f"--from takes one of {', '.join(READERS)}"
+    return f"{'; '.join(likenesses)}. Nothing was stored: {advice}"
 
 
 def recognised(path: Path) -> list[str]:

@@ -35,7 +35,6 @@ from steadybench.store.entries import (
 )
 from steadybench.store.names import check_name, is_name
 from steadybench.store.picking import pick
-from steadybench.store.picking import same_commit as same_commit
 
 T = TypeVar("T")
 

@@ -9,14 +9,15 @@ from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
 from steadybench.cli.flags.dates import run_date
 from steadybench.cli.flags.results_dir import open_store
+from steadybench.formats.readers import advice_on
 from steadybench.formats.registry import READERS
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.render import render_run
 from steadybench.store.names import check_name
-from steadybench.tasks.importing import Origin, advice_on, import_run
-from steadybench.tasks.moving_in import history_of, store_history
+from steadybench.tasks.importing.one_run import Origin, import_run
+from steadybench.tasks.importing.whole_history import history_of, store_history
 
 
 def _column(role: str) -> Any:

@@ -17,7 +17,8 @@ from steadybench.model.result import Key
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
 from steadybench.plan.sources import require_own_commits
-from steadybench.store.folder import Store, same_commit
+from steadybench.store.folder import Store
+from steadybench.store.picking import same_commit
 from steadybench.tasks.bisect.measuring import bisect
 from steadybench.tasks.history import stored_event
 from steadybench.tasks.measure.experiment import Experiment

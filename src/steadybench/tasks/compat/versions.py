@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from steadybench.git.commits import web_address
 from steadybench.machine.sycl import intel_build
 from steadybench.model.benchmark import Launch
 from steadybench.model.errors import InputError, nearest
@@ -18,7 +19,6 @@ from steadybench.suites.toolchain import FORCE_LOAD, compiler_in, toolchain_of
 
 KINDS = ("sycl", "compute_runtime")
 _ORIGIN = re.compile(r"\((\S+) ([0-9a-f]{7,40})\)")
-_ADDRESS = re.compile(r"(?:\w+://)?(?:[^@/]*@)?([\w.-]+\.\w+)[:/](.+?)(?:\.git)?/?")
 
 
 def detect_versions(kinds: Sequence[str], plan: Plan) -> Plan:
@@ -49,9 +49,7 @@ def _with_commit(plan: Plan, setting: Launch, launcher: Launcher) -> Plan:
     if origin is None:
         said = done.problem or done.stdout.partition("\n")[0]
         return _noted(plan, f"the SYCL commit is unknown: {compiler.name} --version gives {said}")
-    address = _ADDRESS.fullmatch(origin[1])  # without the credentials that a CI clone may have
-    repository = f"https://{address[1]}/{address[2]}" if address else ""
-    return replace(plan, commit=Commit(hash=origin[2], repository=repository))
+    return replace(plan, commit=Commit(hash=origin[2], repository=web_address(origin[1])))
 
 
 def _with_release(plan: Plan, setting: Launch, launcher: Launcher) -> Plan:

@@ -18,8 +18,9 @@ from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.sampling.convergence import least_rounds
 from steadybench.runner.settings import Settings
 from steadybench.store.baseline import baseline_for
-from steadybench.store.folder import Store, same_commit
+from steadybench.store.folder import Store
 from steadybench.store.journal import Journal, unfinished_names
+from steadybench.store.picking import same_commit
 from steadybench.suites.config import Config
 from steadybench.tasks.compare import Rules
 from steadybench.tasks.confirm import judged_and_confirmed

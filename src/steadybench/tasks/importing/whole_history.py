@@ -15,7 +15,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.run import Commit, Run
 from steadybench.store.entries import is_ahead
 from steadybench.store.folder import Store
-from steadybench.tasks.importing import Origin
+from steadybench.tasks.importing.one_run import Origin
 
 _Mark = tuple[str, str, tuple[float | None, ...]]  # a machine, a commit, and a suite's values there
 
@@ -29,7 +29,7 @@ def history_of(
     files: Sequence[Path], how: Interpretation, suite: str, origin: Origin
 ) -> ForeignHistory | None:
     """None if the files hold no history. The suites of one commit make one run."""
-    snapshots = _snapshots(files, how)
+    snapshots = readers.snapshots_in(files, how)
     if not snapshots:
         return None
     if origin.date or origin.commit:
@@ -50,21 +50,6 @@ def history_of(
         results = readers.saved_results(how, snapshot.readings, suite or snapshot.suite, str(file))
         runs[key] = structs.replace(run, results=(*run.results, *results))
     return ForeignHistory(list(runs.values()), bool(origin.machine or snapshots[0][1].machine))
-
-
-def _snapshots(paths: Sequence[Path], how: Interpretation) -> list[tuple[Path, Snapshot]]:
-    reader = readers.reader_for(how.format, *how.metrics)
-    if reader.history is None:
-        return []
-    found, others = [], []
-    for path in paths:
-        files = reader.files_in(path) if reader.files_in and path.is_dir() else [path]
-        held = [(f, one) for f in files for one in reader.history(readers.output_in(f))]
-        found += [(file, snapshot) for file, snapshot in held if snapshot.readings]
-        others += [] if held else [path]
-    if others and (found or others[0].is_dir()):
-        raise InputError(f"{others[0]}: it holds no history of {how.format}")
-    return sorted(found, key=lambda pair: pair[1].date)
 
 
 def _empty_run(snapshot: Snapshot, origin: Origin) -> Run:

@@ -8,7 +8,6 @@ from msgspec import Struct, structs
 
 from steadybench.formats import readers, upstream
 from steadybench.formats.limits import check_results, read_limited
-from steadybench.formats.registry import READERS
 from steadybench.git.commits import commit_named
 from steadybench.machine.host import machine_id
 from steadybench.model.benchmark import Interpretation
@@ -26,18 +25,6 @@ class Origin(Struct, frozen=True, kw_only=True):
     date: datetime | None = None
     commit: str | None = None
     repository: str | None = None
-
-
-def advice_on(files: Sequence[Path]) -> str:
-    """What to give as --from. No file is read in a format that was only guessed."""
-    found = {file: readers.recognised(file) for file in files}
-    likenesses = (
-        f"{file} looks like {' or '.join(names) or 'no format that has a mark of its own'}"
-        for file, names in found.items()
-    )
-    shared = [name for name in READERS if all(name in names for names in found.values())]
-    advice = f"add --from {shared[0]}" if shared else f"--from takes one of {', '.join(READERS)}"
-    return f"{'; '.join(likenesses)}. Nothing was stored: {advice}"
 
 
 def import_run(files: Sequence[Path], how: Interpretation, suite: str, origin: Origin) -> Run:
