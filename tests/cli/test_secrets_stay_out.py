@@ -71,6 +71,13 @@ def test_a_rotated_token_keeps_its_history_and_another_size_does_not(cli):
     assert row(ROTATED, 2)[0]["verdict"] == "incomparable"
 
 
+def test_a_name_with_a_secret_keeps_its_history(cli):
+    for token in (SECRET, ROTATED):
+        configure(TIMED.format(arguments='""').replace('"get"', f'"get --token={token}"'))
+        run = cli("run", "--format", "json")
+    assert [(row["label"], row["change"]) for row in run.json["rows"]] == [("get --token=***", 0)]
+
+
 def test_sides_that_differ_only_in_a_secret_say_so(cli):
     configure(TIMED.format(arguments='""'))
     sides = ("--base-env", f"HF_TOKEN={SECRET}", "--new-env", f"HF_TOKEN={ROTATED}")

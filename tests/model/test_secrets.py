@@ -81,6 +81,7 @@ def test_a_command_is_masked_as_words_and_as_a_line(line, shown):
         "docker run -u 1000:1000 image",
         "sh -c 'get --token $HF_TOKEN --password ${PW}'",
         "lexer token=comma key=float32",
+        "bcrypt password=16",
         "unexpected token: foo",
         "time_per_token: 5.3 ms",
     ],

@@ -30,6 +30,7 @@ _NO_SECRET = re.compile(
     r"|(?:~|\.\.?|/[a-z_-]+)/.*"  # the path of a file that holds it
 )
 _AMOUNT = re.compile(r"-?\d{1,5}(?:\.\d+)?[a-zA-Z]{0,2}")
+_SIZE = re.compile(r"\d{1,3}")
 _GENERATED_LENGTH = 16
 
 
@@ -39,7 +40,7 @@ def is_secret(name: str, value: str, *, in_label: bool = False) -> bool:
     if not word or _NO_SECRET.fullmatch(value):
         return False
     if word in _PASSWORDS:
-        return True
+        return not (in_label and name.islower() and _SIZE.fullmatch(value))
     if _AMOUNT.fullmatch(value):
         return False
     if word == "token":

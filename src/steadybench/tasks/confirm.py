@@ -15,6 +15,7 @@ from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
+from steadybench.model.secrets import masked
 from steadybench.model.text import counted
 from steadybench.store.baseline import Baseline
 from steadybench.tasks.compare import Rules, compare_with
@@ -35,7 +36,7 @@ def judged_and_confirmed(
 ) -> Comparison:
     if measure_again:
         run = measured_again(run, plan, baselines, rules, measure_again, progress, deadline)
-    return compare_with(baselines, run, rules)
+    return compare_with(baselines, masked(run), rules)  # as it will be stored
 
 
 def measured_again(
