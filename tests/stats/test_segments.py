@@ -14,8 +14,8 @@ def noisy(*stretches, noise=0.01, seed=0):
     return (levels * np.exp(np.random.default_rng(seed).normal(0, noise, len(levels)))).tolist()
 
 
-def steps(values, threshold=0.02):
-    return [part.start for part in segments_of([values], [threshold])[0][1:]]
+def steps(values):
+    return [part.start for part in segments_of([values])[0][1:]]
 
 
 def test_quantiles_pass_over_the_padding():
@@ -49,29 +49,24 @@ def test_steps_are_found_and_bad_nights_are_not(stretches, expected):
 
 
 def test_equal_values_have_no_noise_and_still_step():
-    assert segments_of([[5.0] * 8 + [6.0] * 8], [0.02]) == [[(0, 8, 5, 0), (8, 16, 6, 0)]]
-
-
-def test_a_step_surely_under_the_threshold_is_left_out():
-    values = noisy((100, 20), (108, 20), noise=0.001)
-    assert (steps(values, 0.05), steps(values, 0.1)) == ([20], [])
+    assert segments_of([[5.0] * 8 + [6.0] * 8]) == [[(0, 8, 5, 0), (8, 16, 6, 0)]]
 
 
 def test_pure_noise_has_hardly_any_steps():
     series = [noisy((10, 200), noise=0.03, seed=seed) for seed in range(200)]
-    assert sum(len(parts) > 1 for parts in segments_of(series, [0.02] * 200)) <= 4
+    assert sum(len(parts) > 1 for parts in segments_of(series)) <= 4
 
 
 def test_a_step_is_found_once_wherever_it_falls_among_the_windows():
     places = range(5, 246)
     series = [noisy((10, at), (12, 250 - at), noise=0.005, seed=at) for at in places]
-    found = segments_of(series, [0.05] * len(series))
+    found = segments_of(series)
     assert [[part.start for part in parts] for parts in found] == [[0, at] for at in places]
 
 
 def test_series_of_unlike_lengths_do_not_affect_each_other():
     series = [noisy((10, n), (11, n), seed=n) for n in (3, 8, 30, 110)]
-    assert segments_of(series, [0.02] * 4) == [segments_of([one], [0.02])[0] for one in series]
+    assert segments_of(series) == [segments_of([one])[0] for one in series]
 
 
 def test_seven_thousand_runs_need_little_memory():

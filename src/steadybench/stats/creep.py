@@ -8,12 +8,11 @@ import numpy as np
 
 from steadybench.model.metrics import median
 from steadybench.stats.noise import ENOUGH_RUNS, LEAST_NOISE, LEVEL_RUNS, relative_noise
+from steadybench.stats.steps import STEP_ERRORS
 from steadybench.stats.table import relative, table_of
 
 # The latest level is the median of this many runs: few, so that creep is found early.
 _LAST_RUNS = 7
-# Real series wander, so this is more than independent noise would need.
-_ERRORS = 5.0
 # It began after the last run whose level had gone under this share of the way.
 _ONSET = 0.15
 # Each stair fits about this many points' noise away, since its place and level were chosen to.
@@ -51,7 +50,7 @@ def creep_of(
     if not threshold < size < math.inf:
         return None
     noise = max(relative_noise(values), LEAST_NOISE)
-    if abs(math.log(after / before)) < _ERRORS * noise * math.sqrt(1 / first + 1 / last):
+    if abs(math.log(after / before)) < STEP_ERRORS * noise * math.sqrt(1 / first + 1 / last):
         return None
     onset = before + _ONSET * (after - before)
     places = reversed(range(len(values) - ENOUGH_RUNS + 1))

@@ -11,6 +11,7 @@ import numpy as np
 from steadybench.stats.noise import (
     APART,
     ASSUMED_NOISE,
+    DEGREES_OF_FREEDOM,
     ENOUGH_RUNS,
     HABIT,
     LEAST_NOISE,
@@ -33,11 +34,9 @@ from steadybench.stats.table import (
     trailing,
 )
 
-# Real noise has heavier tails than a normal distribution.
-_DEGREES_OF_FREEDOM = 10
 # The false discovery rate of a whole run, by Benjamini and Hochberg's rule.
-_RUN_ALPHA = 0.025
-_INTERVAL_ALPHA = 0.05  # intervals are at 95%
+_RUN_ALPHA = 0.02
+INTERVAL_ERRORS = critical_t(0.05, DEGREES_OF_FREEDOM)  # on each side of a 95% interval
 # A spike went where the new value is if they differ by under this share of the shift. Without
 # this rule false alarms double.
 _NEAR = 0.25
@@ -76,7 +75,7 @@ class Shifts(NamedTuple):
 def shifts_of(histories: Histories) -> Shifts:
     table, divisor = relative(histories.table)
     past, new = table[:, :-1], table[:, -1]
-    noise, fit = noise_between_runs(past, histories), fit_steps(past, np.zeros(len(past)))
+    noise, fit = noise_between_runs(past, histories), fit_steps(past)
     base, runs, previous_level = _base(histories, table, divisor, fit, noise)
     centre = rescaled(base, divisor)
     shift = new - centre
@@ -88,7 +87,7 @@ def shifts_of(histories: Histories) -> Shifts:
     # Most of a value's measurements must agree, to flag it and to clear it alike.
     lowest = rescaled(histories.table[:, -1] - np.nan_to_num(histories.disagreement), divisor)
     disagreement = new - lowest
-    half_width = critical_t(_INTERVAL_ALPHA, _DEGREES_OF_FREEDOM) * error + disagreement
+    half_width = INTERVAL_ERRORS * error + disagreement
 
     # A change must stand apart from the level and from the latest run: either may be the truth.
     others = np.stack([centre, past[:, -1], rescaled(previous_level, divisor)])
@@ -121,8 +120,8 @@ def noise_between_runs(past: Floats, histories: Histories) -> Floats:
     # The floor must not by itself keep a steady series from ruling out a small threshold.
     least = np.clip(histories.threshold / 2, ROUNDING, LEAST_NOISE)
     noise, runs = np.hypot(noise_of(past), least), count(past)
-    critical = np.array([critical_t(_RUN_ALPHA, n + 1) for n in range(_DEGREES_OF_FREEDOM)])
-    widening = critical[np.clip(runs - 1, 1, _DEGREES_OF_FREEDOM) - 1] / critical[-1]
+    critical = np.array([critical_t(_RUN_ALPHA, n + 1) for n in range(DEGREES_OF_FREEDOM)])
+    widening = critical[np.clip(runs - 1, 1, DEGREES_OF_FREEDOM) - 1] / critical[-1]
     assumed = np.maximum(noise, np.maximum(ASSUMED_NOISE, histories.assumed_noise))
     return np.where(runs < ENOUGH_RUNS, assumed, noise * widening)
 
@@ -170,5 +169,5 @@ def _critical_score(scores: Floats) -> float:
     """The t that Benjamini and Hochberg's rule asks of a change among these."""
     step = _RUN_ALPHA / len(scores)
     ranked = enumerate(sorted(scores[scores > 0].tolist(), reverse=True), start=1)
-    passed = (rank for rank, t in ranked if two_sided_p(t, _DEGREES_OF_FREEDOM) < rank * step)
-    return critical_t((max(passed, default=0) + 1) * step, _DEGREES_OF_FREEDOM)
+    passed = (rank for rank, t in ranked if two_sided_p(t, DEGREES_OF_FREEDOM) < rank * step)
+    return critical_t((max(passed, default=0) + 1) * step, DEGREES_OF_FREEDOM)

@@ -15,6 +15,8 @@ LEAST_NOISE = 0.003
 ENOUGH_RUNS = 5
 # Until then a series has at least this noise; that of means more, since any disturbance is in them.
 ASSUMED_NOISE, ASSUMED_MEAN_NOISE = 0.03, 0.15
+# Of the Student's t that noise is taken to follow: real tails are heavier than normal ones.
+DEGREES_OF_FREEDOM = 10
 # A level is the median of at most this many runs: older ones bring drift, fewer bring noise.
 LEVEL_RUNS = 10
 # A run stands apart from a level if it is this many standard errors away.

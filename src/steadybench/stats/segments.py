@@ -42,15 +42,12 @@ class Windows:
         self.used: dict[bytes, list[int]] = {}
         self._earlier = earlier or {}
 
-    def steps(self, windows: Sequence[Floats], thresholds: Sequence[float]) -> list[list[int]]:
-        keys = [
-            blake2b(window.tobytes() + repr(threshold).encode(), digest_size=12).digest()
-            for window, threshold in zip(windows, thresholds, strict=True)
-        ]
+    def steps(self, windows: Sequence[Floats]) -> list[list[int]]:
+        keys = [blake2b(window.tobytes(), digest_size=12).digest() for window in windows]
         self.used |= {key: self._earlier[key] for key in keys if key in self._earlier}
         if new := [at for at, key in enumerate(keys) if key not in self.used]:
             table, _ = relative(table_of([windows[at].tolist() for at in new]))
-            fit = fit_steps(table, np.log1p([thresholds[at] for at in new]))
+            fit = fit_steps(table)
             for at, begins in zip(new, fit.begins, strict=True):
                 self.used[keys[at]] = np.flatnonzero(begins[-len(windows[at]) :]).tolist()
         return [self.used[key] for key in keys]
@@ -58,33 +55,26 @@ class Windows:
 
 def segments_of(
     series: Sequence[Sequence[float]],
-    thresholds: Sequence[float],
     borders: Sequence[Sequence[int]] | None = None,
     windows: Windows | None = None,
 ) -> list[list[Segment]]:
-    """The stretches of each series. What is surely under its threshold is no step.
-
-    A series' `borders` are the places where its noise may change.
-    """
+    """The stretches of each series. Its `borders` are the places where its noise may change."""
     borders, windows = borders or [()] * len(series), windows or Windows()
     batches = (slice(at, at + _BATCH) for at in range(0, len(series), _BATCH))
     return [
-        parts
-        for batch in batches
-        for parts in _segments(series[batch], thresholds[batch], borders[batch], windows)
+        parts for batch in batches for parts in _segments(series[batch], borders[batch], windows)
     ]
 
 
 def _segments(
     series: Sequence[Sequence[float]],
-    thresholds: Sequence[float],
     borders: Sequence[Sequence[int]],
     windows: Windows,
 ) -> Iterator[list[Segment]]:
     whole = table_of(series)
     rows = [row[len(row) - len(values) :] for row, values in zip(whole, series, strict=True)]
     table, divisors = relative(whole)
-    all_steps = _steps(rows, thresholds, borders, windows)
+    all_steps = _steps(rows, borders, windows)
     for values, steps, noise, divisor in zip(
         series, all_steps, noise_of(table).tolist(), divisors.tolist(), strict=True
     ):
@@ -98,7 +88,6 @@ def _segments(
 
 def _steps(
     series: Sequence[Floats],
-    thresholds: Sequence[float],
     borders: Sequence[Sequence[int]],
     windows: Windows,
 ) -> list[list[int]]:
@@ -107,7 +96,7 @@ def _steps(
     while starts:
         spans = {i: _span(at, len(series[i]), borders[i]) for i, at in starts.items()}
         values = [series[i][starts[i] : span.stop] for i, span in spans.items()]
-        fitted = windows.steps(values, [thresholds[i] for i in spans])
+        fitted = windows.steps(values)
         for (index, span), places in zip(spans.items(), fitted, strict=True):
             start = starts.pop(index)
             found = [start + at for at in places if start + at < span.kept]

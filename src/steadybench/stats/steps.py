@@ -2,21 +2,22 @@
 
 A generous piecewise-constant fit proposes steps, the weak ones are merged away, and each that
 is left is moved to its likeliest place. All of it runs on many series at once.
+`benchmarks/steps.py` scores the constants.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from steadybench.stats.noise import ENOUGH_RUNS, LEAST_NOISE, noise_of
+from steadybench.stats.noise import DEGREES_OF_FREEDOM, ENOUGH_RUNS, LEAST_NOISE, noise_of
 from steadybench.stats.table import Flags, Floats, Integers
 
 # In the fit a point costs its squared distance from the level, in deviations, up to this. So no
 # outlier is worth a step, however wild.
 _POINT_COST, _STEP_COST = 3.0, 6.5
-# A point this many deviations away costs a little more, so that three at an end of a row, or five
+# A point this many deviations away costs one more, so that three at an end of a row, or five
 # within it, pay for a large step.
-_FAR, _FAR_COST = 10.0, 4.0
+_FAR = 10.0
 # A step must be this many standard errors. The best of all places in pure noise reaches about
 # 3.5; real series also wander.
 STEP_ERRORS = 5.5
@@ -25,10 +26,6 @@ STEP_ERRORS = 5.5
 _FEWEST_RUNS, _BRIEF_DEVIATIONS = 3, 20
 # Levels and their scatter count a point as at most this many deviations away.
 _CLIP = 2.0
-# A step is surely under the threshold if it is this many standard errors under it.
-_SURELY = 3.0
-# Degrees of freedom of the Student's t that places a step.
-_TAILS = 4
 # What a place is worth when the step is there, or one or two runs from it.
 _NEARNESS = (1.0, 1.05, 1.1, 1.05, 1.0)
 
@@ -49,8 +46,8 @@ class _Stretches(NamedTuple):
     scatter: Floats  # of its whole row, about the levels
 
 
-def fit_steps(table: Floats, least: Floats) -> StepFit:
-    """The steps of each row that may be as large as its `least`. No row may be empty.
+def fit_steps(table: Floats) -> StepFit:
+    """The steps of each row. No row may be empty.
 
     Assumes that noise is alike along a row and that successive runs are about independent; a
     slow drift comes out as a staircase. Time grows with the square of the width.
@@ -63,7 +60,7 @@ def fit_steps(table: Floats, least: Floats) -> StepFit:
     while True:
         row = rows[starts]
         stretches = _measure(values, starts, row, noise)
-        strength = np.where(first[starts], np.inf, _strength(stretches, least[row]))
+        strength = np.where(first[starts], np.inf, _strength(stretches))
         order = np.lexsort((strength, row))
         weakest = order[np.diff(row[order], prepend=-1) > 0]
         if not (weak := weakest[strength[weakest] < 1]).size:
@@ -93,7 +90,7 @@ def _proposals(scaled: Floats) -> Flags:
         fresh = cost.min(axis=1, keepdims=True) + _STEP_COST
         began[cost > fresh] = column
         distance = (scaled - scaled[:, column, None]) ** 2
-        point = np.where(distance < _FAR**2, np.minimum(distance, _POINT_COST), _FAR_COST)
+        point = np.where(distance < _FAR**2, np.minimum(distance, _POINT_COST), _POINT_COST + 1)
         cost = np.minimum(cost, fresh) + point
         last_step[:, column] = began[rows, cost.argmin(axis=1)]
     steps, at = np.zeros(scaled.shape, np.bool_), last_step[:, -1]
@@ -116,20 +113,19 @@ def _measure(values: Floats, starts: Integers, row: Integers, noise: Floats) -> 
     return _Stretches(middle + mean, length, np.maximum(scatter, LEAST_NOISE)[row])
 
 
-def _strength(stretches: _Stretches, least: Floats) -> Floats:
+def _strength(stretches: _Stretches) -> Floats:
     """For the step into each stretch, its evidence as a share of what a step needs."""
     level, length, scatter = stretches
     size, before = np.abs(level - np.roll(level, 1)), np.roll(length, 1)
     error, shorter = scatter * np.sqrt(1 / before + 1 / length), np.minimum(before, length)
-    needed = np.maximum(STEP_ERRORS * error, least - _SURELY * error)
     brief = np.minimum(np.maximum(before, length), _BRIEF_DEVIATIONS) * scatter
-    needed = np.maximum(needed, np.where(shorter < ENOUGH_RUNS, brief, 0))
+    needed = np.maximum(STEP_ERRORS * error, np.where(shorter < ENOUGH_RUNS, brief, 0))
     strength: Floats = size / needed
     return np.where(shorter < _FEWEST_RUNS, np.minimum(strength, 0.99), strength)
 
 
 def _place(values: Floats, levels: Floats, scatter: float) -> int:
     """Where the second level begins: the place that is likeliest to be right or nearly so."""
-    old, new = np.log1p(((values - levels[:, None]) / scatter) ** 2 / _TAILS)
-    evidence = np.cumsum(new - old)[:-1] * (_TAILS + 1) / 2
+    old, new = np.log1p(((values - levels[:, None]) / scatter) ** 2 / DEGREES_OF_FREEDOM)
+    evidence = np.cumsum(new - old)[:-1] * (DEGREES_OF_FREEDOM + 1) / 2
     return 1 + int(np.convolve(np.exp(evidence - evidence.max()), _NEARNESS)[2:-2].argmax())

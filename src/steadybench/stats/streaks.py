@@ -11,24 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from steadybench.model.metrics import median
-from steadybench.stats.history import Histories, noise_between_runs
-from steadybench.stats.noise import APART, ENOUGH_RUNS, HABIT, LEVEL_RUNS
+from steadybench.stats.history import INTERVAL_ERRORS, Histories, noise_between_runs
+from steadybench.stats.noise import APART, ENOUGH_RUNS, HABIT
 from steadybench.stats.steps import STEP_ERRORS
 from steadybench.stats.table import Integers, last, relative, row_medians, trailing
 
 _LONGEST = 8  # a longer streak that matters is found as a step
 # The standard errors that a streak needs. Two runs may both be outliers, and need those of a step.
-_ERRORS = 3.7
+_ERRORS = 3.4
 # Each run of a streak must show this share of it, or stand apart. One in ENOUGH_RUNS is excused.
 _SHARE = 0.4
-# A series that was this share of the way there in over one run of ENOUGH_RUNS has not moved. A
-# coarse clock has few values, and noise from successive runs makes too little of them.
-_THERE = 0.75
-
-
-class Streaks(NamedTuple):
-    length: Integers  # 0 where there is none
-    level_runs: Integers  # how many runs before it give the old level
 
 
 class Stage(NamedTuple):
@@ -50,30 +42,32 @@ def stages_of(level: float, streak: Sequence[float], noise: float) -> list[Stage
     return [Stage(len(streak), level, median(streak))]
 
 
-def streaks_of(histories: Histories, stretch: Integers) -> Streaks:
-    """`stretch` is how many values of each row, the newest too, come after its last step."""
+def streaks_of(histories: Histories, stretch: Integers) -> Integers:
+    """The length of each row's streak, or 0. It is set against the rest of its `stretch`: so many
+    values, the newest too, come after the row's last step.
+    """
     table, _ = relative(histories.table)
     best, length = np.ones(len(table)), np.zeros(len(table), np.intp)
     apart = np.zeros_like(table, np.bool_)
     for runs in range(2, min(_LONGEST, table.shape[1] - 1) + 1):
         before, earlier = table[:, :-runs], stretch - runs
-        level_runs = np.clip(earlier, 1, LEVEL_RUNS)
+        level_runs = np.maximum(earlier, 1)
         offsets = table - row_medians(np.where(last(before, level_runs), before, np.nan))[:, None]
         offsets *= np.sign(row_medians(offsets[:, -runs:]))[:, None]
         size = row_medians(offsets[:, -runs:])
         # The streak's own scatter tells the noise too, once its shift is taken out.
         flat = np.hstack([offsets[:, :-runs], offsets[:, -runs:] - size[:, None]])
-        noise = noise_between_runs(flat[:, 1:], histories)
-        errors = size / (noise * np.sqrt(1 / runs + 1 / level_runs))
-        strength = errors / np.where((runs == 2) | (earlier < HABIT), STEP_ERRORS, _ERRORS)
+        noise = noise_between_runs(flat, histories)
+        error = noise * np.sqrt(1 / runs + 1 / level_runs)
+        strength = size / error / np.where((runs == 2) | (earlier < HABIT), STEP_ERRORS, _ERRORS)
         weakest = np.sort(offsets[:, -runs:], axis=1)[:, runs // ENOUGH_RUNS]
         agree = np.minimum(weakest, offsets[:, -runs]) > np.minimum(_SHARE * size, APART * noise)
         agree &= offsets[:, -1] > _SHARE * weakest
-        there = (offsets[:, :-runs] > _THERE * size[:, None]) & last(before, earlier)
-        agree &= there.sum(axis=1) <= np.maximum(earlier / ENOUGH_RUNS, HABIT)
-        better = (earlier > 0) & agree & (strength > best)
+        # Real series wander by about a threshold, so the streak's whole interval must be past it.
+        is_large = size - INTERVAL_ERRORS * error > histories.threshold
+        better = (earlier > 0) & agree & is_large & (strength > best)
         best, length = np.where(better, strength, best), np.where(better, runs, length)
         apart[better] = (offsets > APART * noise[:, None])[better]
     # A run that already stood apart belongs to the streak, even if those after it went further.
-    length = np.minimum(trailing(apart | last(table, length)).sum(axis=1), stretch - 1)
-    return Streaks(length, np.minimum(stretch - length, LEVEL_RUNS))
+    leading: Integers = trailing(apart | last(table, length)).sum(axis=1)
+    return np.minimum(leading, stretch - 1)

@@ -9,7 +9,7 @@ from steadybench.judge.changes.find import Fit, find_changes, fit_in, fit_of
 from steadybench.judge.changes.ledger import Ledger, Page, page_of
 from steadybench.judge.history.baseline import MatchPolicy
 from steadybench.model.change import Acceptance, Changes
-from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
+from steadybench.model.comparison import WINDOW
 from steadybench.model.run import Run, in_history_order
 from steadybench.stats.segments import Windows
 from steadybench.store.baseline import is_before, may_precede
@@ -20,9 +20,7 @@ from steadybench.tasks.collector import without_collection
 
 
 @without_collection()
-def stored_fit(
-    store: Store, name: str, threshold: float = DEFAULT_THRESHOLD, last: Run | None = None
-) -> Fit:
+def stored_fit(store: Store, name: str, last: Run | None = None) -> Fit:
     """The series of a name with their stretches; up to `last`, which need not be stored.
 
     The runs of a long one hold results without their numbers, each shared with other runs.
@@ -31,11 +29,11 @@ def stored_fit(
     if last is not None:
         pages = [*(page for page in stored if is_before(page.run, last)), page_of(last)]
     if len(stored) <= WINDOW:
-        return fit_in(pages, threshold)
-    cache, slot = Cache(store.root), f"windows {threshold} {name}"
+        return fit_in(pages)
+    cache, slot = Cache(store.root), f"windows {name}"
     earlier = cache.load(slot, "", dict[bytes, list[int]]) or {}
     windows = Windows(earlier)
-    fit = fit_in(pages, threshold, windows)
+    fit = fit_in(pages, windows)
     if windows.used.keys() - earlier.keys():
         cache.save(slot, "", windows.used if len(pages) >= len(stored) else earlier | windows.used)
     return fit
@@ -53,7 +51,7 @@ def open_at(
     cache, place = Cache(store.root), _place_of_open(store, last, others, threshold, policy)
     if (found := cache.load(*place, Changes)) is None:
         is_whole = len(known) == len(others) + 1
-        fit = fit_of(known, threshold) if is_whole else stored_fit(store, name, threshold, last)
+        fit = fit_of(known) if is_whole else stored_fit(store, name, last)
         changes = find_changes(
             fit.runs, threshold=threshold, acceptances=acceptances, fit=fit, policy=policy
         )

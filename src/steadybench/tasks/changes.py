@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from msgspec import structs
 
 from steadybench.judge.changes.events import by_rank
-from steadybench.judge.changes.find import Fit, find_changes
+from steadybench.judge.changes.find import find_changes
 from steadybench.judge.verdict import check_threshold
 from steadybench.model.change import Acceptance, Change, Changes, Event
 from steadybench.model.comparison import DEFAULT_THRESHOLD
@@ -48,34 +48,23 @@ def stored_changes(
         if pinned is None and len(store.entries(each)) == 1:  # as most pull requests have
             selected |= _selects_any(pattern, store.runs(each))
             continue
-        fit, pin = stored_fit(store, each, threshold), pinned
+        fit, pin = stored_fit(store, each), pinned
         selected = selected or _selects_any(pattern, fit.runs)
         if isinstance(since, datetime):
             pin = next((run for run in reversed(fit.runs) if run.date < since), None)
             if pin is not None and pin is fit.runs[-1]:
                 continue
-        events += changes_in(fit, acceptances, threshold, since=pin, pattern=pattern).events
+        events += find_changes(
+            fit.runs,
+            threshold=threshold,
+            acceptances=acceptances,
+            since=pin,
+            pattern=pattern,
+            fit=fit,
+        ).events
     if not selected:
         raise InputError(f"no benchmark matches --filter {pattern!r}")
     return Changes(events=by_rank(events))
-
-
-def changes_in(
-    fit: Fit,
-    acceptances: Sequence[Acceptance],
-    threshold: float,
-    *,
-    since: Run | None = None,
-    pattern: str | None = None,
-) -> Changes:
-    return find_changes(
-        fit.runs,
-        threshold=threshold,
-        acceptances=acceptances,
-        since=since,
-        pattern=pattern,
-        fit=fit,
-    )
 
 
 def current_changes(store: Store, name: str, threshold: float = DEFAULT_THRESHOLD) -> Changes:

@@ -54,7 +54,7 @@ def _nightly_first(store: Store) -> list[list[str]]:
 
 
 def _timelines(store: Store, name: str, pattern: str, threshold: float) -> Iterator[Timeline]:
-    matching = [s for s in stored_fit(store, name, threshold).series if selects(pattern, s)]
+    matching = [s for s in stored_fit(store, name).series if selects(pattern, s)]
     if not matching:
         return
     changes: dict[Key, list[Change]] = {}

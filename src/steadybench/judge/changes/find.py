@@ -50,18 +50,17 @@ class Fit(NamedTuple):
     means: "Fit | None" = None  # of the series that have them
 
 
-def fit_of(runs: Sequence[Run], threshold: float = DEFAULT_THRESHOLD) -> Fit:
-    return fit_in([page_of(run) for run in runs], threshold)
+def fit_of(runs: Sequence[Run]) -> Fit:
+    return fit_in([page_of(run) for run in runs])
 
 
-def fit_in(pages: Sequence[Page], threshold: float, windows: Windows | None = None) -> Fit:
-    check_threshold(threshold)
+def fit_in(pages: Sequence[Page], windows: Windows | None = None) -> Fit:
     runs = [page.run for page in pages]
     lines = _lines(runs)
     series = series_in(pages, lines)
     means = list(filter(None, map(means_of, series)))
-    of_means = Fit(runs, lines, means, segments(means, threshold, windows)) if means else None
-    return Fit(runs, lines, series, segments(series, threshold, windows), of_means)
+    of_means = Fit(runs, lines, means, segments(means, windows)) if means else None
+    return Fit(runs, lines, series, segments(series, windows), of_means)
 
 
 def find_changes(
@@ -80,7 +79,8 @@ def find_changes(
     benchmarks that it selects, and leaves the events' ids as they are. `fit` saves the work if
     `fit_of` has been called on the same runs.
     """
-    pin, fit = since and Anchor(since, runs), fit or fit_of(runs, threshold)
+    check_threshold(threshold)
+    pin, fit = since and Anchor(since, runs), fit or fit_of(runs)
     order = _order(runs)
     moved: dict[tuple[str, str, str], list[Found]] = defaultdict(list)
     accepted = Acceptances(acceptances)

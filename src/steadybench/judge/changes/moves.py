@@ -14,8 +14,6 @@ from steadybench.stats.creep import creep_of, is_slope
 from steadybench.stats.noise import APART, ENOUGH_RUNS, relative_noise
 from steadybench.stats.segments import Segment, levels_beside
 
-# A step is sharp if the runs beside it show this share of it. Otherwise it is part of a slope.
-_SHARP = 0.75
 # A jump of more thresholds than this, between this many runs on each side, is no part of a slope.
 _LARGEST_STAIR, _BESIDE = 3, 3
 
@@ -37,8 +35,7 @@ def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Mov
         if new.level == old.level:
             continue
         before, after = levels_beside(series.values, old, new)
-        sharp = (after - before) / (new.level - old.level) > _SHARP
-        if sharp and not exceeds(before, after, threshold):
+        if not exceeds(before, after, threshold):
             before, after = old.level, new.level
         if exceeds(before, after, threshold):
             step = Move(new.start, new.start, before, after)

@@ -20,8 +20,6 @@ from steadybench.judge.changes.ledger import (
 from steadybench.judge.history.baseline import Point
 from steadybench.judge.identity import current_keys
 from steadybench.judge.reference import machine_factors
-from steadybench.judge.verdict import threshold_of
-from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
@@ -151,13 +149,9 @@ def _series(
     )
 
 
-def segments(
-    series: Sequence[Series], threshold: float = DEFAULT_THRESHOLD, windows: Windows | None = None
-) -> list[list[Segment]]:
+def segments(series: Sequence[Series], windows: Windows | None = None) -> list[list[Segment]]:
     """The stretches between the steps of each series. One call for all is much the fastest."""
-    thresholds = [threshold_of(one.results[-1], threshold) for one in series]
-    borders = list(map(seams_of, series))
-    return segments_of([one.values for one in series], thresholds, borders, windows)
+    return segments_of([one.values for one in series], list(map(seams_of, series)), windows)
 
 
 def seams_of(series: Series) -> list[int]:

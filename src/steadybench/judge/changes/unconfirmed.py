@@ -38,14 +38,14 @@ def unconfirmed_steps(
         since = [
             _since_step(series[at], last_steps[at], past) for at, (_, past) in subjects.items()
         ]
-        streaks = (column.tolist() for column in streaks_of(histories, np.array(since)))
-        tests = zip(subjects.items(), findings(histories), *streaks, strict=True)
-        for (at, (result, past)), (estimate, noise, spikes, _), length, level_runs in tests:
+        lengths = streaks_of(histories, np.array(since)).tolist()
+        tests = zip(subjects.items(), findings(histories), lengths, since, strict=True)
+        for (at, (result, past)), (estimate, noise, spikes, _), length, stretch in tests:
             own, values = series[at], [*past.values, estimate.new]
             verdict = verdict_of(estimate, threshold_of(result, threshold), lower_is_better=True)
             is_spike = verdict == "inconclusive" and spikes and abs(estimate.shift) > APART * noise
             if length:
-                level = median(values[-length - level_runs : -length])
+                level = median(values[-stretch:-length])
                 stages = stages_of(level, values[-length:], noise * (estimate.divisor or level))
             elif is_spike or verdict in ("regressed", "improved"):
                 stages = [Stage(1, estimate.base, estimate.new)]

@@ -46,7 +46,7 @@ class Sections:
         return f"site/sections/{name}", digest(msgspec.json.encode([sources, settings]))
 
     def _begin(self, name: str) -> Callable[[], Section]:
-        fit = stored_fit(self._store, name, self._threshold)
+        fit = stored_fit(self._store, name)
         steps: Callable[[], Steps] = partial(self._steps, name, fit)
         if len(fit.runs) >= _LONG and forks.cores() > 1:
             steps = forks.in_background(steps)
