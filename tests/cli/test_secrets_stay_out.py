@@ -59,6 +59,21 @@ def test_an_argument_is_masked_in_a_reason_and_a_listing(cli):
     assert leaks(run, cli("run", "--list", "--format", "json")) == []
 
 
+def test_a_serving_programs_error_is_masked(cli):
+    script = """echo '[{"label": "k"}]'; while read r; do echo '{"error": "'$API_KEY'?"}'; done"""
+    command = json.dumps(["sh", "-c", script])
+    configure(f'[[benchmark]]\nname = "get"\ncommand = {command}\nformat = "serve"\n')
+    run = cli("run", "--env", f"API_KEY={SECRET}", "--format", "json")
+    assert run.json["results"][0]["reason"] == "***?" and leaks(run) == []
+
+
+def test_a_variants_value_is_masked_wherever_it_is_filled_in(cli):
+    failing("echo $1 | tee got", "{token}")
+    configure(Path("steadybench.toml").read_text() + f'[variant.a]\nvars.token = "{SECRET}"\n')
+    run = cli("run", "--variant", "a", "--verbose")
+    assert Path("got").read_text() == f"{SECRET}\n" and leaks(run) == []
+
+
 def test_a_rotated_token_keeps_its_history_and_another_size_does_not(cli):
     def row(token, size):
         configure(TIMED.format(arguments=f'"--token={token}", "--key-size={size}"'))

@@ -34,6 +34,7 @@ class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     env: dict[str, str] = {}
     prepend: dict[str, tuple[str, ...]] = {}  # folders to put first in PATH-like variables
     unset: tuple[str, ...] = ()  # patterns of inherited variables to leave out
+    secrets: tuple[str, ...] = ()  # those that a variant's `vars` filled in, wherever they stand
     cwd: str | None = None
     prepare: tuple[tuple[str, ...], ...] = ()  # commands run once, untimed, before the first launch
     warmup: int = 0  # untimed launches before the first

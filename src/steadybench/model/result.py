@@ -106,7 +106,8 @@ def result_of(benchmark: Benchmark, label: str | None = None, **outcome: Any) ->
         "evidence": benchmark.proof.evidence,
     }
     result = Result(suite=benchmark.suite, label=label, **(inherited | outcome))
-    if secrets := secrets_of_launch(benchmark.launch.command, *benchmark.launch.env.items()):
+    launch = benchmark.launch
+    if secrets := launch.secrets + secrets_of_launch(launch.command, *launch.env.items()):
         # The name stays until the result is stored or shown, since it leads back to the benchmark.
         name = {"benchmark": result.benchmark} if result.benchmark else {"label": label}
         return structs.replace(masked(result, secrets), **name)

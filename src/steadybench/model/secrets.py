@@ -61,10 +61,22 @@ _FRAGMENT = 8  # so much of a secret's start or end is no chance, but a quotatio
 
 # In these fields any known value is masked. The others name a series, so that a password such as
 # "postgres" must not change them.
-_FREE_TEXT = {"output", "reason", "notes", "note", "problem", "message", "differences", "sides"}
+_FREE_TEXT = {
+    "output",
+    "reason",
+    "notes",
+    "note",
+    "problem",
+    "error",
+    "skip",
+    "message",
+    "differences",
+    "sides",
+}
 _NAMES = {"label", "benchmark", "variant", "baseline", "name"}
 # One word in these finds a run again. It stays, even if a variable such as BUILD_KEY repeats it.
 _ADDRESSES = {"name", "baseline", "baselines", "machine", "host", "hash", "file", "graph"}
+_DECLARED = "secrets"  # the field of a `Launch`
 _PARAMETERS = {"parameters", "settings"}
 
 
@@ -90,7 +102,9 @@ def secrets_of_launch(
 
 def secrets_in(value: object, field: str = "") -> Iterator[str]:
     """The values that are secrets by their place in a text, a command, variables or a struct."""
-    if isinstance(value, str):
+    if isinstance(value, str) and field == _DECLARED:
+        yield value
+    elif isinstance(value, str):
         yield from (value[start:end] for start, end in _spans(value))
     elif isinstance(value, Struct):
         for name in value.__struct_fields__:
@@ -98,7 +112,9 @@ def secrets_in(value: object, field: str = "") -> Iterator[str]:
                 yield from secrets_in(item, name)
     elif isinstance(value, dict):
         for name, item in value.items():
-            yield from [item] if _is_entry_secret(name, item, field) else secrets_in(item, name)
+            yield from (
+                [item] if _is_entry_secret(name, item, field) else secrets_in(item, _as_field(name))
+            )
     elif isinstance(value, tuple | list) and not _holds_numbers(value):
         yield from (value[at][start:] for at, start in _secret_arguments(value).items())
         for item in value:
@@ -135,14 +151,16 @@ class _Masking:
 
     def of(self, value: Any, field: str) -> object:
         if isinstance(value, str):
-            return self._text(value, field)
+            return MASK if field == _DECLARED else self._text(value, field)
         if isinstance(value, Struct):
             fields = ((name, getattr(value, name)) for name in value.__struct_fields__)
             new = {n: now for n, old in fields if old and (now := self.of(old, n)) != old}
             return structs.replace(value, **new) if new else value
         if isinstance(value, dict):
             return {
-                name: MASK if _is_entry_secret(name, item, field) else self.of(item, name)
+                name: MASK
+                if _is_entry_secret(name, item, field)
+                else self.of(item, _as_field(name))
                 for name, item in value.items()
             }
         if isinstance(value, tuple | list) and not _holds_numbers(value):
@@ -168,6 +186,11 @@ class _Masking:
         if text not in originals:
             originals.append(text)
         return f"{shown} #{number + 1}" if (number := originals.index(text)) else shown
+
+
+def _as_field(key: str) -> str:
+    """A key of plain data counts as a field's name, but a user's `secrets` declares nothing."""
+    return "" if key == _DECLARED else key
 
 
 def _holds_numbers(items: Sequence[object]) -> bool:

@@ -14,6 +14,7 @@ from steadybench.model.benchmark import Launch
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Checkout, Request, Variant
 from steadybench.model.progress import Progress
+from steadybench.model.secrets import secrets_in
 from steadybench.plan.inspection import Inspector
 from steadybench.runner.process.launcher import Launcher
 from steadybench.suites.config import Config
@@ -66,6 +67,8 @@ class Context:
         """
         self.require_values(texts_of(launch))
         own = filled_launch(launch, self.values)
+        used = " ".join([*own.command, *own.env.values()])
+        own = replace(own, secrets=tuple(filter(used.__contains__, secrets_in(self.variant.vars))))
         if self.variant.python and own.command and own.command[0] in _INTERPRETERS:
             own = replace(own, command=(self.variant.python, *own.command[1:]))
         own = self._toolchain.under(own, sycl=sycl, libraries=libraries)

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from steadybench.model.benchmark import Launch, Parameters
 from steadybench.model.notes.measuring import Serving
+from steadybench.model.secrets import masked, secrets_in
 from steadybench.model.text import without_colour
 from steadybench.model.units import lower_is_better
 from steadybench.runner.errors import LaunchError
@@ -87,7 +88,7 @@ class Server:
             launch.command, env=launch.environment(), cwd=launch.cwd, stdin=subprocess.PIPE
         )
         self.child.on_stdout = self._take
-        self.is_alive = True
+        self.is_alive, self._launch = True, launch
         self._timeout = self._deadline = timeout
         self._partial = bytearray()
         self._lines: deque[bytes] = deque()
@@ -118,6 +119,8 @@ class Server:
         while (answer := self._answer_in(self._line(_ANSWER))) is None:
             pass
         self.start_seconds = self.start_seconds or self.child.seconds
+        if answer.error or answer.skip:
+            answer = masked(answer, secrets_in(self._launch))
         if answer.error is not None:
             raise LaunchError(answer.error[:_LONGEST_REASON] or "an error with no text")
         if answer.skip is not None:

@@ -13,6 +13,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Commit, Run, Shard
+from steadybench.model.secrets import masked
 from steadybench.plan.planning import plans_for
 from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.sampling.convergence import least_rounds
@@ -69,7 +70,7 @@ def run_job(job: Job, store: Store, progress: Progress) -> Comparison:
         plan = plan_job(job, store, progress)
         settings = _in_usual_time(job.settings, plan)
         job = structs.replace(job, settings=settings, started=time.monotonic())
-        for one in plan.benchmarks if job.verbose else ():
+        for one in masked(plan.benchmarks) if job.verbose else ():
             variables = [f"{name}={text}" for name, text in one.launch.env.items()]
             progress.say(f"{one.name}: {shlex.join([*variables, *one.launch.command])}")
         measured = _with_journal if job.save and not job.slurm else _in_one_go
