@@ -17,6 +17,8 @@ from scripted import (
     write_values,
 )
 
+from steadybench.runner.serving import pace
+
 SCALED = "echo time: ${MS:-10} ms"
 
 
@@ -39,7 +41,8 @@ def test_a_serving_program_is_measured_in_lockstep_and_stops_when_settled(cli):
     assert all(map(is_gone, pids_in("starts")))
 
 
-def test_the_sides_take_turns_with_equal_iterations_and_the_idle_one_is_stopped(cli):
+def test_the_sides_take_turns_with_equal_iterations_and_the_idle_one_is_stopped(cli, monkeypatch):
+    monkeypatch.setattr(pace, "_lead", lambda *_: 0)  # on a busy machine turns start untimed
     script = """echo $$ > $SIDE.pid; echo '[{"label": "a", "unit": "us"}]'
     while read index n; do
         read _ _ state _ < /proc/$(cat $OTHER.pid)/stat; echo $SIDE $n $state >> turns; echo 5

@@ -56,6 +56,7 @@ class Pairing(NoteKind):
     """Of sides that are measured against each other."""
 
     SAME_SIDES = "nothing differs between the two sides, so any change is noise"
+    SAME_AS_BASE = "{name}: nothing differs between the two sides, so any change is noise"
     FELL_BACK = "fell back to alternating: the two sides do not run together ({reason})"
     NOT_SLICED = "not sliced: it waits, uses several cores or ends within a few slices"
     TRY_SLICED = (

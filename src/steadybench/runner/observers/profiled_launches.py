@@ -21,7 +21,7 @@ from steadybench.runner.serving.program import ServedCase
 from steadybench.runner.serving.turns import Turns
 
 _SECONDS = 1.0  # of work in one round, which the sides share: some hundreds of stacks each
-_MOST_REPEATS = 500  # of a short program in one launch; perf keeps the maps of each
+_MOST_REPEATS = 500  # of a short program, in one launch of perf
 # A long launch is sampled less often, so that its file stays near 70 MB.
 _MOST_SAMPLES, _MOST_HERTZ = 4000, 701  # of whole stacks
 # In timed slices: long enough for the request around the iterations to vanish from the profile.

@@ -13,7 +13,7 @@ from steadybench.runner.sampling.side_group import SideGroup
 from steadybench.runner.settings import Settings
 
 _LEAST_PAIRS = 5  # beside a reference; launches often fall into two modes, and fewer may miss one
-_MOST_QUICK_PAIRS = 100  # more would add little, since nights differ by more than their error
+_MOST_QUICK_PAIRS = 100  # while they are quick, so that noisy pairs still give a useful ratio
 
 
 def least_rounds(settings: Settings, paired: bool) -> int:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.notes.measuring import Ending, Measuring, Serving
+from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.result import Key
 from steadybench.runner.context import BASE, MeasureContext, Round, planned_outcome
 from steadybench.runner.sampling.rounds import take_round
@@ -13,7 +13,6 @@ _FAILURES_TO_DOUBT, _WEIGHT_OF_TIMEOUT = 3.0, 1.5
 # A benchmark that had passed is given this many times its earlier duration, and half a minute: a
 # hung device should not cost a whole timeout, nor a busy one pass for dead.
 _SLOWEST, _LEAST_SECONDS = 10, 30.0
-_TIMEOUTS = Ending.TIMEOUT, Serving.SILENT, Serving.LAST_LINE
 
 
 class DeviceUnhealthyError(Exception):
@@ -48,7 +47,7 @@ class DeviceHealth:
                 self._witnesses[_family(benchmark)] = witness
             self._trouble = 0
         elif failures:
-            timed_out = any(kind.is_kind_of(failures[0].reason) for kind in _TIMEOUTS)
+            timed_out = Ending.TIMEOUT.is_kind_of(failures[0].reason)
             self._trouble += _WEIGHT_OF_TIMEOUT if timed_out else 1
             if self._trouble >= _FAILURES_TO_DOUBT and self._witnesses:
                 self._trouble = 0

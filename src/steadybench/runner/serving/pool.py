@@ -14,7 +14,7 @@ from steadybench.runner.serving.program import ServingProgram, close_all
 from steadybench.runner.serving.protocol import Server
 
 _SLOW_START = 0.25  # seconds; below this, spares that go unused cost more than the others save
-_MOST_ROUNDS = 10  # at once; each process holds a context on the device, and some have few
+_MOST_ROUNDS = 10  # at once, however much memory there is
 _MEMORY_SHARE = 0.5  # of what is free, on the host and on each GPU; later cases may need more
 
 

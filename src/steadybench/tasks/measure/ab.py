@@ -34,7 +34,7 @@ def differences_of(plans: Sequence[Plan]) -> tuple[tuple[str, ...], tuple[str, .
         prefix, found = f"{name}: " if len(plans) > 2 else "", differences_between(plans[0], plan)
         differences += (prefix + text for text in found)
         if not found:
-            same.append(prefix + Pairing.SAME_SIDES() if prefix else Pairing.SAME_SIDES())
+            same.append(Pairing.SAME_AS_BASE(name=name) if prefix else Pairing.SAME_SIDES())
     return tuple(differences), tuple(same)
 
 

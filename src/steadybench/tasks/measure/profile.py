@@ -137,15 +137,13 @@ def with_profiles(
     progress: Progress,
 ) -> Comparison:
     """`ab --profile`. Whatever goes wrong here is a note: the verdicts stand."""
-    regressed = sorted(
-        (r for r in found.rows if r.verdict == "regressed"), key=lambda r: -abs(r.change or 0)
-    )
-    if not regressed:
+    if not (regressed := [row for row in found.rows if row.verdict == "regressed"]):
         return found
     try:
         require_perf()
     except InputError as error:
         return structs.replace(found, notes=(*found.notes, str(error)))
+    regressed.sort(key=lambda row: -abs(row.change or 0))
     profiles, notes = list[Profile](), list(found.notes)
     for plan, run in zip(plans[1:], found.new_runs, strict=True):
         keys = [row.key for row in regressed if row.variant == run.variant]
