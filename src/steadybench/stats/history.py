@@ -36,7 +36,7 @@ from steadybench.stats.table import (
 
 # The false discovery rate of a whole run, by Benjamini and Hochberg's rule.
 _RUN_ALPHA = 0.02
-INTERVAL_ERRORS = critical_t(0.05, DEGREES_OF_FREEDOM)  # on each side of a 95% interval
+_INTERVAL_ERRORS = critical_t(0.05, DEGREES_OF_FREEDOM)  # on each side of a 95% interval
 # A spike went where the new value is if they differ by under this share of the shift. Without
 # this rule false alarms double.
 _NEAR = 0.25
@@ -87,7 +87,7 @@ def shifts_of(histories: Histories) -> Shifts:
     # Most of a value's measurements must agree, to flag it and to clear it alike.
     lowest = rescaled(histories.table[:, -1] - np.nan_to_num(histories.disagreement), divisor)
     disagreement = new - lowest
-    half_width = INTERVAL_ERRORS * error + disagreement
+    half_width = _INTERVAL_ERRORS * error + disagreement
 
     # A change must stand apart from the level and from the latest run: either may be the truth.
     others = np.stack([centre, past[:, -1], rescaled(previous_level, divisor)])

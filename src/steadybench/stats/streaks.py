@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steadybench.model.metrics import median
-from steadybench.stats.history import INTERVAL_ERRORS, Histories, noise_between_runs
+from steadybench.stats.history import Histories, noise_between_runs
 from steadybench.stats.noise import APART, ENOUGH_RUNS, HABIT
 from steadybench.stats.steps import STEP_ERRORS
 from steadybench.stats.table import Integers, last, relative, row_medians, trailing
@@ -63,8 +63,8 @@ def streaks_of(histories: Histories, stretch: Integers) -> Integers:
         weakest = np.sort(offsets[:, -runs:], axis=1)[:, runs // ENOUGH_RUNS]
         agree = np.minimum(weakest, offsets[:, -runs]) > np.minimum(_SHARE * size, APART * noise)
         agree &= offsets[:, -1] > _SHARE * weakest
-        # Real series wander by about a threshold, so the streak's whole interval must be past it.
-        is_large = size - INTERVAL_ERRORS * error > histories.threshold
+        # Real series wander by about a threshold, so a streak must be two errors past it.
+        is_large = size - 2 * error > histories.threshold
         better = (earlier > 0) & agree & is_large & (strength > best)
         best, length = np.where(better, strength, best), np.where(better, runs, length)
         apart[better] = (offsets > APART * noise[:, None])[better]
