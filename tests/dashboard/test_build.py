@@ -141,3 +141,17 @@ def test_runs_are_fetched_from_a_results_branch(cli, tmp_path):
     assert cli("publish", *remote).code == 0
     assert cli("dashboard", *remote, "--results-dir", "fresh", "--output-dir", "site").code == 0
     assert data("overview")["totals"]["runs"] == 3
+
+
+def test_no_file_behind_a_link_is_written(cli):
+    stored(steady("a", 10))
+    assert cli("dashboard", "--output-dir", "site").code == 0
+    Path("mine.txt").write_text("mine")
+    for path in Path("site", FOLDER).iterdir():
+        path.unlink()
+        path.symlink_to(Path("mine.txt").resolve())
+    assert cli("dashboard", "--output-dir", "site").code == 0
+    assert Path("mine.txt").read_text() == "mine"
+    Path("linked").mkdir()
+    Path("linked", FOLDER).symlink_to(Path.cwd())
+    assert cli("dashboard", "--output-dir", "linked").code == 2

@@ -10,6 +10,7 @@ from msgspec import structs
 from steadybench import InputError, find_changes, from_upstream
 from steadybench.judge.changes.find import fit_of
 from steadybench.judge.changes.series import band_of
+from steadybench.model.benchmark import Info
 from steadybench.model.change import Acceptance
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -169,3 +170,20 @@ def test_the_driver_updates_of_the_real_history(real):
     assert (round(step.before.value, 1), round(step.after.value, 1)) == (17.3, 19.5)
     assert (step.before.commit, step.after.commit) == ("a0062cf99", "858fd156d3")
     assert step.cause == "driver 25.22.33944.4 → 25.22.33944.8"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_cause"),
+    [
+        ("a" * 40, "b" * 40, True),
+        ("v1.2", "v1.3", True),
+        ("v1.2", "v1.2.1", True),
+        ("0a1b2c3", "0a1b2c3d4e", False),
+    ],
+)
+def test_another_suite_version_is_a_cause(old, new, is_cause):
+    runs = [
+        run(result("a", value, info=Info(suite_version=old if day < 10 else new)), day=day)
+        for day, value in enumerate(STEP)
+    ]
+    assert find_changes(runs).events[0].cause.startswith("suite version") == is_cause

@@ -158,3 +158,9 @@ def test_no_change_under_the_threshold_is_listed(nights):
     runs = nights([*STEADY, *[10.15] * 30], noise=0.001)
     assert not find_changes(runs).changes
     assert len(find_changes(runs, threshold=0.01).changes) == 1
+
+
+def test_an_open_regression_says_how_many_steps_it_took(nights):
+    runs = nights([*STEADY, *[10.5] * 20, *[500] * 5])
+    assert [last(runs[:end]).open_steps for end in (20, 45, 55)] == [0, 1, 2]
+    assert "in 2 steps, since the run of 2025-01-31" in last(pull_request(runs, 500)).notes[-1]

@@ -109,7 +109,9 @@ def _overview(
             "open": sum(len(standing.open) for standing in standings),
             "broken": sum(len(standing.broken) for standing in standings),
             "judged": sum(standing.judged for standing in standings),
-            "unresolved": sum(standing.inconclusive + standing.noisy for standing in standings),
+            "unresolved": sum(
+                standing.inconclusive + len(standing.noisy) for standing in standings
+            ),
         },
     }
 

@@ -1,6 +1,6 @@
 """A run: every outcome of one measuring job, and where it came from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
@@ -119,3 +119,9 @@ def in_history_order(
 
 def runs_in_order(runs: Iterable[Run]) -> list[Run]:
     return in_history_order(runs, lambda run: run.date, lambda run: run.position)
+
+
+def window_of(runs: Sequence[Run], new: Run, window: int) -> list[Run]:
+    """The latest runs. Those of the new run's machine come first; others can tell the noise."""
+    by_claim = sorted(range(len(runs)), key=lambda at: (runs[at].machine == new.machine, at))
+    return [runs[at] for at in sorted(by_claim[-window:])]

@@ -38,7 +38,7 @@ class Standing(Struct, frozen=True, kw_only=True):
     measured: int
     judged: int  # how many of the measured had a history to be compared with
     inconclusive: int = 0
-    noisy: int = 0
+    noisy: tuple[Row, ...] = ()
     gone: int = 0  # benchmarks that went missing in the few runs before, and have not come back
     regressed: tuple[Row, ...] = ()  # new in the last run
     improved: tuple[Row, ...] = ()
@@ -53,7 +53,8 @@ class Standing(Struct, frozen=True, kw_only=True):
         }
         due = self.due and self.due.isoformat()
         nights = {"last": self.last.to_json(), "before": self.before and self.before.to_json()}
-        return structs.asdict(self) | lists | nights | {"notes": list(self.notes), "due": due}
+        others = {"notes": list(self.notes), "due": due, "noisy": len(self.noisy)}
+        return structs.asdict(self) | lists | nights | others
 
 
 class Status(Struct, frozen=True, kw_only=True):

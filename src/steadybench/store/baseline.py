@@ -6,13 +6,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from steadybench.model.comparison import WINDOW
-from steadybench.model.run import Run, runs_in_order
+from steadybench.model.run import Run, runs_in_order, window_of
 from steadybench.store.entries import Entry, digest
 from steadybench.store.folder import Store
 
-# Upstream's file names do not tell the machine. With fewer runs of the new run's own machine than
-# this in the window, up to `_FURTHER` more windows are searched for them.
-_FEWEST_OWN, _FURTHER = 5, 2
+# Upstream's file names do not tell the machine, so this many windows are searched for a run's own.
+_SEARCHED_WINDOWS = 3
 # The time in an upstream file's name may be that of its toolchain, hours from the run's own.
 NAME_SLACK = timedelta(days=1)
 
@@ -62,13 +61,13 @@ def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
         )
         return (run for run in store.each(name, chosen) if is_before(run, new))
 
-    likely = runs(is_own=True)
-    chosen = list(islice(likely, window))
-    lacking = min(_FEWEST_OWN, window) - sum(run.machine == new.machine for run in chosen)
-    further = (run for run in islice(likely, _FURTHER * window) if run.machine == new.machine)
-    chosen += islice(further, max(lacking, 0))
+    chosen, own = [], 0
+    for run in islice(runs(is_own=True), _SEARCHED_WINDOWS * window):
+        chosen.append(run)
+        if (own := own + (run.machine == new.machine)) == window:
+            break
     chosen += islice(runs(is_own=False), max(window - len(chosen), 0))
-    return runs_in_order(reversed(chosen))
+    return window_of(runs_in_order(reversed(chosen)), new, window)
 
 
 def may_precede(entry: Entry, new: Run) -> bool:

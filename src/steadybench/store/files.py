@@ -188,6 +188,13 @@ def write_new(path: Path, data: bytes) -> None:
     write_replacing(path, data)
 
 
+def write_anew(path: Path, data: bytes) -> int:
+    """For files that can be made again. A link at `path` is replaced, and never followed."""
+    path.unlink(missing_ok=True)
+    with path.open("xb") as file:
+        return file.write(data)
+
+
 def write_replacing(path: Path, data: bytes) -> None:
     """Readers see the old file or the whole new one, whenever this process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)

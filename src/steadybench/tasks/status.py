@@ -60,7 +60,7 @@ def standing_of(comparison: Comparison, before: Run | None) -> Standing:
         measured=sum(result.status == "ok" for result in run.results),
         judged=sum(row.verdict in JUDGED for row in rows),
         inconclusive=sum(row.verdict == "inconclusive" for row in rows),
-        noisy=sum(row.verdict == "noisy" for row in rows),
+        noisy=tuple(row for row in rows if row.verdict == "noisy"),
         regressed=tuple(largest_first(rows, "regressed")),
         improved=tuple(largest_first(rows, "improved")),
         broken=(*failed, *(row for row in rows if row.verdict == "missing")),

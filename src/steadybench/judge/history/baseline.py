@@ -60,12 +60,6 @@ class Past(NamedTuple):
         return self
 
 
-def window_of(runs: Sequence[Run], new: Run, window: int) -> list[Run]:
-    """The latest runs. Those of the new run's machine come first; others can tell the noise."""
-    by_claim = sorted(range(len(runs)), key=lambda at: (runs[at].machine == new.machine, at))
-    return [runs[at] for at in sorted(by_claim[-window:])]
-
-
 def earlier_points(runs: Sequence[Run], new: Run, keys: dict[Key, Key]) -> dict[Key, list[Point]]:
     """The points in `runs` of each benchmark of `new`, by its current key."""
     points: dict[Key, list[Point]] = {keys[result.key]: [] for result in new.results}

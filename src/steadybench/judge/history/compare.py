@@ -7,7 +7,7 @@ from msgspec import structs
 
 from steadybench.judge.changes.find import find_changes
 from steadybench.judge.differences import result_differences, run_differences
-from steadybench.judge.history.baseline import MatchPolicy, earlier_points, past_of, window_of
+from steadybench.judge.history.baseline import MatchPolicy, earlier_points, past_of
 from steadybench.judge.history.estimates import Finding, Level, Subject, findings, histories_of
 from steadybench.judge.history.open_regressions import OwnSteps, with_open
 from steadybench.judge.history.unjudged import unjudged, with_absent
@@ -26,7 +26,7 @@ from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW, Comparison, Row
 from steadybench.model.notes.judging import Doubt, Judging
 from steadybench.model.result import Result
-from steadybench.model.run import Run
+from steadybench.model.run import Run, window_of
 from steadybench.model.text import counted
 from steadybench.model.units import format_value
 from steadybench.stats.noise import ASSUMED_MEAN_NOISE, ENOUGH_RUNS

@@ -32,14 +32,6 @@ def noisy_line(rows: Iterable[Row]) -> str:
     )
 
 
-def noisy_count_line(count: int) -> str:
-    """The same line where only their number is at hand."""
-    return (
-        f"{count} noisy: no change is seen, but noise could hide one (`compare` says how large); "
-        f"{_AB} would settle it."
-    )
-
-
 def remedy(rows: Sequence[Row]) -> str:
     """What would settle all of these noisy or inconclusive rows, as the subject of a sentence."""
     if any(row.pairs is not None for row in rows):

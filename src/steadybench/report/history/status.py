@@ -11,7 +11,7 @@ from steadybench.model.status import Standing, Status
 from steadybench.model.text import counted
 from steadybench.report.comparison.grouping import group_by
 from steadybench.report.comparison.json_csv import row_entry
-from steadybench.report.comparison.unresolved import noisy_count_line
+from steadybench.report.comparison.unresolved import noisy_line
 from steadybench.report.output import formatting, json_csv
 from steadybench.report.output.markup import (
     COMMENT_LIMIT,
@@ -87,7 +87,7 @@ def _headline(status: Status, now: datetime) -> str:
         "inconclusive": sum(standing.inconclusive for standing in standings),
         "failed or missing": sum(len(standing.broken) for standing in standings),
     }
-    if noisy := sum(standing.noisy for standing in standings):
+    if noisy := sum(len(standing.noisy) for standing in standings):
         counts["noisy"] = noisy
     sentences.append(", ".join(f"{n} {words}" for words, n in counts.items()) + ".")
     if late := [standing for standing in standings if _is_overdue(standing, now)]:
@@ -97,7 +97,7 @@ def _headline(status: Status, now: datetime) -> str:
 
 def _without_regression(standings: Sequence[Standing]) -> str:
     judged = sum(standing.judged for standing in standings)
-    unresolved = sum(standing.inconclusive + standing.noisy for standing in standings)
+    unresolved = sum(standing.inconclusive + len(standing.noisy) for standing in standings)
     improved = sum(len(standing.improved) for standing in standings)
     if unresolved == judged:
         return "Could not tell whether anything regressed."
@@ -153,7 +153,7 @@ def _sections(standing: Standing, view: View) -> Iterator[_Section]:
     new = [[formatting.row_change(r), _values(r), r.open_event, r.label] for r in shown]
     yield _Section(_news(standing), ("Change", "Values", "Event", "Benchmark"), new)
     if standing.noisy:
-        yield _Section(noisy_count_line(standing.noisy), (), [])
+        yield _Section(noisy_line(standing.noisy), (), [])
     if alike := _grouped(standing.broken, view, lambda r: (r.verdict, r.suite, _reason(r))):
         alike.sort(key=lambda members: (members[0].verdict != "failed", -len(members)))
         rows = list(map(_broken_cells, alike))
@@ -209,7 +209,7 @@ def _text(
     for standing in status.standings:
         if news == 0:
             counts = f"{len(standing.regressed)} regressed, {len(standing.open)} open"
-            counts += f", {standing.noisy} noisy" * bool(standing.noisy)
+            counts += f", {len(standing.noisy)} noisy" * bool(standing.noisy)
             yield from screen.paragraph(f"{_health(standing, view.now)}; {counts}")
             continue
         yield from ["", *screen.paragraph(_health(standing, view.now), "bold")]

@@ -12,7 +12,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.signature import SIGNATURE
 from steadybench.model.text import counted, printable
-from steadybench.store.files import read_comparison, read_profile, write_replacing
+from steadybench.store.files import read_comparison, read_profile, write_anew, write_replacing
 from steadybench.store.folder import COMPARISONS, Store
 from steadybench.store.nightly import nightly_names
 from steadybench.store.profiles import PROFILES
@@ -34,6 +34,8 @@ def build_site(
         raise InputError(
             f"{index} was not written by steadybench; move it away or choose another folder"
         )
+    if folder.is_symlink():
+        raise InputError(f"{folder} is a link, and files there would be replaced; remove it")
     if not (store.comparison_names() or (store.root / PROFILES).is_dir()):
         store.require_runs()
     folder.mkdir(parents=True, exist_ok=True)
@@ -82,6 +84,6 @@ def _write(files: Iterable[File], pages: Iterable[Listing], output_dir: Path) ->
         if name == INDEX:  # a half-written one would not be known as ours
             write_replacing(path, content)
         else:
-            path.write_bytes(content)
+            write_anew(path, content)
     for name in stale:
         (folder / name).unlink()

@@ -11,6 +11,7 @@ from msgspec import Struct
 from steadybench.dashboard.files import File, digest
 from steadybench.dashboard.pages import Listing, run_page
 from steadybench.store.cache import Cache, mark_of
+from steadybench.store.files import write_anew
 from steadybench.tasks.site import forks
 from steadybench.tasks.site.listed_store import ListedStore
 from steadybench.tasks.site.verdicts import Matchup, Verdicts
@@ -152,7 +153,7 @@ def _run_pages(
 
 
 def _written(settings: SiteSettings, listing: Listing, file: File) -> tuple[Listing, int]:
-    return listing, (settings.folder / file.name).write_bytes(file.content)
+    return listing, write_anew(settings.folder / file.name, file.content)
 
 
 def _file_digest(mark: str) -> str:
