@@ -19,8 +19,8 @@ from steadybench import Changes, compare
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.store.baseline import Baseline
-from steadybench.tasks import confirm
-from steadybench.tasks.compare import Rules
+from steadybench.tasks.history.compare import Rules
+from steadybench.tasks.measure.measure_again import measured_again
 
 OPENS = "null runs that open a row"
 
@@ -45,7 +45,7 @@ def scaled(result, factor):
 def measured(history, candidate, later):
     """The run as it would be stored, had `later` been its further measurements."""
     left, nothing = iter(later), structs.replace(candidate, results=())
-    return confirm.measured_again(
+    return measured_again(
         candidate,
         Plan(benchmarks=()),
         [Baseline(history)],

@@ -22,7 +22,7 @@ from steadybench.model.run import Run
 from steadybench.store.baseline import baseline_for
 from steadybench.store.entries import new_id
 from steadybench.store.nightly import nightly_names
-from steadybench.tasks.compare import Rules, compare_with
+from steadybench.tasks.history.compare import Rules, compare_with
 
 
 def costs_at(runs: Sequence[Run], count: int, tries: int, folder: Path) -> dict[str, Cost]:

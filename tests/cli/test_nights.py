@@ -10,7 +10,7 @@ from scripted import configure, reading, write_values
 
 from steadybench import find_changes
 from steadybench.store.folder import Store
-from steadybench.tasks.account import stored_fit
+from steadybench.tasks.history.cached_changes import stored_fit
 
 STEADY = [10] * 30
 

@@ -7,8 +7,8 @@ import pytest
 from repositories import commit, repository
 from scripted import configure, serving, shell
 
-from steadybench.tasks import site
 from steadybench.tasks.measure import run as run_task
+from steadybench.tasks.site import build as site
 
 LINE = '{"label": "copy", "value": 2, "unit": "ms"}'
 

@@ -12,7 +12,7 @@ from scripted import configure, shell
 
 from steadybench.store.folder import Store
 from steadybench.store.nightly import nightly_names
-from steadybench.tasks import account
+from steadybench.tasks.history import cached_changes
 
 NIGHTS = 30
 TODAY = (datetime.now(UTC) - timedelta(hours=2) - START) / timedelta(days=1)
@@ -129,7 +129,9 @@ def test_status_does_not_work_out_again_what_run_has_found(cli, monkeypatch):
     for value in (10, 10, 10, 20):
         Path("value").write_text(f"time: {value} ms")
         cli("run", "--results-dir", Path(".steadybench").absolute())
-    monkeypatch.setattr(account, "find_changes", lambda *given, **named: pytest.fail("again"))
+    monkeypatch.setattr(
+        cached_changes, "find_changes", lambda *given, **named: pytest.fail("again")
+    )
     [standing] = cli("status", "--format", "json").json["names"]
     assert standing["regressed"][0]["open_change"] == pytest.approx(1)
 

@@ -10,7 +10,7 @@ from builders import START, result, run, steady
 from dashboard_scene import DAYS, STEP_DAY, commit, data, stored
 from msgspec import structs
 
-from steadybench.tasks import account
+from steadybench.tasks.history import cached_changes
 from steadybench.tasks.site import pages as site_pages
 from steadybench.tasks.site import sections
 
@@ -168,7 +168,9 @@ def test_what_a_build_leaves_in_the_cache_does_not_change_status(cli, built, mon
     stored([*steady("a", 10, days=20), *steady("a", 12, days=45)[20:]])
     built()
     with monkeypatch.context() as patch:
-        patch.setattr(account, "stored_fit", lambda *_: pytest.fail("it was worked out twice"))
+        patch.setattr(
+            cached_changes, "stored_fit", lambda *_: pytest.fail("it was worked out twice")
+        )
         after = cli("status", "--format", "json").json
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("empty").absolute()))
     assert after == cli("status", "--format", "json").json

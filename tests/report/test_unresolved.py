@@ -22,8 +22,6 @@ WRITERS = {
     "summary": lambda comparison: Page(regression_summary(comparison)).text,
 }
 
-NOISY = row("a", 1.0, 1.0, "noisy", interval=(-0.08, 0.09))
-
 
 def unfolded(markdown):
     """What a reader sees before the folded tables of all rows."""
@@ -82,17 +80,20 @@ def status(style, **fields):
     [
         ({}, "No new regression. 0 still open"),
         ({"improved": (row("a", 2.0, 1.0, "improved"),)}, "1 improved, and no new regression."),
-        ({"noisy": (NOISY,) * 3, "inconclusive": 1}, "No new regression seen, but could not tell for 4 of 9."),
-        ({"noisy": (NOISY,) * 9}, "Could not tell whether anything regressed."),
+        (
+            {"noisy": noisy_rows(*[0.09] * 3), "inconclusive": 1},
+            "No new regression seen, but could not tell for 4 of 9.",
+        ),
+        ({"noisy": noisy_rows(*[0.09] * 9)}, "Could not tell whether anything regressed."),
     ],
 )
 def test_status_never_passes_noise_for_an_all_clear(style, fields, start):
     report = status(style, **fields)
     assert report.startswith(start)
-    counted = re.findall(r"(\d) noisy: .* up to 9%.*steadybench ab", report)
+    counted = re.findall(r"(\d) noisy: .* up to 9.*steadybench ab", report)
     assert counted == [str(len(fields["noisy"]))] if "noisy" in fields else not counted
 
 
 def test_a_noisy_name_is_not_steady_in_csv():
     assert ",steady," in status("csv")
-    assert ",noisy," in status("csv", noisy=(NOISY,))
+    assert ",noisy," in status("csv", noisy=noisy_rows(0.09))

@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 
 from steadybench.cli.streams import complain, open_standard_streams
 from steadybench.model.errors import ExitCode, InputError
-from steadybench.tasks.collector import without_collection
+from steadybench.tasks.gc_pause import gc_paused
 
 # A command's module has a function `command` or, with subcommands, `app`.
 COMMANDS = {
@@ -72,7 +72,7 @@ def module_of(command: str) -> str:
 def _loaded(name: str) -> ModuleType:
     """What imports make lives as long as the process, so the collector need never walk it."""
     if name not in sys.modules:
-        with without_collection():
+        with gc_paused():
             importlib.import_module(name)
             gc.freeze()
     return sys.modules[name]

@@ -16,7 +16,7 @@ from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.report.history.amendments import render_amendments
 from steadybench.store.folder import Store
-from steadybench.tasks import amend as task
+from steadybench.tasks.history import amend as task
 
 app = typer.Typer(
     help="Put a history right. No stored file changes: each amendment is a record with a note, "
@@ -71,7 +71,7 @@ def reopen(
     threshold: shared.Threshold = DEFAULT_THRESHOLD,
 ) -> None:
     """Undo the acceptance of an event."""
-    from steadybench.tasks.history import stored_event
+    from steadybench.tasks.history.timelines import stored_event
 
     def amend(store: Store, note: str) -> Amendment:
         return task.reopen(store, stored_event(store, event, threshold), pattern, note)

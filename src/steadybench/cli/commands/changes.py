@@ -14,7 +14,7 @@ from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.text import counted
 from steadybench.report.render import render_changes
-from steadybench.tasks import changes as task
+from steadybench.tasks.history import changes as task
 
 
 def command(

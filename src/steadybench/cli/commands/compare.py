@@ -12,12 +12,12 @@ from steadybench.cli.flags.report import Report, exit_code, narrowed
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.model.errors import InputError
 from steadybench.store.baseline import baseline_for
-from steadybench.tasks.collector import without_collection
-from steadybench.tasks.compare import compare_with
+from steadybench.tasks.gc_pause import gc_paused
+from steadybench.tasks.history.compare import compare_with
 
 
 @expanded
-@without_collection()
+@gc_paused()
 def command(
     base: Annotated[str, typer.Argument(metavar="BASE", help="NAME, NAME@COMMIT or a file.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="NAME, NAME@COMMIT or a file.")],

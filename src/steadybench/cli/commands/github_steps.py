@@ -108,7 +108,7 @@ def measure(
     """Step 2: measure STEADYBENCH_ORDER in this checkout, with no token, and write its artifact."""
     from steadybench.store.folder import Store
     from steadybench.tasks.bot.measure import measure_order
-    from steadybench.tasks.compare import Rules
+    from steadybench.tasks.history.compare import Rules
     from steadybench.tasks.measure.run import Job
 
     def usual() -> Job:

@@ -11,7 +11,7 @@ from steadybench.cli.flags.dates import Since, start_of
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.report.history.series import render_history
-from steadybench.tasks.history import stored_timelines
+from steadybench.tasks.history.timelines import stored_timelines
 
 
 def command(

@@ -11,7 +11,7 @@ from steadybench.cli.flags.dates import Since, start_of
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.report.output.tables import render_table
 from steadybench.store.journal import unfinished, unfinished_names
-from steadybench.tasks.listing import names_listed, runs_listed
+from steadybench.tasks.history.listing import names_listed, runs_listed
 
 
 def command(

@@ -19,7 +19,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.selection import selects
 from steadybench.report.render import render_event
 from steadybench.store.folder import Store
-from steadybench.tasks.listing import stored_under
+from steadybench.tasks.history.listing import stored_under
 
 _EVENT = re.compile(r"[0-9a-fA-F]{8}")
 
@@ -67,7 +67,7 @@ def command(
 
 
 def _event(store: Store, name: str, pattern: str | None, threshold: float) -> Event:
-    from steadybench.tasks.history import stored_event
+    from steadybench.tasks.history.timelines import stored_event
 
     try:
         event = stored_event(store, name, threshold)

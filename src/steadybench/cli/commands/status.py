@@ -11,7 +11,7 @@ from steadybench.cli.flags import shared
 from steadybench.cli.flags.results_dir import folder_flag, open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.report.history.status import View, render_status
-from steadybench.tasks.status import stored_status
+from steadybench.tasks.history.status import stored_status
 
 
 def command(

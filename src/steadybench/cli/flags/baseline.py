@@ -8,7 +8,7 @@ import typer
 
 from steadybench.cli.flags import shared
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
-from steadybench.tasks.compare import Rules
+from steadybench.tasks.history.compare import Rules
 
 _UPSTREAM_WINDOW = 10
 

@@ -17,8 +17,8 @@ from steadybench.model.units import format_value
 from steadybench.report.comparison.job_summaries import regression_summary
 from steadybench.report.render import render_comparison
 from steadybench.store.files import write_replacing
-from steadybench.tasks.compare import Rules
 from steadybench.tasks.compat.to_hist import judge_file
+from steadybench.tasks.history.compare import Rules
 
 SUMMARY_FILE = Path("github_summary_reg.md")
 

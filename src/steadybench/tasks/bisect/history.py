@@ -20,7 +20,7 @@ from steadybench.plan.sources import require_own_commits
 from steadybench.store.folder import Store
 from steadybench.store.picking import same_commit
 from steadybench.tasks.bisect.measuring import bisect
-from steadybench.tasks.history import stored_event
+from steadybench.tasks.history.timelines import stored_event
 from steadybench.tasks.measure.experiment import Experiment
 
 _JOURNALS = "bisect"

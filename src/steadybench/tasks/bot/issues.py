@@ -8,7 +8,7 @@ from steadybench.github.pages import Dashboard
 from steadybench.github.repository import Repository
 from steadybench.model.progress import Progress
 from steadybench.store.folder import Store
-from steadybench.tasks.changes import current_changes
+from steadybench.tasks.history.changes import current_changes
 
 MOST_ISSUES = 10  # in one night; the others wait for the next
 

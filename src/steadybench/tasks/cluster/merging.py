@@ -15,7 +15,7 @@ from steadybench.store.files import read_run
 from steadybench.store.folder import Store
 from steadybench.store.names import check_name
 from steadybench.tasks.cluster.shards import latest_shards, merge, missing_shards
-from steadybench.tasks.compare import Rules, compare_with
+from steadybench.tasks.history.compare import Rules, compare_with
 
 
 class MergeJob(Struct, frozen=True, kw_only=True):

@@ -8,7 +8,7 @@ from steadybench.model.run import Run
 from steadybench.runner.machine_lock import machine_lock
 from steadybench.store.baseline import Baseline, baseline_for
 from steadybench.store.folder import Store
-from steadybench.tasks.compare import compare_with
+from steadybench.tasks.history.compare import compare_with
 from steadybench.tasks.measure.run import Job, plan_job
 
 

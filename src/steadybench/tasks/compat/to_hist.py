@@ -13,7 +13,7 @@ from steadybench.model.run import Run, runs_in_order
 from steadybench.store.baseline import Baseline, baseline_for, is_before
 from steadybench.store.entries import upstream_entries
 from steadybench.store.folder import RUNS, UPSTREAM, Store
-from steadybench.tasks.compare import Rules, compare_with
+from steadybench.tasks.history.compare import Rules, compare_with
 
 _UPSTREAM_FILE = re.compile(r"(?P<name>.+)_(?P<time>\d{8}_\d{6})\.json")
 

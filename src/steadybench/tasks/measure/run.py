@@ -23,8 +23,8 @@ from steadybench.store.folder import Store
 from steadybench.store.journal import Journal, unfinished_names
 from steadybench.store.picking import same_commit
 from steadybench.suites.config import Config
-from steadybench.tasks.compare import Rules
-from steadybench.tasks.confirm import judged_and_confirmed
+from steadybench.tasks.history.compare import Rules
+from steadybench.tasks.measure.measure_again import judged_and_confirmed
 from steadybench.tasks.measure.measured_run import empty_run, measure_into, measure_plan
 
 if TYPE_CHECKING:

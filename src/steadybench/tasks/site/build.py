@@ -16,15 +16,15 @@ from steadybench.store.files import read_comparison, read_profile, write_anew, w
 from steadybench.store.folder import COMPARISONS, Store
 from steadybench.store.nightly import nightly_names
 from steadybench.store.profiles import PROFILES
-from steadybench.tasks.collector import without_collection
+from steadybench.tasks.gc_pause import gc_paused
+from steadybench.tasks.history.status import stored_status
 from steadybench.tasks.site.listed_store import ListedStore
 from steadybench.tasks.site.pages import Pages, SiteSettings
 from steadybench.tasks.site.sections import Sections
 from steadybench.tasks.site.verdicts import Verdicts
-from steadybench.tasks.status import stored_status
 
 
-@without_collection()
+@gc_paused()
 def build_site(
     store: Store, output_dir: Path, progress: Progress, *, threshold: float = DEFAULT_THRESHOLD
 ) -> Path:

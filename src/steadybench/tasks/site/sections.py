@@ -12,7 +12,7 @@ from steadybench.judge.changes.find import Fit
 from steadybench.model.benchmark import Info
 from steadybench.store.cache import Cache
 from steadybench.store.folder import UPSTREAM, Store
-from steadybench.tasks.account import stored_fit, whole_account
+from steadybench.tasks.history.cached_changes import all_changes, stored_fit
 from steadybench.tasks.site import forks
 from steadybench.tasks.site.verdicts import Verdicts
 
@@ -60,7 +60,7 @@ class Sections:
         return finish
 
     def _steps(self, name: str, fit: Fit) -> Steps:
-        return steps_of(whole_account(self._store, name, fit, self._threshold), fit)
+        return steps_of(all_changes(self._store, name, fit, self._threshold), fit)
 
 
 def _describer(store: Store) -> Describe:

@@ -21,7 +21,7 @@ from steadybench.store.baseline import NAME_SLACK, Baseline, baseline_for
 from steadybench.store.cache import mark_of
 from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
-from steadybench.tasks.compare import Rules, compare_with
+from steadybench.tasks.history.compare import Rules, compare_with
 
 # A name's last run shows what is open until its baseline has this many later runs. Finding that
 # takes the whole history, which would be too slow for every page.

@@ -13,8 +13,8 @@ from steadybench.model.change import Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW, Comparison
 from steadybench.model.run import Run
 from steadybench.store.baseline import Baseline
-from steadybench.tasks.account import open_at
-from steadybench.tasks.collector import without_collection
+from steadybench.tasks.gc_pause import gc_paused
+from steadybench.tasks.history.cached_changes import open_at
 
 
 class Rules(NamedTuple):
@@ -26,7 +26,7 @@ class Rules(NamedTuple):
     missing: bool = True  # whether the run should have had all that its baseline has
 
 
-@without_collection()
+@gc_paused()
 def compare_with(
     baselines: Sequence[Baseline], new: Run, rules: Rules, *, with_open: bool = True
 ) -> Comparison:

@@ -12,8 +12,8 @@ from steadybench.model.status import Night
 from steadybench.model.timeline import Timeline
 from steadybench.store.folder import Store
 from steadybench.store.nightly import nightly_names
-from steadybench.tasks.account import stored_fit
-from steadybench.tasks.changes import stored_changes
+from steadybench.tasks.history.cached_changes import stored_fit
+from steadybench.tasks.history.changes import stored_changes
 
 
 def stored_timelines(

@@ -18,8 +18,8 @@ from steadybench.model.status import Night, Standing, Status
 from steadybench.store.baseline import baseline_for
 from steadybench.store.folder import Store
 from steadybench.store.nightly import nightly_names
-from steadybench.tasks.collector import without_collection
-from steadybench.tasks.compare import Rules, compare_with
+from steadybench.tasks.gc_pause import gc_paused
+from steadybench.tasks.history.compare import Rules, compare_with
 
 # A run is overdue after this many of the usual gaps between its name's latest runs.
 _GAPS, _LATEST_RUNS, _SHORTEST_GAP = 3, 10, timedelta(days=1)
@@ -27,7 +27,7 @@ _GAPS, _LATEST_RUNS, _SHORTEST_GAP = 3, 10, timedelta(days=1)
 _RUNS_GONE = 7
 
 
-@without_collection()
+@gc_paused()
 def stored_status(
     store: Store,
     names: Sequence[str] = (),

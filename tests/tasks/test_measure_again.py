@@ -10,8 +10,8 @@ from steadybench.judge.history.measurements import combined
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.store.baseline import Baseline
-from steadybench.tasks.compare import Rules
-from steadybench.tasks.confirm import judged_and_confirmed
+from steadybench.tasks.history.compare import Rules
+from steadybench.tasks.measure.measure_again import judged_and_confirmed
 
 
 def settled(first, later, seconds_left=None, history=None):

@@ -18,7 +18,7 @@ from steadybench.model.run import Run
 from steadybench.model.secrets import masked
 from steadybench.model.text import counted
 from steadybench.store.baseline import Baseline
-from steadybench.tasks.compare import Rules, compare_with
+from steadybench.tasks.history.compare import Rules, compare_with
 
 # A third measurement settles a tie. A budget allows more, up to as many as tell anything new:
 # launches of one hour agree better than those of different nights.

@@ -16,13 +16,13 @@ from steadybench.model.errors import InputError, nearest
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
 from steadybench.store.folder import Store
-from steadybench.tasks.account import stored_fit
-from steadybench.tasks.collector import without_collection
+from steadybench.tasks.gc_pause import gc_paused
+from steadybench.tasks.history.cached_changes import stored_fit
 
 _HASH = re.compile(r"[0-9a-fA-F]+")
 
 
-@without_collection()
+@gc_paused()
 def stored_changes(
     store: Store,
     name: str | None = None,

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def without_collection() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """A history is millions of objects without a cycle, which the collector would walk in vain."""
     was_enabled = gc.isenabled()
     gc.disable()

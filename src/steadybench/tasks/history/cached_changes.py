@@ -1,4 +1,4 @@
-"""The account of a stored history, kept up without opening a run twice."""
+"""The series and changes of a stored history, cached so that no run is opened twice."""
 
 import hashlib
 from collections.abc import Sequence
@@ -16,10 +16,10 @@ from steadybench.store.baseline import is_before, may_precede
 from steadybench.store.cache import Cache, state_of
 from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
-from steadybench.tasks.collector import without_collection
+from steadybench.tasks.gc_pause import gc_paused
 
 
-@without_collection()
+@gc_paused()
 def stored_fit(store: Store, name: str, last: Run | None = None) -> Fit:
     """The series of a name with their stretches; up to `last`, which need not be stored.
 
@@ -39,7 +39,7 @@ def stored_fit(store: Store, name: str, last: Run | None = None) -> Fit:
     return fit
 
 
-@without_collection()
+@gc_paused()
 def open_at(
     store: Store, window: Sequence[Run], new: Run, threshold: float, policy: MatchPolicy
 ) -> Changes:
@@ -61,8 +61,8 @@ def open_at(
     return found
 
 
-@without_collection()
-def whole_account(store: Store, name: str, fit: Fit, threshold: float) -> Changes:
+@gc_paused()
+def all_changes(store: Store, name: str, fit: Fit, threshold: float) -> Changes:
     """The changes in a whole `stored_fit`. That spares `open_at` the work for its last run."""
     acceptances = _acceptances(store, name)
     changes = find_changes(fit.runs, threshold=threshold, acceptances=acceptances, fit=fit)
