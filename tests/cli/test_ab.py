@@ -42,7 +42,9 @@ def test_a_serving_program_is_measured_in_lockstep_and_stops_when_settled(cli):
 
 
 def test_the_sides_take_turns_with_equal_iterations_and_the_idle_one_is_stopped(cli, monkeypatch):
-    monkeypatch.setattr(pace, "_lead", lambda *_: 0)  # on a busy machine turns start untimed
+    monkeypatch.setattr(
+        pace, "_warmup_slices", lambda *_: 0
+    )  # on a busy machine turns start untimed
     script = """echo $$ > $SIDE.pid; echo '[{"label": "a", "unit": "us"}]'
     while read index n; do
         read _ _ state _ < /proc/$(cat $OTHER.pid)/stat; echo $SIDE $n $state >> turns; echo 5

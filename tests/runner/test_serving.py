@@ -178,7 +178,7 @@ def test_three_sides_share_the_bases_launches_and_one_failure_costs_one(cli):
 
 def test_brief_slices_give_the_ratio_and_whole_ones_the_level(cli, monkeypatch):
     monkeypatch.setattr(pace, "_MAY_BE_SHORTENED", range(2**30))
-    monkeypatch.setattr(pace, "_brief", lambda *arguments: 1)
+    monkeypatch.setattr(pace, "_brief_iterations", lambda *arguments: 1)
     program("(11 if side == 'new' else 10) * (1.1 if iterations == '1' else 1)")
     flags = "--new-env", "SIDE=new", "--iterations", 10, "--format", "json"
     found = cli("ab", *flags).json

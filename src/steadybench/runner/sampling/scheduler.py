@@ -104,5 +104,8 @@ def measure(
         if not wanted:
             del pending[number]
         yield Turn(
-            number, [key for key in left if key not in wanted], ends_round=True, is_last=not wanted
+            number,
+            [key for key in left if key not in wanted],
+            ends_round=ahead > 0,
+            is_last=not wanted,
         )

@@ -1,4 +1,4 @@
-"""Measuring one case of serving programs in slices: one program alone, or several in lockstep."""
+"""Measuring one served case in blocks of two slices a side, until a new pair would gain more."""
 
 import math
 import statistics
@@ -12,16 +12,17 @@ from steadybench.runner.serving.pace import ENOUGH_CALLS, Pace
 from steadybench.runner.serving.protocol import RENEW, VALUES, Slice
 from steadybench.runner.serving.turns import Turns
 
-_LEAST_BLOCKS = 3
+_FEWEST = 3  # blocks, or pairs, that show a scatter
 # A case's slices may take a multiple of its overhead, within these seconds. It grows with the pairs
 # up to a limit, since the first few are worth more than their variance says: they show the noise.
 _OF_OVERHEAD_A_PAIR, _OF_OVERHEAD, _CASE_SECONDS = 0.2, 4, (0.02, 1.0)
-_REMEMBERED_PAIRS = 20
+_REMEMBERED_PAIRS = 20  # the latest, since the machine's noise changes
+# With no other side, the launches differ far more than the blocks: few of them are enough.
 _ALONE_BLOCKS, _ALONE_SECONDS = (2, 6), 0.05
-_SECONDS_FOR_CALLS = 0.3  # that ENOUGH_CALLS are worth
+_SECONDS_FOR_CALLS = 0.3  # that `ENOUGH_CALLS` are worth
 # A percentile gets this many times the timings that it needs, as far as these seconds allow.
 _TAIL_FACTOR, _LEAST_TAIL, _TAIL_SECONDS = 4, 100, 2.0
-_SINGLES_IN_A_TURN = 25
+_SINGLES_IN_A_TURN = 25  # where each is a request of its own, so that a turn stays short
 
 
 class ProcessPair(NamedTuple):
@@ -31,18 +32,18 @@ class ProcessPair(NamedTuple):
     noise: float  # the deviation of one block
 
 
-class Effort(NamedTuple):
-    """When time is better spent on another pair of processes than on more slices of this one."""
+class PairBudget(NamedTuple):
+    """What decides how long one pair of processes is measured."""
 
-    least_error: float
+    least_error: float  # of its log ratio; a smaller one would be of no use
     overhead: float  # the case's share of the seconds that another pair takes to get going
     pairs: int = 0  # taken earlier
     scatter: float = 0.0  # between them
     noise: float = 0.0  # within them
 
-    def after(self, earlier: Sequence[ProcessPair]) -> "Effort":
+    def after(self, earlier: Sequence[ProcessPair]) -> "PairBudget":
         latest = earlier[-_REMEMBERED_PAIRS:]
-        if len(latest) < 3:
+        if len(latest) < _FEWEST:
             return self._replace(pairs=len(earlier))
         return self._replace(
             pairs=len(earlier),
@@ -51,25 +52,28 @@ class Effort(NamedTuple):
         )
 
     def is_enough(self, ratios: Sequence[float], spent: float) -> bool:
-        """Time is best spent when the slices have the share of it that they have of variance."""
+        """Whether to stop slicing and start a new pair: optimal allocation in two-stage sampling.
+
+        Slices should have the same share of the time as their error has of the pairs' variance.
+        """
         least, most = _CASE_SECONDS
         multiple = min(_OF_OVERHEAD_A_PAIR * max(self.pairs, 2), _OF_OVERHEAD)
         if spent > min(max(multiple * self.overhead, least), most):
             return True
-        if len(ratios) < _LEAST_BLOCKS:
+        if len(ratios) < _FEWEST:
             return False
         error = (self.noise or statistics.stdev(ratios)) / math.sqrt(len(ratios))
         share = spent / (spent + self.overhead)
         return error <= max(self.least_error, self.scatter * math.sqrt(share))
 
 
-LEAST_EFFORT = Effort(least_error=math.inf, overhead=0.0)
+LEAST_BUDGET = PairBudget(least_error=math.inf, overhead=0.0)
 
 
-def take_blocks(turns: Turns, pace: Pace, effort: Effort) -> dict[int, list[Slice]]:
-    """In blocks of two slices a side: A B B A, so that no drift or going first favours a side.
+def take_blocks(turns: Turns, pace: Pace, budget: PairBudget) -> dict[int, list[Slice]]:
+    """Each side's slices, taken as A B B A, so that no drift or going first favours a side.
 
-    Of three or more, the middle one would always follow another and the outer ones would not.
+    More sides go A B C A B C: mirrored, only the outer ones would have two slices in a row.
     """
     taken: dict[int, list[Slice]] = {side: [] for side in turns.sides}
     block = [*turns.sides, *(turns.sides[::-1] if len(turns.sides) == 2 else turns.sides)]
@@ -77,7 +81,7 @@ def take_blocks(turns: Turns, pace: Pace, effort: Effort) -> dict[int, list[Slic
     for number in count(1):
         for side in block:
             taken[side].append(_warm_slice(turns, side, pace, pace.iterations))
-        if _is_enough([*taken.values()], pace, effort, time.perf_counter() - started):
+        if _is_enough([*taken.values()], pace, budget, time.perf_counter() - started):
             break
         if pace.renew_every and number % pace.renew_every == 0:
             for side in reversed(turns.sides):
@@ -91,7 +95,9 @@ def _warm_slice(turns: Turns, side: int, pace: Pace, iterations: int, *words: st
     return turns.ask(side, iterations, *words)
 
 
-def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spent: float) -> bool:
+def _is_enough(
+    taken: Sequence[Sequence[Slice]], pace: Pace, budget: PairBudget, spent: float
+) -> bool:
     blocks = len(taken[0]) // 2
     few_calls = 2 * blocks * pace.iterations < ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS
     if few_calls and mean_of(taken[0], pace) is not None:  # only a mean would show a stall
@@ -101,7 +107,7 @@ def _is_enough(taken: Sequence[Sequence[Slice]], pace: Pace, effort: Effort, spe
         return blocks >= most or (blocks >= least and spent > _ALONE_SECONDS)
     # Blocks between two renewals share an offset, and are no more evidence than one.
     ratios = (_log_ratios(taken[0], other)[:: pace.renew_every or 1] for other in taken[1:])
-    return blocks >= _LEAST_BLOCKS and all(not r or effort.is_enough(r, spent) for r in ratios)
+    return blocks >= _FEWEST and all(not r or budget.is_enough(r, spent) for r in ratios)
 
 
 def _log_ratios(base: Sequence[Slice], new: Sequence[Slice]) -> list[float]:
@@ -117,18 +123,19 @@ def _middle_half(values: Sequence[float]) -> list[float]:
     return sorted(values)[quarter : len(values) - quarter]
 
 
-def level_of(slices: Sequence[Slice]) -> float:
+def value_of(slices: Sequence[Slice]) -> float:
     return metrics.median([one.value for one in slices])
 
 
 def mean_of(slices: Sequence[Slice], pace: Pace) -> float | None:
-    """The median of one or two iterations is also their mean."""
+    """Of all iterations, if known. The median of one or two iterations is also their mean."""
     means = [one.value if one.mean is None and pace.iterations <= 2 else one.mean for one in slices]
     finite = [mean for mean in means if mean is not None and math.isfinite(mean)]
     return metrics.mean(finite) if len(finite) == len(slices) else None
 
 
 def pair_of(base: Sequence[Slice], new: Sequence[Slice]) -> ProcessPair | None:
+    """Its ratio is the interquartile mean of its blocks. None without a logarithm."""
     if not (ratios := _log_ratios(base, new)):
         return None
     return ProcessPair(statistics.fmean(_middle_half(ratios)), statistics.stdev(ratios))

@@ -20,7 +20,8 @@ from steadybench.runner.serving.program import ServedCase, ServingProgram, close
 from steadybench.runner.serving.protocol import CaseHandle, Slice
 from steadybench.runner.serving.turns import Turns
 
-_PAIRS_FOR_A_LEVEL = 5  # where brief slices give the ratio
+# Where brief slices give the ratio, so many pairs also take whole ones, which give the value.
+_PAIRS_FOR_A_VALUE = 5
 
 
 def in_lockstep(
@@ -78,15 +79,15 @@ def _measure(
     started = time.perf_counter()
     pace = context.paces[key] = warm_up(turns, context.paces.get(key))
     earlier = context.pairs[key].get(max(sides), ())
-    effort = blocks.Effort(
+    budget = blocks.PairBudget(
         least_error=context.settings.error_goal(case.benchmark),
         overhead=pace.start_seconds / cases + time.perf_counter() - started,
     ).after(earlier)
-    quick = pace.briefly() if case.metrics == ("median",) and len(sides) > 1 else pace
-    has_absolute_value = quick is pace or len(earlier) < _PAIRS_FOR_A_LEVEL
-    compared = taken = blocks.take_blocks(turns, quick, effort)
+    quick = pace.in_brief_slices() if case.metrics == ("median",) and len(sides) > 1 else pace
+    has_absolute_value = quick is pace or len(earlier) < _PAIRS_FOR_A_VALUE
+    compared = taken = blocks.take_blocks(turns, quick, budget)
     if has_absolute_value and quick is not pace:
-        taken = blocks.take_blocks(turns, pace, blocks.LEAST_EFFORT)
+        taken = blocks.take_blocks(turns, pace, blocks.LEAST_BUDGET)
     pace = pace if has_absolute_value else quick
     singles: dict[int, list[float]] = {side: [] for side in sides}
     has_means = all(blocks.mean_of(own, pace) is not None for own in taken.values())
@@ -103,7 +104,7 @@ def _measure(
     corrections = {}
     for side in taken.keys() - {BASE} if BASE in taken and "median" in case.metrics else ():
         if pair := blocks.pair_of(compared[BASE], compared[side]):
-            base, new = (math.log(blocks.level_of(taken[each])) for each in (BASE, side))
+            base, new = (math.log(blocks.value_of(taken[each])) for each in (BASE, side))
             median = results[side][case.metrics.index("median")]
             corrections[median.key, side] = pair.log_ratio - (new - base)
             context.pairs[key].setdefault(side, []).append(pair)
@@ -115,7 +116,7 @@ def _reading(
 ) -> Reading:
     mean = blocks.mean_of(taken, pace)
     if metric == "median":
-        return Reading(value=blocks.level_of(taken), mean=mean, metric=metric)
+        return Reading(value=blocks.value_of(taken), mean=mean, metric=metric)
     if metric == "mean" and not singles:
         return Reading(value=mean, metric=metric)
     if (statistic := metrics.statistic(metric)) is None:
