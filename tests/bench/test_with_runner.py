@@ -69,7 +69,7 @@ def stalled(request, cli):
 def test_a_stall_in_one_call_of_fifty_is_regressed_though_the_median_stays(stalled):
     rows = stalled()
     assert [row["verdict"] for row in rows.values()] == ["regressed"] * 2
-    assert rows["write ns=200000"]["change"] == 0
+    assert "and its median by +0.0%" in rows["write ns=200000"]["notes"][0]
 
 
 def test_the_mean_and_p99_show_the_stall_at_its_size(stalled):

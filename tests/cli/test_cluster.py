@@ -42,7 +42,7 @@ def test_a_pull_request_is_split_like_its_baseline(cli):
     Path("steadybench.toml").write_text(CONFIG.replace("[1, 2", "[0.5, 1, 2"))
     night(cli, 2, "--save", "PR_1", "--compare", "main")
     rows = cli("merge", "PR_1", "--format", "json").json["rows"]
-    assert sorted(row["verdict"] for row in rows) == ["new", *["unchanged"] * 3]
+    assert sorted(row["verdict"] for row in rows) == ["new", *["noisy"] * 3]
 
 
 @pytest.mark.parametrize(

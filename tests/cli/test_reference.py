@@ -51,7 +51,7 @@ def test_a_fast_machine_hides_no_regression(night):
 def test_a_ratio_beyond_the_threshold_is_not_unchanged_however_noisy_its_history(night):
     for head in (102, 98, 101, 98, 102, 99, 100):
         night(head, 100, "--no-confirm")
-    assert night(103, 100).json["rows"][0]["verdict"] == "inconclusive"
+    assert night(103, 100).json["rows"][0]["verdict"] == "noisy"
 
 
 def test_a_moved_pin_makes_no_step_and_hides_none(night, cli):

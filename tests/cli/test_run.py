@@ -40,7 +40,7 @@ def test_a_second_run_compares_with_the_first_and_an_experiment_stays_out_of_his
     configure(shell("a", SCALED))
     assert "rows" not in run(cli)[1]
     code, second = run(cli)
-    assert (code, verdicts(second)) == (0, {"a": "unchanged"})
+    assert (code, verdicts(second)) == (0, {"a": "noisy"})
     code, trial = run(cli, "--env", "MS=20")
     assert (code, trial["name"], trial["rows"][0]["baseline"], trial["rows"][0]["change"]) == (
         1,
@@ -56,13 +56,14 @@ def test_a_second_run_compares_with_the_first_and_an_experiment_stays_out_of_his
 
 def test_a_suspect_that_does_not_repeat_is_cleared_and_does_not_enter_history(cli):
     configure(reading("a", "values"), shell("b", f"echo $$ >> launches; {SCALED}"))
-    write_values("values", 10, 10, 10, 30, 30, 30, 10)
-    run(cli)
+    write_values("values", *[10] * 15, 30, 30, 30, 10)
+    for _ in range(5):
+        run(cli)
     code, second = run(cli)
     assert (code, verdicts(second)) == (0, {"a": "unchanged", "b": "unchanged"})
     result = stored("local")[-1]["results"][0]
-    assert (result["value"], result["samples"]) == (10, [30, 30, 30, 10, 10, 10])
-    assert len(pids_in("launches")) == 6
+    assert (result["value"], result["samples"]) == (10, [30, 30, 30, *[10] * 6])
+    assert len(pids_in("launches")) == 6 * 3
     assert cli("compare", "local", "local").code == 0
 
 
@@ -70,12 +71,12 @@ def test_what_a_filter_left_out_is_not_missing_but_what_vanished_is(cli):
     configure(*(shell(name, SCALED) for name in "abc"))
     run(cli, "--save", "main")
     code, filtered = run(cli, "--compare", "main", "--filter", "c")
-    assert (code, verdicts(filtered)) == (0, {"c": "unchanged"})
+    assert (code, verdicts(filtered)) == (0, {"c": "noisy"})
     configure(shell("c", SCALED), shell("b2", SCALED))
     code, renamed = run(cli, "--compare", "main")
     assert (code, verdicts(renamed)) == (
         3,
-        {"c": "unchanged", "b2": "new", "a": "missing", "b": "missing"},
+        {"c": "noisy", "b2": "new", "a": "missing", "b": "missing"},
     )
 
 

@@ -133,5 +133,5 @@ def test_files_from_other_machines_merge_and_are_judged(cli, store, tmp_path):
         shards = night(SECONDS, 2, day=day, commit=Commit(hash="abcdef0"))
         paths = [elsewhere.path_of(elsewhere.save(shard)) for shard in shards]
         outcome = cli("merge", *paths, "--save", "nightly", "--format", "json")
-    assert [row["verdict"] for row in outcome.json["rows"]] == ["unchanged"] * 5
+    assert [row["verdict"] for row in outcome.json["rows"]] == ["noisy"] * 5
     assert (outcome.code, len(store.runs("nightly"))) == (0, 2)

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
 
 from steadybench.judge.changes.events import End, Found, end_of, found_between
+from steadybench.judge.changes.moves import steps_of
 from steadybench.judge.changes.series import Series
 from steadybench.judge.verdict import threshold_of
 from steadybench.model.errors import InputError
@@ -63,8 +63,9 @@ class Anchor:
         new = series.values[max(latest.start, after, latest.stop - ENOUGH_RUNS) :]
         drift = drift_of(old, new, latest.noise)
         size = drift.after - drift.before
-        least = max(drift.doubt, threshold_of(series.results[-1], threshold) * abs(drift.before))
-        steps = [b.level - a.level for a, b in pairwise(parts) if b.start >= after]
+        threshold = threshold_of(series.results[-1], threshold)
+        least = max(drift.doubt, threshold * abs(drift.before))
+        steps = [s.after - s.before for s in steps_of(series, parts, threshold) if s.start >= after]
         if any(abs(size - explained) <= least for explained in (0, *steps)):
             return None
         today = end_of(series, -1, drift.after)

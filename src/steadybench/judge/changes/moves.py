@@ -14,6 +14,9 @@ from steadybench.stats.creep import creep_of, is_slope
 from steadybench.stats.noise import APART, ENOUGH_RUNS, relative_noise
 from steadybench.stats.segments import Segment, levels_beside
 
+# A step is sharp if the runs beside it show this share of it. Otherwise it is part of a slope,
+# for which no one commit may be blamed.
+_SHARP = 0.75
 # A jump of more thresholds than this, between this many runs on each side, is no part of a slope.
 _LARGEST_STAIR, _BESIDE = 3, 3
 
@@ -35,7 +38,8 @@ def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Mov
         if new.level == old.level:
             continue
         before, after = levels_beside(series.values, old, new)
-        if not exceeds(before, after, threshold):
+        is_sharp = (after - before) / (new.level - old.level) > _SHARP
+        if is_sharp and not exceeds(before, after, threshold):
             before, after = old.level, new.level
         if exceeds(before, after, threshold):
             step = Move(new.start, new.start, before, after)
