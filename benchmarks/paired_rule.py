@@ -37,6 +37,17 @@ def drawn(launches, rng):
         yield from rng.sample(launches[start : start + 2], 2)
 
 
+def disturbed(launches, rng):
+    """One launch in ten takes up to twice as long, whichever side has it."""
+    return (one * (1 + (rng.random() < 0.1) * rng.random()) for one in in_order(launches, rng))
+
+
+def lopsided(launches, rng):
+    """The new side takes twice as long in three launches of ten. No row should be unchanged."""
+    for number, one in enumerate(in_order(launches, rng)):
+        yield one * (1 + (number % 4 in (1, 2) and rng.random() < 0.3))
+
+
 def side(samples):
     return Result(suite="", label="", value=median(samples), samples=tuple(samples))
 
@@ -109,6 +120,8 @@ def main():
     columns = next(iter(table.values()))
     table["all, in order"] = {c: fmean(table[name][c] for name in cases) for c in columns}
     table["all, pairs drawn at random"] = figures(ours, drawn, cases.values(), *how)
+    table["all, with wild launches"] = figures(ours, disturbed, cases.values(), *how)
+    table["all, the new side often slow"] = figures(ours, lopsided, cases.values(), *how)
     table["all, upstream"] = figures(upstream, in_order, cases.values(), *how)
     print_table("% of rows; mean pairs", table, digits=1)
     found = table["all, in order"]

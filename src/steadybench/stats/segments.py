@@ -122,17 +122,6 @@ def _span(start: int, length: int, borders: Sequence[int]) -> _Span:
     return _Span(stop, stop - _MARGIN, start + _WINDOW // 2)
 
 
-def levels_beside(values: Sequence[float], old: Segment, new: Segment) -> tuple[float, float]:
-    """The levels next to a step, which leave out any drift along its two stretches.
-
-    Where so few runs show under half of the step, noise has hidden it, and all runs are used.
-    """
-    before = median(values[max(old.start, old.stop - ENOUGH_RUNS) : old.stop])
-    after = median(values[new.start : min(new.stop, new.start + ENOUGH_RUNS)])
-    shown = (after - before) / (new.level - old.level)
-    return (before, after) if shown > 0.5 else (old.level, new.level)
-
-
 def drift_of(old: Sequence[float], new: Sequence[float], noise: float) -> Drift:
     """Between two groups of values, each of which has this much noise."""
     before, after = median(old), median(new)

@@ -1,6 +1,6 @@
 """The moves of one series that pass its threshold: steps, confirmed or not, and creep."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
@@ -12,11 +12,8 @@ from steadybench.model.comparison import WINDOW
 from steadybench.model.metrics import median
 from steadybench.stats.creep import creep_of, is_slope
 from steadybench.stats.noise import APART, ENOUGH_RUNS, relative_noise
-from steadybench.stats.segments import Segment, levels_beside
+from steadybench.stats.segments import Segment
 
-# A step is sharp if the runs beside it show this share of it. Otherwise it is part of a slope,
-# for which no one commit may be blamed.
-_SHARP = 0.75
 # A jump of more thresholds than this, between this many runs on each side, is no part of a slope.
 _LARGEST_STAIR, _BESIDE = 3, 3
 
@@ -35,16 +32,26 @@ class Move(NamedTuple):
 def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Move]:
     steps, seams = [], seams_of(series)
     for old, new in pairwise(parts):
-        if new.level == old.level:
-            continue
-        before, after = levels_beside(series.values, old, new)
-        is_sharp = (after - before) / (new.level - old.level) > _SHARP
-        if is_sharp and not exceeds(before, after, threshold):
-            before, after = old.level, new.level
+        before, after = _levels_of_step(series.values, old, new, threshold)
         if exceeds(before, after, threshold):
             step = Move(new.start, new.start, before, after)
             steps.append(step._replace(seam=any(_is_seam_noise(at, series, step) for at in seams)))
     return steps
+
+
+def _levels_of_step(
+    values: Sequence[float], old: Segment, new: Segment, threshold: float
+) -> tuple[float, float]:
+    """Those of the runs beside it, which leave out any drift along its two stretches.
+
+    Where so few runs do not show it, all are used; but no one commit is blamed for a slope.
+    """
+    before = median(values[max(old.start, old.stop - ENOUGH_RUNS) : old.stop])
+    after = median(values[new.start : min(new.stop, new.start + ENOUGH_RUNS)])
+    if exceeds(before, after, threshold) and (after > before) == (new.level > old.level):
+        return before, after
+    is_gradual = is_slope(values[old.start : new.stop], [new.start - old.start])
+    return (before, before) if is_gradual else (old.level, new.level)
 
 
 def _is_seam_noise(seam: int, series: Series, step: Move) -> bool:
