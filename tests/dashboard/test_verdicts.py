@@ -168,9 +168,7 @@ def test_what_a_build_leaves_in_the_cache_does_not_change_status(cli, built, mon
     stored([*steady("a", 10, days=20), *steady("a", 12, days=45)[20:]])
     built()
     with monkeypatch.context() as patch:
-        patch.setattr(
-            cached_changes, "stored_fit", lambda *_: pytest.fail("it was worked out twice")
-        )
+        patch.setattr(cached_changes, "page_of", lambda *_: pytest.fail("it was worked out twice"))
         after = cli("status", "--format", "json").json
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("empty").absolute()))
     assert after == cli("status", "--format", "json").json

@@ -56,7 +56,7 @@ def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
         chosen: Iterable[Entry] = (
             entry
             for entry in reversed(entries)
-            if (len(entries) <= window or may_precede(entry, new))
+            if (len(entries) <= window or _may_precede(entry, new))
             and (entry.machine in (machine, None)) == is_own
         )
         return (run for run in store.each(name, chosen) if is_before(run, new))
@@ -70,7 +70,7 @@ def _older(store: Store, name: str, new: Run, window: int) -> list[Run]:
     return window_of(runs_in_order(reversed(chosen)), new, window)
 
 
-def may_precede(entry: Entry, new: Run) -> bool:
+def _may_precede(entry: Entry, new: Run) -> bool:
     slack = timedelta() if entry.machine else NAME_SLACK
     return entry.date is None or _precedes(entry.date, entry.position, new, slack)
 

@@ -17,7 +17,7 @@ from steadybench.stats.segments import Segment, drift_of
 _Start = tuple[Run, Result, Sequence[float]]
 
 
-class Anchor:
+class PinnedRun:
     """A run to measure from. It may be one of `runs`, or have a name of its own."""
 
     def __init__(self, run: Run, runs: Sequence[Run]) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from steadybench.judge.changes.drift import Anchor
+from steadybench.judge.changes.drift import PinnedRun
 from steadybench.judge.changes.events import (
     Found,
     Group,
@@ -22,12 +22,7 @@ from steadybench.judge.changes.events import (
 from steadybench.judge.changes.ledger import Page, page_of
 from steadybench.judge.changes.means import slow_calls
 from steadybench.judge.changes.moves import moves_of, steps_of
-from steadybench.judge.changes.series import (
-    Series,
-    means_of,
-    segments,
-    series_in,
-)
+from steadybench.judge.changes.series import Series, means_of, segments, series_in
 from steadybench.judge.changes.states import Acceptances, fresh_starts, states_of
 from steadybench.judge.changes.unconfirmed import unconfirmed_steps
 from steadybench.judge.history.baseline import STRICT, MatchPolicy
@@ -80,7 +75,7 @@ def find_changes(
     `fit_of` has been called on the same runs.
     """
     check_threshold(threshold)
-    pin, fit = since and Anchor(since, runs), fit or fit_of(runs)
+    pin, fit = since and PinnedRun(since, runs), fit or fit_of(runs)
     order = _order(runs)
     moved: dict[tuple[str, str, str], list[Found]] = defaultdict(list)
     accepted = Acceptances(acceptances)
@@ -160,7 +155,7 @@ def _retired(fit: Fit) -> set[tuple[str, int]]:
     return retired
 
 
-def _drifts(fit: Fit, pin: Anchor, order: dict[int, int], threshold: float) -> Iterator[Group]:
+def _drifts(fit: Fit, pin: PinnedRun, order: dict[int, int], threshold: float) -> Iterator[Group]:
     drifts: dict[tuple[str, str], list[Found]] = defaultdict(list)
     for series, parts in zip(fit.series, fit.parts, strict=True):
         if drift := pin.drift(series, parts, threshold):

@@ -8,7 +8,7 @@ import numpy as np
 
 from steadybench.judge.changes.series import Series
 from steadybench.judge.history.baseline import MatchPolicy, Past, past_of
-from steadybench.judge.history.estimates import Subject, findings, histories_of
+from steadybench.judge.history.estimates import Finding, Subject, findings, histories_of
 from steadybench.judge.verdict import threshold_of, verdict_of
 from steadybench.model.comparison import WINDOW
 from steadybench.model.metrics import median
@@ -40,28 +40,31 @@ def unconfirmed_steps(
         ]
         lengths = streaks_of(histories, np.array(since)).tolist()
         tests = zip(subjects.items(), findings(histories), lengths, since, strict=True)
-        for (at, (result, past)), (estimate, noise, spikes, _), length, stretch in tests:
-            own, values = series[at], [*past.values, estimate.new]
-            verdict = verdict_of(estimate, threshold_of(result, threshold), lower_is_better=True)
-            is_spike = verdict == "inconclusive" and spikes and abs(estimate.shift) > APART * noise
-            if length:
-                level = median(values[-stretch:-length])
-                stages = stages_of(level, values[-length:], noise * (estimate.divisor or level))
-            elif is_spike or verdict in ("regressed", "improved"):
-                stages = [Stage(1, estimate.base, estimate.new)]
-            else:
-                continue
-            scale = own.values[-1] / values[-1] if own.raw and values[-1] else 1.0
-            tried, doubtful = (
-                [*(run for run, _ in past.points), own.runs[-1]],
-                is_spike and not length,
-            )
-            steps = [
-                Unconfirmed(start, before * scale, after * scale, bool(doubtful))
-                for age, before, after in stages
-                if (start := _place(own, tried[-age])) > last_steps[at]
-            ]
-            yield at, steps
+        for (at, subject), finding, length, stretch in tests:
+            steps = _steps(series[at], subject, finding, length, stretch, threshold)
+            yield at, [step for step in steps if step.start > last_steps[at]]
+
+
+def _steps(
+    series: Series, subject: Subject, finding: Finding, streak: int, stretch: int, threshold: float
+) -> Iterator[Unconfirmed]:
+    (result, past), (estimate, noise, spikes, _) = subject, finding
+    values, runs = [*past.values, estimate.new], [*(run for run, _ in past.points), series.runs[-1]]
+    verdict = verdict_of(estimate, threshold_of(result, threshold), lower_is_better=True)
+    is_flagged, stages = verdict in ("regressed", "improved"), []
+    if streak:
+        level = median(values[-stretch:-streak])
+        stages = stages_of(level, values[-streak:], noise * (estimate.divisor or level))
+    elif is_flagged or (
+        verdict == "inconclusive" and spikes and abs(estimate.shift) > APART * noise
+    ):
+        stages = [Stage(1, estimate.base, estimate.new)]
+    scale = series.values[-1] / values[-1] if series.raw and values[-1] else 1.0
+    for age, before, after in stages:
+        start = next(
+            at for at in reversed(range(len(series.runs))) if series.runs[at] is runs[-age]
+        )
+        yield Unconfirmed(start, before * scale, after * scale, not (streak or is_flagged))
 
 
 def _by_newest_run(
@@ -88,7 +91,3 @@ def _since_step(series: Series, step: int, past: Past) -> int:
     """How many of the past's values, and the newest, are from the point `step` on."""
     later = set(map(id, series.runs[max(step, len(series.runs) - WINDOW - 1) :]))
     return 1 + sum(id(run) in later for run, _ in past.points)
-
-
-def _place(series: Series, run: Run) -> int:
-    return next(at for at in reversed(range(len(series.runs))) if series.runs[at] is run)

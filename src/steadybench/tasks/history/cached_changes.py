@@ -5,37 +5,38 @@ from collections.abc import Sequence
 
 import msgspec
 
-from steadybench.judge.changes.find import Fit, find_changes, fit_in, fit_of
+from steadybench.judge.changes.find import Fit, find_changes, fit_in
 from steadybench.judge.changes.ledger import Ledger, Page, page_of
-from steadybench.judge.history.baseline import MatchPolicy
-from steadybench.model.change import Acceptance, Changes
+from steadybench.judge.history.baseline import STRICT, MatchPolicy
+from steadybench.model.change import Acceptance, Change, Changes
 from steadybench.model.comparison import WINDOW
 from steadybench.model.run import Run, in_history_order
 from steadybench.stats.segments import Windows
-from steadybench.store.baseline import is_before, may_precede
+from steadybench.store.baseline import is_before
 from steadybench.store.cache import Cache, state_of
-from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
 from steadybench.tasks.gc_pause import gc_paused
 
 
 @gc_paused()
-def stored_fit(store: Store, name: str, last: Run | None = None) -> Fit:
-    """The series of a name with their stretches; up to `last`, which need not be stored.
+def stored_fit(store: Store, name: str) -> Fit:
+    """The series of a name with their stretches.
 
     The runs of a long one hold results without their numbers, each shared with other runs.
     """
-    pages = stored = _pages(store, name)
-    if last is not None:
-        pages = [*(page for page in stored if is_before(page.run, last)), page_of(last)]
-    if len(stored) <= WINDOW:
+    return _fit(store, name, _pages(store, name))
+
+
+def _fit(store: Store, name: str, pages: list[Page]) -> Fit:
+    if len(pages) <= WINDOW:
         return fit_in(pages)
     cache, slot = Cache(store.root), f"windows {name}"
     earlier = cache.load(slot, "", dict[bytes, list[int]]) or {}
     windows = Windows(earlier)
     fit = fit_in(pages, windows)
     if windows.used.keys() - earlier.keys():
-        cache.save(slot, "", windows.used if len(pages) >= len(stored) else earlier | windows.used)
+        is_past = len(pages) < len(store.entries(name))
+        cache.save(slot, "", earlier | windows.used if is_past else windows.used)
     return fit
 
 
@@ -47,58 +48,46 @@ def open_at(
     is_own = window[-1].name == new.name
     known = [*(run for run in window if is_before(run, new)), new] if is_own else window
     name, last = known[-1].name, known[-1]
-    acceptances, others = _acceptances(store, name), _others(store, last)
-    cache, place = Cache(store.root), _place_of_open(store, last, others, threshold, policy)
+    cache, place = Cache(store.root), _place_of_open(store, last, threshold, policy)
     if (found := cache.load(*place, Changes)) is None:
-        is_whole = len(known) == len(others) + 1
-        fit = fit_of(known) if is_whole else stored_fit(store, name, last)
-        changes = find_changes(
-            fit.runs, threshold=threshold, acceptances=acceptances, fit=fit, policy=policy
-        )
-        found = changes.only(lambda change: change.is_open_regression)
-        if _is_complete(fit, others, last):
+        stored = _pages(store, name)
+        fit = _fit(store, name, [*(p for p in stored if is_before(p.run, last)), page_of(last)])
+        found = _changes(store, fit, threshold, policy).only(_is_open)
+        if len(stored) == len(store.entries(name)):  # a file that cannot be read may be mended
             cache.save(*place, found)
     return found
 
 
 @gc_paused()
 def all_changes(store: Store, name: str, fit: Fit, threshold: float) -> Changes:
-    """The changes in a whole `stored_fit`. That spares `open_at` the work for its last run."""
-    acceptances = _acceptances(store, name)
-    changes = find_changes(fit.runs, threshold=threshold, acceptances=acceptances, fit=fit)
-    last = next(store.each(name, store.entries(name)[-1:]), None) if fit.runs[WINDOW:] else None
-    is_latest = last and all(is_before(run, last) for run in fit.runs[:-1])
-    if (
-        last
-        and is_latest
-        and last.id == fit.runs[-1].id
-        and _is_complete(fit, _others(store, last), last)
-    ):
-        place = _place_of_open(store, last, _others(store, last), threshold, MatchPolicy())
-        Cache(store.root).save(*place, changes.only(lambda change: change.is_open_regression))
+    """The changes in a `stored_fit`. That spares `open_at` the work for its last run."""
+    changes, entries = _changes(store, fit, threshold, STRICT), store.entries(name)
+    for last in store.each(name, entries[-1:] if WINDOW < len(entries) == len(fit.runs) else []):
+        if last.id == fit.runs[-1].id and all(is_before(run, last) for run in fit.runs[:-1]):
+            Cache(store.root).save(
+                *_place_of_open(store, last, threshold, STRICT), changes.only(_is_open)
+            )
     return changes
 
 
-def _is_complete(fit: Fit, others: list[Entry], last: Run) -> bool:
-    """What was found while a file could not be read is not kept, since it may be mended."""
-    return len(fit.runs) > sum(may_precede(entry, last) for entry in others)
+def _changes(store: Store, fit: Fit, threshold: float, policy: MatchPolicy) -> Changes:
+    return find_changes(
+        fit.runs, threshold=threshold, acceptances=store.acceptances(), fit=fit, policy=policy
+    )
 
 
-def _acceptances(store: Store, name: str) -> list[Acceptance]:
-    return [one for one in store.acceptances() if one.name == name]
-
-
-def _others(store: Store, last: Run) -> list[Entry]:
-    """Without the run's own file, so that what `run` found before it stored that still holds."""
-    return [entry for entry in store.entries(last.name) if entry.id != last.id]
+def _is_open(change: Change) -> bool:
+    return change.is_open_regression
 
 
 def _place_of_open(
-    store: Store, last: Run, others: list[Entry], threshold: float, policy: MatchPolicy
+    store: Store, last: Run, threshold: float, policy: MatchPolicy
 ) -> tuple[str, str]:
     """The cache's slot and key. A look at the past does not push out the present."""
+    # Without the run's own file, so that what `run` found before it stored that still holds.
+    others = [entry for entry in store.entries(last.name) if entry.id != last.id]
     is_past = any(entry.date and entry.date > last.date for entry in others[-1:])
-    known = _digest(last, _acceptances(store, last.name))
+    known = _digest(last, [one for one in store.acceptances() if one.name == last.name])
     key = f"{store.amendments.fingerprint} {state_of(others)} {known}"
     return f"open {threshold} {policy} {is_past} {last.name}", key
 
