@@ -167,8 +167,9 @@ def test_it_records_other_programs_and_warns_if_nothing_differs(cli):
     assert "nothing differs" in cli("ab", "--env", sides[0].partition("=")[2]).err
 
 
-def test_lockstep_is_refused_where_it_would_mislead(cli):
-    configure({"name": "whole", "command": ["true"]})
+@pytest.mark.parametrize("keys", [{}, {"slice": True}, {"format": "serve", "slice": False}])
+def test_lockstep_is_refused_where_it_would_mislead(cli, keys):
+    configure({"name": "whole", "command": ["true"]} | keys)
     outcome = cli("ab", "--method", "lockstep")
     assert (outcome.code, "'whole'" in outcome.err) == (2, True)
 

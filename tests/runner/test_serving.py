@@ -113,6 +113,21 @@ def test_slow_starters_start_several_pairs_at_once(cli, monkeypatch):
     assert max(pids_in("alive")) == 8
 
 
+@pytest.mark.parametrize(
+    ("keys", "command"),
+    [
+        ({"slice": False}, ["run"]),
+        ({"slice": False}, ["ab"]),
+        ({}, ["ab", "--method", "alternate"]),
+    ],
+)
+def test_serving_programs_can_be_kept_apart(cli, monkeypatch, keys, command):
+    monkeypatch.setattr(pool, "_SLOW_START", 0)
+    program("10", COUNT_ALIVE, **keys)
+    assert cli(*command, "--iterations", 5).code == 0
+    assert (len(pids_in("alive")) >= 5, max(pids_in("alive"))) == (True, 1)
+
+
 def test_pairs_that_do_not_fit_at_once_go_one_by_one(cli, monkeypatch):
     monkeypatch.setattr(pool, "_SLOW_START", 0)
     program("11 if side == 'new' else 10", COUNT_ALIVE + "alive > 2 and sys.exit('no memory')")

@@ -45,7 +45,9 @@ class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     quiet: bool = False  # its standard output is thrown away, since reading it would take time
     record_peak_rss: bool = False  # whatever its metrics
     timeout: float | None = None
-    slice: bool | None = None  # freeze and thaw it from outside; None: under `--method sliced`
+    slice: bool | None = (
+        None  # True: freeze and thaw it from outside; False: never two alive at once
+    )
 
     def environment(self, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
         """The whole environment of a launch."""

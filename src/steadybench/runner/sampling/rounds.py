@@ -20,16 +20,18 @@ from steadybench.runner.serving.pool import Pool
 def method_for(sides: Sides, asked: str) -> Method:
     """Programs that do not serve are alive at once only where the user has asked for slicing.
 
+    `slice = false` keeps even serving programs apart.
     A method that was asked for by name, and cannot apply, is refused.
     """
     firsts = [own[0] for own in sides.values()]
-    can_serve = all(one.serves for one in firsts)
+    serve = all(one.serves for one in firsts)
+    can_lockstep = serve and all(one.launch.slice is not False for one in firsts)
     if asked == "alternate" or any(map(planned_outcome, firsts)):
         return "alternate"
-    if len(sides) == 1 or (can_serve and asked != "sliced"):
-        return "lockstep" if can_serve else "alternate"
+    if len(sides) == 1 or (can_lockstep and asked != "sliced"):
+        return "lockstep" if can_lockstep else "alternate"
     obstacle = slicing_obstacle(firsts)
-    if asked == "lockstep":
+    if asked == "lockstep" and not serve:
         obstacle = "it does not speak the serve protocol; --method sliced is for other programs"
     if obstacle and asked != "auto":
         raise InputError(f"--method {asked} cannot measure {firsts[-1].name!r}: {obstacle}")
