@@ -18,6 +18,7 @@ from scripted import (
 )
 
 from steadybench.runner.serving import pace
+from steadybench.tasks.measure.pairs import AbOptions
 
 SCALED = "echo time: ${MS:-10} ms"
 
@@ -125,6 +126,14 @@ def test_time_goes_to_the_undecided(cli):
     configure(shell("steady", SCALED), reading("noisy", "values"))
     _, rows = ab(cli, "--max-pairs", 9)
     assert rows["steady"]["pairs"] < rows["noisy"]["pairs"] == 9
+
+
+@pytest.mark.parametrize(
+    ("threshold", "most"), [(0.05, 20), (0.02, 20), (0.01, 80), (1e-200, 2000), (0, 2000)]
+)
+def test_a_finer_threshold_allows_more_quick_pairs(threshold, most):
+    limits = AbOptions().limits(least=1, finest_threshold=threshold)
+    assert (limits.most, limits.most_if_quick) == (20, most)
 
 
 def test_a_spent_budget_leaves_rows_inconclusive_and_says_what_would_settle_them(cli):

@@ -18,10 +18,10 @@ from steadybench.runner.serving.pool import Pool
 
 
 def method_for(sides: Sides, asked: str) -> Method:
-    """Programs that do not serve are alive at once only where the user has asked for slicing.
+    """The method of a group's first round. One that was `asked` for and cannot apply is refused.
 
+    Programs that do not serve are alive at once only where the user has asked for slicing.
     `slice = false` keeps even serving programs apart.
-    A method that was asked for by name, and cannot apply, is refused.
     """
     firsts = [own[0] for own in sides.values()]
     serve = all(one.serves for one in firsts)

@@ -20,7 +20,7 @@ _RETAKES = 2
 
 
 class SideGroup:
-    """A `Sampler`. A plain run has one side. A side that lacks these benchmarks is left out."""
+    """What the scheduler takes rounds of. A side that lacks these benchmarks is left out."""
 
     def __init__(
         self,

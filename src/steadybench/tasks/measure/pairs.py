@@ -49,7 +49,8 @@ class AbOptions(Struct, frozen=True, kw_only=True):
         """Under the same noise, half the threshold takes four times the pairs."""
         wanted: float = MOST_ROUNDS
         if finest_threshold and not (self.budget or self.patience):
-            wanted = min(USUAL_PAIRS * (DEFAULT_THRESHOLD / finest_threshold) ** 2, wanted)
+            finer = DEFAULT_THRESHOLD / finest_threshold
+            wanted = min(USUAL_PAIRS * finer * finer, wanted)  # `**` raises where it overflows
         most = self.max_pairs or max(round(wanted), USUAL_PAIRS, least)
         return Limits(
             most=self.max_pairs or max(USUAL_PAIRS, least),
@@ -146,12 +147,9 @@ class _Pairing:
 
     def _with_advice(self, paired: Paired) -> Paired:
         row = judge_pairs(paired, self.rule)
-        is_noisy = row.verdict == "inconclusive" and (row.pairs or 0) >= USUAL_PAIRS
-        return (
-            structs.replace(paired, notes=(*paired.notes, Pairing.TRY_SLICED()))
-            if is_noisy
-            else paired
-        )
+        if row.verdict != "inconclusive" or (row.pairs or 0) < USUAL_PAIRS:
+            return paired
+        return structs.replace(paired, notes=(*paired.notes, Pairing.TRY_SLICED()))
 
     def _undecided(self, groups: Iterable[SideGroup]) -> list[Series]:
         series = (one for g in groups for key in g.benchmarks for one in g.open_series(key))
