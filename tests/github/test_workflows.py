@@ -164,6 +164,7 @@ def test_an_edited_file_is_replaced_only_by_force(init):
         (["--allow-env", "${{ secrets.X }}"], "one line"),
         (["--measure-flags", "--cpu 1"], "--cpu"),
         (["--token-runner", "gpu"], "hold a token"),
+        *((["--token-runner", one], "by default") for one in ("self-hosted", "Linux", "x64")),
         (["--measure-flags", "--fail-on slow"], "--fail-on takes"),
         (["--install", "git+https://me:word@git.example/a/b"], "--install-secret"),
         (["--install", "./a.whl", "--install-secret", "READER"], "git+https"),

@@ -20,6 +20,8 @@ _HOSTED = {
     *("ubuntu-latest", "ubuntu-slim"),
     *(f"ubuntu-{release}{arm}" for release in ("22.04", "24.04", "26.04") for arm in ("", "-arm")),
 }
+# GitHub gives these to every self-hosted runner of that system or architecture.
+_DEFAULT_LABELS = {"self-hosted", "linux", "windows", "macos", "x64", "arm", "arm64"}
 _WITH_PASSWORD = re.compile(r"https?://[^/\s]*@")
 
 
@@ -104,6 +106,12 @@ def _check(options: WorkflowOptions) -> None:
             raise InputError(f"{word!r} cannot stand in a workflow: give one line, without ${{{{")
     if not _CRON.fullmatch(options.schedule):
         raise InputError(f"--schedule takes five cron fields, not {options.schedule!r}")
+    if options.hosted.lower() in _DEFAULT_LABELS:
+        raise InputError(
+            f"self-hosted runners have the label {options.hosted} by default, so one that runs "
+            "pull requests' code could get the jobs that hold a token; "
+            "give --token-runner another label"
+        )
     measures = options.hosted.lower() in (runner.lower() for runner in options.runners)
     if measures and not is_hosted(options.hosted):
         raise InputError(
