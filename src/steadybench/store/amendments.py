@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from hashlib import sha256
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -19,6 +20,11 @@ from steadybench.model.change import Acceptance
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.store.entries import Entry, digest
+
+
+class Conflict(NamedTuple):
+    warning: str
+    void: str | None  # the id of the later amendment, if no part of it applies
 
 
 class Amendments:
@@ -43,14 +49,14 @@ class Amendments:
                 case Reopening():
                     self._reopenings.append((amendment.date, act))
 
-    def conflicts(self, has_run: Callable[[str, datetime, datetime], bool]) -> Iterator[str]:
-        """A warning for each amendment that an earlier one, as from another clone, overrules.
+    def conflicts(self, has_run: Callable[[str, datetime, datetime], bool]) -> Iterator[Conflict]:
+        """One for each amendment that an earlier one, as from another clone, overrules.
 
         `has_run` says whether a machine may have made a run between two times.
         """
         moved: dict[Key | str, tuple[Amendment, Key | str]] = {}
         for later in self.in_force:
-            moves, overruled = _moves(later.act), {}
+            moves, overruled, applies = _moves(later.act), {}, set(_moves(later.act))
             for old, new in moves.items():
                 if old not in moved:
                     continue
@@ -59,10 +65,12 @@ class Amendments:
                 is_back = isinstance(old, str) and has_run(old, earlier.date, later.date)
                 if not agrees and not is_back:
                     overruled[earlier.id] = map(_in_words, (old, taken, new))
+                    applies.remove(old)
             for first, (was, kept, lost) in overruled.items():
-                yield (
+                yield Conflict(
                     f"amendments {first} and {later.id} conflict: {was} continues as {kept}, and "
-                    f"not as {lost}; `steadybench amend undo ID` takes one of them back"
+                    f"not as {lost}; `steadybench amend undo ID` takes one of them back",
+                    None if applies else later.id,
                 )
             moved = {old: (later, new) for old, new in moves.items()} | {
                 old: (by, moves.get(new, new)) for old, (by, new) in moved.items()

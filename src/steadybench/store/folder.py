@@ -216,8 +216,13 @@ class Store:
     def amendments(self) -> Amendments:
         amendments = Amendments(self.read_all(AMENDMENTS, None, files.read_amendment))
         for conflict in amendments.conflicts(self._may_have_run):
-            self._warn(conflict)
+            self._warn(conflict.warning)
         return amendments
+
+    def void_amendments(self) -> set[str]:
+        """The ids of those that were taken back, or that an earlier one wholly overrules."""
+        conflicts = self.amendments.conflicts(self._may_have_run)
+        return self.amendments.withdrawn | {one.void for one in conflicts if one.void}
 
     def _may_have_run(self, machine: str, after: datetime, until: datetime) -> bool:
         entries = (entry for name in self.names() for entry in self._listed(name))

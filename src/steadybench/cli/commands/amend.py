@@ -117,5 +117,5 @@ def undo(
 def list_(folder: _Folder) -> None:
     """List the amendments, and the acceptances that hold."""
     store = folder.store()
-    made = store.amendments
-    sys.stdout.write(render_amendments(made.all, folder.style, made.withdrawn, store.acceptances()))
+    made, void = store.amendments.all, store.void_amendments()
+    sys.stdout.write(render_amendments(made, folder.style, void, store.acceptances()))

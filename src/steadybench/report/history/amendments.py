@@ -21,11 +21,11 @@ from steadybench.report.output.tables import render_table
 def render_amendments(
     amendments: Sequence[Amendment],
     style: str,
-    undone: Collection[str] = (),
+    void: Collection[str] = (),
     acceptances: Sequence[Acceptance] = (),
 ) -> str:
     lines = [
-        (one.date, one.id, kind_of(one.act), one.id not in undone, _effect(one.act), one.note)
+        (one.date, one.id, kind_of(one.act), one.id not in void, _effect(one.act), one.note)
         for one in amendments
     ]
     for one in acceptances:
