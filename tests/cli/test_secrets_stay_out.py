@@ -3,8 +3,11 @@
 import json
 from pathlib import Path
 
+import builders
 import pytest
 from repositories import git
+
+from steadybench.store.folder import Store
 
 SECRET, ROTATED = "s3cr3tvalue9", "an0therone77"
 TIMED = """
@@ -86,11 +89,76 @@ def test_a_rotated_token_keeps_its_history_and_another_size_does_not(cli):
     assert row(ROTATED, 2)[0]["verdict"] == "incomparable"
 
 
-def test_a_name_with_a_secret_keeps_its_history(cli):
-    for token in (SECRET, ROTATED):
-        configure(TIMED.format(arguments='""').replace('"get"', f'"get --token={token}"'))
+def sweep(name, values):
+    cases = ", ".join(f'{{ k = "{k}", v = {v} }}' for k, v in values.items())
+    configure(
+        f'[[benchmark]]\nname = "{name}"\ncommand = ["echo", "{{v}} us", "{name.split()[1]}"]\n'
+        f"format = 'regex'\npattern = '(\\d+) (us)'\nmatrix.c = [{cases}]\n"
+    )
+
+
+@pytest.mark.parametrize("name", ["sort by_key={k}", "get --password={k}"])
+def test_neither_a_filter_nor_the_order_joins_two_series(cli, name):
+    sweep(name, {"string": 100, "float": 300})
+    cli("run", "--save", "n")
+    sweep(name, {"float": 300, "string": 100})
+    for flags, levels in ((["--filter", "float"], [300]), ([], [100, 300])):
+        rows = cli("run", "--save", "n", *flags, "--format", "json").json["rows"]
+        assert sorted((row["base"], row["new"]) for row in rows) == [(v, v) for v in levels]
+        assert all(("***" in row["label"]) == ("password" in name) for row in rows)
+
+
+def test_the_series_of_an_older_store_stay_apart_and_go_on(cli):
+    name, levels = "get --password={k}", {SECRET: 100, ROTATED: 300}
+    sweep(name, levels)
+    cli("run", "--save", "old")
+    [file] = Path(".steadybench/runs/old").iterdir()
+    stored = json.loads(file.read_text())
+    for one, secret in zip(stored["results"], levels, strict=True):
+        one["label"] = name.format(k=secret)
+    file.write_text(json.dumps(stored | {"format": 1}))
+    rows = cli("run", "--save", "old", "--format", "json").json["rows"]
+    assert sorted((row["base"], row["new"]) for row in rows) == [(100, 100), (300, 300)]
+
+
+def test_a_benchmark_with_a_secret_in_its_name_is_measured_again(cli):
+    config = TIMED.format(arguments='""').replace('"get"', f'"get --token={SECRET}"')
+    configure(config.replace("time: 5", "time: $(cat level)"))
+    for level in "5559":
+        Path("level").write_text(level)
         run = cli("run", "--format", "json")
-    assert [(row["label"], row["change"]) for row in run.json["rows"]] == [("get --token=***", 0)]
+    assert run.json["results"][0]["measurements"] == [9, 9] and leaks(run) == []
+
+
+@pytest.mark.parametrize("name", ["MODEL_KEY", "DB_PASSWORD"])
+def test_the_readers_variables_change_no_series_and_no_cache(cli, monkeypatch, name):
+    store = Store(Path(".steadybench"))
+    for day in range(56):
+        value = (100 if day < 14 else 120) + day % 3 * 0.1
+        store.save(builders.run(builders.result("gemm llama3-8b", value), day=day))
+    with monkeypatch.context() as reader:
+        reader.setenv(name, "llama3-8b")
+        under = cli("status", "main", "--format", "json").json
+    assert under == cli("status", "main", "--format", "json").json
+    assert "1 still open" in (shown := cli("status", "main").out) and "gemm llama3-8b" in shown
+
+
+def test_an_inherited_secret_under_a_harmless_name_is_not_stored(cli, monkeypatch):
+    monkeypatch.setenv("GH_TOKEN", SECRET)
+    configure(TIMED.format(arguments=f'"-p", "{SECRET}"'))
+    outcomes = [
+        cli("run", "--env", f"FOO={SECRET}", "--verbose", "--format", "json"),
+        cli("ab", "--new-env", f"FOO={SECRET}", "--max-pairs", 3, "--format", "json"),
+        cli("time", f"true -p {SECRET}", "true", "--runs", 3, "--save", "t", "--format", "json"),
+    ]
+    assert all(one.json["name"] for one in outcomes) and leaks(*outcomes) == []
+
+
+def test_a_timed_parameter_that_is_a_secret_leaves_each_command_its_name(cli):
+    commands = ("true a --token {t}", "true b --token {t}")
+    timed = cli("time", "-L", "t", SECRET, *commands, "--runs", 3, "--format", "json")
+    assert [row["label"][:-8] for row in timed.json["rows"]] == ["true b --token *** #"]
+    assert leaks(timed) == []
 
 
 def test_sides_that_differ_only_in_a_secret_say_so(cli):

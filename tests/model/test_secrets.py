@@ -7,7 +7,8 @@ import pytest
 from steadybench.model import secrets
 from steadybench.model.benchmark import Launch
 from steadybench.model.errors import InputError
-from steadybench.model.secrets import masked, unmasked
+from steadybench.model.notes.measuring import Serving
+from steadybench.model.secrets import masked, masked_name, unmasked
 
 TOKEN = "Zq8vN3xT0pLw5RkY7bHc"
 
@@ -21,8 +22,8 @@ def _nothing_inherited(monkeypatch):
 @pytest.mark.parametrize(
     "name",
     [
-        *("HF_TOKEN", "TOKEN", "GH_TOKEN_RO", "PGPASSWORD", "DB_PASS", "MYSQL_PWD", "apiKey"),
-        *("AWS_SECRET_ACCESS_KEY", "OPENAI_API_KEY", "WANDB_KEY", "CI_JOB_TOKEN", "GITHUB_PAT"),
+        *("HF_TOKEN", "TOKEN", "DB_PASSWORD_PROD", "PGPASSWORD", "DB_PASS", "MYSQL_PWD", "apiKey"),
+        *("AWS_SECRET_ACCESS_KEY", "OPENAI_API_KEY", "RABBIT_PASS", "CI_JOB_TOKEN", "GITHUB_PAT"),
     ],
 )
 def test_a_secret_variable_is_masked(name):
@@ -33,10 +34,38 @@ def test_a_secret_variable_is_masked(name):
 @pytest.mark.parametrize(
     "pair",
     [
+        *("CONN=Server=x;Pwd={}", "DATABASE_URL=postgres://u:ab/{}@h/db", "DB_PASSWORD=${}"),
+        *("AWS_SECRET_ACCESS_KEY=/k/{}", "SSHPASS={}", "DBPASS={}", "ACCESSKEY={}", "KEY={}"),
+        *(
+            "VAULT_SECRET_ID={}",
+            "OPENAI_KEY_PROD={}",
+            "API_TOKENS={}",
+            "GH_TOKEN_RO={}",
+            "WANDB_KEY={}",
+        ),
+        *("SLACK_WEBHOOK_URL=https://example.org/T0/B0/{}", "URL=redis://:12/{}@h"),
+    ],
+)
+def test_a_generated_value_is_masked_under_any_name_that_may_be_a_secrets(pair):
+    pair = pair.format("Zq9xW7vLp3Kd")
+    name, value = pair.split("=", 1)
+    assert "Zq9" not in masked({name: value})[name] + masked(pair)
+
+
+@pytest.mark.parametrize("password", ["postgres", "$ZQ9XW7", "/a/b", "${x"])
+def test_a_password_is_masked_whatever_it_looks_like(password):
+    assert masked({"DB_PASSWORD": password}) == {"DB_PASSWORD": "***"}
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
         *("TOKENIZERS_PARALLELISM=false", "MAX_TOKENS=128", "KEY_SIZE=2048", "EOS_TOKEN=128001"),
         *("TOKEN_FILE=token.txt", "USE_AUTH_TOKEN=true", "SORT_KEY=name", "PWD=/home/me", "KEY=k1"),
         *("SSH_AUTH_SOCK=agent.7", "PASSES=3", "GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp.json"),
         *("MONKEY=business", "HF_TOKEN=", "PATH=/usr/bin", "BYPASS=cache"),
+        *("TOKEN_DISTRIBUTION=uniform", "MODEL_KEY=llama3-8b", "CACHE_KEY=v1", "LTO_PASS=inline"),
+        *("PASSWORD_HASH=argon2id", f"PWD=/tmp/{TOKEN}", "TOKEN_LAYOUT=RowMajorPacked"),
     ],
 )
 def test_a_harmless_variable_stays(pair):
@@ -48,7 +77,8 @@ def test_a_harmless_variable_stays(pair):
 @pytest.mark.parametrize(
     ("line", "shown"),
     [
-        ("get --token=x -v", "get --token=*** -v"),
+        ("get --token abc123", "get --token ***"),
+        ("get --token=abc123 -v", "get --token=*** -v"),
         ("get --password x -v", "get --password *** -v"),
         ("get --password 'two words' -v", "get --password '***' -v"),
         ("get --password=1234", "get --password=***"),
@@ -59,8 +89,8 @@ def test_a_harmless_variable_stays(pair):
         ("curl -H 'X-Api-Key: xy'", "curl -H 'X-Api-Key: ***'"),
         ("psql postgres://me:p@ss@db:5432/x", "psql postgres://me:***@db:5432/x"),
         ("git clone https://abc@example.org/x", "git clone https://***@example.org/x"),
-        ("get https://example.org/?token=x&n=2", "get https://example.org/?token=***&n=2"),
-        ("sh -c 'API_KEY=x ./get --token y'", "sh -c 'API_KEY=*** ./get --token ***'"),
+        ("get https://example.org/?token=abc123&n=2", "get https://example.org/?token=***&n=2"),
+        ("sh -c 'API_KEY=x ./get --token abc123'", "sh -c 'API_KEY=*** ./get --token ***'"),
         ("""post '{"password": "x", "n": 1}'""", """post '{"password": "***", "n": 1}'"""),
         (f"get ghp_{TOKEN}{TOKEN}", "get ***"),
     ],
@@ -82,6 +112,11 @@ def test_a_command_is_masked_as_words_and_as_a_line(line, shown):
         "sh -c 'get --token $HF_TOKEN --password ${PW}'",
         "lexer token=comma key=float32",
         "bcrypt password=16",
+        "sort by_key=string --by-key=float64 --sorting-key name --aes-key aes256",
+        "llm --token-dtype=int32 --token-layout packed --token-dtype bfloat16",
+        "opt --lto-pass inline --lto-pass mem2reg causal_pass=fwd",
+        "fill --num-keys 1000000000000",
+        "get http://[::1]:80/a@b",
         "unexpected token: foo",
         "time_per_token: 5.3 ms",
     ],
@@ -123,15 +158,45 @@ def test_a_password_that_is_a_word_changes_no_name(monkeypatch):
 
 def test_a_difference_in_a_secret_is_still_one():
     assert masked("new: DB_PASSWORD: a b → c") == "new: DB_PASSWORD: *** → ***"
-    assert masked("{token}: (none) → c") == "{token}: (none) → ***"
+    assert masked("{token}: (none) → abc123") == "{token}: (none) → ***"
     assert masked("MAX_TOKENS: 128 → 256") == "MAX_TOKENS: 128 → 256"
 
 
-def test_names_that_differ_only_in_a_secret_stay_apart():
-    rows = [{"label": f"get --token={value}"} for value in "aba"]
-    assert [row["label"] for row in masked(rows)] == [
-        *("get --token=***", "get --token=*** #2", "get --token=***")
-    ]
+def test_a_name_is_masked_by_its_own_text_alone():
+    names = [f"get --password={value}" for value in "ab"]
+    first, second = (masked({"label": name})["label"] for name in names)
+    assert first != second and first.startswith("get --password=*** #")
+    assert masked({"keys": [("s", name) for name in reversed(names)]}) == {
+        "keys": [("s", second), ("s", first)]
+    }
+    assert masked_name(first) == first
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("X_TOKEN", "llama3-8b"), ("DB_PASSWORD", "main"), ("BUILD_KEY", "0a1b2c3d4e" * 4)],
+)
+def test_a_doubtful_inherited_value_is_masked_only_where_a_program_printed_it(
+    monkeypatch, name, value
+):
+    monkeypatch.setitem(secrets.os.environ, name, value)
+    fields = dict.fromkeys(["label", "command", "notes", "device", "output"], f"at {value}")
+    assert masked(fields) == fields | {"output": "at ***"}
+    assert masked(f"at {value}") == f"at {value}"
+
+
+def test_a_sure_inherited_value_is_masked_in_commands_but_not_in_names(monkeypatch):
+    monkeypatch.setitem(secrets.os.environ, "GH_TOKEN", TOKEN)
+    fields = {"label": TOKEN, "command": [TOKEN], "env": {"name": TOKEN}}
+    assert masked(fields) == {"label": TOKEN, "command": ["***"], "env": {"name": "***"}}
+    assert masked(fields, inherited=False) == fields
+
+
+def test_a_plain_word_is_masked_in_what_a_reason_quotes_and_not_in_its_wording(monkeypatch):
+    reason = Serving.UNASKED(line="postgres")
+    word = max(reason.replace("postgres", "").split(), key=lambda w: w.isalpha() * len(w))
+    monkeypatch.setattr(secrets.os, "environ", {"DB_PASSWORD": "postgres", "A_PASSWORD": word})
+    assert masked({"reason": reason}) == {"reason": reason.replace("postgres", "***")}
 
 
 def test_a_mask_is_never_given_back_for_launching():

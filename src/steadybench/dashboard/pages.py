@@ -14,6 +14,7 @@ from steadybench.model.benchmark import Info
 from steadybench.model.comparison import JUDGED, Comparison, Row
 from steadybench.model.profile import Profile
 from steadybench.model.result import Result
+from steadybench.model.secrets import masked
 from steadybench.model.sweeps import with_sweeps_in_order
 from steadybench.report.comparison.grouping import group_by
 from steadybench.report.comparison.headline import headline
@@ -161,7 +162,7 @@ def _result(result: Result, with_setup: bool) -> Data:
         "remarks": [note for note in notes_of(result) if note != result.reason],
         "gpu": result.gpu,
         "host": result.host,
-        "output": result.status == "failed" and result.output,
+        "output": result.status == "failed" and masked(result.output, field="output"),
         "setup": with_setup and setup_of(result),
         "higher_is_better": not result.lower_is_better,
         "reference": result.reference_value,

@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from steadybench.model.secrets import masked_name
+
 BUILTIN_SUITE = "builtin"
 
 Parameters = dict[str, str | int | float | bool]
@@ -117,7 +119,8 @@ class Benchmark(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def key(self) -> tuple[str, str]:
-        return self.suite, self.name
+        """As its results have it, so without a secret."""
+        return masked_name(self.suite), masked_name(self.name)
 
     @property
     def names(self) -> tuple[str, ...]:

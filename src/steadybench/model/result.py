@@ -3,11 +3,11 @@
 import math
 from typing import Any, Literal
 
-from msgspec import Struct, structs, to_builtins
+from msgspec import Struct, to_builtins
 
 from steadybench.model.benchmark import Benchmark, Info, Parameters
 from steadybench.model.hardware import GpuState
-from steadybench.model.secrets import masked, secrets_of_launch
+from steadybench.model.secrets import masked, masked_name, secrets_of_launch
 
 Status = Literal["ok", "failed", "skipped"]
 Key = tuple[str, str]  # suite and label
@@ -91,9 +91,10 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def result_of(benchmark: Benchmark, label: str | None = None, **outcome: Any) -> Result:
     """A result that carries what is known from its benchmark; `outcome` gives the other fields."""
-    label = benchmark.name if label is None else label
+    suite, name = benchmark.key
+    label = name if label is None else masked_name(label)
     inherited: dict[str, Any] = {
-        "benchmark": "" if label == benchmark.name else benchmark.name,
+        "benchmark": "" if label == name else name,
         "info": benchmark.info,
         "parameters": benchmark.parameters,
         "sweep": benchmark.sweep,
@@ -105,10 +106,7 @@ def result_of(benchmark: Benchmark, label: str | None = None, **outcome: Any) ->
         "env": benchmark.launch.env,
         "evidence": benchmark.proof.evidence,
     }
-    result = Result(suite=benchmark.suite, label=label, **(inherited | outcome))
+    result = Result(suite=suite, label=label, **(inherited | outcome))
     launch = benchmark.launch
-    if secrets := launch.secrets + secrets_of_launch(launch.command, *launch.env.items()):
-        # The name stays until the result is stored or shown, since it leads back to the benchmark.
-        name = {"benchmark": result.benchmark} if result.benchmark else {"label": label}
-        return structs.replace(masked(result, secrets), **name)
-    return result
+    secrets = launch.secrets + secrets_of_launch(launch.command, *launch.env.items())
+    return masked(result, secrets) if secrets else result

@@ -90,7 +90,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def __post_init__(self) -> None:
         # Now and not only when it is stored, or its secrets would differ from its history's.
         if self.env:
-            structs.force_setattr(self, "env", masked(self.env))
+            structs.force_setattr(self, "env", masked(self.env, inherited=False, field="env"))
 
     @property
     def position(self) -> int | None:
@@ -103,7 +103,9 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = to_builtins(self, enc_hook=str)
         # An older file's output is searched only here, where it is shown, since that takes time.
-        results = (structs.replace(one, output=masked(one.output)) for one in self.results)
+        results = (
+            structs.replace(one, output=masked(one.output, field="output")) for one in self.results
+        )
         return fields | {"results": [result.to_json() for result in results]}
 
 

@@ -1,13 +1,14 @@
 """Secrets, masked in whatever is stored or shown.
 
 A secret is known by its place: after a name such as HF_TOKEN or --password, or in an address. Its
-value is then masked wherever else it stands, as are the values of inherited secret variables.
+value is then masked elsewhere too, as are those of inherited secret variables, but never in a name.
 """
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from hashlib import sha256
 from itertools import pairwise, takewhile
 from operator import eq
 from typing import Any, TypeVar, cast
@@ -17,22 +18,27 @@ from msgspec import Struct, structs
 
 from steadybench.model.errors import InputError
 from steadybench.model.notes.kind import Note
-from steadybench.model.secret_names import MASK, is_distinctive, is_secret, may_name_secret
+from steadybench.model.secret_names import (
+    MASK,
+    is_distinctive,
+    is_doubtful,
+    is_secret,
+    may_name_secret,
+)
 
 T = TypeVar("T")
 _Span = tuple[int, int]
 
 # Text with none of these has no secret that its place would tell, and is passed over quickly.
 _HINT = re.compile(
-    r"token|secret|pass|pwd|pat(?![a-z])|key|auth|credential|sig|cookie|://|bearer|-u(?:ser)?\b"
+    r"token|secret|pass|pwd|pat(?![a-z])|key|auth|credential|sig|cookie|webhook|://|bearer|-u(?:ser)?\b"
     r"|hf_|gh[pous]_|sk-|xox|akia"
 )
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)"
 _VALUE = re.compile(r"""\\?"([^"\n]*?)\\?"|'([^'\n]*)'|([^\s"'`;&<>]+)""")
 # Each of these ends where the value starts.
-_ASSIGNMENT = re.compile(rf"{_NAME}=")
 _INTRODUCTIONS = (
-    _ASSIGNMENT,
+    re.compile(rf"{_NAME}="),
     # An option, unless a message speaks of it.
     re.compile(rf"(?=-){_NAME}[ \t]++(?!-|(?:is|was|must|needs|takes|requires|and|or) )"),
     re.compile(rf"""{_NAME}\\?["'][ \t]*+:[ \t]*+(?=\\?["'])"""),  # as in JSON
@@ -44,7 +50,11 @@ _INTRODUCTIONS = (
 )
 _LONGEST_NESTING = 256  # a longer value is not searched for further names, which would be slow
 _DIFFERENCE = re.compile(rf"{_NAME}\}}?: (?P<old>(?:(?!: ).){{1,4096}}?) → (?P<new>.{{1,4096}})")
-_LOGIN = re.compile(r"""://(?P<user>[^\s/:"']*)(?::(?P<password>[^\s/"']+))?@""")
+_LOGIN = re.compile(
+    r"""://(?P<user>[^\s/:"'[]*)"""
+    # A password may hold slashes, unless it then reads as a port and a plain path.
+    r"""(?::(?P<password>[^\s/"']+|(?!\d+/[a-z/.-]*@)(?:(?!://)[^\s"'@])+))?@"""
+)
 _UNNAMED = (
     re.compile(r"\b(?i:bearer) ([\w.~+/=-]{8,})"),
     re.compile(r"(?<!\S)(?:-u|--user)[ =]['\"]?[\w.@-]+:(?![\d$/])([^\s'\"]+)"),
@@ -59,45 +69,46 @@ _SHORTEST = 3  # of a value, or of its rest at a cut, that is looked for elsewhe
 _SHORTEST_TOKEN = 20
 _FRAGMENT = 8  # so much of a secret's start or end is no chance, but a quotation that was cut
 
-# In these fields any known value is masked. The others name a series, so that a password such as
-# "postgres" must not change them.
-_FREE_TEXT = {
-    "output",
-    "reason",
-    "notes",
-    "note",
-    "problem",
-    "error",
-    "skip",
-    "message",
-    "differences",
-    "sides",
+# What a program printed. Any known value is masked there, even a plain word.
+_PRINTED = {"output", "reason", "problem", "error", "skip", "message"}
+# Commands, variables, and our own words, which may quote them. "" is a text by itself.
+_QUOTING = {"", "command", "env", "vars", "differences", "sides", "notes", "note"}
+# What tells one series or run from another.
+_NAMES = {
+    *("suite", "label", "benchmark", "sweep", "former_labels", "variant", "name", "baseline"),
+    *("baselines", "benchmarks", "keys", "accepted", "owners", "suites", "left_out", "elsewhere"),
+    *("left_out_suites", "assigned", "machine", "host", "hash", "ref", "file", "graph"),
 }
-_NAMES = {"label", "benchmark", "variant", "baseline", "name"}
-# One word in these finds a run again. It stays, even if a variable such as BUILD_KEY repeats it.
-_ADDRESSES = {"name", "baseline", "baselines", "machine", "host", "hash", "file", "graph"}
+_TABLES = {"env", "vars", "parameters", "settings", "evidence"}  # whose keys are not fields
 _DECLARED = "secrets"  # the field of a `Launch`
-_PARAMETERS = {"parameters", "settings"}
 
 
-def masked(value: T, given: Iterable[str] = ()) -> T:
+def masked(value: T, given: Iterable[str] = (), *, inherited: bool = True, field: str = "") -> T:
     """A text, a struct or plain data without its secrets, those `given`, and inherited ones.
 
-    Names that differed only in a secret stay apart: the later ones end in " #2", " #3" and so on.
+    Whatever is read, cached or made an id of goes without `inherited`, to be the same for all.
     """
-    secrets = {*given, *secrets_in(value), *inherited_secrets()}
-    return cast(T, _Masking(secrets).of(value, "output")) if secrets else value
+    own = {*given, *secrets_in(value, field)}
+    every, sure = _inherited(tuple(os.environ.items())) if inherited else ((), ())
+    return cast(T, _Masking(own, every, sure).of(value, field)) if own or every else value
+
+
+def masked_name(name: str, *, is_command: bool = False) -> str:
+    """A name that loses a secret ends in a mark of its whole text, so that no two become one.
+
+    It depends on nothing else, unless it is a command that stands in for a name.
+    """
+    shown = masked(name) if is_command else _covered(name, _spans(name))
+    if shown == name:
+        return name
+    return f"{shown} #{sha256(name.encode(errors='backslashreplace')).hexdigest()[:8]}"
 
 
 @lru_cache(maxsize=1 << 15)
-def secrets_of_launch(
-    command: tuple[str, ...], *variables: tuple[str, str], inherited: frozenset[str] | None = None
-) -> tuple[str, ...]:
+def secrets_of_launch(command: tuple[str, ...], *variables: tuple[str, str]) -> tuple[str, ...]:
     """Those in a command and its variables. It is quick enough to be asked for every result."""
     text = " ".join([*command, *map("=".join, variables)])
-    placed = secrets_in([command, dict(variables)]) if _HINT.search(text.lower()) else ()
-    inherited = inherited_secrets() if inherited is None else inherited
-    return *placed, *filter(text.__contains__, inherited)
+    return tuple(secrets_in([command, dict(variables)])) if _HINT.search(text.lower()) else ()
 
 
 def secrets_in(value: object, field: str = "") -> Iterator[str]:
@@ -112,21 +123,22 @@ def secrets_in(value: object, field: str = "") -> Iterator[str]:
                 yield from secrets_in(item, name)
     elif isinstance(value, dict):
         for name, item in value.items():
-            yield from (
-                [item] if _is_entry_secret(name, item, field) else secrets_in(item, _as_field(name))
-            )
+            is_entry = _is_entry_secret(name, item)
+            yield from [item] if is_entry else secrets_in(item, _field_of(name, field))
     elif isinstance(value, tuple | list) and not _holds_numbers(value):
         yield from (value[at][start:] for at, start in _secret_arguments(value).items())
         for item in value:
             yield from secrets_in(item, field)
 
 
-def unmasked(stored: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str, Any]:
+def unmasked(
+    stored: Mapping[str, Any], current: Mapping[str, Any], field: str = ""
+) -> dict[str, Any]:
     """Stored settings, fit to be launched: each masked value is taken from the current ones."""
-    restored, shown = dict(stored), masked(dict(current))
+    restored, shown = dict(stored), masked(dict(current), field=field)
     for name, value in stored.items():
         if isinstance(value, dict):
-            restored[name] = unmasked(value, current.get(name, {}))
+            restored[name] = unmasked(value, current.get(name, {}), name)
         elif isinstance(value, str) and MASK in value:
             if shown.get(name) != value:
                 raise InputError(f"it needs {name}, which is a secret and so was not kept")
@@ -134,20 +146,18 @@ def unmasked(stored: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str,
     return restored
 
 
-def inherited_secrets() -> frozenset[str]:
-    return _secrets_of_environment(tuple(os.environ.items()))
-
-
 @lru_cache(maxsize=1)
-def _secrets_of_environment(variables: tuple[tuple[str, str], ...]) -> frozenset[str]:
-    return frozenset(secrets_in(dict(variables)))
+def _inherited(variables: tuple[tuple[str, str], ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The secrets of an environment, and those of them that can be nothing else."""
+    sure = {n: v for n, v in variables if not (is_secret(n, v) and is_doubtful(n, v))}
+    return tuple(secrets_in(dict(variables), "env")), tuple(secrets_in(sure, "env"))
 
 
 class _Masking:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        forms = {form for secret in secrets for form in _forms(secret) if len(form) >= _SHORTEST}
-        self._in_text, self._in_names = forms, set(filter(is_distinctive, forms))
-        self._namesakes: dict[str, list[str]] = {}
+    def __init__(self, own: set[str], every: Iterable[str], sure: Iterable[str]) -> None:
+        self._printed = _forms({*own, *every})
+        self._quoted = set(filter(is_distinctive, _forms({*own, *sure})))
+        self._elsewhere = set(filter(is_distinctive, _forms(own)))
 
     def of(self, value: Any, field: str) -> object:
         if isinstance(value, str):
@@ -158,10 +168,8 @@ class _Masking:
             return structs.replace(value, **new) if new else value
         if isinstance(value, dict):
             return {
-                name: MASK
-                if _is_entry_secret(name, item, field)
-                else self.of(item, _as_field(name))
-                for name, item in value.items()
+                key: MASK if _is_entry_secret(key, item) else self.of(item, _field_of(key, field))
+                for key, item in value.items()
             }
         if isinstance(value, tuple | list) and not _holds_numbers(value):
             starts = _secret_arguments(value)
@@ -173,34 +181,31 @@ class _Masking:
         return value
 
     def _text(self, text: str, field: str) -> str:
-        spans = list(_spans(text))
-        known = self._in_text if field in _FREE_TEXT else self._in_names
-        for secret in () if field in _ADDRESSES and " " not in text else known:
-            spans += _occurrences(secret, text, may_be_cut=field in _FREE_TEXT)
+        if field in _NAMES:
+            return masked_name(text)
+        known = self._quoted if field in _QUOTING else self._elsewhere
+        if field in _PRINTED:
+            # Of a sentence of ours, only the facts can be a program's words.
+            quotes = " ".join(map(str, text.facts.values())) if isinstance(text, Note) else text
+            known = {one for one in self._printed if one in quotes or is_distinctive(one)}
+        may_be_cut = field in _PRINTED or field in ("", "notes")
+        found = (span for one in known for span in _occurrences(one, text, may_be_cut=may_be_cut))
+        spans = [*_spans(text), *found]
         shown = _covered(text, spans)
-        if isinstance(text, Note) and spans:
-            return Note(shown, text.kind, text.facts)
-        if field not in _NAMES or MASK not in shown:
-            return shown
-        originals = self._namesakes.setdefault(shown, [])
-        if text not in originals:
-            originals.append(text)
-        return f"{shown} #{number + 1}" if (number := originals.index(text)) else shown
+        return Note(shown, text.kind, text.facts) if isinstance(text, Note) and spans else shown
 
 
-def _as_field(key: str) -> str:
+def _field_of(key: str, parent: str) -> str:
     """A key of plain data counts as a field's name, but a user's `secrets` declares nothing."""
-    return "" if key == _DECLARED else key
+    return parent if parent in _TABLES or key == _DECLARED else key
 
 
 def _holds_numbers(items: Sequence[object]) -> bool:
     return not items or all(isinstance(item, int | float) for item in (items[0], items[-1]))
 
 
-def _is_entry_secret(name: object, value: object, field: str) -> bool:
-    if not isinstance(name, str) or not isinstance(value, str):
-        return False
-    return is_secret(name, value, in_label=field in _PARAMETERS)
+def _is_entry_secret(name: object, value: object) -> bool:
+    return isinstance(name, str) and isinstance(value, str) and is_secret(name, value)
 
 
 def _secret_arguments(words: Sequence[object]) -> Mapping[int, int]:
@@ -231,7 +236,7 @@ def _spans(text: str) -> tuple[_Span, ...]:
         is_web = text.endswith(("http", "https"), 0, match.start())
         if is_web and (not match["password"] or len(match["user"]) >= _SHORTEST_TOKEN):
             spans.append(match.span("user"))
-        if match["password"] and not match["password"].startswith("$"):
+        if is_secret("password", match["password"] or ""):
             spans.append(match.span("password"))
     for match in _DIFFERENCE.finditer(text) if " → " in text else ():
         spans += (match.span(s) for s in ("old", "new") if is_secret(match["name"], match[s]))
@@ -244,19 +249,21 @@ def _introduced(pattern: re.Pattern[str], text: str) -> Iterator[_Span]:
     while match := pattern.search(text, position):
         name, position = match["name"], match.end()
         if may_name_secret(name) and (value := _VALUE.match(text, position)):
-            is_bare = not name.startswith("-") and not text.endswith(("?", "&"), 0, match.start())
             start, end = value.span(value.lastindex or 0)
-            if is_secret(name, text[start:end], in_label=is_bare and pattern is _ASSIGNMENT):
+            if is_secret(name, text[start:end]):
                 yield start, end
             if end - start > _LONGEST_NESTING:
                 position = end
 
 
-def _forms(secret: str) -> set[str]:
-    """As it may be printed: whole or by line, in an address, or with escapes."""
-    lines = (line.strip() for line in secret.splitlines() if is_distinctive(line))
-    escaped = quote(secret, safe="", errors="replace")
-    return {secret.strip(), escaped, unquote(secret), repr(secret)[1:-1], *lines}
+def _forms(secrets: Iterable[str]) -> set[str]:
+    """As they may be printed: whole or by line, in an address, or with escapes."""
+    forms = set()
+    for secret in secrets:
+        lines = (line.strip() for line in secret.splitlines() if is_distinctive(line))
+        escaped = quote(secret, safe="", errors="replace")
+        forms |= {secret.strip(), escaped, unquote(secret), repr(secret)[1:-1], *lines}
+    return {form for form in forms if len(form) >= _SHORTEST}
 
 
 def _occurrences(secret: str, text: str, *, may_be_cut: bool) -> Iterator[_Span]:
@@ -283,7 +290,7 @@ def _starts_of(secret: str, text: str) -> Iterator[_Span]:
         start = text.find(secret[:_SHORTEST], start + length)
 
 
-def _covered(text: str, spans: list[_Span]) -> str:
+def _covered(text: str, spans: Sequence[_Span]) -> str:
     """Spans that overlap or touch get one mask."""
     if not spans:
         return text

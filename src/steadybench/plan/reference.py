@@ -68,10 +68,10 @@ def _pin_of(variant: Variant, config: Config, pinned: Plan, subject: Plan) -> Pi
         programs = {path: digest for path, digest in programs.items() if path in shared}
     own = sorted(digest for path, digest in programs.items() if path not in shared)
     # Masked first: a rotated token moves no pin, and the id gives no secret away.
-    fields = masked(msgspec.to_builtins(structs.replace(variant, name=""), enc_hook=str))
-    said = {name: value for name, value in fields.items() if value}
+    fields = msgspec.to_builtins(structs.replace(variant, name=""), enc_hook=str)
+    said = masked({name: value for name, value in fields.items() if value}, inherited=False)
     identity = hashlib.sha256(msgspec.json.encode([said, own], order="sorted")).hexdigest()[:12]
-    return Pin(name=variant.name, id=identity, variant=said, programs=programs)
+    return Pin(name=variant.name, id=identity, variant=masked(said), programs=programs)
 
 
 def _programs(plan: Plan) -> dict[str, str]:

@@ -147,7 +147,7 @@ def _build(recipe: list[list[str]], tree: Path, log: Path, what: str) -> None:
                 cwd=str(tree),
                 timeout=BUILD_TIMEOUT,
             )
-            log.write_bytes(os.fsencode(masked(os.fsdecode(log.read_bytes()))))
+            log.write_bytes(os.fsencode(masked(os.fsdecode(log.read_bytes()), field="output")))
             if finished.problem:
                 raise BuildFailed(
                     f"{what} does not build: `{shlex.join(command)}`: {finished.problem}\n"

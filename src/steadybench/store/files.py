@@ -139,7 +139,7 @@ def masked_copy(path: Path) -> bytes | None:
 
 
 def read_comparison(path: Path) -> Comparison:
-    return masked(decode(_read(path), Comparison, path))
+    return masked(decode(_read(path), Comparison, path), inherited=False)
 
 
 def holds_comparison(path: Path) -> bool:
@@ -150,15 +150,15 @@ def holds_comparison(path: Path) -> bool:
 
 
 def read_acceptance(path: Path) -> Acceptance:
-    return masked(decode(_read(path), Acceptance, path))
+    return masked(decode(_read(path), Acceptance, path), inherited=False)
 
 
 def read_amendment(path: Path) -> Amendment:
-    return masked(decode(_read(path), Amendment, path))
+    return masked(decode(_read(path), Amendment, path), inherited=False)
 
 
 def read_profile(path: Path) -> Profile:
-    return masked(decode(_read(path), Profile, path))
+    return masked(decode(_read(path), Profile, path), inherited=False)
 
 
 def _is_ours(data: bytes) -> bool:

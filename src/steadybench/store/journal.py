@@ -14,6 +14,7 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import FormatError, InputError
 from steadybench.model.result import Result
 from steadybench.model.run import Run
+from steadybench.model.secrets import masked
 from steadybench.store import files
 from steadybench.store.entries import file_name, new_id, visible_in
 from steadybench.store.folder import Store
@@ -140,7 +141,7 @@ def _difference(old: Run, new: Run) -> str | None:
     """What keeps the results of two tries from standing in one run."""
     facts: dict[str, Callable[[Run], object]] = {
         "commit": lambda run: run.commit and run.commit.hash,
-        "set of variables": lambda run: run.env,
+        "set of variables": lambda run: masked(run.env, field="env"),
         "CPU set": lambda run: run.cpus,
         "driver": lambda run: run.driver,
         "reference": lambda run: run.reference and run.reference.id,
@@ -154,4 +155,4 @@ def _difference(old: Run, new: Run) -> str | None:
 
 
 def _digest(benchmark: Benchmark) -> str:
-    return hashlib.sha256(files.encode(benchmark)).hexdigest()[:24]
+    return hashlib.sha256(ascii(masked(benchmark, inherited=False)).encode()).hexdigest()[:24]

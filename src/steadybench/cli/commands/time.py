@@ -20,6 +20,7 @@ from steadybench.formats.checks import metrics_problem
 from steadybench.model.benchmark import Launch
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
+from steadybench.model.secrets import masked_name
 from steadybench.runner.settings import Settings
 from steadybench.store.names import check_name
 from steadybench.tasks.measure.pairs import AbOptions
@@ -80,7 +81,8 @@ class Routine:
     def timed(self, commands: list[str]) -> tuple[TimedCommand, ...]:
         if len(self.names or ()) > len(commands):
             raise InputError("--command-name is given more often than there are commands")
-        names = [*(self.names or ()), *commands[len(self.names or ()) :]]
+        unnamed = commands[len(self.names or ()) :]
+        names = [*(self.names or ()), *(masked_name(one, is_command=True) for one in unnamed)]
         for place, name in enumerate(list(names)):
             if name in names[1:place]:
                 names[place] = f"{name} ({place + 1})"

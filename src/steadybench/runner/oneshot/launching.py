@@ -16,6 +16,7 @@ from steadybench.model.errors import FormatError
 from steadybench.model.metrics import MAX_RSS
 from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.result import Result, result_of
+from steadybench.model.secrets import masked_name
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.process.child import KEPT_STDOUT, Child, Finished
 from steadybench.runner.process.launcher import Launcher
@@ -103,7 +104,7 @@ def _after_problem(benchmark: Benchmark, finished: Finished) -> list[Result]:
             reason = f"{reason}: {said}"
         with suppress(FormatError):
             finished_before = readers.salvage(benchmark, *_text(benchmark, finished), finished.tail)
-    kept = [result for result in finished_before if result.label != benchmark.name]
+    kept = [result for result in finished_before if result.label != masked_name(benchmark.name)]
     return [*kept, failure(benchmark, reason, finished)]
 
 

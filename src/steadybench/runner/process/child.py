@@ -89,7 +89,8 @@ class Child:
 
     @property
     def tail(self) -> str:
-        return masked(tail_text(self._tail), secrets_in(self._given)) if self._tail else ""
+        text = tail_text(self._tail)
+        return text and masked(text, secrets_in(self._given), field="output")
 
     def pump(self, timeout: float) -> bool:
         """Wait for output or the end. True if there was output."""

@@ -190,4 +190,5 @@ def _identity(good: str, bad: str, job: Experiment) -> str:
     """Answers hold only for the same ends, config, flags and machine."""
     config = job.config.path.read_bytes() if job.config.path else b""
     facts = (good, bad, job.request, job.variants, job.settings, job.options)
-    return hashlib.sha256(ascii(masked([config.decode(), *facts])).encode()).hexdigest()[:16]
+    shown = masked([config.decode(), *facts], inherited=False)
+    return hashlib.sha256(ascii(shown).encode()).hexdigest()[:16]

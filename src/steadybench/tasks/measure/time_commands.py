@@ -16,6 +16,7 @@ from steadybench.model.paired import Paired
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.result import Result
+from steadybench.model.secrets import masked_name
 from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.settings import Settings
 from steadybench.suites.matrix import substitute
@@ -85,7 +86,7 @@ def time_commands(job: Timing, progress: Progress) -> Comparison:
 
 def _label(timed: TimedCommand, values: dict[str, str]) -> str:
     unnamed = (f"{name}={text}" for name, text in values.items() if f"{{{name}}}" not in timed.name)
-    return " ".join([substitute(timed.name, values), *unnamed])
+    return masked_name(" ".join([substitute(timed.name, values), *unnamed]))
 
 
 def _plan(job: Timing, timed: TimedCommand, values: dict[str, str]) -> Plan:
