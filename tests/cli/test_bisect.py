@@ -169,3 +169,23 @@ def test_refs_work_for_ab_and_run(cli):
     old = cli("run", "--ref", "main~1", "--save", "old", "--format", "json")
     assert old.json["commit"]["hash"] == commits[0]
     assert cli("run", "--compare", "old").code == 1
+
+
+def test_its_record_holds_no_secret_and_outlasts_a_rotation(cli, monkeypatch):
+    commits = history(100, 100, 200, 200)
+    Path("steadybench.toml").write_text(CONFIG.replace('"times"', '"times --token abc123"'))
+    measure = bisect._Bench._measure
+
+    def interrupted(self, question):
+        if self._answers:
+            raise KeyboardInterrupt
+        return measure(self, question)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(bisect._Bench, "_measure", interrupted)
+        cli("bisect", commits[0], "main", "--env", "HF_TOKEN=abc123")
+    [record] = Path().glob("**/bisect*/*.json")
+    assert "abc123" not in record.read_text()
+    outcome = cli("bisect", commits[0], "main", "--env", "HF_TOKEN=def456", "--format", "json")
+    assert "Resuming after 1" in outcome.err and outcome.json["culprit"] == commits[2]
+    assert "def456" not in outcome.out + outcome.err

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,6 +10,8 @@ import pytest
 from scripted import by_label, configure
 
 from steadybench.model.errors import InputError
+from steadybench.model.profile import Frame, Profile, Stack
+from steadybench.tasks.measure import profile as profiling
 from steadybench.tasks.measure.profile import require_perf
 
 PROGRAM = r"""
@@ -87,3 +90,18 @@ def test_counted_instructions_are_a_series_of_their_own_and_follow_the_work(cli,
         assert list(results) == ["submit", "submit, instructions (valgrind)"]
         counts.append(results["submit, instructions (valgrind)"]["value"])
     assert counts[1] / counts[0] == pytest.approx(2, rel=0.02)
+
+
+def test_a_profile_and_its_graph_hold_no_secret(cli, monkeypatch):
+    def profile(self, label, sides, cases):
+        facts = {"suite": "s", "unit": "ns", "per": "launch", "launches": 1, "new": 1.0}
+        stacks = {"frames": (Frame("main", "bench"),), "stacks": (Stack((0,), 1.0),)}
+        return Profile(name="p", date=datetime.now(UTC), label=label, **facts, **stacks)
+
+    monkeypatch.setattr(profiling, "perf_obstacle", lambda launcher: None)
+    monkeypatch.setattr(profiling._Profiler, "profile", profile)
+    configure({"name": "get --token abc123", "command": ["true"]})
+    outcome = cli("profile", "--format", "json")
+    graph = Path(outcome.json["profiles"][0]["graph"])
+    assert "--token ***" in graph.read_text()
+    assert "abc123" not in f"{graph}{graph.read_text()}{outcome.out}{outcome.err}"

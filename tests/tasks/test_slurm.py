@@ -91,3 +91,16 @@ def test_a_job_is_awaited_only_while_it_may_give_a_true_result(
 def test_options_that_would_lose_the_job_are_refused(option):
     with pytest.raises(InputError, match=f"cannot set {option}"):
         SlurmOptions(folder=Path(), sbatch={option: "x"})
+
+
+def test_a_jobs_log_holds_no_secret(capsys):
+    slurm._JobLog().warn("get --token abc123 failed")
+    assert capsys.readouterr().out == "warning: get --token *** failed\n"
+
+
+def test_a_lost_job_stores_no_secret(cli, lost):
+    lost.add(2)
+    outcome = cli("run", "--env", "HF_TOKEN=abc123", *ON_SLURM)
+    [stored] = Path(".steadybench/runs").glob("*/*.json")
+    assert '"HF_TOKEN":"***"' in stored.read_text()
+    assert "abc123" not in stored.read_text() + outcome.out + outcome.err
