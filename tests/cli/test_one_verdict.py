@@ -51,7 +51,7 @@ def agreed(cli):
     to_hist = cli("to_hist", "--name", "main", *where, *JSON)
     assert (to_hist.code, figures(to_hist.json["rows"])) == (compared.code, rows)
 
-    [status] = cli("status", "main", *JSON).json["names"]
+    [status] = (s for s in cli("status", "main", *JSON).json["names"] if s["last"]["id"] == last.id)
     outcomes = Counter(row.outcome for row in api.rows)
     listed = figures([*status["regressed"], *status["improved"], *status["open"]])
     is_news = (r.label for r in api.rows if r.outcome in ("regressed", "improved") or r.open_since)
@@ -189,3 +189,47 @@ def test_runs_that_could_not_be_read_leave_nothing_in_the_cache(cli, monkeypatch
         )
     )
     assert still_open() == 0
+
+
+def test_a_result_that_the_second_look_lacks_has_failed(cli):
+    stored(steady("x", 100, "ms"))
+    x, y = (json.dumps({"label": label, "value": 90, "unit": "ms"}) for label in "xy")
+    script = f"echo >> count; [ $(wc -l < count) -gt 3 ] || echo '{x}'; echo '{y}'"
+    configure({"name": "a", "suite": "suite", "command": ["sh", "-c", script], "format": "jsonl"})
+    measured = cli("run", "--save", "main", *JSON)
+    assert (measured.code, [row["verdict"] for row in measured.json["rows"]]) == (
+        3,
+        ["failed", "new"],
+    )
+
+
+def test_one_look_beyond_a_limit_is_outvoted(cli):
+    configure(reading("a", "a", limit=110))
+    write_values("a", 120, 120, 120, 101)
+    measured = cli("run", *JSON)
+    assert (measured.code, measured.json["results"][0]["measurements"]) == (0, [120, 101, 101])
+
+
+def test_status_tells_of_each_machine_that_shares_a_name(cli):
+    stepped = [*steady("a", 100, days=15), *steady("a", 130, days=20)[15:]]
+    others = [
+        run(result("a", 50), day=day + 0.5, machine="other", id=f"o{day}") for day in range(20)
+    ]
+    stored([*stepped, *others])
+    standings = cli("status", *JSON).json["names"]
+    assert [(one["last"]["machine"], len(one["open"])) for one in standings] == [
+        ("rig", 1),
+        ("other", 0),
+    ]
+    assert cli("dashboard", "--output-dir", "site").code == 0
+    assert data("overview")["totals"]["open"] == 1
+
+
+def test_each_named_baseline_must_give_a_verdict(cli):
+    stored([*steady("a", 100, "ms"), run(result("a", 100, "ms"), name="v1", machine="other")])
+    configure(reading("a", "a", suite="suite"))
+    write_values("a", 100)
+    assert cli("run", "--compare", "main").code == 0
+    assert cli("run", "--compare", "main", "--compare", "v1").code == 3
+    where = "--results-dir", ".steadybench", "--compare-file", "main"
+    assert cli("to_hist", "--name", "main", *where, "--cutoff", "20260101_000000").code == 3

@@ -63,7 +63,7 @@ def test_our_run_stands_for_the_file_that_upstream_would_have_written(to_hist):
 def test_no_history_after_the_cutoff_is_said(to_hist):
     write("ci/results", runs(result("count", 200)))
     outcome = to_hist("--cutoff", "20250110_000001")
-    assert verdicts(outcome) == (0, [])
+    assert verdicts(outcome) == (3, ["incomparable"])
     assert "nothing was judged" in outcome.err
 
 

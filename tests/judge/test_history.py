@@ -54,11 +54,29 @@ def test_units_that_do_not_convert_are_both_shown():
     assert row.change is None
 
 
-@pytest.mark.parametrize("days", [1, 10])
-@pytest.mark.parametrize(("new", "verdict"), [(0, "unchanged"), (40, "regressed")])
+@pytest.mark.parametrize(
+    ("days", "new", "verdict"),
+    [(1, 0, "noisy"), (10, 0, "unchanged"), (1, 40, "regressed"), (10, 40, "regressed")],
+)
 def test_a_baseline_of_zero_gives_no_percentage(days, new, verdict):
     row = judged(history([0] * days), new)
     assert (row.verdict, row.base, row.new, row.change) == (verdict, 0, new, None)
+
+
+def test_a_level_of_zero_clears_nothing_in_a_restless_series():
+    assert judged(history([0, 50, 0, 0, 30, 0, 0, 20, 0, 0, 0]), 0).verdict == "noisy"
+    erratic = result("a", 0, measurements=(5, 0, -5))
+    assert judged(history([0] * 7), erratic).verdict == "inconclusive"
+
+
+def test_a_flagged_run_is_open_though_the_runs_before_it_went_the_other_way():
+    row = judged(history([100, 98, 99, 100, 101, 99, 101, 99, 98, 103, 80, 82, 76]), 89)
+    assert (row.verdict, row.open_since.commit) == ("regressed", "0000099")
+
+
+def test_a_chosen_level_is_obeyed_when_a_commit_is_run_again():
+    base = [*steady("a", 100), run(result("a", 120), day=10, commit=run(day=99).commit)]
+    assert [judged(base, 120, level=one).base for one in ("auto", "latest")] == [100, 120]
 
 
 def test_direction_belongs_to_each_result():
@@ -113,6 +131,7 @@ def test_a_result_of_a_merged_run_belongs_to_the_machine_of_its_shard():
     base = [*steady("a", 10), run(result("a", 20), day=10, machine="other")]
     new = run(result("a", 10, host="rig"), day=11, machine="other+rig", merged=("1", "2"))
     assert verdicts(compare(base, new)) == {"a": "unchanged"}
+    assert compare([new], run(result("a", 10), day=12)).rows[0].notes[1:] == ()
 
 
 def test_another_machine_may_tell_the_noise():

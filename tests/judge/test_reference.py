@@ -135,3 +135,10 @@ def test_launches_that_scatter_with_the_machine_do_not_blur_a_precise_ratio():
 
     base = [run(night(10 + day % 2 / 20, (9.9, 10, 10.1)), day=day) for day in range(12)]
     assert judged(base, night(10.6, (5, 8, 10.6, 15, 20))).verdict == "regressed"
+
+
+@pytest.mark.parametrize(("first", "second"), [(10.5, 20), (12, 10)])
+def test_a_measurement_whose_reference_failed_is_not_taken_for_a_ratio(first, second):
+    looks = [beside(first, 1), result("a", second, notes=("its reference gave no value",))]
+    row = judged(nights([10] * 12), combined(looks))
+    assert (row.new, "its reference gave no value" in row.notes) == (first, True)

@@ -61,7 +61,7 @@ def test_measurements_that_disagree_neither_clear_nor_accuse():
 
 
 def test_two_measurements_that_are_both_far_off_agree_enough():
-    assert settled(200, [300])[0].verdict == "regressed"
+    assert settled(200, [300], seconds_left=-1)[0].verdict == "regressed"
 
 
 def test_a_mean_needs_a_second_measurement_like_any_other_series():

@@ -22,7 +22,7 @@ _HASH = re.compile("[0-9a-f]{7,}")
 def run_differences(old: Run, new: Run) -> list[str]:
     """Each as "what old → new". A fact that either run did not record is not a difference."""
     facts = {
-        "host": (old.former_machine or old.machine, new.former_machine or new.machine),
+        "host": (_host(old), _host(new)),
         "driver": (old.driver, new.driver),
         "devices": (_devices(old), _devices(new)),
         "CPU set": (",".join(map(str, old.cpus)), ",".join(map(str, new.cpus))),
@@ -83,6 +83,11 @@ def _variables(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
         for name, (before, after) in sorted(values.items())
         if without_paths(before) != without_paths(after)
     ]
+
+
+def _host(run: Run) -> str:
+    """A merged run has none of its own; each of its results has one."""
+    return "" if run.merged else run.former_machine or run.machine
 
 
 def _devices(run: Run) -> str:

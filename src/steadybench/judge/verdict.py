@@ -44,13 +44,15 @@ class Estimate(NamedTuple):
 
 
 def verdict_of(estimate: Estimate, threshold: float, *, lower_is_better: bool) -> Verdict:
-    size, interval = abs(estimate.shift), estimate.interval
+    size = abs(estimate.shift)
+    # A base of zero has no percentages. Its bound is a share of the series' typical size.
+    interval = estimate.interval if estimate.base else (-estimate.half_width, estimate.half_width)
     if exceeds(estimate.base, estimate.new, threshold):
         if size > estimate.critical_shift:
             return direction(estimate.shift > 0, lower_is_better)
         if size > estimate.half_width:
             return "inconclusive"  # it looks changed
-    elif estimate.base == 0 or (interval and max(map(abs, interval)) <= ruled_out(threshold)):
+    elif interval and max(map(abs, interval)) <= ruled_out(threshold):
         return "unchanged"
     return "inconclusive" if estimate.can_narrow else "noisy"
 

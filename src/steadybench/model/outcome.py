@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from steadybench.model.comparison import Comparison
+from steadybench.model.comparison import JUDGED, Comparison
 from steadybench.model.errors import ExitCode, InputError, nearest
 
 _CONDITIONS = {
@@ -21,13 +21,15 @@ FAIL_ON_WORDS = (*_CONDITIONS, "none")
 
 
 def compared_nothing(comparison: Comparison, named: Sequence[str]) -> bool:
-    """Whether baselines were `named`, and yet no row has a verdict.
+    """Whether a baseline was `named`, and yet none of its rows has a verdict.
 
     The first run of a name may name itself. A shard's run is judged when it is merged.
     """
     run = comparison.run
     is_first = set(named) == {run.name} and not any(row.baseline for row in comparison.rows)
-    return bool(named) and comparison.judged_nothing and not is_first and run.shard is None
+    judged = {row.baseline for row in comparison.rows if row.verdict in JUDGED}
+    has_none = not judged or any(row.baseline in {*named} - judged for row in comparison.rows)
+    return bool(named) and has_none and not is_first and run.shard is None
 
 
 class FailPolicy:

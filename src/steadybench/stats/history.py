@@ -35,7 +35,7 @@ from steadybench.stats.table import (
 )
 
 # The false discovery rate of a whole run, by Benjamini and Hochberg's rule.
-_RUN_ALPHA = 0.02
+_RUN_ALPHA = 0.025
 _INTERVAL_ERRORS = critical_t(0.05, DEGREES_OF_FREEDOM)  # on each side of a 95% interval
 # A spike went where the new value is if they differ by under this share of the shift. Without
 # this rule false alarms double.
@@ -131,9 +131,11 @@ def _base(
 ) -> tuple[Floats, Integers, Floats]:
     """What the new value is set against, how many runs gave that, and `Shifts.previous_level`.
 
-    It is the median since the last step. A step of one or two runs ago is not known as one yet, so
-    the latest run is the base if it stands apart, and the run before or the new one is nearer to
-    it; but not if the series has come back from there before.
+    The base is the median since the last step. But a step of one or two runs ago is not yet known
+    as one. So the latest run is the base instead, if all of these hold:
+    - it stands apart from that median;
+    - the run before it, or the new one, is nearer to it than to the median;
+    - the series has not been there before and come back.
     """
     if histories.level is not None:
         return histories.level, histories.own, np.full(len(table), np.nan)

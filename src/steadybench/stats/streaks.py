@@ -43,8 +43,9 @@ def stages_of(level: float, streak: Sequence[float], noise: float) -> list[Stage
 
 
 def streaks_of(histories: Histories, stretch: Integers) -> Integers:
-    """The length of each row's streak, or 0. It is set against the rest of its `stretch`: so many
-    values, the newest too, come after the row's last step.
+    """For each row, how many of its latest values agree on a new level; 0 if none do.
+
+    `stretch` is how many values have come since the row's last step. The older ones give the level.
     """
     table, _ = relative(histories.table)
     best, length = np.ones(len(table)), np.zeros(len(table), np.intp)

@@ -50,7 +50,7 @@ def page_of(run: Run) -> Page:
 def restored(result: Result, numbers: Sequence[float]) -> Result:
     """A shared result with the numbers of one run.
 
-    Two values that scatter as much stand for its samples, and two for its measurements.
+    Only the scatter of its samples and measurements was kept, so each becomes a pair with that.
     """
     value, reference, mean, stddev, error, apart, _, low, high = (
         n if n == n else None for n in numbers

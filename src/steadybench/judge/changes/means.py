@@ -30,7 +30,7 @@ def _place(one: Moved) -> tuple[int, Key]:
 
 
 def _excess(one: Moved) -> float:
-    """In a series of means, the two columns have changed places."""
+    """How much further the mean stepped than the median, which `means_of` put in column `MEAN`."""
     at, numbers = one.move.start, one.series.numbers
     sides = numbers[max(at - ENOUGH_RUNS, 0) : at], numbers[at : at + ENOUGH_RUNS]
     before, after = (median((side[:, VALUE] / side[:, MEAN]).tolist()) for side in sides)

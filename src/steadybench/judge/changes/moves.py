@@ -42,9 +42,10 @@ def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Mov
 def _levels_of_step(
     values: Sequence[float], old: Segment, new: Segment, threshold: float
 ) -> tuple[float, float]:
-    """Those of the runs beside it, which leave out any drift along its two stretches.
+    """The levels before and after a step, from the few runs on each side of it.
 
-    Where so few runs do not show it, all are used; but no one commit is blamed for a slope.
+    If those do not show it, the medians of both whole stretches are used. If a straight line fits
+    the stretches as well, the levels are equal, since no one commit is to blame for a slope.
     """
     before = median(values[max(old.start, old.stop - ENOUGH_RUNS) : old.stop])
     after = median(values[new.start : min(new.stop, new.start + ENOUGH_RUNS)])

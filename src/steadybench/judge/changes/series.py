@@ -171,7 +171,7 @@ def seams_of(series: Series) -> list[int]:
 
 
 def means_of(series: Series) -> Series | None:
-    """The series of its means, if its latest results have them. Mean and value change places."""
+    """The series of its means, if it has them. Its column `MEAN` then holds the medians."""
     if not series.numbers[-1, MEAN] > 0:
         return None
     known = (series.numbers[:, MEAN] > 0) & (series.numbers[:, VALUE] > 0)

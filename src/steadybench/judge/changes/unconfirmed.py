@@ -55,10 +55,10 @@ def _steps(
     if streak:
         level = median(values[-stretch:-streak])
         stages = stages_of(level, values[-streak:], noise * (estimate.divisor or level))
-    elif is_flagged or (
-        verdict == "inconclusive" and spikes and abs(estimate.shift) > APART * noise
-    ):
-        stages = [Stage(1, estimate.base, estimate.new)]
+    is_spike = verdict == "inconclusive" and spikes and abs(estimate.shift) > APART * noise
+    is_told = stages and (stages[-1].after > stages[-1].before) == (estimate.shift > 0)
+    if (is_flagged and not is_told) or (is_spike and not streak):
+        stages.append(Stage(1, estimate.base, estimate.new))
     scale = series.values[-1] / values[-1] if series.raw and values[-1] else 1.0
     for age, before, after in stages:
         start = next(
@@ -88,6 +88,6 @@ def _by_newest_run(
 
 
 def _since_step(series: Series, step: int, past: Past) -> int:
-    """How many of the past's values, and the newest, are from the point `step` on."""
+    """How many runs of the window, the newest too, have come since the point `step`."""
     later = set(map(id, series.runs[max(step, len(series.runs) - WINDOW - 1) :]))
     return 1 + sum(id(run) in later for run, _ in past.points)

@@ -47,7 +47,7 @@ class Past(NamedTuple):
     values: list[float]  # of `points`
     borrowed: list[float]  # the scatter of other points, moved to the level of `values`
     machine_change: float | None = None
-    is_cut: bool = False  # it ends before a known step, which the new result measures again
+    cut_at: StepPoint | None = None  # it ends before this step, which the new result repeats
 
     @property
     def is_short(self) -> bool:
@@ -56,7 +56,7 @@ class Past(NamedTuple):
     def before(self, step: StepPoint | None) -> "Past":
         for at, (run, _) in enumerate(self.points if step else ()):
             if at and step and (run.date, run.id) == (step.date, step.run_id):
-                return self._replace(points=self.points[:at], values=self.values[:at], is_cut=True)
+                return self._replace(points=self.points[:at], values=self.values[:at], cut_at=step)
         return self
 
 
@@ -96,7 +96,10 @@ def past_of(newest: Point, points: Sequence[Point], policy: MatchPolicy) -> Past
 
 
 def _beside_reference(past: Past, new: Result, reference: float) -> Past:
-    """The points of the new result's line, and any later ones, which may have seen a step."""
+    """The past as it would have been beside tonight's `reference`.
+
+    Its points are those measured beside the same chain of pins, and any later ones without a pin.
+    """
     told = {
         at: found
         for at, (_, old) in enumerate(past.points)
@@ -116,6 +119,7 @@ def _beside_reference(past: Past, new: Result, reference: float) -> Past:
 
 
 def _borrowed(values: list[float], others: list[list[float]]) -> list[float]:
+    """Values from other machines or arguments, scaled to this level. They tell only the noise."""
     if not values or min(values) <= 0:
         return []
     level, moved = median(values[:ENOUGH_RUNS]), []

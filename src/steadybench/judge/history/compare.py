@@ -12,7 +12,7 @@ from steadybench.judge.history.estimates import Finding, Level, Subject, finding
 from steadybench.judge.history.open_regressions import OwnSteps, with_open
 from steadybench.judge.history.unjudged import unjudged, with_absent
 from steadybench.judge.identity import current_keys
-from steadybench.judge.rows import named, notes_of, row_for
+from steadybench.judge.rows import named, notes_of, row_for, run_words
 from steadybench.judge.verdict import (
     MEAN_THRESHOLD,
     check_threshold,
@@ -62,7 +62,8 @@ def compare(
     points, by_key, subjects = earlier_points(recent, new, keys), {}, []
     for result in new.results:
         earlier = points[keys[result.key]]
-        past = past_of((new, result), earlier, policy).before(steps.repeated(result))
+        past = past_of((new, result), earlier, policy)
+        past = past.before(steps.repeated(result)) if level == "auto" else past
         if result.status == "ok" and past.values:
             subjects.append((result, past))
         else:
@@ -70,7 +71,7 @@ def compare(
     for (result, past), row in zip(subjects, _rows(subjects, name, threshold, level), strict=True):
         old_run, old = past.points[-1]
         notes = (*row.notes, *run_differences(old_run, new), *result_differences(old, result))
-        by_key[result.key] = steps.marked(structs.replace(row, notes=tuple(notes)), result)
+        by_key[result.key] = steps.with_acceptance(structs.replace(row, notes=notes), result)
 
     own = (run for run in reversed(recent) if any_machine or run.machine == new.machine)
     latest = next(own, None)
@@ -125,6 +126,8 @@ def _row(subject: Subject, finding: Finding, name: str, threshold: float) -> Row
     row = row_for(result, name, "inconclusive", machine_change=past.machine_change)
     row = with_verdict(row, finding.estimate, threshold_of(result, threshold))
     notes = [_doubt(row, subject, finding)] if row.verdict in ("inconclusive", "noisy") else []
+    if step := past.cut_at:
+        notes.append(Judging.STILL_REGRESSED(run=run_words(step.date, step.commit)))
     previous = finding.previous_level
     if not math.isnan(previous) and (row.base != previous or row.verdict != "unchanged"):
         old, latest = (format_value(v, result.unit) for v in (previous, past.values[-1]))

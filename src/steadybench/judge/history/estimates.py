@@ -61,7 +61,7 @@ def histories_of(
         assumed_noise=np.maximum(_launch_noises(subjects), least_noise),
         threshold=np.array([threshold_of(result, threshold) for result in results]),
         disagreement=np.array([disagreement_of(result.measurements) for result in results]),
-        expected=np.array([past.is_cut for past in pasts]),
+        expected=np.array([past.cut_at is not None for past in pasts]),
         level=None if level == "auto" else np.array([_LEVELS[level](p.values) for p in pasts]),
     )
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import truediv
 
 from msgspec import structs
 
@@ -17,40 +18,45 @@ def combined(results: Sequence[Result]) -> Result:
 
     Each measurement has one vote, however many launches it took: those of one spell agree.
     """
-    first, *_ = results
-    if len(results) == 1:
-        return first
-    factors = [conversion(result.unit, first.unit) or math.nan for result in results]
-    scaled = list(zip(results, factors, strict=True))
-    samples = [s * factor for result, factor in scaled if factor > 0 for s in result.samples]
-    merged = structs.replace(first, samples=tuple(samples), seconds=sum(r.seconds for r in results))
-    for result, factor in scaled:
-        if result.value is None or math.isnan(factor):
+    first = results[0]
+    for result in results:
+        if result.value is None or conversion(result.unit, first.unit) is None:
             why = result.reason or Judging.OTHER_UNIT(old=result.unit, new=first.unit)
             ending = {"exit_code": result.exit_code, "output": result.output}
             reason = Judging.FAILED_AGAIN(why=why)
-            return structs.replace(merged, status="failed", value=None, reason=reason, **ending)
-    values = [(result.value or 0.0) * factor for result, factor in scaled]
-    means = [result.mean * factor for result, factor in scaled if result.mean is not None]
-    references = [reference_of(result, factor) for result, factor in scaled]
+            return structs.replace(first, status="failed", value=None, reason=reason, **ending)
+    # Beside a reference only ratios count, so a measurement that lacks one says nothing.
+    usable = [one for one in results if first.reference_line in ("", one.reference_line)]
+    notes = dict.fromkeys(note for result in results for note in result.notes)
+    merged = _median_of(usable) if len(usable) > 1 else first
+    return structs.replace(merged, notes=tuple(notes), seconds=sum(r.seconds for r in results))
+
+
+def _median_of(results: Sequence[Result]) -> Result:
+    first, factors = results[0], [conversion(one.unit, results[0].unit) or 1.0 for one in results]
+    samples = [
+        s * factor for one, factor in zip(results, factors, strict=True) for s in one.samples
+    ]
+    references = [reference_of(*both) or 0.0 for both in zip(results, factors, strict=True)]
+    values = [(one.value or 0.0) * factor for one, factor in zip(results, factors, strict=True)]
     if all(references) and all(values):
-        # Each is put as it would have been on one machine: that on which the median is as measured.
-        ratios = [value / (own or 1.0) for value, own in zip(values, references, strict=True)]
-        reference = median(values) / median(ratios)
-        speeds = [reference / (own or 1.0) for own in references]
-        values, means = (
-            [v * s for v, s in zip(own, speeds, strict=False)] for own in (values, means)
-        )
-        errors = [r.reference_error for r in results if r.reference_error is not None]
-        merged = structs.replace(
-            merged,
+        # The stored value stays the median as measured, and its ratio becomes the median ratio.
+        reference = median(values) / median(list(map(truediv, values, references)))
+        factors = [f * reference / own for f, own in zip(factors, references, strict=True)]
+        errors = [one.reference_error for one in results if one.reference_error is not None]
+        first = structs.replace(
+            first,
             reference_value=reference * first.reference_scale,
             reference_error=median(errors) / math.sqrt(len(errors)) if errors else None,
         )
-    typical = min(zip(values, results, strict=True), key=lambda v: abs(v[0] - median(values)))[1]
+    scaled = list(zip(results, factors, strict=True))
+    values = [(one.value or 0.0) * factor for one, factor in scaled]
+    means = [one.mean * factor for one, factor in scaled if one.mean is not None]
+    typical = results[values.index(sorted(values)[len(values) // 2])]
     return structs.replace(
-        merged,
+        first,
         value=median(values),
+        samples=tuple(samples),
         measurements=tuple(values),
         mean=median(means) if means else None,
         mean_measurements=tuple(means),

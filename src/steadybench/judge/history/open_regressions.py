@@ -70,11 +70,7 @@ class OwnSteps:
                 return step.after
         return None
 
-    def marked(self, row: Row, result: Result) -> Row:
-        """With a note if it repeats a step, or if its own step was accepted."""
-        if first := self.repeated(result):
-            note = Judging.STILL_REGRESSED(run=run_words(first.date, first.commit))
-            row = structs.replace(row, notes=(note, *row.notes))
+    def with_acceptance(self, row: Row, result: Result) -> Row:
         for step in self._steps.of(result.key, result) if row.verdict == "regressed" else ():
             if step.accepted is not None and _begins_at(step, self._new):
                 note = Judging.ACCEPTED(note=step.accepted)

@@ -51,6 +51,7 @@ class Judging(NoteKind):
 
     MEASURED_AGAIN = "measured again: {values}"
     FAILED_AGAIN = "when it was measured again: {why}"
+    NOT_GIVEN = "the program did not print it"
     ACCEPTED = "accepted: {note}"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from steadybench.judge.rows import row_for
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
@@ -42,7 +43,9 @@ def judge_file(
         return comparison
     note = f"nothing was judged: {name} has no earlier run since {cutoff:%Y-%m-%d %H:%M} UTC"
     progress.warn(note)
-    return structs.replace(comparison, notes=(note,))
+    is_cut = any(entry.date and entry.date < new.date for entry in entries)
+    rows = tuple(row_for(r, name, "incomparable", notes=(note,)) for r in new.results if is_cut)
+    return structs.replace(comparison, rows=comparison.rows or rows, notes=(note,))
 
 
 def _candidate(store: Store, file: str) -> Run:

@@ -1,13 +1,13 @@
 """What is new and what is open in each nightly history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from msgspec import structs
 
 from steadybench.judge.rows import notes_of, row_for
-from steadybench.model.comparison import DEFAULT_THRESHOLD, JUDGED, Comparison
+from steadybench.model.comparison import DEFAULT_THRESHOLD, JUDGED, WINDOW, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.metrics import median
 from steadybench.model.narrowing import selected
@@ -39,7 +39,8 @@ def stored_status(
     for name in names:
         store.require(name)
     chosen = list(dict.fromkeys(names)) or nightly_names(store)
-    standings = [one for name in chosen if (one := _standing(store, name, threshold, pattern))]
+    lasts = (last for name in chosen for last in _last_runs(store, name))
+    standings = [one for last in lasts if (one := _standing(store, last, threshold, pattern))]
     if pattern and not standings:
         raise InputError(f"no result of a last run matches --filter {pattern!r}")
     others = 0 if names else len(store.names()) - len(chosen)
@@ -69,23 +70,34 @@ def standing_of(comparison: Comparison, before: Run | None) -> Standing:
     )
 
 
-def _standing(store: Store, name: str, threshold: float, pattern: str | None) -> Standing | None:
+def _last_runs(store: Store, name: str) -> Iterator[Run]:
+    """That of the name, and that of each other machine which has lately run beside its machine."""
     entries = store.entries_by_date(name)
-    if (last := next(store.each(name, reversed(entries)), None)) is None:
-        return None
+    machines = [entry.machine for entry in entries]
+    beside = machines[machines.index(machines[-1]) :][-WINDOW:] if machines else []
+    for machine in dict.fromkeys(reversed(beside)):
+        own = (
+            entry for entry in reversed(entries) if len({*beside}) == 1 or entry.machine == machine
+        )
+        yield from islice(store.each(name, own), 1)
+
+
+def _standing(store: Store, last: Run, threshold: float, pattern: str | None) -> Standing | None:
+    name, entries = last.name, store.entries_by_date(last.name)
     baseline = baseline_for(store, name, last)
     comparison = selected(compare_with([baseline], last, Rules(threshold)), pattern)
     if pattern and not comparison.rows and not comparison.run.results:
         return None
-    standing = standing_of(comparison, baseline.runs[-1] if baseline.runs else None)
+    own = [run for run in baseline.runs if run.machine == last.machine]
+    standing = standing_of(comparison, next(reversed(own or baseline.runs), None))
     unread = [] if any(store.each(name, entries[-1:])) else ["its newest file cannot be read"]
     dates = [entry.date for entry in entries[-_LATEST_RUNS:] if entry.date]
-    gone, notes = _gone(last, baseline.runs, pattern), (*unread, *standing.notes)
+    gone, notes = _gone(last, own, pattern), (*unread, *standing.notes)
     return structs.replace(standing, due=_due(dates), gone=gone, notes=notes)
 
 
 def _gone(last: Run, earlier: Sequence[Run], pattern: str | None) -> int:
-    own = [run for run in earlier if run.machine == last.machine][-_RUNS_GONE - 1 :]
+    own = earlier[-_RUNS_GONE - 1 :]
     present = {
         (result.suite, label)
         for run in (*own[-1:], last)

@@ -10,7 +10,9 @@ from msgspec import structs
 
 from steadybench.judge.history.measurements import combined
 from steadybench.judge.verdict import exceeds, threshold_of
+from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Comparison
+from steadybench.model.notes.judging import Judging
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
@@ -60,7 +62,7 @@ def measured_again(
         owners = {result.benchmark_key for result in suspects}
         chosen = tuple(benchmark for benchmark in plan.benchmarks if benchmark.key in owners)
         again = measure_again(structs.replace(plan, benchmarks=chosen))
-        for key, result in _outcomes(again, run, {result.key for result in suspects}).items():
+        for key, result in _outcomes(again, run, suspects, chosen).items():
             measured[key].append(result)
         run = structs.replace(run, results=tuple(map(combined, measured.values())))
     return run
@@ -73,28 +75,29 @@ def _suspects(run: Run, baselines: Sequence[Baseline], rules: Rules) -> list[Res
     undecided = {row.key for row in rows if row.verdict == "inconclusive"}
 
     def is_suspect(result: Result) -> bool:
-        if not result.measurements:
-            return result.key in flagged or result.key in undecided
-        series, least = (
-            (result.measurements, result.mean_measurements),
-            threshold_of(result, rules.threshold),
-        )
-        return result.key in undecided and any(exceeds(min(s), max(s), least) for s in series if s)
+        if not (
+            result.key in undecided or (result.key in flagged and len(result.measurements) <= 2)
+        ):
+            return False
+        least = threshold_of(result, rules.threshold)
+        series = filter(None, (result.measurements, result.mean_measurements))
+        return not result.measurements or any(exceeds(min(s), max(s), least) for s in series)
 
     return list(filter(is_suspect, run.results))
 
 
-def _outcomes(again: Run, run: Run, suspects: set[Key]) -> dict[Key, Result]:
-    """The suspects' new results, and any failure. A whole benchmark fails under its name."""
-    later = {result.key: result for result in again.results}
+def _outcomes(
+    again: Run, run: Run, suspects: Sequence[Result], launched: Sequence[Benchmark]
+) -> dict[Key, Result]:
+    """The suspects' new results, and any failure. A whole benchmark fails under its own name."""
+    later, owners = {r.key: r for r in again.results}, {benchmark.key for benchmark in launched}
     failures = {key: result for key, result in later.items() if result.status == "failed"}
-    found = {
-        r.key: later.get(r.key) or failures.get(r.benchmark_key)
-        for r in run.results
-        if r.status == "ok"
-    }
-    return {
-        key: result
-        for key, result in found.items()
-        if result and (key in suspects or result.status == "failed")
-    }
+    found = {s.key: later[s.key] for s in suspects if s.key in later}
+    for suspect in (s for s in suspects if s.key not in later and s.benchmark_key in owners):
+        found[suspect.key] = structs.replace(
+            suspect, status="failed", value=None, reason=Judging.NOT_GIVEN()
+        )
+    for result in (r for r in run.results if r.status == "ok"):
+        if failure := failures.get(result.key if result.key in later else result.benchmark_key):
+            found[result.key] = failure
+    return found
