@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from steadybench.runner.serving.blocks import PairBudget, ProcessPair
+from steadybench.runner.serving.blocks import PairBudget
 from steadybench.runner.serving.pace import warm_up
 from steadybench.runner.serving.protocol import Slice
 
@@ -35,7 +35,7 @@ class Machine:
 
 def test_a_steady_case_gets_whole_slices_and_no_warmup():
     pace = warm_up(Machine(), None)
-    assert (pace.iterations, pace.warmup_iterations, pace.brief_iterations) == (8, 0, 0)
+    assert (pace.iterations, pace.warmup_iterations) == (8, 0)
 
 
 def test_calls_that_each_turn_starts_cold_are_untimed():
@@ -50,20 +50,14 @@ def test_a_process_that_only_starts_cold_needs_no_warmup():
     assert warm_up(Machine(lambda turn, life: 1 + 3 * 0.95**life), None).warmup_iterations == 0
 
 
-def test_a_restless_machine_gets_brief_slices_and_its_noise_is_no_cold_start():
-    pace = warm_up(Machine(noise=0.08), None)
-    assert (pace.warmup_iterations, pace.brief_iterations) == (0, pace.iterations // 4)
+def test_a_restless_machines_noise_is_no_cold_start():
+    assert warm_up(Machine(noise=0.08), None).warmup_iterations == 0
 
 
-def test_slices_are_not_brief_where_they_would_be_mostly_cold():
-    assert (
-        warm_up(Machine(lambda turn, life: 2 if turn < 2 else 1, noise=0.08), None).brief_iterations
-        == 0
-    )
-
-
-@pytest.mark.parametrize(("noise", "is_enough"), [(0.005, True), (0.05, False)])
-def test_time_goes_to_slices_only_where_the_variance_is_within_a_pair(noise, is_enough):
-    earlier = [ProcessPair(ratio, noise) for ratio in (-0.01, 0.0, 0.01)]
-    budget = PairBudget(least_error=0.001, overhead=0.1).after(earlier)
-    assert budget.is_enough([0.0] * 5, spent=0.05) is is_enough
+@pytest.mark.parametrize(
+    ("noise", "pairs", "spent", "is_enough"),
+    [(0.001, 9, 0.01, True), (0.05, 9, 0.05, False), (0.05, 9, 0.11, True), (0.05, 0, 0.05, True)],
+)
+def test_slices_end_when_precise_or_as_dear_as_a_pair(noise, pairs, spent, is_enough):
+    budget = PairBudget(least_error=0.001, overhead=0.1, pairs=pairs)
+    assert budget.is_enough([noise, -noise] * 3, spent) is is_enough

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scripted import by_label, configure, pids_in, serving
 
-from steadybench.runner.serving import pace, pool, protocol
+from steadybench.runner.serving import pool, protocol
 
 # `time(call, since_switch)` is the time of one call. A side knows that the other has had a turn by
 # the file that both write.
@@ -189,14 +189,3 @@ def test_three_sides_share_the_bases_launches_and_one_failure_costs_one(cli):
         "same": ("unchanged", "lockstep"),
         "broken": ("failed", "lockstep"),
     }
-
-
-def test_brief_slices_give_the_ratio_and_whole_ones_the_level(cli, monkeypatch):
-    monkeypatch.setattr(pace, "_MAY_BE_SHORTENED", range(2**30))
-    monkeypatch.setattr(pace, "_brief_iterations", lambda *arguments: 1)
-    program("(11 if side == 'new' else 10) * (1.1 if iterations == '1' else 1)")
-    flags = "--new-env", "SIDE=new", "--iterations", 10, "--format", "json"
-    found = cli("ab", *flags).json
-    [row], [result] = found["rows"], found["results"]
-    assert (row["base"], row["pairs"], len(result["samples"]), row["notes"]) == (10, 10, 5, [])
-    assert row["change"] == pytest.approx(0.1)

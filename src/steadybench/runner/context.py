@@ -1,7 +1,7 @@
 """What all the launches of one job share, and what each round of them gives."""
 
 import time
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -18,7 +18,6 @@ from steadybench.model.result import Key, Result, result_of
 from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.oneshot.preparations import Preparations
 from steadybench.runner.process.launcher import Launcher
-from steadybench.runner.serving.blocks import ProcessPair
 from steadybench.runner.serving.pace import Pace
 from steadybench.runner.serving.program import ServingProgram
 from steadybench.runner.settings import Settings
@@ -36,7 +35,6 @@ class Round(NamedTuple):
     method: Method = "alternate"
     # What pairing the single slices adds to the log of a side's value over the base's.
     corrections: Mapping[tuple[Key, int], float] = {}
-    has_absolute_value: bool = True  # else the values serve only to be set against each other
     objection: str = ""  # a note, if the method proved unfair to the benchmark
 
     @property
@@ -64,7 +62,7 @@ class MeasureContext:
         self.launcher, self.settings, self.gpus, self.progress = launcher, settings, gpus, progress
         self.preparations = Preparations(launcher, settings)
         self.paces: dict[Key, Pace] = {}  # of each served case, from its first round
-        self.pairs: dict[Key, dict[int, list[ProcessPair]]] = defaultdict(dict)
+        self.pairs = Counter[Key]()  # that have measured each served case
 
     def obstacle(self, benchmark: Benchmark) -> Result | None:
         """What stands in the way of launching, if anything. It runs the preparations, once."""

@@ -18,7 +18,7 @@ FEWEST_PAIRS = 3  # fewer say nothing of their own scatter
 _ROW_ALPHA, _RUN_ALPHA = 0.007, 0.04
 INTERVAL_ALPHA = 0.01  # intervals are at 99%
 # Launches often fall into two modes, and fewer pairs than this can all agree by chance.
-_FIRST_LOOK = 5
+FIRST_LOOK = 5
 # Large changes stop early at any rate, so most of the error rate is kept for the last look.
 _LAST_SHARE = 0.7
 # Stopping as `unchanged` needs this many pairs. They miss a slow kind of launch that comes three
@@ -51,7 +51,7 @@ def looks(most: int) -> tuple[int, ...]:
     Two looks double the pairs. Closer ones would see nearly the same data, yet each would take its
     share of the error rate.
     """
-    counts = [_FIRST_LOOK]
+    counts = [FIRST_LOOK]
     while counts[-1] < most:
         counts.append(round(counts[-1] * math.sqrt(2)))
     return (*counts[:-1], most)
@@ -71,7 +71,7 @@ def alpha_at(pairs: int, most: int, rows: int) -> float:
 def estimate(differences: Sequence[float], least_noise: float) -> SampleMean:
     """The mean of two or more differences; of their middle half, if the rest are wild."""
     whole, trim = _trimmed(differences, 0, least_noise), len(differences) // 4
-    if len(differences) <= _FIRST_LOOK:
+    if len(differences) <= FIRST_LOOK:
         return whole
     trimmed = _trimmed(differences, trim, least_noise)
     gain = min(_TRIMMING_GAIN, 1 + _LUCK / len(differences))

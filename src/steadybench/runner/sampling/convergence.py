@@ -11,13 +11,13 @@ from steadybench.runner.sampling.paired_samples import PairedSamples, Series
 from steadybench.runner.sampling.scheduler import MOST_ROUNDS, PATIENCE, USUAL_PAIRS, Limits
 from steadybench.runner.sampling.side_group import SideGroup
 from steadybench.runner.settings import Settings
+from steadybench.stats.paired import FIRST_LOOK, estimate
 
-_LEAST_PAIRS = 5  # beside a reference; launches often fall into two modes, and fewer may miss one
 _MOST_QUICK_PAIRS = 100  # while they are quick, so that noisy pairs still give a useful ratio
 
 
 def least_rounds(settings: Settings, paired: bool) -> int:
-    return settings.iterations or (_LEAST_PAIRS if paired else settings.least_launches)
+    return settings.iterations or (FIRST_LOOK if paired else settings.least_launches)
 
 
 class Convergence:
@@ -57,8 +57,6 @@ class Convergence:
         ratios = [samples.paired(side).log_ratios for side in references]
         if not ratios or min(map(len, ratios)) < 2:
             return own.has_converged(self._settings.spread_of(benchmark))
-        from steadybench.stats.paired import estimate  # with scipy, which only a reference needs
-
         # The error of a bridge between two references stays in all later history.
         goal = self._settings.error_goal(benchmark) / math.sqrt(len(references))
         return all(estimate(each, 0.0).error <= goal for each in ratios)

@@ -42,8 +42,7 @@ class PairedSamples:
 
     def add(self, results: Mapping[int, Result], taken: Round) -> None:
         for side, result in results.items():
-            if taken.has_absolute_value or result.status != "ok":
-                self.sides.setdefault(side, LaunchSamples()).add(result)
+            self.sides.setdefault(side, LaunchSamples()).add(result)
         measured = {side: results[side] for side in results if self.is_open(side)}
         if (base := measured.pop(BASE, None)) is None:
             return

@@ -12,6 +12,7 @@ from steadybench.model.result import Result
 from steadybench.model.units import conversion
 from steadybench.runner.context import BASE
 from steadybench.runner.sampling.paired_samples import PairedSamples
+from steadybench.stats.paired import estimate
 
 
 class _Ratio(NamedTuple):
@@ -55,8 +56,6 @@ def _ratio(samples: PairedSamples, result: Result, side: int) -> _Ratio | None:
         return None
     if len(paired.log_ratios) < 2 or result.statistic not in ("", "median"):
         return _Ratio(factor * paired.new.value / result.value)
-    from steadybench.stats.paired import estimate  # with scipy, which only a reference needs
-
     found = estimate(paired.log_ratios, 0.0)
     return _Ratio(factor * math.exp(found.mean), found.error)
 

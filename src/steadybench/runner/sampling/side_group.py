@@ -61,7 +61,7 @@ class SideGroup:
         self.rounds += 1
         self.pool.ahead = ahead if self._method == "lockstep" else 1
         for taken in self._later_round(asked, is_wanted) if known else self._first_round():
-            is_whole = is_whole and taken.has_absolute_value and taken.failure is None
+            is_whole = is_whole and taken.failure is None
             self._add(taken, is_wanted)
             if taken.benchmark.interpretation.case is not None:  # so this was all of it
                 yield taken.benchmark.key

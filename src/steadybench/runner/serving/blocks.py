@@ -8,28 +8,18 @@ from itertools import count
 from typing import NamedTuple
 
 from steadybench.model import metrics
-from steadybench.runner.serving.pace import ENOUGH_CALLS, Pace
+from steadybench.runner.serving.pace import ENOUGH_CALLS, LONG_REQUEST, LONGEST_CASE, Pace
 from steadybench.runner.serving.protocol import RENEW, VALUES, Slice
 from steadybench.runner.serving.turns import Turns
+from steadybench.stats.paired import FEWEST_PAIRS, FIRST_LOOK
 
-_FEWEST = 3  # blocks, or pairs, that show a scatter
-# A case's slices may take a multiple of its overhead, within these seconds. It grows with the pairs
-# up to a limit, since the first few are worth more than their variance says: they show the noise.
-_OF_OVERHEAD_A_PAIR, _OF_OVERHEAD, _CASE_SECONDS = 0.2, 4, (0.02, 1.0)
-_REMEMBERED_PAIRS = 20  # the latest, since the machine's noise changes
+_SHORTEST_CASE = 0.02  # seconds for which a pair may measure a case, however quickly it starts
 # With no other side, the launches differ far more than the blocks: few of them are enough.
-_ALONE_BLOCKS, _ALONE_SECONDS = (2, 6), 0.05
+_ALONE_BLOCKS = 2, 6
 _SECONDS_FOR_CALLS = 0.3  # that `ENOUGH_CALLS` are worth
 # A percentile gets this many times the timings that it needs, as far as these seconds allow.
 _TAIL_FACTOR, _LEAST_TAIL, _TAIL_SECONDS = 4, 100, 2.0
 _SINGLES_IN_A_TURN = 25  # where each is a request of its own, so that a turn stays short
-
-
-class ProcessPair(NamedTuple):
-    """What the blocks of two processes gave."""
-
-    log_ratio: float
-    noise: float  # the deviation of one block
 
 
 class PairBudget(NamedTuple):
@@ -37,37 +27,18 @@ class PairBudget(NamedTuple):
 
     least_error: float  # of its log ratio; a smaller one would be of no use
     overhead: float  # the case's share of the seconds that another pair takes to get going
-    pairs: int = 0  # taken earlier
-    scatter: float = 0.0  # between them
-    noise: float = 0.0  # within them
-
-    def after(self, earlier: Sequence[ProcessPair]) -> "PairBudget":
-        latest = earlier[-_REMEMBERED_PAIRS:]
-        if len(latest) < _FEWEST:
-            return self._replace(pairs=len(earlier))
-        return self._replace(
-            pairs=len(earlier),
-            scatter=statistics.stdev(pair.log_ratio for pair in latest),
-            noise=metrics.median([pair.noise for pair in latest]),
-        )
+    pairs: int  # taken earlier
 
     def is_enough(self, ratios: Sequence[float], spent: float) -> bool:
-        """Whether to stop slicing and start a new pair: optimal allocation in two-stage sampling.
+        """Slices take as long as the overhead. That wastes at most half, wherever the noise lies.
 
-        Slices should have the same share of the time as their error has of the pairs' variance.
+        The first pairs get less, since no verdict is given without them.
         """
-        least, most = _CASE_SECONDS
-        multiple = min(_OF_OVERHEAD_A_PAIR * max(self.pairs, 2), _OF_OVERHEAD)
-        if spent > min(max(multiple * self.overhead, least), most):
+        allowed = self.overhead * min(max(self.pairs, 2) / FIRST_LOOK, 1)
+        if spent > min(max(allowed, _SHORTEST_CASE), LONGEST_CASE):
             return True
-        if len(ratios) < _FEWEST:
-            return False
-        error = (self.noise or statistics.stdev(ratios)) / math.sqrt(len(ratios))
-        share = spent / (spent + self.overhead)
-        return error <= max(self.least_error, self.scatter * math.sqrt(share))
-
-
-LEAST_BUDGET = PairBudget(least_error=math.inf, overhead=0.0)
+        count = len(ratios)
+        return count >= FEWEST_PAIRS and statistics.stdev(ratios) <= self.least_error * count**0.5
 
 
 def take_blocks(turns: Turns, pace: Pace, budget: PairBudget) -> dict[int, list[Slice]]:
@@ -104,10 +75,10 @@ def _is_enough(
         return False
     if len(taken) == 1:
         least, most = _ALONE_BLOCKS
-        return blocks >= most or (blocks >= least and spent > _ALONE_SECONDS)
+        return blocks >= most or (blocks >= least and spent > LONG_REQUEST)
     # Blocks between two renewals share an offset, and are no more evidence than one.
     ratios = (_log_ratios(taken[0], other)[:: pace.renew_every or 1] for other in taken[1:])
-    return blocks >= _FEWEST and all(not r or budget.is_enough(r, spent) for r in ratios)
+    return blocks >= FEWEST_PAIRS and all(not r or budget.is_enough(r, spent) for r in ratios)
 
 
 def _log_ratios(base: Sequence[Slice], new: Sequence[Slice]) -> list[float]:
@@ -116,11 +87,6 @@ def _log_ratios(base: Sequence[Slice], new: Sequence[Slice]) -> list[float]:
         return []
     logs = [math.log(b.value) - math.log(a.value) for a, b in zip(base, new, strict=True)]
     return [(first + second) / 2 for first, second in zip(logs[::2], logs[1::2], strict=True)]
-
-
-def _middle_half(values: Sequence[float]) -> list[float]:
-    quarter = (len(values) + 1) // 4
-    return sorted(values)[quarter : len(values) - quarter]
 
 
 def value_of(slices: Sequence[Slice]) -> float:
@@ -134,11 +100,11 @@ def mean_of(slices: Sequence[Slice], pace: Pace) -> float | None:
     return metrics.mean(finite) if len(finite) == len(slices) else None
 
 
-def pair_of(base: Sequence[Slice], new: Sequence[Slice]) -> ProcessPair | None:
-    """Its ratio is the interquartile mean of its blocks. None without a logarithm."""
-    if not (ratios := _log_ratios(base, new)):
-        return None
-    return ProcessPair(statistics.fmean(_middle_half(ratios)), statistics.stdev(ratios))
+def log_ratio(base: Sequence[Slice], new: Sequence[Slice]) -> float | None:
+    """The interquartile mean of the blocks' ratios. None without a logarithm."""
+    ratios = sorted(_log_ratios(base, new))
+    quarter = (len(ratios) + 1) // 4
+    return statistics.fmean(ratios[quarter : len(ratios) - quarter]) if ratios else None
 
 
 def take_singles(turns: Turns, pace: Pace, needed: int) -> dict[int, list[float]]:

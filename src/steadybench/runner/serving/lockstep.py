@@ -20,9 +20,6 @@ from steadybench.runner.serving.program import ServedCase, ServingProgram, close
 from steadybench.runner.serving.protocol import CaseHandle, Slice
 from steadybench.runner.serving.turns import Turns
 
-# Where brief slices give the ratio, so many pairs also take whole ones, which give the value.
-_PAIRS_FOR_A_VALUE = 5
-
 
 def in_lockstep(
     programs: Mapping[int, ServingProgram], wanted: Wanted, context: MeasureContext
@@ -78,17 +75,10 @@ def _measure(
         procfs.forget_peak_memory(handle.server.child.pid)
     started = time.perf_counter()
     pace = context.paces[key] = warm_up(turns, context.paces.get(key))
-    earlier = context.pairs[key].get(max(sides), ())
-    budget = blocks.PairBudget(
-        least_error=context.settings.error_goal(case.benchmark),
-        overhead=pace.start_seconds / cases + time.perf_counter() - started,
-    ).after(earlier)
-    quick = pace.in_brief_slices() if case.metrics == ("median",) and len(sides) > 1 else pace
-    has_absolute_value = quick is pace or len(earlier) < _PAIRS_FOR_A_VALUE
-    compared = taken = blocks.take_blocks(turns, quick, budget)
-    if has_absolute_value and quick is not pace:
-        taken = blocks.take_blocks(turns, pace, blocks.LEAST_BUDGET)
-    pace = pace if has_absolute_value else quick
+    overhead = pace.start_seconds / cases + time.perf_counter() - started
+    goal, pairs = context.settings.error_goal(case.benchmark), context.pairs[key]
+    taken = blocks.take_blocks(turns, pace, blocks.PairBudget(goal, overhead, pairs))
+    context.pairs[key] += 1
     singles: dict[int, list[float]] = {side: [] for side in sides}
     has_means = all(blocks.mean_of(own, pace) is not None for own in taken.values())
     if tails := set(case.metrics) - {"median", metrics.MAX_RSS, "mean" if has_means else ""}:
@@ -103,12 +93,11 @@ def _measure(
     }
     corrections = {}
     for side in taken.keys() - {BASE} if BASE in taken and "median" in case.metrics else ():
-        if pair := blocks.pair_of(compared[BASE], compared[side]):
+        if (ratio := blocks.log_ratio(taken[BASE], taken[side])) is not None:
             base, new = (math.log(blocks.value_of(taken[each])) for each in (BASE, side))
             median = results[side][case.metrics.index("median")]
-            corrections[median.key, side] = pair.log_ratio - (new - base)
-            context.pairs[key].setdefault(side, []).append(pair)
-    return Round(case.benchmark, results, "lockstep", corrections, has_absolute_value)
+            corrections[median.key, side] = ratio - (new - base)
+    return Round(case.benchmark, results, "lockstep", corrections)
 
 
 def _reading(
