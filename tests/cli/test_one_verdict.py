@@ -154,6 +154,14 @@ def test_an_acceptance_holds_everywhere(cli):
     assert cli("status", "main").out.startswith("No new regression")
 
 
+def test_an_accepted_step_hides_no_earlier_one_that_is_open(cli):
+    stored([*steady("a", 100, "ms", days=15), *steady("a", 110, "ms", days=30)[15:]])
+    [row] = tonight(cli, a=[140]).json["rows"]
+    cli("changes", "main", "--accept", row["open_event"], "--note", "checks its arguments")
+    assert agreed(cli)[0] == 0
+    assert len(cli("status", "main", *JSON).json["names"][0]["open"]) == 1
+
+
 @pytest.mark.parametrize("harm", ["damaged", "unreadable"])
 def test_runs_that_could_not_be_read_leave_nothing_in_the_cache(cli, monkeypatch, harm):
     stored([*steady("a", 100, days=30), *steady("a", 120, days=70)[30:]])

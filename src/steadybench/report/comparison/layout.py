@@ -128,7 +128,7 @@ class Layout:
         result = self.result(entry)
         marks = ["unsettled"] if result and not result.settled else []
         if isinstance(entry, Row):
-            if entry.is_open and entry.verdict != "regressed":
+            if entry.is_open and entry.outcome != "regressed":
                 marks.append("open")
             if self._mixed_methods and entry.method:
                 marks.append(entry.method)

@@ -65,7 +65,7 @@ def standing_of(comparison: Comparison, before: Run | None) -> Standing:
         regressed=tuple(largest_first(rows, "regressed")),
         improved=tuple(largest_first(rows, "improved")),
         broken=(*failed, *(row for row in rows if row.verdict == "missing")),
-        open=tuple(row for row in open_ones(rows) if row.verdict != "regressed"),
+        open=tuple(row for row in open_ones(rows) if row.outcome != "regressed"),
         notes=comparison.notes,
     )
 
@@ -98,12 +98,7 @@ def _standing(store: Store, last: Run, threshold: float, pattern: str | None) ->
 
 def _gone(last: Run, earlier: Sequence[Run], pattern: str | None) -> int:
     own = earlier[-_RUNS_GONE - 1 :]
-    present = {
-        (result.suite, label)
-        for run in (*own[-1:], last)
-        for result in run.results
-        for label in (result.label, *result.former_labels)
-    }
+    present = {key for run in (*own[-1:], last) for r in run.results for key in r.all_keys}
     had = {r.key: r for run in own for r in run.results if r.status != "skipped"}
     is_due = last.selection.test()
     return sum(is_due(had[key]) and selects(pattern, had[key]) for key in had.keys() - present)
