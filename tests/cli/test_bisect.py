@@ -8,6 +8,7 @@ from builders import result, run
 from repositories import commit, git, repository, snapshot
 
 from steadybench.model.run import Commit
+from steadybench.store.cache import Cache
 from steadybench.store.folder import Store
 from steadybench.tasks.bisect import measuring as bisect
 
@@ -128,7 +129,8 @@ def test_it_resumes_where_it_was_interrupted(cli, monkeypatch, flags, measured_a
     found = cli("bisect", "main~4", "main", "--format", "json", *flags).json
     assert found["culprit"] == commits[3]
     assert len(calls) == len(found["steps"]) + 1 + measured_again
-    assert not any(Path(".steadybench/bisect").iterdir())
+    assert not Path(".steadybench").exists()  # where a results branch could plant answers
+    assert "Resuming" not in cli("bisect", "main~4", "main").err
 
 
 def test_a_shallow_clone_says_how_to_deepen_it(cli):
@@ -184,8 +186,8 @@ def test_its_record_holds_no_secret_and_outlasts_a_rotation(cli, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(bisect._Bench, "_measure", interrupted)
         cli("bisect", commits[0], "main", "--env", "HF_TOKEN=abc123")
-    [record] = Path().glob("**/bisect*/*.json")
-    assert "abc123" not in record.read_text()
+    [record] = Cache(Path(".steadybench")).folder.iterdir()
+    assert b"abc123" not in record.read_bytes()
     outcome = cli("bisect", commits[0], "main", "--env", "HF_TOKEN=def456", "--format", "json")
     assert "Resuming after 1" in outcome.err and outcome.json["culprit"] == commits[2]
     assert "def456" not in outcome.out + outcome.err

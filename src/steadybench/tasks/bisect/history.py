@@ -17,13 +17,13 @@ from steadybench.model.result import Key
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
 from steadybench.plan.sources import require_own_commits
+from steadybench.store.cache import Cache
 from steadybench.store.folder import Store
 from steadybench.store.picking import same_commit
 from steadybench.tasks.bisect.measuring import bisect
 from steadybench.tasks.history.timelines import stored_event
 from steadybench.tasks.measure.experiment import Experiment
 
-_JOURNALS = "bisect"
 # An event may move hundreds of benchmarks. Its largest changes are enough to find the commit.
 _MOST_FOLLOWED = 10
 _MOST_CAUSES = 5
@@ -32,8 +32,7 @@ _MOST_CAUSES = 5
 def bisect_commits(
     good: str, bad: str, job: Experiment, store: Store, progress: Progress, *, restart: bool
 ) -> Bisection:
-    store.claim()
-    found = bisect(good, bad, job, store.root / _JOURNALS, progress, restart=restart)
+    found = bisect(good, bad, job, Cache(store.root), progress, restart=restart)
     if found.outcome != "same":
         return found
     keys = {row.key for row in found.ends}
@@ -71,8 +70,7 @@ def bisect_event(
         suites=job.request.suites or after.selection.suites,
     )
     job = structs.replace(job, request=request)
-    store.claim()
-    found = bisect(good, bad, job, store.root / _JOURNALS, progress, keys, restart=restart)
+    found = bisect(good, bad, job, Cache(store.root), progress, keys, restart=restart)
     return structs.replace(found, causes=causes, notes=(*found.notes, *notes))
 
 

@@ -1,6 +1,7 @@
 """The commit behind a change, found by building commits and measuring them in pairs."""
 
-import hashlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -17,7 +18,7 @@ from steadybench.model.text import counted
 from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import source_of
 from steadybench.report.tools.bisection import step_line
-from steadybench.store import files
+from steadybench.store.cache import Cache
 from steadybench.tasks.bisect.search import Question, Search
 from steadybench.tasks.measure.ab import measure_ab
 from steadybench.tasks.measure.experiment import Experiment
@@ -29,30 +30,33 @@ class _Answered(Struct, frozen=True):
     owners: tuple[tuple[Key, Key], ...] = ()  # each result, with the benchmark that gives it
 
 
-class _Trail(Struct, frozen=True):
-    answers: list[_Answered]
+_Keep = Callable[[list[_Answered]], None]
 
 
 def bisect(
     good: str,
     bad: str,
     job: Experiment,
-    folder: Path,
+    cache: Cache,
     progress: Progress,
     only: tuple[Key, ...] = (),
     *,
     restart: bool = False,
 ) -> Bisection:
-    """Answers are kept in `folder` until the end, so that the same call resumes the search."""
+    """Answers are cached until the end, so that the same call resumes the search."""
     source, good, bad = _resolve_ends(job, good, bad)
     line = commits.line_between(source.git, good, bad)
     progress.say(f"{counted(len(line) - 1, 'commit')} from {good[:10]} to {bad[:10]}")
-    journal = folder / f"{_identity(good, bad, job)}.json"
-    if restart:
-        journal.unlink(missing_ok=True)
-    search = Search(_Bench(source, job, journal, progress).answer, job.options.threshold)
+    slot = _identity(good, bad, job)
+    recorded = [] if restart else cache.load(slot, "", list[_Answered]) or []
+    if recorded:
+        progress.say(
+            f"Resuming after {counted(len(recorded), 'measurement')}; --restart starts anew."
+        )
+    keep = partial(cache.save, slot, "")
+    search = Search(_Bench(source, job, recorded, keep, progress).answer, job.options.threshold)
     found = _into_merges(search.along(line, only), search, source.git)
-    journal.unlink(missing_ok=True)
+    keep([])
     subjects = {commit: commits.subject_of(source.git, commit) for commit in found.suspects}
     return structs.replace(found, steps=tuple(search.steps), subjects=subjects)
 
@@ -96,16 +100,21 @@ def _into_merges(found: Bisection, search: Search, repository: Path) -> Bisectio
 
 
 class _Bench:
-    """Answers the search's questions: from the journal while it has them, then by measuring."""
+    """Answers the search's questions: as `recorded` while that fits, then by measuring."""
 
-    def __init__(self, source: Source, job: Experiment, journal: Path, progress: Progress) -> None:
-        self._source, self._job = source, job
-        self._journal, self._progress = journal, progress
-        self._warnings = _Warnings(progress)
+    def __init__(
+        self,
+        source: Source,
+        job: Experiment,
+        recorded: list[_Answered],
+        keep: _Keep,
+        progress: Progress,
+    ) -> None:
+        self._source, self._job, self._recorded = source, job, recorded[::-1]
+        self._keep, self._progress, self._warnings = keep, progress, _Warnings(progress)
         self._plans: dict[str, Plan] = {}
         self._answers: list[_Answered] = []
         self._owners: dict[Key, Key] = {}
-        self._recorded = _read(journal, progress)[::-1]
 
     def _plan(self, commit: str) -> Plan:
         if commit not in self._plans:
@@ -121,7 +130,7 @@ class _Bench:
         else:
             self._recorded.clear()
             self._answers.append(self._measure(question))
-            files.write_replacing(self._journal, files.encode(_Trail(self._answers)))
+            self._keep(self._answers)
         answer = self._answers[-1]
         self._owners.update(answer.owners)
         self._progress.say(step_line(answer.step))
@@ -174,21 +183,8 @@ class _Warnings(Progress):
             self._progress.warn(text)
 
 
-def _read(journal: Path, progress: Progress) -> list[_Answered]:
-    try:
-        answers = files.decode(journal.read_bytes(), _Trail, journal).answers
-    except FileNotFoundError:
-        return []
-    except InputError as error:
-        progress.warn(f"starting anew: {error}")
-        return []
-    progress.say(f"Resuming after {counted(len(answers), 'measurement')}; --restart starts anew.")
-    return answers
-
-
 def _identity(good: str, bad: str, job: Experiment) -> str:
     """Answers hold only for the same ends, config, flags and machine."""
     config = job.config.path.read_bytes() if job.config.path else b""
     facts = (good, bad, job.request, job.variants, job.settings, job.options)
-    shown = masked([config.decode(), *facts], inherited=False)
-    return hashlib.sha256(ascii(shown).encode()).hexdigest()[:16]
+    return ascii(masked([config.decode(), *facts], inherited=False))

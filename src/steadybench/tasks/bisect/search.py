@@ -50,7 +50,7 @@ class Search:
     def _ends(self, good: str, bad: str, benchmarks: tuple[Key, ...]) -> tuple[Row, ...]:
         question = Question(purpose="ends", base=good, commit=bad, benchmarks=benchmarks)
         rows = self._ask(question).rows
-        doubtful = tuple(row.key for row in rows if _is_doubtful(row, self._threshold))
+        doubtful = tuple(row.key for row in rows if row.verdict == "inconclusive")
         if not doubtful or any(row.verdict == "regressed" for row in rows):
             return rows
         again = self._ask(structs.replace(question, benchmarks=doubtful, effort=_HARDER)).rows
@@ -114,12 +114,6 @@ class Search:
     def _ask(self, question: Question) -> Step:
         self.steps.append(self._answer(question))
         return self.steps[-1]
-
-
-def _is_doubtful(row: Row, threshold: float) -> bool:
-    """Also an "unchanged" that noise could have given to a change of twice the threshold."""
-    vague = row.interval is not None and max(map(abs, row.interval)) > 2 * threshold
-    return row.verdict == "inconclusive" or (row.verdict == "unchanged" and vague)
 
 
 def _half_of(row: Row) -> float | None:
