@@ -52,7 +52,7 @@ def test_resuming_with_another_choice_is_refused_by_name(cli, monkeypatch, flags
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr(run_task, "judged_and_confirmed", interrupt)
+        patched.setattr(run_task, "measured_again", interrupt)
         assert cli("run").code == 130
     outcome = cli("run", "--resume", *flags)
     assert (outcome.code, f"another {flags[0]}" in outcome.err) == (2, True)

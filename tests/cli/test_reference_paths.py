@@ -61,7 +61,7 @@ def test_a_resumed_run_keeps_its_reference_and_refuses_another(measure, monkeypa
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr(run_task, "judged_and_confirmed", interrupt)
+        patched.setattr(run_task, "measured_again", interrupt)
         assert measure(100, "--reference", "v2").code == 130
     for flags in (("--reference", "v1"), ()):
         assert "another reference" in measure(200, "--resume", *flags).err

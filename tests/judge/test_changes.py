@@ -9,7 +9,6 @@ from msgspec import structs
 
 from steadybench import InputError, find_changes, from_upstream
 from steadybench.judge.changes.find import fit_of
-from steadybench.judge.changes.series import band_of
 from steadybench.model.benchmark import Info
 from steadybench.model.change import Acceptance
 
@@ -120,9 +119,10 @@ def test_the_pin_may_have_a_name_of_its_own_but_not_a_machine():
 
 def test_bands_follow_the_steps():
     (parts,) = fit_of(history(a=[v + 0.1 * (-1) ** d for d, v in enumerate(STEP)])).parts
-    found = [band_of(part) for part in parts]
-    assert [band.level for band in found] == pytest.approx([10, 12])
-    assert all(band.low < band.level - 0.1 < band.level + 0.1 < band.high for band in found)
+    assert [part.level for part in parts] == pytest.approx([10, 12])
+    assert all(
+        low < level - 0.1 < level + 0.1 < high for level, low, high in (p.band for p in parts)
+    )
 
 
 def test_no_runs_have_no_changes():

@@ -162,7 +162,9 @@ def test_any_finite_values_give_strict_json(pairs):
 def test_the_calibrated_resolution_is_found_four_times_in_five():
     rng = random.Random(0)
     same = [[pairs_of([rng.gauss(0, 0.05) for _ in range(20)])] for _ in range(30)]
-    found = calibration([*same, [pairs_of([0.1] * 5)], [Paired(base=None, new=failed("a"))]], RULE)
+    found = calibration(
+        [*same, [pairs_of([0.1] * 5)], [Paired(base=None, new=failed("a"))]], RULE, 20
+    )
     (benchmark,) = found.benchmarks
     assert (found.tries, found.tries_with_alarm, found.false_alarm_rate) == (32, 1, 1 / 31)
     assert benchmark.noise == pytest.approx(0.05, rel=0.1)

@@ -10,23 +10,27 @@ from steadybench.judge.history.measurements import combined
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.store.baseline import Baseline
-from steadybench.tasks.history.compare import Rules
-from steadybench.tasks.measure.measure_again import judged_and_confirmed
+from steadybench.tasks.history.compare import Rules, compare_with
+from steadybench.tasks.measure.measure_again import measured_again
 
 
 def settled(first, later, seconds_left=None, history=None):
     """The row, the stored result, and how many further measurements were taken."""
-    left = list(later)
-    comparison = judged_and_confirmed(
+    left, baselines = list(later), [Baseline(history or steady("a", 100))]
+    stored = measured_again(
         run(result("a", first, seconds=0.1), day=10),
         Plan(benchmarks=()),
-        [Baseline(history or steady("a", 100))],
+        baselines,
         Rules(),
         lambda plan: run(result("a", left.pop(0))),
         Progress(),
         None if seconds_left is None else time.monotonic() + seconds_left,
     )
-    return comparison.rows[0], comparison.run.results[0], len(later) - len(left)
+    return (
+        compare_with(baselines, stored, Rules()).rows[0],
+        stored.results[0],
+        len(later) - len(left),
+    )
 
 
 def test_what_is_plainly_unchanged_is_not_measured_again():

@@ -14,7 +14,7 @@ from steadybench.dashboard.files import Data, digest
 from steadybench.dashboard.pages import setup_of
 from steadybench.dashboard.runs import run_places
 from steadybench.judge.changes.find import Fit
-from steadybench.judge.changes.series import Series, band_of
+from steadybench.judge.changes.series import Series
 from steadybench.judge.differences import result_differences
 from steadybench.model.benchmark import Info
 from steadybench.model.result import Result
@@ -77,7 +77,7 @@ def drawing_of(fit: Fit, describe: Describe) -> Drawing:
     for series, parts in zip(fit.series, fit.parts, strict=True):
         runs = list(map(numbers.__getitem__, map(id, series.runs)))
         banded = parts if len(series.values) >= _FEWEST_FOR_NOISE else []
-        bands = [(part.start, part.stop - 1, *band_of(part)) for part in banded]
+        bands = [(part.start, part.stop - 1, *part.band) for part in banded]
         distinct = list(_distinct_results(series.results))
         result = _described(series, [result for _, result in distinct], describe)
         line, own = _line(series, result, distinct, {"runs": runs, "bands": bands})

@@ -35,7 +35,7 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
             # A result with parameters is under a label of its own making, not a former one.
             heir = None if result.parameters else claims.get(result.key)
             # A branch may still use the former label after another has dropped it.
-            users = (current[k] for k in _former(result) if k in current and k in earlier_names)
+            users = (current[k] for k in result.all_keys[1:] if k in current and k in earlier_names)
             current[result.key] = heir or next(users, result.key)
         claims = {former: current[key] for former, key in earlier_names.items()} | claims
     _refuse_neighbours(distinct, current)
@@ -47,16 +47,12 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
     return claims | current | placed
 
 
-def _former(result: Result) -> list[Key]:
-    return [(result.suite, label) for label in result.former_labels]
-
-
 def _sole_claims(results: list[Result], run: Run) -> dict[Key, Key]:
     """A former label belongs to nobody if two results claim it, or if the run still has it."""
-    claims = {former: result.key for result in results for former in _former(result)}
+    claims = {former: result.key for result in results for former in result.all_keys[1:]}
     if not claims:
         return claims
-    uses = Counter(key for result in run.results for key in {result.key, *_former(result)})
+    uses = Counter(key for result in run.results for key in set(result.all_keys))
     return {former: key for former, key in claims.items() if uses[former] == 1}
 
 

@@ -73,6 +73,11 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.suite, self.label
 
     @property
+    def all_keys(self) -> list[Key]:
+        """Its own, then those of its former labels."""
+        return [(self.suite, label) for label in (self.label, *self.former_labels)]
+
+    @property
     def benchmark_key(self) -> Key:
         return self.suite, self.benchmark or self.label
 

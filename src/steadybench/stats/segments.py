@@ -1,6 +1,5 @@
 """Series of any length, cut into the stretches between their steps."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
 from itertools import pairwise
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steadybench.model.metrics import median
-from steadybench.stats.noise import APART, ENOUGH_RUNS, LEAST_NOISE, noise_of
+from steadybench.stats.noise import ENOUGH_RUNS, noise_of
 from steadybench.stats.steps import fit_steps
 from steadybench.stats.table import Floats, relative, table_of
 
@@ -28,11 +27,10 @@ class Segment(NamedTuple):
     level: float
     noise: float
 
-
-class Drift(NamedTuple):
-    before: float
-    after: float
-    doubt: float  # the largest difference that noise could explain
+    @property
+    def band(self) -> tuple[float, float, float]:
+        """The level, and the range that holds about 95% of the values around it."""
+        return self.level, self.level - 2 * self.noise, self.level + 2 * self.noise
 
 
 class Windows:
@@ -120,10 +118,3 @@ def _span(start: int, length: int, borders: Sequence[int]) -> _Span:
     if stop == length:
         return _Span(stop, stop, None)
     return _Span(stop, stop - _MARGIN, start + _WINDOW // 2)
-
-
-def drift_of(old: Sequence[float], new: Sequence[float], noise: float) -> Drift:
-    """Between two groups of values, each of which has this much noise."""
-    before, after = median(old), median(new)
-    noise = max(noise, LEAST_NOISE * abs(before))
-    return Drift(before, after, APART * noise * math.sqrt(1 / len(old) + 1 / len(new)))

@@ -23,7 +23,7 @@ _FAR = 10.0
 STEP_ERRORS = 5.5
 # A level of fewer than ENOUGH_RUNS is more often a bad few nights than a change, so it must be
 # a deviation away for each run of the level beside it, up to this many.
-_FEWEST_RUNS, _BRIEF_DEVIATIONS = 3, 20
+FEWEST_RUNS, _BRIEF_DEVIATIONS = 3, 20
 # Levels and their scatter count a point as at most this many deviations away.
 _CLIP = 2.0
 # What a place is worth when the step is there, or one or two runs from it.
@@ -121,7 +121,7 @@ def _strength(stretches: _Stretches) -> Floats:
     brief = np.minimum(np.maximum(before, length), _BRIEF_DEVIATIONS) * scatter
     needed = np.maximum(STEP_ERRORS * error, np.where(shorter < ENOUGH_RUNS, brief, 0))
     strength: Floats = size / needed
-    return np.where(shorter < _FEWEST_RUNS, np.minimum(strength, 0.99), strength)
+    return np.where(shorter < FEWEST_RUNS, np.minimum(strength, 0.99), strength)
 
 
 def _place(values: Floats, levels: Floats, scatter: float) -> int:

@@ -14,8 +14,7 @@ from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.tools.calibration import render_calibration
-from steadybench.tasks.measure.calibrate import calibrate
-from steadybench.tasks.measure.experiment import Experiment
+from steadybench.tasks.measure.experiment import Experiment, calibrate
 
 
 @expanded
@@ -48,7 +47,7 @@ def command(
         settings=launching.settings(),
         options=pairing.ab_options(threshold),
     )
-    with Console() as console, job.planned(console) as (base, new):
-        found = calibrate(base, new, job.settings, job.options, tries, console)
+    with Console() as console:
+        found = calibrate(job, tries, console)
     sys.stdout.write(render_calibration(found, style))
-    raise typer.Exit(policy.code_for("failed" for _ in found["failures"]))
+    raise typer.Exit(policy.code_for("failed" for _ in found.failures))

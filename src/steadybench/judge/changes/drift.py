@@ -1,5 +1,6 @@
 """How far each series has moved since a pinned run, such as a release."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
@@ -8,11 +9,12 @@ from steadybench.judge.changes.moves import steps_of
 from steadybench.judge.changes.series import Series
 from steadybench.judge.verdict import threshold_of
 from steadybench.model.errors import InputError
+from steadybench.model.metrics import median
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
-from steadybench.stats.noise import ENOUGH_RUNS
-from steadybench.stats.segments import Segment, drift_of
+from steadybench.stats.noise import APART, ENOUGH_RUNS, LEAST_NOISE
+from steadybench.stats.segments import Segment
 
 _Start = tuple[Run, Result, Sequence[float]]
 
@@ -61,15 +63,18 @@ class PinnedRun:
         run, result, old = start
         latest = parts[-1]
         new = series.values[max(latest.start, after, latest.stop - ENOUGH_RUNS) :]
-        drift = drift_of(old, new, latest.noise)
-        size = drift.after - drift.before
+        before, now = median(old), median(new)
+        error = max(latest.noise, LEAST_NOISE * abs(before)) * math.sqrt(
+            1 / len(old) + 1 / len(new)
+        )
         threshold = threshold_of(series.results[-1], threshold)
-        least = max(drift.doubt, threshold * abs(drift.before))
+        size, least = now - before, max(APART * error, threshold * abs(before))
         steps = [s.after - s.before for s in steps_of(series, parts, threshold) if s.start >= after]
         if any(abs(size - explained) <= least for explained in (0, *steps)):
             return None
-        today = end_of(series, -1, drift.after)
-        return found_between(series, End(run, result, old[-1], drift.before), today, "drift")
+        return found_between(
+            series, End(run, result, old[-1], before), end_of(series, -1, now), "drift"
+        )
 
     def _within(self, series: Series, parts: list[Segment], at: int) -> _Start | None:
         """The runs just before the pin steady its level, as long as no step is between."""

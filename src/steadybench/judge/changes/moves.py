@@ -13,9 +13,9 @@ from steadybench.model.metrics import median
 from steadybench.stats.creep import creep_of, is_slope
 from steadybench.stats.noise import APART, ENOUGH_RUNS, relative_noise
 from steadybench.stats.segments import Segment
+from steadybench.stats.steps import FEWEST_RUNS
 
-# A jump of more thresholds than this, between this many runs on each side, is no part of a slope.
-_LARGEST_STAIR, _BESIDE = 3, 3
+_LARGEST_STAIR = 3  # a jump of more thresholds than this is no part of a slope
 
 
 class Move(NamedTuple):
@@ -105,9 +105,12 @@ def _staircases(
 
     def is_stair(step: Move) -> bool:
         at = step.start
-        if (step.after > step.before) != series.lower_is_better or len(values) - at < _BESIDE:
+        if (step.after > step.before) != series.lower_is_better or len(values) - at < FEWEST_RUNS:
             return False
-        before, after = median(values[max(at - _BESIDE, 0) : at]), median(values[at : at + _BESIDE])
+        before, after = (
+            median(values[max(at - FEWEST_RUNS, 0) : at]),
+            median(values[at : at + FEWEST_RUNS]),
+        )
         return not (step.seam or exceeds(before, after, _LARGEST_STAIR * threshold))
 
     edges = [0, *(step.start for step in steps), len(values)]

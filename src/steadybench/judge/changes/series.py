@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, compress, groupby
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -62,14 +61,6 @@ class Series(Struct, frozen=True, kw_only=True):
             (run, result if result.value == numbers[VALUE] != 0 else restored(result, numbers))
             for (run, result), numbers in zip(points, self.numbers[-count:].tolist(), strict=True)
         ]
-
-
-class Band(NamedTuple):
-    """A level, and the range that holds about 95% of the values around it."""
-
-    level: float
-    low: float
-    high: float
 
 
 def series_in(pages: Sequence[Page], lines: Lines) -> list[Series]:
@@ -182,7 +173,3 @@ def means_of(series: Series) -> Series | None:
     numbers[:, of_value + of_mean] = numbers[:, of_mean + of_value]
     runs, results = tuple(compress(series.runs, known)), tuple(compress(series.results, known))
     return _series((series.suite, series.label), runs, results, numbers)
-
-
-def band_of(segment: Segment) -> Band:
-    return Band(segment.level, segment.level - 2 * segment.noise, segment.level + 2 * segment.noise)

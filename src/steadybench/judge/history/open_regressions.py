@@ -29,8 +29,8 @@ class _BySeries:
         machine = self._run.machine_of(result) if result else self._run.machine
         return [
             change
-            for label in (key[1], *(result.former_labels if result else ()))
-            for change in self._changes.get((key[0], label), ())
+            for own in (result.all_keys if result else [key])
+            for change in self._changes.get(own, ())
             if self._any_machine or change.latest_machine == machine
         ]
 

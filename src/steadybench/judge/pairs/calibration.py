@@ -3,12 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from steadybench.judge.pairs.compare import PairRule, judge_pairs, series_of
 from steadybench.judge.verdict import threshold_of
+from steadybench.model.calibration import Calibration, Failure, Resolution
 from steadybench.model.paired import Paired
 from steadybench.model.result import Key
 from steadybench.stats.paired import estimate
@@ -18,51 +18,27 @@ from steadybench.stats.student_t import critical_t
 _FOUR_IN_FIVE = 0.84
 
 
-class Resolution(Struct, frozen=True, kw_only=True):
-    """One benchmark. Its noise is None with under two pairs, or with values of zero or less."""
-
-    suite: str
-    label: str
-    method: str
-    pairs: int
-    tries: int
-    false_alarms: int
-    noise: float | None  # the standard deviation of one pair's ratio, wild pairs aside
-    resolution: float | None  # the smallest change that `max_pairs` pairs find 4 times in 5
-
-    def to_json(self) -> dict[str, Any]:
-        return structs.asdict(self)
-
-
-class Calibration(Struct, frozen=True, kw_only=True):
-    benchmarks: tuple[Resolution, ...]
-    tries: int
-    tries_with_alarm: int
-
-    @property
-    def false_alarm_rate(self) -> float | None:
-        """The share of verdicts that were `regressed` or `improved`; None if there were none."""
-        verdicts = sum(benchmark.tries for benchmark in self.benchmarks)
-        return sum(b.false_alarms for b in self.benchmarks) / verdicts if verdicts else None
-
-
-def calibration(
-    tries: Sequence[Sequence[Paired]], rule: PairRule, pairs: int | None = None
-) -> Calibration:
-    """Each try is a whole comparison of two sides that are the same. Failures are left out.
-
-    Resolutions are those of so many `pairs`, by default the most that the rule allows.
-    """
-    usual = structs.replace(rule, max_pairs=pairs or rule.max_pairs)
+def calibration(tries: Sequence[Sequence[Paired]], rule: PairRule, pairs: int) -> Calibration:
+    """Each try is a whole comparison of two equal sides. Resolutions are those of `pairs`."""
     measured: dict[Key, list[Paired]] = defaultdict(list)
-    for one_try in tries:
-        for paired in one_try:
-            if paired.new and series_of(paired):
-                measured[paired.new.key].append(paired)
+    failures = {}
+    for paired in (paired for one_try in tries for paired in one_try):
+        if paired.new and series_of(paired):
+            measured[paired.new.key].append(paired)
+        for side in (s for s in (paired.base, paired.new) if s and s.status == "failed"):
+            failures[side.key] = Failure(*side.key, side.reason)
+    usual = structs.replace(rule, max_pairs=pairs)
+    found = tuple(_resolution(key, own, rule, usual) for key, own in measured.items())
+    verdicts, alarms = sum(one.tries for one in found), sum(one.false_alarms for one in found)
     return Calibration(
-        benchmarks=tuple(_resolution(key, own, rule, usual) for key, own in measured.items()),
         tries=len(tries),
         tries_with_alarm=sum(any(_alarms(paired, rule) for paired in one) for one in tries),
+        verdicts=verdicts,
+        false_alarms=alarms,
+        false_alarm_rate=alarms / verdicts if verdicts else None,
+        max_pairs=pairs,
+        benchmarks=found,
+        failures=tuple(failures.values()),
     )
 
 

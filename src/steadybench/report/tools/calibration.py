@@ -1,14 +1,15 @@
 """What `calibrate` found."""
 
-from collections.abc import Mapping
-from typing import Any
+from msgspec import to_builtins
 
+from steadybench.model.calibration import Calibration
 from steadybench.model.text import counted
 from steadybench.report.output import formatting, json_csv
 from steadybench.report.output.tables import render_table
 
 
-def render_calibration(found: Mapping[str, Any], style: str) -> str:
+def render_calibration(calibration: Calibration, style: str) -> str:
+    found = to_builtins(calibration, enc_hook=str)
     if style == "json":
         return json_csv.strict_json(found)
     if style == "csv":

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from steadybench.judge.pairs.calibration import calibration
+from steadybench.model.calibration import Calibration
 from steadybench.model.comparison import Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Request, Variant
@@ -15,7 +17,7 @@ from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.measure.ab import measure_ab
-from steadybench.tasks.measure.pairs import AbOptions
+from steadybench.tasks.measure.pairs import AbOptions, measure_pairs
 
 if TYPE_CHECKING:
     from steadybench.store.folder import Store
@@ -59,3 +61,15 @@ def run_ab(
         from steadybench.tasks.measure.profile import with_profiles
 
         return with_profiles(comparison, plans, job.settings, store, progress)
+
+
+def calibrate(job: Experiment, tries: int, progress: Progress) -> Calibration:
+    """Comparisons of a variant with itself, in which every alarm is a false one."""
+    measured = []
+    with job.planned(progress) as plans:
+        for number in range(1, tries + 1):
+            progress.say(f"comparison {number} of {tries}")
+            measured.append(measure_pairs(plans, job.settings, job.options, progress))
+    return calibration(
+        [one.pairs[0] for one in measured], measured[0].rule, job.options.usual_pairs
+    )

@@ -11,13 +11,11 @@ from msgspec import structs
 from steadybench.judge.history.measurements import combined
 from steadybench.judge.verdict import exceeds, threshold_of
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.comparison import Comparison
 from steadybench.model.notes.judging import Judging
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
-from steadybench.model.secrets import masked
 from steadybench.model.text import counted
 from steadybench.store.baseline import Baseline
 from steadybench.tasks.history.compare import Rules, compare_with
@@ -25,20 +23,6 @@ from steadybench.tasks.history.compare import Rules, compare_with
 # A third measurement settles a tie. A budget allows more, up to as many as tell anything new:
 # launches of one hour agree better than those of different nights.
 _MOST_MEASUREMENTS, _MOST_IN_BUDGET = 3, 9
-
-
-def judged_and_confirmed(
-    run: Run,
-    plan: Plan,
-    baselines: Sequence[Baseline],
-    rules: Rules,
-    measure_again: Callable[[Plan], Run] | None,
-    progress: Progress,
-    deadline: float | None = None,
-) -> Comparison:
-    if measure_again:
-        run = measured_again(run, plan, baselines, rules, measure_again, progress, deadline)
-    return compare_with(baselines, masked(run), rules)  # as it will be stored
 
 
 def measured_again(

@@ -23,14 +23,14 @@ from steadybench.store.folder import Store
 from steadybench.store.journal import Journal, unfinished_names
 from steadybench.store.picking import same_commit
 from steadybench.suites.config import Config
-from steadybench.tasks.history.compare import Rules
-from steadybench.tasks.measure.measure_again import judged_and_confirmed
+from steadybench.tasks.history.compare import Rules, compare_with
+from steadybench.tasks.measure.measure_again import measured_again
 from steadybench.tasks.measure.measured_run import empty_run, measure_into, measure_plan
 
 if TYPE_CHECKING:
     from steadybench.tasks.cluster.slurm_jobs import SlurmOptions
 
-_FIRST_SHARE = 0.65
+_FIRST_SHARE = 0.65  # of a budget; the rest pays for measuring half of the benchmarks again
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -225,5 +225,6 @@ def _judge(job: Job, plan: Plan, run: Run, store: Store, progress: Progress) -> 
             )
         return _measure(job, suspects, settings, store, progress)
 
-    again = measure_again if job.confirm else None
-    return judged_and_confirmed(run, plan, baselines, job.rules, again, progress, deadline)
+    if job.confirm:
+        run = measured_again(run, plan, baselines, job.rules, measure_again, progress, deadline)
+    return compare_with(baselines, masked(run), job.rules)  # as it will be stored
