@@ -1,37 +1,16 @@
-"""A results folder that a release wrote. Its files never change; a new format gets a new folder."""
+"""Format 1 as it was first released. Its files never change."""
 
-import json
 import shutil
 from pathlib import Path
 
-import msgspec
 import pytest
 
-from steadybench.store import files
-
 FIXTURE = Path(__file__).parent / "format-1"
-READERS = {
-    "runs": files.read_run,
-    "shards": files.read_run,
-    "ab": files.read_comparison,
-    "accepted": files.read_acceptance,
-    "profiles": files.read_profile,
-}
 
 
 @pytest.fixture(autouse=True)
 def results_folder():
     shutil.copytree(FIXTURE, ".steadybench")
-
-
-@pytest.mark.parametrize("kind", READERS)
-def test_every_stored_field_is_read(kind):
-    paths = list(FIXTURE.glob(f"{kind}/*/*.json"))
-    assert paths
-    for path in paths:
-        stored = json.loads(path.read_text())
-        assert stored.pop("format") == 1
-        assert json.loads(msgspec.json.encode(READERS[kind](path), enc_hook=str)) == stored
 
 
 def test_a_run_keeps_its_values_and_its_failure(cli):

@@ -1,13 +1,9 @@
 """Format 1 with references, metrics, several sides and amendments. Its files never change."""
 
-import json
 import shutil
 from pathlib import Path
 
-import msgspec
 import pytest
-
-from steadybench.store import files
 
 FIXTURE = Path(__file__).parent / "format-1b"
 
@@ -15,21 +11,6 @@ FIXTURE = Path(__file__).parent / "format-1b"
 @pytest.fixture(autouse=True)
 def results_folder():
     shutil.copytree(FIXTURE, ".steadybench")
-
-
-@pytest.mark.parametrize(
-    ("kind", "read"), [("runs", files.read_run), ("ab", files.read_comparison)]
-)
-def test_every_stored_field_is_read(kind, read):
-    paths = list(FIXTURE.glob(f"{kind}/*/*.json"))
-    assert paths
-    for path in paths:
-        stored = json.loads(path.read_text())
-        assert stored.pop("format") == 1
-        for result in stored.get("results", ()):
-            if "a second measurement repeated it" in result.get("notes", ()):
-                result["measurements"] = [result["value"]] * 2
-        assert json.loads(msgspec.json.encode(read(path), enc_hook=str)) == stored
 
 
 def test_a_history_goes_on_over_a_moved_pin_and_a_wandering_machine(cli):

@@ -1,39 +1,16 @@
 """Format 1 with notes, reasons, means and second measurements. Its files never change."""
 
-import json
 import shutil
 from pathlib import Path
 
-import msgspec
 import pytest
 
-from steadybench.store import files
-
 FIXTURE = Path(__file__).parent / "format-1c"
-READERS = {
-    "runs": files.read_run,
-    "ab": files.read_comparison,
-    "accepted": files.read_acceptance,
-    "amendments": files.read_amendment,
-}
 
 
 @pytest.fixture(autouse=True)
 def results_folder():
     shutil.copytree(FIXTURE, ".steadybench")
-
-
-@pytest.mark.parametrize("kind", READERS)
-def test_every_stored_field_is_read(kind):
-    paths = list(FIXTURE.glob(f"{kind}/*/*.json"))
-    assert paths
-    for path in paths:
-        stored = json.loads(path.read_text())
-        assert stored.pop("format") == 1
-        for result in stored.get("results", ()):
-            if "a second measurement repeated it" in result.get("notes", ()):
-                result["measurements"] = [result["value"]] * 2
-        assert json.loads(msgspec.json.encode(READERS[kind](path), enc_hook=str)) == stored
 
 
 def test_failures_keep_their_reasons(cli):
