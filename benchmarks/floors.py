@@ -23,8 +23,8 @@ from steadybench.plan.planning import plans_for
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.measure.ab import measure_ab
+from steadybench.tasks.measure.ab_stop_rule import AbOptions
 from steadybench.tasks.measure.measured_run import measure_plan
-from steadybench.tasks.measure.pairs import AbOptions
 
 WITHIN_SHARE, WITHIN_US, LEAST_OF_RATED = 0.05, 0.2, 0.8
 TRIAD = "cuda StreamMemory, placement Device, type Triad, size beyond cache"

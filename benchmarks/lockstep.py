@@ -18,7 +18,7 @@ from steadybench.plan.planning import plans_for
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.measure.ab import measure_ab
-from steadybench.tasks.measure.pairs import AbOptions
+from steadybench.tasks.measure.ab_stop_rule import AbOptions
 
 MOST_SHARE = 0.5
 ENDLESS = 10_000

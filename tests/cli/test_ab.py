@@ -18,7 +18,7 @@ from scripted import (
 )
 
 from steadybench.runner.serving import pace
-from steadybench.tasks.measure.pairs import AbOptions
+from steadybench.tasks.measure.ab_stop_rule import AbOptions
 
 SCALED = "echo time: ${MS:-10} ms"
 

@@ -15,7 +15,7 @@ from steadybench.dashboard.pages import setup_of
 from steadybench.dashboard.runs import run_places
 from steadybench.judge.changes.find import Fit
 from steadybench.judge.changes.series import Series
-from steadybench.judge.differences import result_differences
+from steadybench.judge.setup_differences import result_differences
 from steadybench.model.benchmark import Info
 from steadybench.model.result import Result
 from steadybench.model.run import Run

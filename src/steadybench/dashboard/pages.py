@@ -21,8 +21,8 @@ from steadybench.report.comparison.headline import headline
 from steadybench.report.comparison.run_facts import facts
 from steadybench.report.comparison.small_changes import small_changes
 from steadybench.report.comparison.unresolved import noisy_line
-from steadybench.report.tools import profile as profile_report
-from steadybench.report.tools.flamegraph import flame_graph
+from steadybench.report.diagnosis import profile as profile_report
+from steadybench.report.diagnosis.flamegraph import flame_graph
 
 _LONGEST_REASON = 100  # in a chart; the run's page has all of it
 

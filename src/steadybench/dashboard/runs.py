@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from steadybench.dashboard.files import Data
-from steadybench.judge.differences import run_differences
+from steadybench.judge.setup_differences import run_differences
 from steadybench.model.run import Run
 
 _ON_GITHUB = re.compile(r"[\w-]+/[\w.-]+", re.ASCII)

@@ -93,7 +93,8 @@ def shifts_of(histories: Histories) -> Shifts:
     others = np.stack([centre, past[:, -1], rescaled(previous_level, divisor)])
     furthest = np.nanmax(side * (others - centre), axis=0) * (histories.level is None)
     least = furthest + APART * error + disagreement
-    # Nor is it a change to go where the series has been before, unless it was measured twice.
+    # Nor is it a change to go where the series has been before. Measured twice it is, unless the
+    # series has a habit of that: three spikes.
     spikes = _spikes(past, fit.level, centre, shift)
     is_repeated = ~np.isnan(histories.disagreement)
     is_spike = spikes >= np.where(is_repeated, HABIT, 1)

@@ -6,14 +6,14 @@ import typer
 
 from steadybench.cli.console import Console
 from steadybench.cli.flags import cluster, measuring, shared
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.flags.report import Report
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.sides import Sides
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.store.names import check_name
-from steadybench.tasks.measure.experiment import Experiment, run_ab
+from steadybench.tasks.measure.ab_jobs import Experiment, run_ab
 
 
 @expanded

@@ -8,15 +8,15 @@ import typer
 
 from steadybench.cli.console import Console
 from steadybench.cli.flags import measuring, shared
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
-from steadybench.report.tools.bisection import render_bisection
+from steadybench.report.diagnosis.bisection import render_bisection
 from steadybench.tasks.bisect.history import bisect_commits, bisect_event
-from steadybench.tasks.measure.experiment import Experiment
+from steadybench.tasks.measure.ab_jobs import Experiment
 
 
 @expanded

@@ -7,14 +7,14 @@ import typer
 
 from steadybench.cli.console import Console
 from steadybench.cli.flags import measuring, shared
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.flags.sides import Sides
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
-from steadybench.report.tools.calibration import render_calibration
-from steadybench.tasks.measure.experiment import Experiment, calibrate
+from steadybench.report.diagnosis.calibration import render_calibration
+from steadybench.tasks.measure.ab_jobs import Experiment, calibrate
 
 
 @expanded

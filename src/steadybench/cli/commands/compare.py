@@ -7,7 +7,7 @@ import typer
 from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
 from steadybench.cli.flags.baseline import BaselineFlags
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.report import Report, exit_code, narrowed
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.model.errors import InputError

@@ -3,12 +3,12 @@
 import sys
 
 from steadybench.cli.flags import shared
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Subject
 from steadybench.machine.cpus import choose_cpus
 from steadybench.machine.host import machine_id
 from steadybench.model.errors import InputError
-from steadybench.report.tools.doctor import render_findings
+from steadybench.report.diagnosis.doctor import render_findings
 from steadybench.tasks.doctor import examine
 
 

@@ -123,7 +123,7 @@ def check(
     It needs GITHUB_TOKEN, and on Enterprise Server GITHUB_API_URL. Exit codes: 1 something is
     unsafe or unusable, 3 nothing is but something is unknown.
     """
-    from steadybench.report.tools.doctor import render_findings
+    from steadybench.report.diagnosis.doctor import render_findings
     from steadybench.tasks.bot.check import check_repository
 
     branch = shared.DEFAULT_BRANCH

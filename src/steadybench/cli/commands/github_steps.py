@@ -10,7 +10,7 @@ from msgspec import structs
 
 from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, PairFlags, Subject
 from steadybench.cli.flags.report import exit_code
 from steadybench.github.command import DEFAULT_VARIABLES

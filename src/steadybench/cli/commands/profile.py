@@ -7,16 +7,16 @@ import typer
 
 from steadybench.cli.console import Console
 from steadybench.cli.flags import measuring, shared
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, Subject
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.sides import Sides
 from steadybench.model.errors import ExitCode, InputError
 from steadybench.model.plan import Variant
-from steadybench.report.tools.profile import render_profiles
+from steadybench.report.diagnosis.profile import render_profiles
 from steadybench.stats.paired import FEWEST_PAIRS
 from steadybench.store.names import check_name
-from steadybench.tasks.measure.experiment import Experiment
+from steadybench.tasks.measure.ab_jobs import Experiment
 from steadybench.tasks.measure.profile import ProfileOptions, profile_plans, require_perf, stored_in
 
 

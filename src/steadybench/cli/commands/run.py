@@ -9,7 +9,7 @@ from msgspec import structs
 from steadybench.cli.console import Console
 from steadybench.cli.flags import cluster, measuring, shared
 from steadybench.cli.flags.baseline import BaselineFlags
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, Subject
 from steadybench.cli.flags.parser import CommandParser
 from steadybench.cli.flags.report import Report, exit_code

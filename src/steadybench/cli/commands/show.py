@@ -10,7 +10,7 @@ from msgspec import structs
 
 from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.report import Report, narrowed
 from steadybench.cli.flags.results_dir import folder_flag, open_store
 from steadybench.model.change import Event

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
-from steadybench.cli.flags.groups import expanded
+from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Launching, PairFlags
 from steadybench.cli.flags.parameter_sweep import WORDS_PER_USE, SweepFlags
 from steadybench.cli.flags.parser import CommandParser, OptionalValue
@@ -23,7 +23,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.secrets import masked_name
 from steadybench.runner.settings import Settings
 from steadybench.store.names import check_name
-from steadybench.tasks.measure.pairs import AbOptions
+from steadybench.tasks.measure.ab_stop_rule import AbOptions
 from steadybench.tasks.measure.time_commands import TimedCommand, Timing, time_commands
 
 _SHELLS = {

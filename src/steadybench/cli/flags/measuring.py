@@ -17,7 +17,7 @@ from steadybench.suites.config import Config, load_config
 from steadybench.suites.targets import target_of
 
 if TYPE_CHECKING:
-    from steadybench.tasks.measure.pairs import AbOptions
+    from steadybench.tasks.measure.ab_stop_rule import AbOptions
 
 
 def _folder_or_cases(path: Path | None) -> Path | None:
@@ -192,7 +192,7 @@ class PairFlags:
     ] = Method.AUTO
 
     def ab_options(self, threshold: float, name: str = "ab", machine: str = "") -> "AbOptions":
-        from steadybench.tasks.measure.pairs import AbOptions
+        from steadybench.tasks.measure.ab_stop_rule import AbOptions
 
         return AbOptions(
             threshold=threshold,

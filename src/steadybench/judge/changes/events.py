@@ -10,7 +10,7 @@ from msgspec import structs
 
 from steadybench.judge.changes.moves import Move
 from steadybench.judge.changes.series import Series
-from steadybench.judge.differences import result_differences, run_differences
+from steadybench.judge.setup_differences import result_differences, run_differences
 from steadybench.judge.verdict import direction
 from steadybench.model.change import Change, Event, Kind, Point
 from steadybench.model.ranking import change_of, size_of

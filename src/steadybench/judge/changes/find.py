@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from steadybench.judge.changes.drift import PinnedRun
+from steadybench.judge.changes.compact_history import Page, page_of
+from steadybench.judge.changes.drift_since_run import PinnedRun
 from steadybench.judge.changes.events import (
     Found,
     Group,
@@ -19,7 +20,6 @@ from steadybench.judge.changes.events import (
     event_of,
     found_between,
 )
-from steadybench.judge.changes.ledger import Page, page_of
 from steadybench.judge.changes.means import slow_calls
 from steadybench.judge.changes.moves import moves_of, steps_of
 from steadybench.judge.changes.series import Series, means_of, segments, series_in

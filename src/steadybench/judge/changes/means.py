@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
+from steadybench.judge.changes.compact_history import MEAN, VALUE
 from steadybench.judge.changes.events import Moved
-from steadybench.judge.changes.ledger import MEAN, VALUE
 from steadybench.judge.verdict import MEAN_THRESHOLD, mean_excess
 from steadybench.model.metrics import median
 from steadybench.model.notes.judging import Judging

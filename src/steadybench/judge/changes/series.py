@@ -6,7 +6,7 @@ from itertools import chain, compress, groupby
 import numpy as np
 from msgspec import Struct
 
-from steadybench.judge.changes.ledger import (
+from steadybench.judge.changes.compact_history import (
     DISAGREEMENT,
     MEAN,
     MEAN_DISAGREEMENT,
@@ -40,7 +40,7 @@ class Series(Struct, frozen=True, kw_only=True):
     lower_is_better: bool
     runs: tuple[Run, ...]
     results: tuple[Result, ...]
-    numbers: Floats  # of `results`, each in its own unit; see `ledger.Page`
+    numbers: Floats  # of `results`, each in its own unit; see `compact_history.Page`
     values: tuple[float, ...]  # in `unit`; free of the machine's moves, where it has a reference
     raw: tuple[float, ...] = ()  # as measured; empty unless some point has a reference
     references: tuple[float | None, ...] = ()  # likewise: the reference, as if never repinned

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from msgspec import structs
 
 from steadybench.judge.changes.find import find_changes
-from steadybench.judge.differences import result_differences, run_differences
 from steadybench.judge.history.baseline import MatchPolicy, earlier_points, past_of
 from steadybench.judge.history.estimates import Finding, Level, Subject, findings, histories_of
-from steadybench.judge.history.open_regressions import OwnSteps, with_open
+from steadybench.judge.history.open_regressions import with_open
+from steadybench.judge.history.own_steps import OwnSteps
 from steadybench.judge.history.unjudged import unjudged, with_absent
 from steadybench.judge.identity import current_keys
 from steadybench.judge.rows import named, notes_of, row_for, run_words
+from steadybench.judge.setup_differences import result_differences, run_differences
 from steadybench.judge.verdict import (
     MEAN_THRESHOLD,
     check_threshold,

@@ -1,14 +1,13 @@
-"""What the changes in a history mean for a run's rows: open, accepted, or measured once more."""
+"""A run's rows, marked with the regressions that are still open in their series."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from msgspec import structs
 
-from steadybench.judge.changes.find import find_changes
 from steadybench.judge.history.baseline import MatchPolicy
 from steadybench.judge.rows import run_words
-from steadybench.model.change import Acceptance, Change, Changes, Point
+from steadybench.model.change import Change, Changes
 from steadybench.model.comparison import OpenSince, Row
 from steadybench.model.notes.judging import Judging
 from steadybench.model.ranking import size_of
@@ -16,7 +15,7 @@ from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 
 
-class _BySeries:
+class BySeries:
     """Changes by the series that a result of `run` belongs to, oldest first."""
 
     def __init__(self, changes: Iterable[Change], run: Run, policy: MatchPolicy) -> None:
@@ -35,61 +34,18 @@ class _BySeries:
         ]
 
 
-class OwnSteps:
-    """The steps for the worse that began at a run's own commit, found in its window alone."""
-
-    def __init__(
-        self,
-        window: Sequence[Run],
-        new: Run,
-        threshold: float,
-        policy: MatchPolicy,
-        acceptances: Sequence[Acceptance],
-    ) -> None:
-        self._new, runs = new, [run for run in window if run.name == new.name]
-        is_rerun = new.commit and any(r.commit and r.commit.hash == new.commit.hash for r in runs)
-        changes = Changes()
-        if is_rerun or (runs and any(one.at == new.date for one in acceptances)):
-            changes = find_changes(
-                [*runs, new], threshold=threshold, acceptances=acceptances, policy=policy
-            )
-        steps = (c for c in changes.changes if c.kind == "step" and c.verdict == "regressed")
-        self._steps = _BySeries(steps, new, policy)
-
-    def repeated(self, result: Result) -> Point | None:
-        """Where an open step began, if this run measures its commit again.
-
-        The run is then set against the level before it, so that a second try clears nothing.
-        """
-        if (commit := self._new.commit) is None:
-            return None
-        for step in self._steps.of(result.key, result):
-            is_to_blame = step.before.commit != commit.hash or commit.dirty
-            is_own = step.after.commit == commit.hash and is_to_blame
-            if is_own and step.open and not _begins_at(step, self._new):
-                return step.after
-        return None
-
-    def with_acceptance(self, row: Row, result: Result) -> Row:
-        for step in self._steps.of(result.key, result) if row.verdict == "regressed" else ():
-            if step.accepted is not None and _begins_at(step, self._new):
-                note = Judging.ACCEPTED(note=step.accepted)
-                row = structs.replace(row, accepted=True, notes=(note, *row.notes))
-        return row
-
-
 def with_open(
     rows: Iterable[Row], new: Run, name: str, changes: Changes, policy: MatchPolicy
 ) -> tuple[Row, ...]:
     """`changes` are those of the baseline `name`, and include `new` if that is its name too."""
     regressions = (c for c in changes.changes if c.is_open_regression and c.name == name)
-    found, results = _BySeries(regressions, new, policy), {r.key: r for r in new.results}
+    found, results = BySeries(regressions, new, policy), {r.key: r for r in new.results}
 
     def marked(row: Row) -> Row:
         if not (own := found.of(row.key, results.get(row.key))):
             return row
         # The oldest change tells since when; the event to look at is this run's, or the greatest.
-        event = max(own, key=lambda change: (_begins_at(change, new), size_of(change.change))).event
+        event = max(own, key=lambda change: (begins_at(change, new), size_of(change.change))).event
         first, size = own[0].after, own[0].remaining
         opened = structs.replace(
             row,
@@ -113,5 +69,5 @@ def with_open(
     return tuple(map(marked, rows))
 
 
-def _begins_at(change: Change, run: Run) -> bool:
+def begins_at(change: Change, run: Run) -> bool:
     return (change.after.date, change.after.run_id) == (run.date, run.id)

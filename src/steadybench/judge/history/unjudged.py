@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterator
 
 from msgspec import structs
 
-from steadybench.judge.differences import device_difference, launch_differences
 from steadybench.judge.history.baseline import MatchPolicy, Past, Point
 from steadybench.judge.identity import arguments, other_settings, same_device
 from steadybench.judge.rows import notes_of, row_for
+from steadybench.judge.setup_differences import device_difference, launch_differences
 from steadybench.judge.verdict import held_to_limit
 from steadybench.model.comparison import Row
 from steadybench.model.notes.judging import Judging

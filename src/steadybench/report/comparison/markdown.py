@@ -25,6 +25,7 @@ from steadybench.report.comparison.markdown_cells import extra_cells, name_cell,
 from steadybench.report.comparison.mermaid_chart import bar_chart
 from steadybench.report.comparison.optional_columns import extra_columns
 from steadybench.report.comparison.run_facts import Fact, assignments, facts
+from steadybench.report.diagnosis.profile import profile_markdown
 from steadybench.report.output import formatting
 from steadybench.report.output.markup import (
     Part,
@@ -38,7 +39,6 @@ from steadybench.report.output.markup import (
     table,
     table_row,
 )
-from steadybench.report.tools.profile import profile_markdown
 
 _TIERS = {"regressed": Tier.ALARM, "missing": Tier.ALARM}
 _OPEN_ROWS = 10  # of each verdict; the others are folded

@@ -65,7 +65,7 @@ def _closing_summary(layout: Layout, screen: Screen) -> Iterator[str]:
 
 def _profiles(comparison: Comparison, screen: Screen) -> Iterator[list[str]]:
     for profile in comparison.profiles:
-        from steadybench.report.tools.profile import profile_text
+        from steadybench.report.diagnosis.profile import profile_text
 
         yield profile_text(profile, screen)
 

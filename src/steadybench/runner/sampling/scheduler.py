@@ -67,22 +67,22 @@ class Limits(NamedTuple):
 
 
 class Turn(NamedTuple):
-    sampler: int  # its place among the sides that were handed in
+    sampler: int  # its place among the samplers that were handed in
     finished: list[Key]  # benchmarks that will get no more launches
     ends_round: bool = False
     is_last: bool = False  # of this sampler
 
 
 def measure(
-    sides: Sequence[Sampler[Series]], can_stop: Callable[[Series], bool], limits: Limits
+    samplers: Sequence[Sampler[Series]], can_stop: Callable[[Series], bool], limits: Limits
 ) -> Iterator[Turn]:
     """Yields after each round, and whenever a benchmark is finished within one.
 
     The sampler with the fewest rounds goes next, so that time goes to all that is undecided.
     """
-    started, seconds = time.monotonic(), [0.0] * len(sides)
+    started, seconds = time.monotonic(), [0.0] * len(samplers)
     pending: dict[int, dict[Key, list[Series]]] = {
-        number: {key: [] for key in sampler.benchmarks} for number, sampler in enumerate(sides)
+        number: {key: [] for key in sampler.benchmarks} for number, sampler in enumerate(samplers)
     }
 
     def undecided(sampler: Sampler[Series], benchmark: Key) -> list[Series]:
@@ -91,8 +91,8 @@ def measure(
         return [series for series in sampler.open_series(benchmark) if not can_stop(series)]
 
     while pending:
-        number = min(pending, key=lambda n: (not sides[n].has_spares, sides[n].rounds))
-        sampler, left, begun = sides[number], pending[number], time.monotonic()
+        number = min(pending, key=lambda n: (not samplers[n].has_spares, samplers[n].rounds))
+        sampler, left, begun = samplers[number], pending[number], time.monotonic()
         round_seconds = seconds[number] / max(sampler.rounds, 1)
         if ahead := limits.rounds_ahead(sampler.rounds, begun - started, round_seconds):
             for key in sampler.take_round([one for own in left.values() for one in own], ahead):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from steadybench.judge.differences import result_differences, run_differences
+from steadybench.judge.setup_differences import result_differences, run_differences
 from steadybench.model.bisection import Bisection
 from steadybench.model.change import Event, Point
 from steadybench.model.comparison import DEFAULT_THRESHOLD
@@ -22,7 +22,7 @@ from steadybench.store.folder import Store
 from steadybench.store.picking import same_commit
 from steadybench.tasks.bisect.measuring import bisect
 from steadybench.tasks.history.timelines import stored_event
-from steadybench.tasks.measure.experiment import Experiment
+from steadybench.tasks.measure.ab_jobs import Experiment
 
 # An event may move hundreds of benchmarks. Its largest changes are enough to find the commit.
 _MOST_FOLLOWED = 10

@@ -17,11 +17,11 @@ from steadybench.model.secrets import masked
 from steadybench.model.text import counted
 from steadybench.plan.planning import plans_for
 from steadybench.plan.sources import source_of
-from steadybench.report.tools.bisection import step_line
+from steadybench.report.diagnosis.bisection import step_line
 from steadybench.store.cache import Cache
 from steadybench.tasks.bisect.search import Question, Search
 from steadybench.tasks.measure.ab import measure_ab
-from steadybench.tasks.measure.experiment import Experiment
+from steadybench.tasks.measure.ab_jobs import Experiment
 
 
 class _Answered(Struct, frozen=True):

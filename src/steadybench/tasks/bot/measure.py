@@ -24,7 +24,7 @@ from steadybench.store.folder import Store
 from steadybench.suites.config import Config
 from steadybench.suites.targets import target_of
 from steadybench.tasks.measure.ab import measure_ab
-from steadybench.tasks.measure.pairs import AbOptions
+from steadybench.tasks.measure.ab_stop_rule import AbOptions
 from steadybench.tasks.measure.run import Job, run_job
 
 _HERE = Path()

@@ -22,8 +22,8 @@ from steadybench.suites.config import Config
 from steadybench.tasks.cluster.shards import merge, split
 from steadybench.tasks.cluster.slurm_jobs import SlurmOptions, run_jobs
 from steadybench.tasks.measure.ab import measure_ab, side_names
+from steadybench.tasks.measure.ab_stop_rule import AbOptions
 from steadybench.tasks.measure.measured_run import measure_plan
-from steadybench.tasks.measure.pairs import AbOptions
 
 
 class _JobLog(Progress):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import msgspec
 
+from steadybench.judge.changes.compact_history import Ledger, Page, page_of
 from steadybench.judge.changes.find import Fit, find_changes, fit_in
-from steadybench.judge.changes.ledger import Ledger, Page, page_of
 from steadybench.judge.history.baseline import STRICT, MatchPolicy
 from steadybench.model.change import Acceptance, Change, Changes
 from steadybench.model.comparison import WINDOW

@@ -12,8 +12,8 @@ from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.plan.differences import differences_between
 from steadybench.runner.settings import Settings
+from steadybench.tasks.measure.ab_stop_rule import AbOptions, Measured, measure_pairs
 from steadybench.tasks.measure.measured_run import empty_run, without_clashes
-from steadybench.tasks.measure.pairs import AbOptions, Measured, measure_pairs
 
 
 def measure_ab(

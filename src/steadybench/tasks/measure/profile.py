@@ -18,7 +18,7 @@ from steadybench.model.result import Key
 from steadybench.model.secrets import masked
 from steadybench.model.text import counted
 from steadybench.plan.differences import differences_between
-from steadybench.report.tools.flamegraph import flame_graph
+from steadybench.report.diagnosis.flamegraph import flame_graph
 from steadybench.runner.context import MeasureContext, measuring
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.observers.perf import Perf, perf_obstacle

@@ -21,8 +21,8 @@ from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.settings import Settings
 from steadybench.suites.matrix import substitute
 from steadybench.tasks.measure.ab import differences_of, judged
+from steadybench.tasks.measure.ab_stop_rule import AbOptions, Measured, measure_pairs
 from steadybench.tasks.measure.measured_run import measure_plan
-from steadybench.tasks.measure.pairs import AbOptions, Measured, measure_pairs
 
 SUITE = "time"
 _QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'""", re.DOTALL)

@@ -18,7 +18,7 @@ from steadybench.store.nightly import nightly_names
 from steadybench.store.profiles import PROFILES
 from steadybench.tasks.gc_pause import gc_paused
 from steadybench.tasks.history.status import stored_status
-from steadybench.tasks.site.listed_store import ListedStore
+from steadybench.tasks.site.caching_store import CachingStore
 from steadybench.tasks.site.pages import Pages, SiteSettings
 from steadybench.tasks.site.sections import Sections
 from steadybench.tasks.site.verdicts import Verdicts
@@ -39,7 +39,7 @@ def build_site(
     if not (store.comparison_names() or (store.root / PROFILES).is_dir()):
         store.require_runs()
     folder.mkdir(parents=True, exist_ok=True)
-    contents = _contents(ListedStore(store.root), folder, threshold, progress)
+    contents = _contents(CachingStore(store.root), folder, threshold, progress)
     listings = [*chain(*contents.runs.values()), *contents.comparisons, *contents.profiles]
     if not listings:
         raise InputError(f"{store.root} holds no run that can be read")
@@ -48,7 +48,7 @@ def build_site(
     return index
 
 
-def _contents(store: ListedStore, folder: Path, threshold: float, progress: Progress) -> Contents:
+def _contents(store: CachingStore, folder: Path, threshold: float, progress: Progress) -> Contents:
     tracked = nightly_names(store)
     verdicts = Verdicts(store, tracked, threshold)
     pages = Pages(store, verdicts, SiteSettings(store.root, folder, tracked, threshold))

@@ -12,8 +12,8 @@ from steadybench.dashboard.files import File, digest
 from steadybench.dashboard.pages import Listing, run_page
 from steadybench.store.cache import Cache, mark_of
 from steadybench.store.files import write_anew
-from steadybench.tasks.site import forks
-from steadybench.tasks.site.listed_store import ListedStore
+from steadybench.tasks.site import parallel
+from steadybench.tasks.site.caching_store import CachingStore
 from steadybench.tasks.site.verdicts import Matchup, Verdicts
 
 # Runs that one process judges in a row. It first reads their baseline, so fewer would not pay.
@@ -41,7 +41,7 @@ _Place = tuple[str, int]  # a name, and the number of one of its files
 
 
 class Pages:
-    def __init__(self, store: ListedStore, verdicts: Verdicts, settings: SiteSettings) -> None:
+    def __init__(self, store: CachingStore, verdicts: Verdicts, settings: SiteSettings) -> None:
         self._store, self._verdicts, self._settings = store, verdicts, settings
         self._cache = Cache(store.root)
         self._key = f"{store.amendments.fingerprint} {settings.threshold}"
@@ -52,12 +52,12 @@ class Pages:
     def judge_backlog(self) -> None:
         """Where many runs lack a page, other processes make those that need no whole history."""
         places = self._without_page()
-        processes = min(forks.cores(), _MOST_PROCESSES, len(places) // _BATCH)
+        processes = min(parallel.cores(), _MOST_PROCESSES, len(places) // _BATCH)
         if processes < 2:
             return
         places.sort(key=self._by_baseline)
         batches = (places[at : at + _BATCH] for at in range(0, len(places), _BATCH))
-        for made, warnings in forks.map_in_processes(
+        for made, warnings in parallel.map_in_processes(
             partial(_make_in_worker, self._settings), batches, processes
         ):
             self._pages |= made
@@ -126,13 +126,13 @@ class Pages:
 def _make_in_worker(
     settings: SiteSettings, places: list[_Place]
 ) -> tuple[dict[_Place, _CachedPage], set[str]]:
-    store = ListedStore(settings.root)
+    store = CachingStore(settings.root)
     verdicts = Verdicts(store, settings.tracked, settings.threshold)
     return dict(_run_pages(store, verdicts, settings, places, only_old=True)), store.warnings
 
 
 def _run_pages(
-    store: ListedStore,
+    store: CachingStore,
     verdicts: Verdicts,
     settings: SiteSettings,
     places: list[_Place],

@@ -13,7 +13,7 @@ from steadybench.model.benchmark import Info
 from steadybench.store.cache import Cache
 from steadybench.store.folder import UPSTREAM, Store
 from steadybench.tasks.history.cached_changes import all_changes, stored_fit
-from steadybench.tasks.site import forks
+from steadybench.tasks.site import parallel
 from steadybench.tasks.site.verdicts import Verdicts
 
 _LONG = 500  # runs; finding the changes of fewer is too quick to pay for a process
@@ -48,8 +48,8 @@ class Sections:
     def _begin(self, name: str) -> Callable[[], Section]:
         fit = stored_fit(self._store, name)
         steps: Callable[[], Steps] = partial(self._steps, name, fit)
-        if len(fit.runs) >= _LONG and forks.cores() > 1:
-            steps = forks.in_background(steps)
+        if len(fit.runs) >= _LONG and parallel.cores() > 1:
+            steps = parallel.in_background(steps)
         drawing = drawing_of(fit, self.describe)
 
         def finish() -> Section:

@@ -7,7 +7,7 @@ from html import escape
 
 from steadybench.model.profile import Frame, Profile
 from steadybench.model.text import printable
-from steadybench.report.tools.profile import answer, cost_text, summary
+from steadybench.report.diagnosis.profile import answer, cost_text, summary
 
 _ROW, _TOP, _BOTTOM = 19, 88, 30  # pixels
 _NARROWEST = 0.0005  # of the width: under a pixel

@@ -13,7 +13,7 @@ from steadybench.store.folder import Store
 _RUNS_KEPT = 4 * WINDOW  # as far as the search for a baseline reaches
 
 
-class ListedStore(Store):
+class CachingStore(Store):
     """Lists each name once and keeps the runs read last, since neighbours share a baseline."""
 
     def __init__(self, root: Path) -> None:

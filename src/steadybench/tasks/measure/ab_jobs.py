@@ -17,7 +17,7 @@ from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.settings import Settings
 from steadybench.suites.config import Config
 from steadybench.tasks.measure.ab import measure_ab
-from steadybench.tasks.measure.pairs import AbOptions, measure_pairs
+from steadybench.tasks.measure.ab_stop_rule import AbOptions, measure_pairs
 
 if TYPE_CHECKING:
     from steadybench.store.folder import Store
