@@ -41,7 +41,7 @@ class Contest:
         self.options, self.flags, self.folder = options, flags, folder
 
     def tries(self, count, *words):
-        words = *words, "--no-save", "--format", "json", *self.flags
+        words = *words, "--format", "json", *self.flags
         return [trials.command(*words, cwd=self.folder) for _ in range(count)]
 
     def both(self, title, words_for, sizes, share, seconds, labels=()):
@@ -53,7 +53,13 @@ class Contest:
         return (not same or trials.same_met(f"{title}, A/A", same)) and met, changed, same
 
     def by_variable(self, name, *words):
-        return lambda a, b: ("ab", *words, f"--base-env={name}={a}", f"--new-env={name}={b}")
+        return lambda a, b: (
+            "ab",
+            "--no-save",
+            *words,
+            f"--base-env={name}={a}",
+            f"--new-env={name}={b}",
+        )
 
     def loop(self, *options):
         output_of(["cc", "-O2", *options, BODIES / "loops.c", "-o", self.folder / "loop"])

@@ -44,13 +44,15 @@ def main() -> int:
         subprocess.run(["tar", "-x", "-C", scratch], input=source, check=True)
         os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
         compare = [*STEADYBENCH, "compare", *names, "--results-dir"]
+        # With a cache of its own, since each release would replace the entries of the other.
+        earlier = f"PYTHONPATH={scratch}/src", f"XDG_CACHE_HOME={scratch}/earlier-cache"
         jobs = {
             "asv compare": [arguments.asv.absolute(), "compare", *commits],
             "compare": [*compare, real],
             "compare, own format": [*compare, scratch / "once"],
             f"compare, {FACTOR} times": [*compare, scratch / "large"],
             "compare, no cache": ["env", f"XDG_CACHE_HOME={os.devnull}", *compare, real],
-            f"compare at {arguments.before}": ["env", f"PYTHONPATH={scratch}/src", *compare, real],
+            f"compare at {arguments.before}": ["env", *earlier, *compare, real],
         }
         jobs["asv compare"] += ["--machine", latest[0].machine]
         rounds = [

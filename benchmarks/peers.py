@@ -93,7 +93,7 @@ class Tools:
         return [f"{program} {size} {side}" for size, side in zip(sizes, "ab", strict=True)]
 
     def steadybench(self, effort, *words):
-        flags = ["--format=json", "--fail-on=failure", "--no-save"]
+        flags = ["--format=json", "--fail-on=failure"]
         flags += [f"--budget={effort}", f"--threshold={self.threshold}"]
         output = self.launch([sys.executable, "-m", "steadybench", *words, *flags])
         [row] = json.loads(output)["rows"]
@@ -101,7 +101,7 @@ class Tools:
 
     def ab(self, sizes, effort, *words):
         sides = [f"--base-env=SIZE={sizes[0]}", f"--new-env=SIZE={sizes[1]}"]
-        return self.steadybench(effort, "ab", *words, "--filter=sized", *sides)
+        return self.steadybench(effort, "ab", *words, "--no-save", "--filter=sized", *sides)
 
     def time(self, sizes, effort):
         return {"steadybench time": self.steadybench(effort, "time", *self.commands(sizes))}
