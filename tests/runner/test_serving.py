@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from time import sleep
 
 import pytest
 from scripted import by_label, configure, pids_in, serving
@@ -147,6 +148,15 @@ def test_an_answer_in_another_form_fails_soon_and_is_quoted(cli, monkeypatch, li
 def test_a_slow_answer_after_log_text_is_waited_for(cli, monkeypatch):
     monkeypatch.setattr(protocol, "_SILENCE", 0.02)
     script = """echo '[{"label": "a", "unit": "us"}]'; read x; echo 3 devices; sleep 0.2; echo 5
+    while read x; do echo 5; done"""
+    configure({"name": "s", "command": ["sh", "-c", script], "format": "serve"})
+    assert results(cli)["a"]["value"] == 5
+
+
+def test_an_answer_that_comes_just_before_the_program_is_seen_idle_counts(cli, monkeypatch):
+    monkeypatch.setattr(protocol, "_SILENCE", 0.02)
+    monkeypatch.setattr(protocol.procfs, "awaits_input", lambda pid: not sleep(0.5))
+    script = """echo '[{"label": "a", "unit": "us"}]'; read x; echo 3 devices; sleep 0.1; echo 5
     while read x; do echo 5; done"""
     configure({"name": "s", "command": ["sh", "-c", script], "format": "serve"})
     assert results(cli)["a"]["value"] == 5

@@ -157,7 +157,8 @@ class Server:
                 heard = child.seconds
             elif over:
                 raise self._gone(awaited)
-            elif child.seconds - heard >= _SILENCE and self._has_said_all():
+            # It may have answered just before it was seen to be idle.
+            elif child.seconds - heard >= _SILENCE and self._has_said_all() and not child.pump(0):
                 line = _text(self._last_line)
                 form = _FORMS[awaited]
                 raise self._broken(Serving.NO_ANSWER(line=line, awaited=awaited, form=form))
