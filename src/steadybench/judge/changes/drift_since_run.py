@@ -64,17 +64,15 @@ class PinnedRun:
         latest = parts[-1]
         new = series.values[max(latest.start, after, latest.stop - ENOUGH_RUNS) :]
         before, now = median(old), median(new)
-        error = max(latest.noise, LEAST_NOISE * abs(before)) * math.sqrt(
-            1 / len(old) + 1 / len(new)
-        )
+        noise = max(latest.noise, LEAST_NOISE * abs(before))
+        error = noise * math.sqrt(1 / len(old) + 1 / len(new))
         threshold = threshold_of(series.results[-1], threshold)
         size, least = now - before, max(APART * error, threshold * abs(before))
         steps = [s.after - s.before for s in steps_of(series, parts, threshold) if s.start >= after]
         if any(abs(size - explained) <= least for explained in (0, *steps)):
             return None
-        return found_between(
-            series, End(run, result, old[-1], before), end_of(series, -1, now), "drift"
-        )
+        today = end_of(series, -1, now)
+        return found_between(series, End(run, result, old[-1], before), today, "drift")
 
     def _within(self, series: Series, parts: list[Segment], at: int) -> _Start | None:
         """The runs just before the pin steady its level, as long as no step is between."""
@@ -84,10 +82,7 @@ class PinnedRun:
         return series.runs[at], series.results[at], series.values[start : at + 1]
 
     def _beside(self, series: Series) -> _Start | None:
-        keys = [
-            (series.suite, label) for label in (series.label, *series.results[-1].former_labels)
-        ]
-        result = next((self._results[key] for key in keys if key in self._results), None)
+        result = next((self._results[k] for k in series.all_keys if k in self._results), None)
         if result is None or self.run.machine_of(result) != series.machine:
             return None
         factor = conversion(result.unit, series.unit)

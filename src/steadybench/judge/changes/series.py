@@ -50,6 +50,10 @@ class Series(Struct, frozen=True, kw_only=True):
         return self.label, self.results[-1].benchmark or self.label
 
     @property
+    def all_keys(self) -> list[Key]:
+        return [(self.suite, label) for label in (self.label, *self.results[-1].former_labels)]
+
+    @property
     def stddevs(self) -> list[float]:
         """In `unit`; 0 where none was reported."""
         stddevs = np.nan_to_num(self.numbers[:, STDDEV]) * _factors(self.results, self.unit)

@@ -41,8 +41,7 @@ class Acceptances:
                 self._by_series[acceptance.name, key].append(acceptance)
 
     def on(self, series: Series) -> list[Acceptance]:
-        labels = (series.label, *series.results[-1].former_labels)
-        keys = ((series.name, (series.suite, label)) for label in labels)
+        keys = ((series.name, key) for key in series.all_keys)
         return [one for key in keys for one in self._by_series.get(key, ())]
 
 
