@@ -31,7 +31,7 @@ test-slurm: .venv/installed-test
 test-install:
 	PYTHON=$(PYTHON) tests/external/install.sh
 
-.venv/installed: pyproject.toml setup.py $(wildcard src/steadybench/probe/*.c src/steadybench/runner/process/*.c)
+.venv/installed: pyproject.toml setup.py $(shell find src/steadybench/probe src/steadybench/runner -name '*.[ch]')
 	$(PYTHON) -m venv .venv
 	STEADYBENCH_REQUIRE_EXTENSION=1 $(INSTALL) --editable '.[cpu]'
 	@touch $@

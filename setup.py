@@ -1,4 +1,4 @@
-"""The C extension and the starter; everything else is declared in pyproject.toml."""
+"""What is compiled from C; everything else is declared in pyproject.toml."""
 
 import os
 import shutil
@@ -22,6 +22,15 @@ TAPE = Extension(
 STARTER = Extension(
     "steadybench.runner.process._starter",
     ["src/steadybench/runner/process/starter.c"],
+    optional=TAPE.optional,
+)
+# A library that CUDA's driver loads. Without it, a comparison says that it cannot trace.
+INJECTED = Extension(
+    "steadybench.runner.observers.cuda._inject",
+    ["src/steadybench/runner/observers/cuda/inject.c"],
+    depends=["src/steadybench/runner/observers/cuda/cupti.h"],
+    libraries=["dl", "pthread"],
+    py_limited_api=True,
     optional=TAPE.optional,
 )
 
@@ -54,6 +63,6 @@ class ExplainedBuild(build_ext):
 
 setup(
     cmdclass={"build_ext": ExplainedBuild},
-    ext_modules=[TAPE, STARTER] if sys.platform == "linux" else [],
+    ext_modules=[TAPE, STARTER, INJECTED] if sys.platform == "linux" else [],
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

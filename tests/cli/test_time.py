@@ -61,10 +61,12 @@ def test_a_failing_command_fails_unless_that_is_excused(cli):
     assert timed(cli, "false", "--runs", 1, "--ignore-failure")[0] == 0
 
 
-def test_a_larger_peak_gets_a_note_or_a_verdict(cli):
+def test_a_larger_peak_is_a_cause_or_gets_a_verdict(cli):
     commands = [f"dd if=/dev/zero of=/dev/null count=1 bs={size}M" for size in (4, 12)]
     [row] = timed(cli, *commands, "--runs", 3)[1]["rows"]
-    assert row["notes"][-1].startswith("peak memory")
+    [cause] = row["causes"]
+    assert (cause["kind"], cause["name"], cause["unit"]) == ("memory", "host", "B")
+    assert round((cause["new"] - cause["base"]) / 2**20) == 8
     [row] = timed(cli, *commands, "--metric", "max_rss")[1]["rows"]
     assert (row["verdict"], row["unit"]) == ("regressed", "MiB")
 

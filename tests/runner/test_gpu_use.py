@@ -153,7 +153,7 @@ def test_in_a_container_a_programs_workers_are_no_strangers(cli, gpus, listed, o
 def test_work_at_the_power_cap_is_marked_and_not_taken_again(cli, gpus, bits, retakes):
     gpus["nvmlDeviceGetCurrentClocksEventReasons"] = lambda n: bits
     configure(COMMAND, "wall")
-    result = measured(cli, "--env", "GPU=0")
+    result = measured(cli, "--env", "GPU=0", "--no-explain")
     assert result["gpu"]["throttle_reasons"]
     assert len(Path("launches").read_text()) == len(result["samples"]) + retakes
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from steadybench.model.notes.measuring import Ending, Measuring, Pairing, Serving
+from steadybench.model.notes.measuring import Ending, Measuring, Serving
 from steadybench.model.result import Result
 from steadybench.model.run import Run
 from steadybench.store import files
@@ -105,10 +105,10 @@ def test_format_1_is_parsed_and_format_2_is_not():
     assert old.results[0].reason.facts == {"seconds": 0.5}
 
 
-def test_the_last_releases_notes_get_their_kinds():
+def test_a_stored_note_whose_kind_is_gone_keeps_its_sentence():
     rows = files.read_comparison(next(FORMAT_1C.glob("ab/commands/*"))).rows
-    [memory] = filter(Pairing.MEMORY.is_kind_of, (note for row in rows for note in row.notes))
-    assert memory.facts == {"old": 1.0, "new": 55.6}
+    notes = [note for row in rows for note in row.notes]
+    assert "peak memory 1.0 → 55.6 MiB (--metric max_rss would judge it)" in notes
 
 
 def test_a_change_that_repeated_under_format_1_was_measured_twice():

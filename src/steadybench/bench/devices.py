@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from steadybench.bench.allocators import jax_has_started
 from steadybench.bench.streams import AllStreams, all_streams
 
 TYPE_CHECKING = False
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 # Several times any GPU's L2, and what triton.testing.do_bench overwrites, so that levels agree.
 _FLUSH_WORDS = 2**26
+FLUSH_BYTES = 4 * _FLUSH_WORDS
 _SPIN_CYCLES = 200_000  # about 100 us, in which the host can queue a call and its events
 _SPIN_KERNEL = f"""extern "C" __global__ void spin() {{
     for (long long start = clock64(); clock64() - start < {_SPIN_CYCLES};) {{}}
@@ -199,15 +201,9 @@ def in_use(result: object, inputs: Iterable[object]) -> list[Device]:
         devices[place:place] = (CuPy(cupy, index) for index in indices)
     if jax and any(isinstance(leaf, jax.Array) for leaf in jax.tree_util.tree_leaves(result)):
         devices.insert(0, Jax(jax, returns_arrays=True))
-    elif jax and _holds_arrays(jax):  # the call may keep its result, as a training step does
+    elif jax and jax_has_started() and jax.live_arrays():  # it may keep its result to itself
         devices.append(Jax(jax, returns_arrays=False))
     return devices
-
-
-def _holds_arrays(jax: Any) -> bool:
-    """Asking for the live arrays would start a device, and nothing public says whether one is."""
-    started = getattr(sys.modules.get("jax._src.xla_bridge"), "backends_are_initialized", bool)
-    return bool(started() and jax.live_arrays())
 
 
 def _has_context(cupy: Any) -> bool:

@@ -56,6 +56,12 @@ class RunningCase:
             )
         return taken
 
+    def traced(self, iterations: int) -> dict[str, object]:
+        if not self._first_call:
+            self._begin(warming_up=False)
+        assert self._timer
+        return self._timer.traced(iterations)
+
     def end(self) -> dict[str, object]:
         """Checks it and tears it down. Returns what the runner is told of it."""
         assert self._timer

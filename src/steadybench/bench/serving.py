@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import TextIO
 
-_TAKES = frozenset({"renew", "values", "check", "end", "apart", "preload"})
-_MOST_ITERATIONS = 2**30
+_TAKES = frozenset({"renew", "values", "check", "end", "apart", "preload", "trace"})
+_MOST_ITERATIONS, _MOST_TRACED = 2**30, 10_000
 
 
 class CaseServer:
@@ -45,6 +45,8 @@ class CaseServer:
                 lazy = workers.imported_since(self._modules)
                 return {"ended": True, "spent": True, "preload": lazy, **seen}
             self._running = self._running or RunningCase(case, checking="check" in words)
+            if "trace" in words:
+                return self._running.traced(min(iterations, _MOST_TRACED))
             singly = "values" in words
             taken = self._running.measure(iterations, renew="renew" in words, singly=singly)
         except Skipped as reason:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import gc
 from itertools import repeat
-from time import perf_counter_ns
+from time import monotonic_ns, perf_counter_ns
 
+from steadybench.bench.allocators import AllocatorWatch
 from steadybench.bench.cases import UnfairError
-from steadybench.bench.devices import DeviceWithEvents, in_use
+from steadybench.bench.devices import FLUSH_BYTES, DeviceWithEvents, in_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -156,6 +157,29 @@ class Timer:
                 gc.enable()
         self._latest = taken.median
         return taken
+
+    def traced(self, iterations: int) -> dict[str, object]:
+        """Exactly so many calls, and what tells their work from our own flushes and waits."""
+        flushes = list(zip(self._main, self._gaps)) if self.timed.cold_l2 else []  # noqa: B905
+        spans, watch = [], AllocatorWatch()
+        watch.restart()
+        try:
+            for _ in range(iterations):
+                for device, flush in flushes:
+                    device.wait(flush())
+                start = monotonic_ns()
+                result = self.timed.call()
+                returned = monotonic_ns()
+                self._settle(result)
+                spans.append((start, returned, monotonic_ns()))
+                del result
+        finally:
+            watch.close()
+        peaks = watch.peaks()
+        own = FLUSH_BYTES * sum(isinstance(device, DeviceWithEvents) for device, _ in flushes)
+        peaks["held"] -= own
+        mean = sum(end - start for start, _, end in spans) / iterations
+        return {"value": mean, "spans": spans, "allocators": peaks}
 
     def _take(self, iterations: int, singly: bool) -> Batches:
         if self.timed.clock == "device":

@@ -17,6 +17,7 @@ from steadybench.model.profile import Profile
 from steadybench.model.result import Result
 from steadybench.model.secrets import masked
 from steadybench.model.sweeps import with_sweeps_in_order
+from steadybench.report.comparison.causes import cause_lines
 from steadybench.report.comparison.grouping import group_by
 from steadybench.report.comparison.headline import headline
 from steadybench.report.comparison.run_facts import facts
@@ -77,7 +78,7 @@ def ab_page(comparison: Comparison) -> tuple[Listing, File]:
     ]
     data = _report_data(comparison) | {
         "sides": sides,
-        "rows": with_sweeps_in_order(comparison.rows),
+        "rows": [_row(row, None) for row in with_sweeps_in_order(comparison.rows)],
         "profiles": [profile.graph for profile in comparison.profiles],
     }
     return _listed("ab", _summary(comparison), data, _units(comparison))
@@ -177,6 +178,8 @@ def _result(result: Result, with_setup: bool) -> Data:
 def _row(row: Row, place: int | None) -> Data:
     """Labels are most of a page's bytes, so a row refers to its result, if the run has one."""
     fields: Data = to_builtins(row, enc_hook=str)
+    if row.causes:
+        fields["causes"] = list(map(str, cause_lines(row.causes)))
     if place is None:
         return fields
     del fields["suite"], fields["label"]

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from steadybench.formats.registry import FORMATS, READERS, format_named
 from steadybench.model import metrics, units
+from steadybench.model.amounts import DEVICE_MEMORY, DEVICE_METRICS
 from steadybench.model.benchmark import Benchmark, Interpretation
+from steadybench.model.errors import nearest
 
 _SPECIAL_KEYS = ("pattern", "last_match", "max_drift", "columns")
 
@@ -30,7 +32,7 @@ def misfit(how: Interpretation, given: Collection[str]) -> Misfit | None:
         return Misfit(traits.keys[0], problem)
     if how.output and name not in READERS:
         return Misfit("output", f'format = "{name}" reads no output file')
-    timed = traits.unit and how.metric != metrics.MAX_RSS
+    timed = traits.unit and how.metric not in metrics.MEASURED_APART
     if timed and how.unit and units.conversion(traits.unit or "", how.unit) is None:
         return Misfit("unit", f'format = "{name}" measures time, not {how.unit!r}')
     return None
@@ -41,12 +43,17 @@ def formats_with(key: str) -> list[str]:
 
 
 def metrics_problem(name: str, chosen: Sequence[str], *, launched: bool = True) -> str | None:
-    """Why the format cannot give these metrics. A launch always has its peak memory."""
+    """Why the format cannot give these metrics. Any launch has those that are measured apart."""
     traits = format_named(name)
     for index, metric in enumerate(chosen):
         if metric in chosen[:index]:
             return f"the metric {metric!r} is named twice"
-        if metric == metrics.MAX_RSS:
+        if traits.times_itself and DEVICE_METRICS.get(metric, DEVICE_MEMORY) != DEVICE_MEMORY:
+            return (
+                f"a program of the format {name!r} repeats its work for a time, "
+                f"so {metric!r} would not follow its speed"
+            )
+        if metric in metrics.MEASURED_APART:
             known = launched or metric in traits.metrics
         elif traits.has_samples:
             known = traits.reads(metric) or bool(metrics.statistic(metric))
@@ -56,7 +63,8 @@ def metrics_problem(name: str, chosen: Sequence[str], *, launched: bool = True) 
             names = (*traits.metrics, *(metrics.NAMES if traits.has_samples else ()))
             listed = ", ".join(dict.fromkeys(names))
             choices = f"has the metrics {listed}" if names else "has one metric"
-            return f"the format {name!r} {choices}; {metric!r} cannot be chosen"
+            hint = nearest(metric, metrics.MEASURED_APART) if launched else ""
+            return f"the format {name!r} {choices}; {metric!r} cannot be chosen{hint}"
     return None
 
 

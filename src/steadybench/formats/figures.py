@@ -12,14 +12,14 @@ from steadybench.formats.reading import Output, Reading
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
-from steadybench.model.metrics import MAX_RSS, named
+from steadybench.model.metrics import MEASURED_APART, named
 from steadybench.model.notes.measuring import Interpreting
 
 
 def chosen_readings(
     reader: Format, how: Interpretation, output: Output, *, launched: bool
 ) -> tuple[Interpretation, list[Reading]]:
-    """With `how` naming their metrics. A launch's peak memory is the runner's to add."""
+    """With `how` naming their metrics. Peak memory and the device's are the runner's to add."""
 
     @cache
     def printed(metric: str) -> list[Reading]:
@@ -29,7 +29,7 @@ def chosen_readings(
 
     if not how.metrics:
         return _usual(reader, how, printed(""))
-    chosen = [metric for metric in how.metrics if not (launched and metric == MAX_RSS)]
+    chosen = [metric for metric in how.metrics if not (launched and metric in MEASURED_APART)]
     if not chosen:  # the program's failures and skips still count
         return how, [r for r in printed(_first(reader)) if r.value is None]
     readings: list[Reading] = []

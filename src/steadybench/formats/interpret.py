@@ -9,8 +9,10 @@ from msgspec import structs
 from steadybench.formats.numbers import quoted
 from steadybench.formats.reading import Reading
 from steadybench.model import metrics, units
+from steadybench.model.amounts import DEVICE_METRICS
 from steadybench.model.benchmark import Benchmark, Info, Interpretation
 from steadybench.model.errors import FormatError
+from steadybench.model.method_settings import METRIC
 from steadybench.model.notes.measuring import Interpreting
 from steadybench.model.result import Result, result_of
 
@@ -44,6 +46,8 @@ def interpreted(benchmark: Benchmark, reading: Reading, source: str) -> Result:
         parameters=benchmark.parameters | reading.parameters,
         sweep=_sweep(benchmark, reading),
     )
+    if _is_first(reading, how) and (how.is_metric_unusual or how.metric in DEVICE_METRICS):
+        outcome["settings"] = final.settings | {METRIC: how.metric}
     result = result_of(benchmark, **outcome)
     if not _is_first(reading, how):
         result = structs.replace(result, info=_of_metric(result, how, reading.metric))
@@ -142,7 +146,7 @@ def _of_metric(result: Result, how: Interpretation, metric: str) -> Info:
 def _for_metric(how: Interpretation, reading: Reading) -> Interpretation:
     """Scale and direction describe the first metric, and so the statistics of its samples."""
     if _is_first(reading, how) or (
-        metrics.statistic(reading.metric) and how.metric != metrics.MAX_RSS
+        metrics.statistic(reading.metric) and how.metric not in metrics.MEASURED_APART
     ):
         return how
     if not reading.unit:  # then nothing else tells its direction

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from steadybench.model.errors import InputError
+from steadybench.model.method_settings import METRIC
 from steadybench.model.result import UNKNOWN_SUITE, Key, Result
 from steadybench.model.run import Run
 
@@ -95,7 +96,9 @@ def other_settings(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     """Both values of each setting that is known of both results and differs, paths aside."""
     if old.settings == new.settings:
         return {}
-    before, after = (one.implied_settings | one.settings for one in (old, new))
+    before, after = (
+        {METRIC: "the usual one"} | one.implied_settings | one.settings for one in (old, new)
+    )
     return {
         name: (before[name], value)
         for name, value in after.items()

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from steadybench.model.amounts import DEVICE_METRICS
 from steadybench.model.secrets import masked_name
 
 BUILTIN_SUITE = "builtin"
@@ -78,6 +79,7 @@ class Interpretation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     case: str | None = None  # for `serve`: the one case meant, of those that the program lists
     columns: dict[str, tuple[str, ...]] = {}  # for `csv`: the headings of each role, such as label
     metrics: tuple[str, ...] = ()  # a series each; the first keeps the label. Empty: the usual one
+    is_metric_unusual: bool = False  # --metric has put another in the first one's place
     scale: float = 1.0  # turns a printed value into `unit`
     unit: str | None = None
     lower_is_better: bool | None = None
@@ -87,6 +89,11 @@ class Interpretation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def metric(self) -> str | None:
         return self.metrics[0] if self.metrics else None
+
+    @property
+    def timed_metrics(self) -> tuple[str, ...]:
+        """Those that timed launches give, where "" is the usual one. Traces give the rest."""
+        return tuple(one for one in self.metrics or [""] if one not in DEVICE_METRICS)
 
 
 class Criteria(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from steadybench.model.amounts import Cause
 from steadybench.model.benchmark import Parameters
 from steadybench.model.method_settings import CLOCK, COLD_L2
 from steadybench.model.notes.upgrading import Upgrading
@@ -14,6 +15,7 @@ from steadybench.model.run import Instant, Run
 from steadybench.model.versions import other_versions, versions_in
 
 DEFAULT_THRESHOLD = 0.02
+COUNT_THRESHOLD = 0.001  # in its place, for instructions that are counted side by side
 WINDOW = 30  # the runs that a verdict against history rests on
 
 Verdict = Literal[
@@ -53,6 +55,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     interval: tuple[float, float] | None = None  # of the change
     resolution: float | None = None  # the smallest change that would have been flagged
     notes: tuple[str, ...] = ()
+    causes: tuple[Cause, ...] = ()  # greatest first
     group: str = ""
     benchmark: str = ""  # the name of the benchmark that gave it, where that is not the label
     pairs: int | None = None
@@ -95,7 +98,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return "accepted" if self.accepted else self.verdict
 
     def to_json(self) -> dict[str, Any]:
-        fields = structs.asdict(self)
+        fields = structs.asdict(self) | {"causes": [one.to_json() for one in self.causes]}
         if since := self.open_since:
             fields["open_since"] = {"commit": since.commit, "date": since.date.isoformat()}
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}

@@ -21,5 +21,6 @@ FORMER_METHOD = {
 }
 
 CLOCK, COLD_L2 = "clock", "cold_l2"  # "host" or "device"; "yes" or "no"
-# All that steadybench puts among a program's settings. The last two have no former value.
-OWN_SETTINGS = frozenset({*FORMER_METHOD, CLOCK, COLD_L2})
+METRIC = "metric"  # only where a bare label stands for another metric than it usually does
+# All that steadybench puts among a program's settings. The last three have no former value.
+OWN_SETTINGS = frozenset({*FORMER_METHOD, CLOCK, COLD_L2, METRIC})

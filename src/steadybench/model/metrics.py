@@ -6,10 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from steadybench.model.amounts import DEVICE_METRICS
+
 Statistic = Callable[[Sequence[float]], float]
 
 MAX_RSS = "max_rss"  # the peak resident memory of a launch, whatever the program prints
+# The runner measures these for any program, so no format is asked for them.
+MEASURED_APART = frozenset({MAX_RSS, *DEVICE_METRICS})
 
+_LABELLED = re.compile(r" \[\S+\]$")
 _PERCENTILE = re.compile(r"p(\d{1,2}(?:\.\d{1,3})?)")
 
 
@@ -72,3 +77,8 @@ def sees_stalls(metric: str) -> bool:
 
 def labelled(label: str, metrics: Sequence[str], metric: str) -> str:
     return label if not metrics or metric == metrics[0] else f"{label} [{metric}]"
+
+
+def without_metric(label: str) -> str:
+    """The inverse of `labelled`."""
+    return _LABELLED.sub("", label)

@@ -61,6 +61,7 @@ class Request(Struct, frozen=True, kw_only=True):
     preset: str | None = None
     device: str | None = None  # an index or part of a name, for the built-in suite
     iterations: int | None = None  # some suites take it as an argument of their own
+    metrics: tuple[str, ...] = ()  # in place of each benchmark's own
     save_name: str = ""  # what a run's name says of it is proved
     expected_suites: tuple[str, ...] = ()  # those of the baseline
     places: dict[str, Path] = {}  # where optional suites and libraries are, by the flag that said

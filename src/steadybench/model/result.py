@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, to_builtins
 
+from steadybench.model.amounts import Amount
 from steadybench.model.benchmark import Benchmark, Info, Parameters
 from steadybench.model.hardware import GpuState
 from steadybench.model.method_settings import FORMER_METHOD, METHOD_REVISION
@@ -13,6 +14,7 @@ from steadybench.model.secrets import masked, masked_name, secrets_of_launch
 Status = Literal["ok", "failed", "skipped"]
 Key = tuple[str, str]  # suite and label
 UNKNOWN_SUITE = "Unknown"  # of a result whose file did not record one
+COUNTED_BY, TRACED_BY = "counted_by", "traced_by"  # the evidence that marks an observer's result
 _ALWAYS_SHOWN = (
     *("suite", "label", "status", "value", "unit", "lower_is_better", "reason"),
     *("parameters", "reference_value"),
@@ -34,6 +36,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     stddev: float | None = None  # only where the program or upstream reported one
     mean: float | None = None  # of the iterations, where a serving program reported it
     max_rss: int | None = None  # the peak resident bytes of a launch, where that was asked for
+    amounts: tuple[Amount, ...] = ()  # what its causes are found from
     reason: str | None = None
     notes: tuple[str, ...] = ()
     settled: bool = True
@@ -87,6 +90,11 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def implied_settings(self) -> dict[str, str]:
         """How the release that measured it did so, without recording it. An import has none."""
         return FORMER_METHOD if self.seconds and not self.method_revision else {}
+
+    @property
+    def is_observed(self) -> bool:
+        """Whether a counter or a trace gave it, and no clock of the host."""
+        return COUNTED_BY in self.evidence or TRACED_BY in self.evidence
 
     @property
     def names(self) -> tuple[str, ...]:

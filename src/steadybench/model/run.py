@@ -9,14 +9,12 @@ from msgspec import Meta, Struct, structs, to_builtins
 from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.hardware import Device
 from steadybench.model.reference import Pin
-from steadybench.model.result import Key, Result
+from steadybench.model.result import COUNTED_BY, Key, Result
 from steadybench.model.secrets import masked
 from steadybench.model.selection import selects
 
 Instant = Annotated[datetime, Meta(tz=True)]
 T = TypeVar("T")
-
-COUNTED_BY = "counted_by"  # the evidence that marks a result of `run --count`
 
 
 class Commit(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -34,6 +32,7 @@ class Selection(Struct, frozen=True, kw_only=True, omit_defaults=True):
     filter: str | None = None
     preset: str | None = None
     count: str | None = None  # how instructions were counted beside the timings, if they were
+    metrics: tuple[str, ...] = ()  # those of --metric, in place of the benchmarks' own
     suites: tuple[str, ...] = ()  # empty: any suite
     backends: tuple[str, ...] = ()  # of the built-in suite; empty: any
     left_out: tuple[Key, ...] = ()  # benchmarks that a preset, rule or shard excluded by name

@@ -13,6 +13,7 @@ from steadybench.model.errors import InputError, nearest
 from steadybench.model.plan import Plan, Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.model.run import Selection
+from steadybench.plan.chosen_metrics import with_metrics
 from steadybench.plan.context import Context
 from steadybench.plan.proof import prove
 from steadybench.plan.providers import PRESET_NAMES, PROVIDERS, builtin, upstream
@@ -134,6 +135,9 @@ def _provided(context: Context) -> Plan:
     plan = _joined(parts, [name for suites in chosen.values() for name in suites], context)
     if not plan.benchmarks:
         raise InputError(_why_nothing(plan))
+    if chosen_metrics := context.request.metrics:
+        benchmarks = tuple(with_metrics(one, chosen_metrics) for one in plan.benchmarks)
+        return structs.replace(plan, benchmarks=benchmarks)
     return plan
 
 
@@ -167,6 +171,7 @@ def _joined(parts: Sequence[Plan], suites: Sequence[str], context: Context) -> P
     selections = [part.selection for part in parts]
     selection = Selection(
         filter=request.filter,
+        metrics=request.metrics,
         preset=request.preset or next((own.preset for own in selections if own.preset), None),
         suites=tuple(
             dict.fromkeys([*request.suites, *suites] if request.suites or request.file else ())

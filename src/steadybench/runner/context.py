@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from steadybench.machine.gpu import GpuWatch
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Benchmark, Launch
 from steadybench.model.comparison import Method
 from steadybench.model.hardware import GpuState
 from steadybench.model.plan import Plan
@@ -72,8 +72,12 @@ class MeasureContext:
         """What stands in the way of launching, if anything. It runs the preparations, once."""
         return planned_outcome(benchmark) or self.preparations.failure(benchmark)
 
-    def program(self, benchmarks: Sequence[Benchmark]) -> ServingProgram:
-        return ServingProgram(benchmarks, self.launcher, self.settings.timeout_of(benchmarks[0]))
+    def program(
+        self, benchmarks: Sequence[Benchmark], launch: Launch | None = None
+    ) -> ServingProgram:
+        """`launch` is how an observer has it started, in place of the benchmarks' own way."""
+        timeout = self.settings.timeout_of(benchmarks[0])
+        return ServingProgram(benchmarks, launch or benchmarks[0].launch, self.launcher, timeout)
 
     def gpu_state(self, benchmark: Benchmark) -> GpuState | None:
         return self.gpu_use.state(benchmark)

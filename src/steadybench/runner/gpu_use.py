@@ -11,9 +11,10 @@ from typing import NamedTuple
 from msgspec import structs
 
 from steadybench.machine.gpu import Gpu, GpuWatch
+from steadybench.machine.gpu_files import NVIDIA_FILE
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.hardware import GpuState
-from steadybench.model.result import Result
+from steadybench.model.result import Key, Result, result_of
 from steadybench.runner.process import procfs
 from steadybench.runner.process.launcher import Launcher
 
@@ -35,20 +36,29 @@ class GpuUse:
         # What the processes of each program that runs to its end had open, at the most.
         self._opened: dict[str, dict[int, Counter[str]]] = {}
         self._of_side: dict[int, _Seen] = {}  # of the served case that is being measured
+        self.nvidia_users: set[Key] = set()  # benchmarks that have opened such a GPU, on any side
 
     def state(self, benchmark: Benchmark) -> GpuState | None:
         return self._read(benchmark, self._followed(benchmark)).state
 
     def look_at(self, side: int, benchmark: Benchmark, pid: int) -> None:
         """For a serving program, right after its last timed call. `stamped` takes what is seen."""
-        if gpu := self.used_by(pid):
+        opened = self._opened_by(pid)
+        self._note_nvidia(benchmark, opened)
+        if gpu := self._gpus.used_by(opened):
             self._of_side[side] = self._read(benchmark, gpu)
 
     def used_by(self, pid: int) -> Gpu | None:
         """By that process or its descendants."""
-        if not self._gpus.has_files:
-            return None
-        return self._gpus.used_by({each: self._gpus.opened_by(each) for each in procfs.family(pid)})
+        return self._gpus.used_by(self._opened_by(pid))
+
+    def facts(self, benchmark: Benchmark, pid: int | None = None) -> dict[str, object]:
+        """A result's `gpu` and `device`: of that process, or else of the launch just followed."""
+        seen = self._read(benchmark, self.used_by(pid) if pid else self._followed(benchmark))
+        return {
+            "gpu": seen.state,
+            "device": _name(result_of(benchmark, status="skipped"), benchmark, seen.gpu),
+        }
 
     @contextmanager
     def following(self, benchmark: Benchmark) -> Iterator[None]:
@@ -71,6 +81,7 @@ class GpuUse:
         finally:
             over.set()
             watcher.join()
+            self._note_nvidia(benchmark, opened)
 
     def stamped(
         self, benchmark: Benchmark, sides: dict[int, list[Result]], before: GpuState | None
@@ -91,6 +102,14 @@ class GpuUse:
                 for one in results
             ]
         return stamped
+
+    def _opened_by(self, pid: int) -> dict[int, Counter[str]]:
+        family = procfs.family(pid) if self._gpus.has_files else ()
+        return {each: self._gpus.opened_by(each) for each in family}
+
+    def _note_nvidia(self, benchmark: Benchmark, opened: dict[int, Counter[str]]) -> None:
+        if any(NVIDIA_FILE.fullmatch(name) for files in opened.values() for name in files):
+            self.nvidia_users.add(benchmark.key)
 
     def _followed(self, benchmark: Benchmark) -> Gpu | None:
         opened = self._opened and self._opened.get(repr(benchmark.launch))

@@ -25,6 +25,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     check: bool = True  # served cases' results are compared, and lost work fails them
     exit_on_failure: bool = False
     count: Literal["hardware", "valgrind"] | None = None
+    count_threshold: float | None = None  # of counts, where that is not `threshold`
+    explain: bool = True  # what the causes of a change are found from is recorded too
 
     @property
     def least_launches(self) -> int:

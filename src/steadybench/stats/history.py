@@ -52,6 +52,7 @@ class Histories(NamedTuple):
     scatter: Floats  # the relative scatter within each of the latest runs, then within the new one
     own: Integers  # how many of the earlier values, from the end, may give the level
     assumed_noise: Floats  # the least noise while the history is too short to show it
+    floor_share: Floats  # of the least noises that any series is taken to have
     threshold: Floats
     disagreement: Floats  # between the measurements of the new value; NaN if there was only one
     expected: Flags  # a change is known from earlier runs of the same commit
@@ -75,7 +76,7 @@ class Shifts(NamedTuple):
 def shifts_of(histories: Histories) -> Shifts:
     table, divisor = relative(histories.table)
     past, new = table[:, :-1], table[:, -1]
-    noise, fit = noise_between_runs(past, histories), fit_steps(past)
+    noise, fit = noise_between_runs(past, histories), fit_steps(past, histories.floor_share)
     base, runs, previous_level = _base(histories, table, divisor, fit, noise)
     centre = rescaled(base, divisor)
     shift = new - centre
@@ -119,12 +120,13 @@ def shifts_of(histories: Histories) -> Shifts:
 def noise_between_runs(past: Floats, histories: Histories) -> Floats:
     """The standard deviation of each series, widened where few runs have measured it."""
     # The floor must not by itself keep a steady series from ruling out a small threshold.
-    least = np.clip(histories.threshold / 2, ROUNDING, LEAST_NOISE)
+    least = np.minimum(histories.threshold / 2, LEAST_NOISE)
+    least = np.maximum(histories.floor_share * least, ROUNDING)
     noise, runs = np.hypot(noise_of(past), least), count(past)
     critical = np.array([critical_t(_RUN_ALPHA, n + 1) for n in range(DEGREES_OF_FREEDOM)])
     widening = critical[np.clip(runs - 1, 1, DEGREES_OF_FREEDOM) - 1] / critical[-1]
-    assumed = np.maximum(noise, np.maximum(ASSUMED_NOISE, histories.assumed_noise))
-    return np.where(runs < ENOUGH_RUNS, assumed, noise * widening)
+    assumed = np.maximum(histories.floor_share * ASSUMED_NOISE, histories.assumed_noise)
+    return np.where(runs < ENOUGH_RUNS, np.maximum(noise, assumed), noise * widening)
 
 
 def _base(

@@ -11,6 +11,8 @@ ROUNDING = 1e-9
 # No series is taken to be steadier than this. Equal values come from coarse clocks, and the
 # quietest real series still move by a few tenths of a percent now and then.
 LEAST_NOISE = 0.004
+# Counts and traces come from no clock of the host. Each least noise is this share of itself there.
+STEADIER = 0.1
 # Fewer runs than this show neither a level nor its noise.
 ENOUGH_RUNS = 5
 # Until then a series has at least this noise; that of means more, since any disturbance is in them.

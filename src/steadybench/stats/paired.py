@@ -70,24 +70,24 @@ def alpha_at(pairs: int, most: int, rows: int) -> float:
 
 def estimate(differences: Sequence[float], least_noise: float) -> SampleMean:
     """The mean of two or more differences; of their middle half, if the rest are wild."""
-    whole, trim = _trimmed(differences, 0, least_noise), len(differences) // 4
+    whole, trim = trimmed_mean(differences, 0, least_noise), len(differences) // 4
     if len(differences) <= FIRST_LOOK:
         return whole
-    trimmed = _trimmed(differences, trim, least_noise)
+    trimmed = trimmed_mean(differences, trim, least_noise)
     gain = min(_TRIMMING_GAIN, 1 + _LUCK / len(differences))
     is_wild = whole.half_width(INTERVAL_ALPHA) > gain * trimmed.half_width(INTERVAL_ALPHA)
     return trimmed if is_wild else whole
 
 
 def estimate_change(
-    differences: Sequence[float], threshold: float, *, may_trim: bool
+    differences: Sequence[float], threshold: float, floor_share: float = 1.0, *, may_trim: bool
 ) -> tuple[SampleMean, list[float]]:
     """Like `estimate`, but trimming never hides a slow kind of launch that one side has.
 
     The list has the distances of such pairs from the others.
     """
-    least_noise = max(_LEAST_NOISE * threshold, ROUNDING)
-    whole, found = _trimmed(differences, 0, least_noise), estimate(differences, least_noise)
+    least_noise = max(floor_share * _LEAST_NOISE * threshold, ROUNDING)
+    whole, found = trimmed_mean(differences, 0, least_noise), estimate(differences, least_noise)
     if not may_trim or found == whole:
         return whole, []
     middle = median(differences)
@@ -98,7 +98,7 @@ def estimate_change(
     return (whole, many) if is_lopsided and abs(found.mean) < threshold else (found, [])
 
 
-def _trimmed(differences: Sequence[float], trim: int, least_noise: float) -> SampleMean:
+def trimmed_mean(differences: Sequence[float], trim: int, least_noise: float) -> SampleMean:
     """Without `trim` values at each end, and with Tukey and McLaughlin's standard error."""
     pairs = len(differences)
     middle = sorted(differences)[trim : pairs - trim]

@@ -40,12 +40,15 @@ class Windows:
         self.used: dict[bytes, list[int]] = {}
         self._earlier = earlier or {}
 
-    def steps(self, windows: Sequence[Floats]) -> list[list[int]]:
-        keys = [blake2b(window.tobytes(), digest_size=12).digest() for window in windows]
+    def steps(self, windows: Sequence[Floats], floor_shares: Floats) -> list[list[int]]:
+        keys = [
+            blake2b(window.tobytes() + share.tobytes(), digest_size=12).digest()
+            for window, share in zip(windows, floor_shares, strict=True)
+        ]
         self.used |= {key: self._earlier[key] for key in keys if key in self._earlier}
         if new := [at for at, key in enumerate(keys) if key not in self.used]:
             table, _ = relative(table_of([windows[at].tolist() for at in new]))
-            fit = fit_steps(table)
+            fit = fit_steps(table, floor_shares[new])
             for at, begins in zip(new, fit.begins, strict=True):
                 self.used[keys[at]] = np.flatnonzero(begins[-len(windows[at]) :]).tolist()
         return [self.used[key] for key in keys]
@@ -55,12 +58,16 @@ def segments_of(
     series: Sequence[Sequence[float]],
     borders: Sequence[Sequence[int]] | None = None,
     windows: Windows | None = None,
+    floor_shares: Sequence[float] | None = None,
 ) -> list[list[Segment]]:
     """The stretches of each series. Its `borders` are the places where its noise may change."""
     borders, windows = borders or [()] * len(series), windows or Windows()
     batches = (slice(at, at + _BATCH) for at in range(0, len(series), _BATCH))
+    shares = np.array(floor_shares or [1.0] * len(series))
     return [
-        parts for batch in batches for parts in _segments(series[batch], borders[batch], windows)
+        parts
+        for batch in batches
+        for parts in _segments(series[batch], borders[batch], windows, shares[batch])
     ]
 
 
@@ -68,11 +75,12 @@ def _segments(
     series: Sequence[Sequence[float]],
     borders: Sequence[Sequence[int]],
     windows: Windows,
+    floor_shares: Floats,
 ) -> Iterator[list[Segment]]:
     whole = table_of(series)
     rows = [row[len(row) - len(values) :] for row, values in zip(whole, series, strict=True)]
     table, divisors = relative(whole)
-    all_steps = _steps(rows, borders, windows)
+    all_steps = _steps(rows, borders, windows, floor_shares)
     for values, steps, noise, divisor in zip(
         series, all_steps, noise_of(table).tolist(), divisors.tolist(), strict=True
     ):
@@ -88,13 +96,14 @@ def _steps(
     series: Sequence[Floats],
     borders: Sequence[Sequence[int]],
     windows: Windows,
+    floor_shares: Floats,
 ) -> list[list[int]]:
     steps: list[list[int]] = [[] for _ in series]
     starts = dict.fromkeys(range(len(series)), 0)
     while starts:
         spans = {i: _span(at, len(series[i]), borders[i]) for i, at in starts.items()}
         values = [series[i][starts[i] : span.stop] for i, span in spans.items()]
-        fitted = windows.steps(values)
+        fitted = windows.steps(values, floor_shares[list(spans)])
         for (index, span), places in zip(spans.items(), fitted, strict=True):
             start = starts.pop(index)
             found = [start + at for at in places if start + at < span.kept]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadybench.stats.noise import DEGREES_OF_FREEDOM, ENOUGH_RUNS, LEAST_NOISE, noise_of
+from steadybench.stats.noise import DEGREES_OF_FREEDOM, ENOUGH_RUNS, LEAST_NOISE, ROUNDING, noise_of
 from steadybench.stats.table import Flags, Floats, Integers
 
 # In the fit a point costs its squared distance from the level, in deviations, up to this. So no
@@ -46,20 +46,21 @@ class _Stretches(NamedTuple):
     scatter: Floats  # of its whole row, about the levels
 
 
-def fit_steps(table: Floats) -> StepFit:
-    """The steps of each row. No row may be empty.
+def fit_steps(table: Floats, floor_share: Floats | float = 1.0) -> StepFit:
+    """The steps of each row. No row may be empty. Each has its share of the usual least noise.
 
     Assumes that noise is alike along a row and that successive runs are about independent; a
     slow drift comes out as a staircase. Time grows with the square of the width.
     """
     present = ~np.isnan(table)
-    noise = np.maximum(noise_of(table), LEAST_NOISE)
+    least = np.maximum(np.full(len(table), LEAST_NOISE) * floor_share, ROUNDING)
+    noise = np.maximum(noise_of(table), least)
     values, rows = table[present], np.nonzero(present)[0]
     first = np.diff(rows, prepend=-1) > 0
     starts = np.flatnonzero(_proposals(table / noise[:, None])[present] | first)
     while True:
         row = rows[starts]
-        stretches = _measure(values, starts, row, noise)
+        stretches = _measure(values, starts, row, noise, least)
         strength = np.where(first[starts], np.inf, _strength(stretches))
         order = np.lexsort((strength, row))
         weakest = order[np.diff(row[order], prepend=-1) > 0]
@@ -100,7 +101,9 @@ def _proposals(scaled: Floats) -> Flags:
     return steps
 
 
-def _measure(values: Floats, starts: Integers, row: Integers, noise: Floats) -> _Stretches:
+def _measure(
+    values: Floats, starts: Integers, row: Integers, noise: Floats, least: Floats
+) -> _Stretches:
     length = np.diff(starts, append=len(values))
     stretch = np.repeat(np.arange(len(starts)), length)
     ordered = values[np.lexsort((values, stretch))]
@@ -110,7 +113,7 @@ def _measure(values: Floats, starts: Integers, row: Integers, noise: Floats) -> 
     mean = np.add.reduceat(offsets, starts) / length
     squares = np.bincount(row[stretch], (offsets - mean[stretch]) ** 2)
     scatter = np.sqrt(squares / np.maximum(np.bincount(row, length - 1), 1))
-    return _Stretches(middle + mean, length, np.maximum(scatter, LEAST_NOISE)[row])
+    return _Stretches(middle + mean, length, np.maximum(scatter, least)[row])
 
 
 def _strength(stretches: _Stretches) -> Floats:

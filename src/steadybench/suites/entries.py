@@ -13,6 +13,7 @@ from steadybench.formats.checks import metrics_problem, misfit, prints_labels, s
 from steadybench.formats.numbers import parse_number
 from steadybench.formats.registry import FORMATS, format_named
 from steadybench.model import patterns, units
+from steadybench.model.amounts import DEVICE_METRICS, HOST_MEMORY
 from steadybench.model.benchmark import (
     Benchmark,
     Criteria,
@@ -117,7 +118,8 @@ def limit_of(table: Table, text: str, how: Interpretation) -> tuple[float, str]:
         number, unit = parse_number(found[1] if found else text), found[2] if found else ""
     except FormatError as error:
         raise table.error(f'limit takes a bound such as "10 us": {error}', "limit") from None
-    own = "B" if how.metric == MAX_RSS else how.unit or format_named(how.format).unit
+    apart = {MAX_RSS: HOST_MEMORY, **DEVICE_METRICS}.get(how.metric or "")
+    own = apart.unit if apart else how.unit or format_named(how.format).unit
     if unit and own and units.conversion(unit, own) is None:
         raise table.error(f"limit: {unit!r} cannot be converted into the result's {own!r}", "limit")
     return number, unit

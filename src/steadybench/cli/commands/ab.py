@@ -5,13 +5,19 @@ from typing import Annotated
 import typer
 
 from steadybench.cli.console import Console
-from steadybench.cli.flags import cluster, measuring, shared
+from steadybench.cli.flags import cluster, measuring
 from steadybench.cli.flags.dataclass_flags import expanded
-from steadybench.cli.flags.measuring import Choice, Launching, NoCheck, PairFlags, Subject
+from steadybench.cli.flags.measuring import (
+    Choice,
+    Launching,
+    NoCheck,
+    Observing,
+    PairFlags,
+    Subject,
+)
 from steadybench.cli.flags.report import Report
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.sides import Sides
-from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.store.names import check_name
 from steadybench.tasks.measure.ab_jobs import Experiment, run_ab
 
@@ -23,9 +29,10 @@ def command(
     subject: Subject,
     pairing: PairFlags,
     launching: Launching,
+    observing: Observing,
     report: Report,
     workdir: measuring.Workdir = None,
-    threshold: shared.Threshold = DEFAULT_THRESHOLD,
+    threshold: measuring.PairThreshold = None,
     results_dir: measuring.ResultsDir = None,
     save: Annotated[str, typer.Option(metavar="NAME", help="The comparison's name.")] = "ab",
     no_save: Annotated[bool, typer.Option("--no-save", help="Store nothing.")] = False,
@@ -40,11 +47,12 @@ def command(
     """Measure two variants against each other, now, in lockstep where programs allow it."""
     config, folder = choice.config(), measuring.results_folder(results_dir, workdir)
     nodes = cluster.slurm_options(executor, slurm_jobs, slurm, folder, launching.cpus)
+    settings = launching.settings(check=not no_check, here=nodes is None)
     job = Experiment(
         config=config,
-        request=choice.request(launching.iterations, workdir),
+        request=choice.request(launching.iterations, workdir, observing.metrics),
         variants=sides.variants(config, subject.variant(workdir)),
-        settings=launching.settings(check=not no_check, here=nodes is None),
+        settings=observing.for_pairs(settings, threshold, here=nodes is None),
         options=pairing.ab_options(threshold, check_name(save), launching.machine_id),
         slurm=nodes,
     )

@@ -11,7 +11,6 @@ from steadybench.cli.flags import measuring, shared
 from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, NoCheck, PairFlags, Subject
 from steadybench.cli.flags.results_dir import open_store
-from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.diagnosis.bisection import render_bisection
@@ -25,6 +24,7 @@ def command(
     subject: Subject,
     pairing: PairFlags,
     launching: Launching,
+    observing: measuring.Observing,
     good: Annotated[
         str | None, typer.Argument(metavar="GOOD", help="A commit from before the change.")
     ] = None,
@@ -40,7 +40,7 @@ def command(
     restart: Annotated[
         bool, typer.Option("--restart", help="Do not resume an interrupted search.")
     ] = False,
-    threshold: shared.Threshold = DEFAULT_THRESHOLD,
+    threshold: measuring.PairThreshold = None,
     results_dir: measuring.ResultsDir = None,
     remote: shared.Remote = None,
     branch: shared.Branch = shared.DEFAULT_BRANCH,
@@ -59,9 +59,9 @@ def command(
     policy, config = FailPolicy(fail_on), choice.config()
     job = Experiment(
         config=config,
-        request=choice.request(launching.iterations, workdir),
+        request=choice.request(launching.iterations, workdir, observing.metrics),
         variants=(config.variant(variant).overlaid(subject.variant(workdir)),),
-        settings=launching.settings(check=not no_check),
+        settings=observing.for_pairs(launching.settings(check=not no_check), threshold),
         options=pairing.ab_options(threshold, machine=launching.machine_id),
     )
     console = Console()

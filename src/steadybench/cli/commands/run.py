@@ -1,6 +1,5 @@
 """`steadybench run`."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -10,7 +9,7 @@ from steadybench.cli.console import Console
 from steadybench.cli.flags import cluster, measuring, shared
 from steadybench.cli.flags.baseline import BaselineFlags
 from steadybench.cli.flags.dataclass_flags import expanded
-from steadybench.cli.flags.measuring import Choice, Launching, NoCheck, Subject
+from steadybench.cli.flags.measuring import Choice, Launching, NoCheck, Observing, Subject
 from steadybench.cli.flags.parser import CommandParser
 from steadybench.cli.flags.report import Report, exit_code
 from steadybench.cli.flags.results_dir import open_store
@@ -40,17 +39,13 @@ class Parser(CommandParser):
     optional_values = OPTIONAL_VALUES
 
 
-class CountedBy(StrEnum):
-    HARDWARE = "hardware"
-    VALGRIND = "valgrind"
-
-
 @expanded
 def command(
     choice: Choice,
     subject: Subject,
     naming: Naming,
     launching: Launching,
+    observing: Observing,
     settling: Settling,
     history: BaselineFlags,
     report: Report,
@@ -88,9 +83,6 @@ def command(
     no_confirm: Annotated[
         bool, typer.Option("--no-confirm", help="Do not measure suspects a second time.")
     ] = False,
-    count: Annotated[
-        CountedBy | None, typer.Option(case_sensitive=False, help="Also count instructions.")
-    ] = None,
     flamegraph: Annotated[
         FlamegraphMode | None,
         typer.Option(metavar="[MODE]", help="Profile: exclusive (bare), inclusive or force."),
@@ -128,21 +120,22 @@ def command(
     if reference and no_reference:
         raise InputError("--reference contradicts --no-reference")
     pinned = None if no_reference else reference or config.reference
-    rules = history.rules()
+    rules, here = history.rules(), not (nodes or list_only or dry_run)
     job = Job(
         config=config,
-        request=structs.replace(choice.request(launching.iterations, workdir), save_name=name),
+        request=structs.replace(
+            choice.request(launching.iterations, workdir, observing.metrics), save_name=name
+        ),
         variant=under_test,
         reference=config.variant(pinned) if pinned else None,
         stage=subject.stage(workdir),
         settings=structs.replace(
-            launching.settings(check=not no_check, here=not (nodes or list_only or dry_run)),
+            observing.applied_to(launching.settings(check=not no_check, here=here), here=here),
             rounds=settling.iterations_stddev,
             spread=settling.stddev_threshold,
             threshold=rules.threshold,
             budget=budget,
             exit_on_failure=settling.exit_on_failure,
-            count=count and count.value,
         ),
         rules=rules,
         name=name,

@@ -11,7 +11,7 @@ from msgspec import structs
 from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
 from steadybench.cli.flags.dataclass_flags import expanded
-from steadybench.cli.flags.measuring import Launching, PairFlags
+from steadybench.cli.flags.measuring import Launching, Observing, PairFlags, PairThreshold
 from steadybench.cli.flags.parameter_sweep import WORDS_PER_USE, SweepFlags
 from steadybench.cli.flags.parser import CommandParser, OptionalValue
 from steadybench.cli.flags.report import Report
@@ -20,7 +20,6 @@ from steadybench.cli.flags.streams import StreamFlags, check_streams
 from steadybench.formats.checks import metrics_problem
 from steadybench.machine.cpus import choose_cpus
 from steadybench.model.benchmark import Launch
-from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.notes.commands import Feeding
 from steadybench.model.secrets import masked_name
@@ -136,19 +135,16 @@ def command(
     sweep: SweepFlags,
     pairing: PairFlags,
     launching: Launching,
+    observing: Observing,
     report: Report,
     runs: Annotated[
         int | None,
         typer.Option("--runs", "-r", metavar="N", min=1, max=10_000, help="Exactly N launches."),
     ] = None,
-    metrics: Annotated[
-        list[str] | None,
-        typer.Option("--metric", metavar="NAME", help="median, mean, p99, max_rss...; repeatable."),
-    ] = None,
     env: Annotated[
         list[str] | None, typer.Option(metavar="K=V", help="A variable for them; repeatable.")
     ] = None,
-    threshold: shared.Threshold = DEFAULT_THRESHOLD,
+    threshold: PairThreshold = None,
     save: Annotated[str | None, typer.Option(metavar="NAME", help="Store it under NAME.")] = None,
     results_dir: shared.ResultsDir = shared.DEFAULT_RESULTS_DIR,
 ) -> None:
@@ -158,7 +154,7 @@ def command(
     What it prints goes to a pipe that is drained. -s, -p, -C, -c, --input and --output are given
     once for all commands, or once for each.
     """
-    if problem := metrics_problem("wall", metrics or ()):
+    if problem := metrics_problem("wall", observing.metrics or ()):
         raise InputError(f"--metric: {problem}")
     timed = routine.timed(commands, streams)
     how = pairing.ab_options(threshold, check_name(save or "time"), launching.machine_id)
@@ -174,8 +170,10 @@ def command(
             any_status=routine.ignore_failure,
             record_peak_rss=True,
         ),
-        metrics=tuple(metrics or ()),
-        settings=settings,
+        metrics=tuple(observing.metrics or ()),
+        settings=observing.for_pairs(settings, threshold)
+        if len(timed) > 1
+        else observing.applied_to(settings),
         options=how,
     )
     with Console() as console:

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec import structs
 
 from steadybench.cli.flags import shared
 from steadybench.machine.cpus import choose_cpus
 from steadybench.machine.host import machine_id
+from steadybench.model.comparison import COUNT_THRESHOLD, DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Request, Variant
 from steadybench.runner.settings import DEFAULT_TIMEOUT, Settings
@@ -49,6 +51,56 @@ NoCheck = Annotated[
 ]
 
 
+NoExplain = Annotated[
+    bool, typer.Option("--no-explain", help="Skip the traced launches, and name no causes.")
+]
+
+
+class CountedBy(StrEnum):
+    HARDWARE = "hardware"
+    VALGRIND = "valgrind"
+
+
+Count = Annotated[
+    CountedBy | None, typer.Option(case_sensitive=False, help="Also count instructions.")
+]
+PairThreshold = Annotated[
+    float | None,
+    shared.threshold(default=f"{DEFAULT_THRESHOLD}; for --count, {COUNT_THRESHOLD}"),
+]
+
+
+@dataclass(frozen=True)
+class Observing:
+    """What is measured beside the time, or in its place."""
+
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--metric", metavar="NAME", help="median, p99, max_rss, device_time...; repeatable."
+        ),
+    ] = None
+    count: Count = None
+    no_explain: NoExplain = False
+
+    def applied_to(self, settings: Settings, *, here: bool = True) -> Settings:
+        return with_count(structs.replace(settings, explain=not self.no_explain), self.count, here)
+
+    def for_pairs(
+        self, settings: Settings, threshold: float | None, *, here: bool = True
+    ) -> Settings:
+        finest = COUNT_THRESHOLD if threshold is None else None
+        return structs.replace(self.applied_to(settings, here=here), count_threshold=finest)
+
+
+def with_count(settings: Settings, count: CountedBy | None, here: bool = True) -> Settings:
+    if count and here:
+        from steadybench.runner.observers.instruction_counts import require_counter
+
+        require_counter(count.value)
+    return structs.replace(settings, count=count and count.value)
+
+
 def _folder(text: str) -> typer.models.OptionInfo:
     option: typer.models.OptionInfo = typer.Option(
         metavar="DIR", exists=True, file_okay=False, resolve_path=True, help=text
@@ -79,7 +131,12 @@ class Choice:
     def config(self) -> Config:
         return load_config(self.config_file)
 
-    def request(self, iterations: int | None = None, workdir: Path | None = None) -> Request:
+    def request(
+        self,
+        iterations: int | None = None,
+        workdir: Path | None = None,
+        metrics: list[str] | None = None,
+    ) -> Request:
         places = {
             "--umf": self.umf,
             "--pytorch-root": self.pytorch_root,
@@ -94,6 +151,7 @@ class Choice:
             preset=self.preset,
             device=self.device,
             iterations=iterations,
+            metrics=tuple(metrics or ()),
             places={flag: path for flag, path in places.items() if path},
         )
 
@@ -198,11 +256,13 @@ class PairFlags:
         ),
     ] = Method.AUTO
 
-    def ab_options(self, threshold: float, name: str = "ab", machine: str = "") -> "AbOptions":
+    def ab_options(
+        self, threshold: float | None, name: str = "ab", machine: str = ""
+    ) -> "AbOptions":
         from steadybench.tasks.measure.ab_stop_rule import AbOptions
 
         return AbOptions(
-            threshold=threshold,
+            threshold=DEFAULT_THRESHOLD if threshold is None else threshold,
             max_pairs=self.max_pairs,
             budget=self.budget,
             method=self.method.value,

@@ -53,8 +53,8 @@ def variables(flag: str, assignments: list[str] | None) -> dict[str, str]:
     return found
 
 
-def threshold(*flags: str) -> Any:
-    text = "The smallest change worth a verdict."
+def threshold(*flags: str, default: str = "") -> Any:
+    text = "The smallest change worth a verdict." + f" Default: {default}." * bool(default)
     return typer.Option(*flags, metavar="F", callback=fraction, help=text)
 
 

@@ -18,6 +18,7 @@ from steadybench.judge.changes.compact_history import (
     restored,
 )
 from steadybench.judge.history.baseline import Point
+from steadybench.judge.history.estimates import floor_share
 from steadybench.judge.identity import current_keys, is_upgrade
 from steadybench.judge.reference import machine_factors
 from steadybench.model.result import Key, Result
@@ -163,7 +164,12 @@ def segments(series: Sequence[Series], windows: Windows | None = None) -> list[l
         for index, (one, seams) in enumerate(zip(series, map(seams_of, series), strict=True))
         for start, stop in pairwise([0, *one.upgrades, len(one.values)])
     ]
-    fitted = segments_of([piece[2] for piece in pieces], [piece[3] for piece in pieces], windows)
+    shares = [
+        floor_share(one.latest_points(1)[0][1]) if one.results[-1].is_observed else 1.0
+        for one in series
+    ]
+    values, borders = [piece[2] for piece in pieces], [piece[3] for piece in pieces]
+    fitted = segments_of(values, borders, windows, [shares[piece[0]] for piece in pieces])
     found: list[list[Segment]] = [[] for _ in series]
     for (index, start, *_), parts in zip(pieces, fitted, strict=True):
         found[index] += (Segment(p.start + start, p.stop + start, p.level, p.noise) for p in parts)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
+from steadybench.judge.causes import causes_since, spread_causes
 from steadybench.judge.changes.find import find_changes
 from steadybench.judge.history.baseline import MatchPolicy, earlier_points, past_of
 from steadybench.judge.history.estimates import Finding, Level, Subject, findings, histories_of
@@ -56,8 +57,8 @@ def compare(
     check_threshold(threshold)
     if not base:
         beyond = filter(is_beyond_limit, new.results)
-        rows = (held_to_limit(row_for(r, "", "new", notes=notes_of(r)), r) for r in beyond)
-        return Comparison(run=new, rows=tuple(rows), threshold=threshold)
+        held = (held_to_limit(row_for(r, "", "new", notes=notes_of(r)), r) for r in beyond)
+        return Comparison(run=new, rows=tuple(held), threshold=threshold)
     name, recent = base[-1].name, window_of(base, new, window)
     policy, acceptances = MatchPolicy(any_machine, any_arguments), list(acceptances)
     steps = OwnSteps(recent, new, threshold, policy, acceptances)
@@ -71,7 +72,9 @@ def compare(
             subjects.append((result, past))
         else:
             by_key[result.key] = unjudged((new, result), earlier, past, policy, name)
-    for (result, past), row in zip(subjects, _rows(subjects, name, threshold, level), strict=True):
+    rows = map(_explained, _rows(subjects, name, threshold, level), subjects)
+    explained = spread_causes(list(rows), [result for result, _ in subjects])
+    for (result, past), row in zip(subjects, explained, strict=True):
         old_run, old = past.points[-1]
         notes = (*row.notes, *run_differences(old_run, new), *result_differences(old, result))
         by_key[result.key] = steps.with_acceptance(structs.replace(row, notes=notes), result)
@@ -103,6 +106,14 @@ def _rows(subjects: Sequence[Subject], name: str, threshold: float, level: Level
     for at, row in zip(means, judged(list(means.values()), ASSUMED_MEAN_NOISE), strict=True):
         rows[at] = worse_of(rows[at], row)
     return rows
+
+
+def _explained(row: Row, subject: Subject) -> Row:
+    result, past = subject
+    if not result.amounts:
+        return row
+    earlier = [old for _, old in past.points[-ENOUGH_RUNS:]]
+    return structs.replace(row, causes=causes_since(earlier, result))
 
 
 def _of_mean(subject: Subject, threshold: float) -> Subject | None:

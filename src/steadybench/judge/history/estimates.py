@@ -12,8 +12,9 @@ from steadybench.judge.verdict import Estimate, threshold_of
 from steadybench.model import metrics
 from steadybench.model.errors import InputError
 from steadybench.model.result import Result
+from steadybench.model.units import is_time
 from steadybench.stats.history import Histories, shifts_of
-from steadybench.stats.noise import LEVEL_RUNS
+from steadybench.stats.noise import LEVEL_RUNS, STEADIER
 from steadybench.stats.table import quartiles, table_of
 
 Level = Literal["auto", "latest", "average", "median"]
@@ -59,11 +60,20 @@ def histories_of(
         scatter=table_of([list(map(_scatter, own)) for own in recent]),
         own=np.array([1 if level == "latest" else len(past.values) for past in pasts]),
         assumed_noise=np.maximum(_launch_noises(subjects), least_noise),
+        floor_share=np.array(list(map(floor_share, results))),
         threshold=np.array([threshold_of(result, threshold) for result in results]),
         disagreement=np.array([disagreement_of(result.measurements) for result in results]),
         expected=np.array([past.cut_at is not None for past in pasts]),
         level=None if level == "auto" else np.array([_LEVELS[level](p.values) for p in pasts]),
     )
+
+
+def floor_share(result: Result) -> float:
+    """How far the least noise of a clock's series applies: not at all to a count that repeats."""
+    if not result.is_observed:
+        return 1.0
+    repeats = len(result.samples) > 1 and len({*result.samples}) == 1
+    return 0.0 if repeats and not is_time(result.unit) else STEADIER
 
 
 def disagreement_of(measurements: Sequence[float]) -> float:
@@ -79,15 +89,18 @@ def _launch_noises(subjects: Sequence[Subject]) -> list[float]:
 
     A few launches may agree by luck, so no benchmark counts as quieter than its suite's median.
     """
-    noises, suites = {}, defaultdict(list)
+    noises, suites = {}, defaultdict[str, list[float]](list)
     for new, past in subjects:
         if past.is_short:
             old = [result for _, result in past.points]
             own = old if _has_moved_wholly(new, old[-1]) else [*old, new]
             noises[new.key] = max(map(_launch_scatter, own)) / 2
-            suites[new.suite].append(noises[new.key])
-    typical = {suite: metrics.median(own) for suite, own in suites.items()}
-    return [max(noises.get(new.key, 0.0), typical.get(new.suite, 0.0)) for new, _ in subjects]
+            suites[new.suite] += [] if new.is_observed else [noises[new.key]]
+    typical = {suite: metrics.median(own) for suite, own in suites.items() if own}
+    least = (0.0 if new.is_observed else typical.get(new.suite, 0.0) for new, _ in subjects)
+    return [
+        max(noises.get(new.key, 0.0), one) for (new, _), one in zip(subjects, least, strict=True)
+    ]
 
 
 def _has_moved_wholly(new: Result, old: Result) -> bool:

@@ -1,7 +1,7 @@
 """Rows without a verdict on the value: failed, skipped, new, incomparable and missing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 
 from msgspec import structs
 
@@ -12,6 +12,7 @@ from steadybench.judge.setup_differences import device_difference, launch_differ
 from steadybench.judge.verdict import held_to_limit
 from steadybench.model.comparison import Row
 from steadybench.model.method_settings import OWN_SETTINGS
+from steadybench.model.metrics import without_metric
 from steadybench.model.notes.judging import Judging
 from steadybench.model.notes.upgrading import Upgrading
 from steadybench.model.result import Key, Result
@@ -91,10 +92,16 @@ def _absent(latest: Run, new: Run, keys: dict[Key, Key]) -> Iterator[Result]:
     for old in latest.results:
         if keys[old.key] in present or old.status == "skipped" or not covers(old):
             continue
+        if latest.selection.metrics != new.selection.metrics and _is_further_metric(old, measured):
+            continue
         if old.status == "failed" and old.benchmark_key in measured:
             continue  # it failed as a whole then, and gives its own labels now
         if old.benchmark_key not in stopped:  # or the benchmark's own row says why
             yield old
+
+
+def _is_further_metric(old: Result, measured: Collection[Key]) -> bool:
+    return without_metric(old.label) != old.label and old.benchmark_key in measured
 
 
 def _partners(

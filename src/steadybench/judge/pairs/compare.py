@@ -17,17 +17,19 @@ from steadybench.judge.verdict import (
     worse_of,
 )
 from steadybench.model import metrics
-from steadybench.model.comparison import DEFAULT_THRESHOLD, Row, Verdict
+from steadybench.model.comparison import DEFAULT_THRESHOLD, JUDGED, Row, Verdict
 from steadybench.model.display_units import with_units
 from steadybench.model.method_settings import CLOCK
 from steadybench.model.notes.building import Lost
 from steadybench.model.notes.checking import Checking
 from steadybench.model.notes.judging import Judging, PairJudging
+from steadybench.model.notes.measuring import Measuring
 from steadybench.model.paired import Paired
 from steadybench.model.ranking import change_of
-from steadybench.model.result import Result
+from steadybench.model.result import COUNTED_BY, Result
 from steadybench.model.text import counted
 from steadybench.model.units import conversion
+from steadybench.stats.noise import STEADIER
 from steadybench.stats.paired import (
     FEWEST_PAIRS,
     INTERVAL_ALPHA,
@@ -62,23 +64,48 @@ class PairedSeries(NamedTuple):
 def judge_pairs(paired: Paired, rule: PairRule, baseline: str = "base") -> Row:
     """The verdict on the pairs so far. It holds wherever `can_stop` or a time limit stopped."""
     row = _judged(paired, rule, baseline)
-    if not _is_final(row, rule):  # the clock stopped it, so this is its last look
+    if not _is_final(row, rule):  # the clock or repeating counts stopped it: this is its last look
         row = _judged(paired, rule, baseline, is_last=True)
     if paired.new and row.verdict != "failed":
         row = held_to_limit(row, paired.new)
     advice = [_advice(row.pairs or 0, paired, rule)] if row.verdict == "inconclusive" else []
+    if _follows_speed(paired, rule) and row.verdict in JUDGED:
+        row, advice = structs.replace(row, verdict="inconclusive"), []
     if paired.base and paired.new:
         row = without_undone_gain(row, paired.new, [paired.base])
     if row.verdict == "unchanged" and any(k.is_kind_of(n) for n in paired.notes for k in Lost):
         row = structs.replace(row, verdict="inconclusive")  # and no more pairs would settle it
     row = _unless_used_up(row, paired)
     notes = dict.fromkeys((*advice, *_cache_notes(row, paired), *row.notes, *_side_notes(paired)))
-    return structs.replace(row, notes=tuple(notes), pairs=row.pairs or 0, method=paired.method)
+    method = None if paired.new and paired.new.is_observed else paired.method
+    return structs.replace(row, notes=tuple(notes), pairs=row.pairs or 0, method=method)
 
 
 def can_stop(paired: Paired, rule: PairRule) -> bool:
     """Asked after every pair. False means that another pair is worth its time."""
-    return _is_final(_judged(paired, rule, ""), rule)
+    if _repeats(paired, rule):
+        return _judged(paired, rule, "", is_last=True).verdict != "inconclusive"
+    return _follows_speed(paired, rule) or _is_final(_judged(paired, rule, ""), rule)
+
+
+def _repeats(paired: Paired, rule: PairRule) -> bool:
+    """Whether it is a count of instructions on which each side's launches all but agree."""
+    if not (paired.base and paired.new and COUNTED_BY in paired.new.evidence):
+        return False
+    most = STEADIER * threshold_of(paired.new, rule.threshold)
+    sides = paired.base.samples, paired.new.samples
+    return all(len(own) >= FEWEST_PAIRS and max(own) <= min(own) * (1 + most) for own in sides)
+
+
+def _follows_speed(paired: Paired, rule: PairRule) -> bool:
+    """Whether it counts a program that fills a time, and so makes fewer calls of slower code."""
+    new = paired.new
+    may = (
+        new
+        and len(new.samples) >= FEWEST_PAIRS
+        and any(map(Measuring.SELF_TIMED.is_kind_of, new.notes))
+    )
+    return bool(may) and not _repeats(paired, rule)
 
 
 def _is_final(row: Row, rule: PairRule) -> bool:
@@ -98,7 +125,7 @@ def _judged(paired: Paired, rule: PairRule, baseline: str, *, is_last: bool = Fa
     blank = row_for(new, baseline, "inconclusive", pairs=pairs)
     alpha = rule.alpha(rule.max_pairs if is_last else pairs)
     threshold, (values, *means) = threshold_of(new, rule.threshold), series
-    row = _estimated(blank, values, threshold, alpha)
+    row = _estimated(blank, values, threshold, alpha, STEADIER if new.is_observed else 1.0)
     for mean in means:
         row = worse_of(row, _estimated(blank, mean, max(threshold, MEAN_THRESHOLD), alpha))
     return row
@@ -142,13 +169,15 @@ def _of_launches(
     return PairedSeries(base, new, statistic, differences, divisor)
 
 
-def _estimated(row: Row, series: PairedSeries, threshold: float, alpha: float) -> Row:
+def _estimated(
+    row: Row, series: PairedSeries, threshold: float, alpha: float, floor_share: float = 1.0
+) -> Row:
     base, new, statistic, differences, divisor = series
     if len(differences) < FEWEST_PAIRS:
         return structs.replace(row, base=base, new=new, change=change_of(base, new))
     least = threshold * (abs(base) / divisor if divisor else 1)
     may_trim = not metrics.sees_stalls(statistic)  # or the very tail that it measures would go
-    found, outliers = estimate_change(differences, least, may_trim=may_trim)
+    found, outliers = estimate_change(differences, least, floor_share, may_trim=may_trim)
     widths = found.half_width(INTERVAL_ALPHA), found.half_width(alpha)
     estimate = Estimate(base, new, found.mean, *widths, divisor)
     # The pairs know the change better than the two levels do, so the row's values show theirs.

@@ -67,7 +67,6 @@ class Pairing(NoteKind):
         "`slice` needs a program that gives one result, since two sides with several drift apart"
     )
     OUT_OF_TIME = "--budget ran out after {pairs}"
-    MEMORY = "peak memory {old:.1f} → {new:.1f} MiB (--metric max_rss would judge it)"
 
 
 class Interpreting(NoteKind):

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from steadybench.model.comparison import JUDGED, Comparison, Row
+from steadybench.model.metrics import without_metric
 from steadybench.model.notes.judging import Judging
-from steadybench.model.notes.kind import NoteKind
-from steadybench.model.notes.measuring import Pairing
+from steadybench.model.notes.observing import Explaining
 from steadybench.model.ranking import largest_first, open_ones
 from steadybench.model.result import Key, Result
 from steadybench.model.sweeps import sweeps_in
 from steadybench.report.comparison import unresolved
+from steadybench.report.comparison.causes import CauseLine, cause_lines
 from steadybench.report.comparison.clocks import DEVICE_CLOCK, has_mixed_clocks, is_on_device_clock
-from steadybench.report.comparison.grouping import by_baseline
+from steadybench.report.comparison.grouping import by_baseline, group_by
 
 _MOST_INCONCLUSIVE = 10  # rows against one baseline; the smaller changes are only counted
 _SHARED_FROM = 3  # rows with the same note, from which it is said once
@@ -48,6 +49,13 @@ class Layout:
         shown = [row for row in comparison.rows if row.verdict not in ("failed", "skipped")]
         self.baselines = by_baseline(shown)
         self._unlisted = set() if full else set(map(id, _only_counted(self.baselines.values())))
+        # Of one benchmark's metrics, the one with news and with most to tell shows the causes.
+        explained = sorted(
+            (row for row in shown if row.causes),
+            key=lambda row: (row.verdict not in _NEWS, -len(row.causes)),
+        )
+        self._explained = {id(rows[0]) for rows in group_by(explained, _causes_source).values()}
+        self._unlisted -= self._explained
         with_rows = {row.key for row in comparison.rows}
         self.unjudged = [result for result in self.measured if result.key not in with_rows]
         once = {
@@ -141,6 +149,11 @@ class Layout:
     def own_notes(self, entry: Row | Result) -> list[str]:
         return [note for note in self._notes(entry) if note not in self._uses]
 
+    def causes(self, entry: Row | Result) -> list[CauseLine]:
+        if isinstance(entry, Row) and id(entry) in self._explained:
+            return cause_lines(entry.causes)
+        return []
+
     def legend(self) -> list[str]:
         lines = [
             f"Note {self._numbers[note]} ({count} rows): {note}"
@@ -153,10 +166,6 @@ class Layout:
             lines.append(_REFERENCE_LEGEND)
         if any(row.machine_change is not None for row in self.comparison.rows):
             lines.append(_MACHINE_LEGEND)
-        if any(
-            map(Pairing.MEMORY.is_kind_of, (n for row in self.comparison.rows for n in row.notes))
-        ):
-            lines.append("Memory is the peak of a launch. --metric max_rss would judge it.")
         if count := sum(result.status == "ok" and not result.settled for result in results):
             lines.append(f"Unsettled ({count}): the launches still disagreed when measuring ended.")
         return lines
@@ -165,9 +174,16 @@ class Layout:
         result = self.result(entry)
         own = unresolved.own_notes(entry) if isinstance(entry, Row) else entry.notes
         notes = (*own, *(result.notes if result else ()))
-        marked: list[NoteKind] = [Pairing.MEMORY]  # it has a column
-        marked += [Judging.UNSETTLED] * bool(result and not result.settled)
-        return dict.fromkeys(n for n in notes if not any(kind.is_kind_of(n) for kind in marked))
+        is_marked = result is not None and not result.settled
+        return dict.fromkeys(
+            n for n in notes if not (is_marked and Judging.UNSETTLED.is_kind_of(n))
+        )
+
+
+def _causes_source(row: Row) -> object:
+    is_whole = any(map(Explaining.WHOLE_PROGRAM.is_kind_of, row.notes))
+    subject = row.benchmark if is_whole else without_metric(row.label)
+    return row.baseline, row.variant, row.suite, subject
 
 
 def _only_counted(baselines: Iterable[Sequence[Row]]) -> Iterator[Row]:

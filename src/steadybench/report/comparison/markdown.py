@@ -43,6 +43,7 @@ from steadybench.report.output.markup import (
 
 _TIERS = {"regressed": Tier.ALARM, "missing": Tier.ALARM}
 _OPEN_ROWS = 10  # of each verdict; the others are folded
+_EXPLAINED = "No change is seen, but something else differs"
 _LONGEST_ANSWER = 2000
 T = TypeVar("T")
 
@@ -70,6 +71,10 @@ def comparison_markdown(
             title = f"### {prose(verdict.capitalize() + against)} ({len(chosen)})\n\n"
             listed = list(filter(layout.is_listed, chosen))
             parts.append(Part(title, _first_then_folded(listed, partial(verdict_table, layout))))
+        quiet = (row for row in outside_sweeps(own, rows) if row.outcome not in FLAGGED)
+        if explained := list(filter(layout.causes, quiet)):
+            title = f"### {prose(_EXPLAINED + against)} ({len(explained)})\n\n"
+            parts.append(Part(title, _first_then_folded(explained, partial(verdict_table, layout))))
         lead = f"Against {baseline}, " * bool(against)
         parts += (note_piece(lead + line) for line in layout.counted_lines(rows))
         if chart:

@@ -5,15 +5,21 @@ from collections.abc import Mapping
 from steadybench.model.comparison import Row
 from steadybench.model.display_units import with_units
 from steadybench.model.result import Result
+from steadybench.report.comparison.causes import CauseLine
 from steadybench.report.comparison.layout import Layout
 from steadybench.report.comparison.optional_columns import Cell
 from steadybench.report.output import formatting
 from steadybench.report.output.markup import code, prose
 
 
-def name_cell(layout: Layout, entry: Row | Result) -> str:
-    remarks = "; ".join([*layout.marks(entry), *layout.own_notes(entry)])
-    return code(layout.title(entry)) + (f"<br><sub>{prose(remarks)}</sub>" if remarks else "")
+def name_cell(layout: Layout, entry: Row | Result, *, with_causes: bool = True) -> str:
+    remarks = prose("; ".join([*layout.marks(entry), *layout.own_notes(entry)]))
+    lines = [*map(cause_markdown, layout.causes(entry) if with_causes else ()), remarks]
+    return code(layout.title(entry)) + "".join(f"<br><sub>{line}</sub>" for line in lines if line)
+
+
+def cause_markdown(line: CauseLine) -> str:
+    return prose(line.lead) + f" {code(line.name)}" * bool(line.name) + f": {prose(line.figures)}"
 
 
 def extra_cells(columns: Mapping[str, Cell], entry: Row | Result) -> list[str]:

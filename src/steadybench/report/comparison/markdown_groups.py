@@ -112,6 +112,11 @@ def _row(layout: Layout, row: Row, largest: float, extras: dict[str, Cell]) -> P
     bar = "."
     if ratio and largest and row.verdict in ("regressed", "improved"):
         bar = ("+" if ratio > 1 else "-") * max(1, round(_LONGEST_BAR * (abs(ratio - 1) / largest)))
-    cells = [name_cell(layout, row), *value_cells(row), _share(ratio), formatting.row_change(row)]
+    cells = [
+        name_cell(layout, row, with_causes=False),
+        *value_cells(row),
+        _share(ratio),
+        formatting.row_change(row),
+    ]
     cells += extra_cells(extras, row)
     return Piece(table_row([*cells, row.verdict, code(bar)]), Tier.TABLE, "rows of group tables")

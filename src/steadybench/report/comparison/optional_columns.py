@@ -20,7 +20,8 @@ def extra_columns(layout: Layout, entries: Sequence[Row | Result]) -> dict[str, 
         return formatting.percent(entry.machine_change if isinstance(entry, Row) else None)
 
     def memory(entry: Row | Result) -> str:
-        result = layout.result(entry)
+        is_ab = layout.comparison.base_run and not layout.comparison.of_commands
+        result = None if is_ab else layout.result(entry)  # there, a change of it is a cause
         return f"{result.max_rss / 2**20:.1f} MiB" if result and result.max_rss else ABSENT
 
     columns: dict[str, Cell] = {"reference": reference, "machine": machine, "memory": memory}

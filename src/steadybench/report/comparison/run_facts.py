@@ -6,7 +6,7 @@ from shlex import quote
 from steadybench.model.comparison import Comparison
 from steadybench.model.hardware import Device
 from steadybench.model.metrics import median
-from steadybench.model.result import Result
+from steadybench.model.result import TRACED_BY, Result
 from steadybench.model.run import Run
 from steadybench.model.versions import LIBRARIES, versions_in
 from steadybench.report.comparison.clocks import clock_fact
@@ -96,7 +96,9 @@ def _evidence(run: Run) -> list[Fact]:
     pairs = dict.fromkeys(run.evidence.items())
     for result in run.results:
         named = (*LIBRARIES, "device", "address") if result.device else LIBRARIES
-        pairs |= dict.fromkeys(pair for pair in result.evidence.items() if pair[0] not in named)
+        pairs |= dict.fromkeys(
+            p for p in result.evidence.items() if p[0] not in (*named, TRACED_BY)
+        )
     names = {device.name for device in run.devices} | {d.platform for d in run.devices}
     by_kind: dict[str, list[str]] = {}
     for kind, text in pairs:

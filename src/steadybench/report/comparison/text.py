@@ -85,7 +85,9 @@ def _problems(layout: Layout, status: str, screen: Screen) -> Iterator[list[str]
 def _line(layout: Layout, entry: Row | Result, numbers: Sequence[str], style: str = "") -> Line:
     marks = layout.marks(entry)
     name = layout.title(entry) + (f"  [{', '.join(marks)}]" if marks else "")
-    return Line([*numbers, name], style, layout.own_notes(entry))
+    return Line(
+        [*numbers, name], style, [*map(str, layout.causes(entry)), *layout.own_notes(entry)]
+    )
 
 
 def _under_suites(lines: Iterable[tuple[str, Line]]) -> Iterator[Line]:

@@ -4,6 +4,7 @@ from steadybench.model.bisection import Bisection, Step
 from steadybench.model.comparison import Row
 from steadybench.model.secrets import masked
 from steadybench.model.text import counted, printable
+from steadybench.report.comparison.causes import cause_lines
 from steadybench.report.output import formatting, json_csv, markup
 from steadybench.report.output.tables import render_table
 
@@ -67,6 +68,8 @@ def _sentences(found: Bisection) -> list[str]:
                 lines.append(f"A change of {formatting.percent(seen, '')} would have been seen.")
         case _:
             lines = [f"No culprit: it could not be told whether {ends} differ."]
+    for one in (one for one in found.rows if one.causes and found.outcome != "unconfirmed"):
+        lines += (f"In {one.label}, {line}" for line in cause_lines(one.causes))
     if row := found.followed:
         lines.append(f"From end to end, {row.label} {row.verdict}: {formatting.row_change(row)}.")
     if found.causes and found.outcome != "same":

@@ -1,1 +1,1 @@
-"""Untimed launches that a counter or a profiler watches."""
+"""Untimed launches that a counter, a tracer or a profiler watches."""

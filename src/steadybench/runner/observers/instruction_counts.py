@@ -1,88 +1,75 @@
 """Instruction counts of any benchmark, from hardware counters or from valgrind."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from functools import partial
+from contextlib import closing, contextmanager, nullcontext
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import structs
 
 from steadybench.formats.registry import format_named
 from steadybench.machine import counters
+from steadybench.model.amounts import COUNTED, INSTRUCTIONS, Amounts
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import InputError
 from steadybench.model.notes.measuring import Measuring
-from steadybench.model.result import Result, result_of
-from steadybench.model.run import COUNTED_BY
-from steadybench.runner.context import MeasureContext
+from steadybench.model.result import COUNTED_BY, Key, Result, result_of
+from steadybench.runner.context import MeasureContext, Sides
 from steadybench.runner.errors import LaunchError
-from steadybench.runner.observers.untimed import observe, run_once
+from steadybench.runner.observers import callgrind
+from steadybench.runner.observers.observer import Observation, Subject, run_once
+from steadybench.runner.oneshot.launching import Watch
 from steadybench.runner.process.environment import undo_locale_coercion
 from steadybench.runner.process.output_capture import TAIL_BYTES
-from steadybench.runner.sampling.launch_samples import LaunchSamples
-from steadybench.runner.sampling.scheduler import Limits
-from steadybench.runner.serving.program import ServedCase
 
 How = Literal["hardware", "valgrind"]
-Launch = Callable[[Benchmark], object]
+Launch = Callable[[Watch], object]
 
-UNIT = "instr"
 VALGRIND_REMEDY = "`sudo apt install valgrind` or `sudo dnf install valgrind`"
-_VALGRIND_LAUNCHES = 2  # its counts repeat exactly, unless the program itself does not
-_VALGRIND_OPTIONS = (
-    "--tool=cachegrind --cache-sim=no --branch-sim=no --trace-children=yes --vgdb=no"
-)
-_SUMMARY = re.compile(rb"^summary: (\d+)", re.MULTILINE)
 _ITERATIONS = (1, 16, 256, 4096, 65536)
+# A few more variables or a longer path cost the dynamic loader up to so many instructions.
+_START_VARIES = 5000
 
 
-def require_counter(how: How) -> None:
+def require_counter(how: How | None) -> None:
     if how == "hardware" and (problem := counters.hardware_counters_problem()):
         raise InputError(f"--count hardware: {problem}")
     if how == "valgrind" and not shutil.which("valgrind"):
         raise InputError(f"--count valgrind: valgrind is not installed; try {VALGRIND_REMEDY}")
 
 
-def count_instructions(benchmark: Benchmark, how: How, context: MeasureContext) -> list[Result]:
-    """One result for a whole launch or, of a serving program, one for an iteration of each case."""
-    if benchmark.interpretation.unit == UNIT:  # it counts for itself
-        return []
-    counter = _Counter(benchmark, how, context)
-    if not benchmark.serves:
-        return [counter.result(benchmark.name, counter.whole_launches())]
-    try:
-        with closing(context.program([benchmark])) as program:
-            cases = program.cases()
-    except LaunchError as error:
-        return [counter.outcome(benchmark.name, **error.outcome)]
-    return [counter.result(key[1], counter.one_iteration(case)) for key, case in cases.items()]
+class Counter:
+    """Of a whole launch or, in a serving program, of one iteration of each case."""
 
+    def __init__(self, how: How, context: MeasureContext) -> None:
+        self._how, self._context = how, context
+        self._subjects: dict[tuple[int, Key], list[Subject]] = {}
+        self._iterations: dict[Key, tuple[int, int]] = {}
 
-class _Counter:
-    def __init__(self, benchmark: Benchmark, how: How, context: MeasureContext) -> None:
-        self._benchmark, self._how, self._context = benchmark, how, context
-        # Efficiency cores have counters of their own, and a thread pool's size changes a count.
-        pinned = benchmark.changed(cores="few")
-        self._count = partial(_by_hardware if how == "hardware" else _by_valgrind, pinned)
+    def round(
+        self, sides: Sides, is_wanted: Callable[[Subject], bool], ahead: int
+    ) -> Iterator[Observation]:
+        for whole in (Subject(side, one) for side, own in sides.items() for one in own):
+            try:
+                subjects = self._subjects_of(whole)
+            except LaunchError as error:
+                yield Observation(whole, error=error)
+                continue
+            for subject in filter(is_wanted, subjects):
+                try:
+                    yield Observation(subject, self._counts(subject))
+                except LaunchError as error:
+                    yield Observation(subject, error=error)
 
-    def result(self, label: str, counts: Iterator[float]) -> Result:
-        settings, samples = self._context.settings, LaunchSamples()
-        usual = _VALGRIND_LAUNCHES if self._how == "valgrind" else settings.least_launches
-        try:
-            for count in observe(counts, Limits(most=settings.iterations or usual)):
-                samples.add(self.outcome(label, value=count))
-        except LaunchError as error:
-            return self.outcome(label, **error.outcome)
-        return samples.result(converged=samples.has_converged(settings.spread_of(self._benchmark)))
+    def close(self) -> None:
+        """No process outlives a round."""
 
-    def outcome(self, label: str, **fields: object) -> Result:
+    def results(self, seen: Observation) -> list[Result]:
         """Label and group name the counter, since the two count differently and must not mix."""
-        benchmark, suffix = self._benchmark, f"instructions ({self._how})"
+        benchmark, suffix = seen.subject.benchmark, f"instructions ({self._how})"
         info = structs.replace(
             benchmark.info,
             group=benchmark.info.group and f"{benchmark.info.group}, {suffix}",
@@ -90,10 +77,10 @@ class _Counter:
             range_min=None,
             range_max=None,
         )
-        is_moved = undo_locale_coercion() or _has_odd_variables(benchmark)
+        is_moved = undo_locale_coercion() or callgrind.has_odd_variables(benchmark)
         self_timed = format_named(benchmark.interpretation.format).times_itself
-        own = {
-            "unit": UNIT,
+        own: dict[str, Any] = {
+            "unit": INSTRUCTIONS,
             "lower_is_better": True,
             "info": info,
             "former_labels": (),
@@ -101,73 +88,93 @@ class _Counter:
             "evidence": benchmark.proof.evidence | {COUNTED_BY: self._how},
             "notes": (Measuring.SELF_TIMED(),) if self_timed else (),
         }
-        return result_of(benchmark, f"{label}, {suffix}", **own | fields)
+        own |= seen.error.outcome if seen.error else self._value(seen)
+        label = seen.subject.key[1] if seen.subject.case else benchmark.name
+        return [result_of(benchmark, f"{label}, {suffix}", **own)]
 
-    def whole_launches(self) -> Iterator[float]:
-        timeout = self._context.settings.timeout_of(self._benchmark)
-        while True:
-            yield self._count(partial(run_once, launcher=self._context.launcher, timeout=timeout))
+    def _value(self, seen: Observation) -> dict[str, Any]:
+        count, finest = seen.amounts[COUNTED], self._context.settings.count_threshold
+        if finest is None or seen.subject.benchmark.criteria.threshold is not None:
+            return {"value": count}
+        least = 0 if seen.subject.case else _START_VARIES / count
+        return {"value": count, "threshold": max(finest, least)}
 
-    def one_iteration(self, case: ServedCase) -> Iterator[float]:
-        """Each from two launches that differ only in their iterations, so that start-up cancels.
+    def _subjects_of(self, whole: Subject) -> list[Subject]:
+        benchmark = whole.benchmark
+        if benchmark.interpretation.unit == INSTRUCTIONS:  # it counts for itself
+            return []
+        if not benchmark.serves:
+            return [whole]
+        if (known := (whole.side, whole.key)) not in self._subjects:
+            with closing(self._context.program([benchmark])) as program:
+                self._subjects[known] = [whole._replace(case=c) for c in program.cases().values()]
+        return [one._replace(benchmark=benchmark) for one in self._subjects[known]]
+
+    def _counts(self, subject: Subject) -> Amounts:
+        # Efficiency cores have counters of their own, and a thread pool's size changes a count.
+        pinned, context = subject.benchmark.changed(cores="few"), self._context
+        count = _by_hardware if self._how == "hardware" else _by_valgrind
+        if not (case := subject.case):
+            timeout = context.settings.timeout_of(pinned)
+            return count(pinned, lambda watch: run_once(pinned, context.launcher, timeout, watch))
+
+        def counts_of(iterations: int) -> Amounts:
+            def serve(watch: Watch) -> None:
+                with watch as watched, closing(context.program([watched])) as program:
+                    program.handle(case).ask(iterations)
+
+            return count(pinned, serve)
+
+        return self._of_one_iteration(subject.key, counts_of)
+
+    def _of_one_iteration(self, key: Key, counts_of: Callable[[int], Amounts]) -> Amounts:
+        """From two launches that differ only in their iterations, so that start-up cancels.
 
         The iterations grow until they outweigh the start-up and its scatter. Counts decide that,
         not times, so the same program always gets the same iterations.
         """
+        if key in self._iterations:
+            few, many = self._iterations[key]
+            fewer, more = counts_of(few), counts_of(many)
+        else:
+            start_up = more = counts_of(_ITERATIONS[0])
+            for few, many in pairwise(_ITERATIONS):
+                fewer, more, self._iterations[key] = more, counts_of(many), (few, many)
+                if more[COUNTED] >= 2 * start_up[COUNTED]:
+                    break
+        if more[COUNTED] <= fewer[COUNTED]:
+            raise LaunchError("its count does not grow with its iterations", "skipped")
+        each = {item: round((more[item] - fewer.get(item, 0)) / (many - few), 2) for item in more}
+        return {item: amount for item, amount in each.items() if amount > 0}
 
-        def serve(iterations: int, benchmark: Benchmark) -> None:
-            with closing(self._context.program([benchmark])) as program:
-                program.handle(case).ask(iterations)
 
-        start_up = more = self._count(partial(serve, _ITERATIONS[0]))
-        for few, many in pairwise(_ITERATIONS):  # noqa: B007
-            fewer, more = more, self._count(partial(serve, many))
-            if more >= 2 * start_up:
-                break
-        while more > fewer:
-            yield round((more - fewer) / (many - few), 2)
-            more, fewer = self._count(partial(serve, many)), self._count(partial(serve, few))
-        raise LaunchError("its count does not grow with its iterations", "skipped")
+def _by_hardware(benchmark: Benchmark, launch: Launch) -> Amounts:
+    counts = {}
 
+    @contextmanager
+    def watch() -> Iterator[Benchmark]:
+        with counters.counting_children(counters.INSTRUCTIONS) as total:
+            yield benchmark
+            counts[COUNTED] = total() or 0
 
-def _by_hardware(benchmark: Benchmark, launch: Launch) -> int:
-    with counters.counting_children(counters.INSTRUCTIONS) as total:
-        launch(benchmark)
-        count = total()
-    if not count:
+    launch(watch())
+    if not counts[COUNTED]:
         raise LaunchError(
             "the counter was off for part of the launch: other tools hold the counters, "
             "or --cpus has efficiency cores"
         )
-    return count
+    return counts
 
 
-def _valgrind_for(benchmark: Benchmark) -> str:
-    """Debian's is a script around the program, and its shell drops variables with odd names."""
-    usual = shutil.which("valgrind") or "valgrind"
-    return (shutil.which(f"{usual}.bin") or usual) if _has_odd_variables(benchmark) else usual
-
-
-def _has_odd_variables(benchmark: Benchmark) -> bool:
-    return not all(
-        name.isascii() and name.isidentifier() for name in benchmark.launch.environment()
-    )
-
-
-def _by_valgrind(benchmark: Benchmark, launch: Launch) -> int:
+def _by_valgrind(benchmark: Benchmark, launch: Launch) -> Amounts:
     with tempfile.TemporaryDirectory(prefix="steadybench-") as name:
-        folder = name.replace("%", "%%")
-        files = f"--cachegrind-out-file={folder}/count.%p", f"--log-file={folder}/log.%p"
-        valgrind = _valgrind_for(benchmark)
-        command = (valgrind, "--command-line-only=yes", *_VALGRIND_OPTIONS.split(), *files, "--")
         try:
-            launch(benchmark.changed(command=(*command, *benchmark.launch.command)))
+            launch(nullcontext(callgrind.counting(benchmark, Path(name))))
         except LaunchError as error:
             logs = (log.read_text(errors="replace") for log in Path(name).glob("log.*"))
             output = "\n".join([error.output, *logs]).strip()[-TAIL_BYTES:]
             raise LaunchError(f"under valgrind: {error}", error.status, output=output) from None
-        outputs = (file.read_bytes() for file in Path(name).glob("count.*"))
-        count = sum(int(total) for output in outputs for total in _SUMMARY.findall(output))
-    if not count:
+        counts = callgrind.counts_in(Path(name))
+    if not counts[COUNTED]:
         raise LaunchError("valgrind wrote no count: the program did not exit by itself")
-    return count
+    return counts

@@ -14,6 +14,7 @@ from steadybench.machine.counters import CPU_CLOCK, CYCLES, Obstacle, obstacle_t
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Frame, Sampled
 from steadybench.runner.errors import LaunchError
+from steadybench.runner.observers.names import function_name, module_name
 from steadybench.runner.process.launcher import Launcher
 
 Window = tuple[float, float]  # from and to, by `time.monotonic`
@@ -37,12 +38,6 @@ _SAMPLE = re.compile(
     re.MULTILINE,
 )
 _FRAME = re.compile(r"\s*[0-9a-f]+ (.*?) \(([/\[].*)\)")
-# What a compiler or linker adds to a name, and may add differently on the other side.
-_CLONE = re.compile(
-    r"(?:\.(?:isra|constprop|part|cold|lto_priv|llvm|localalias)(?:\.\d+)?)+$"
-    r"| \[clone [^]]*\]|@@?[A-Z].*"
-)
-_LIBRARY_VERSION = re.compile(r"(?<=\.so)\.[\d.]+$| \(deleted\)$")
 
 
 def perf_obstacle(launcher: Launcher) -> Obstacle | None:
@@ -129,9 +124,9 @@ def _frame(line: str) -> Frame | None:
     if not match or match[2] == "[unknown]":
         return None
     symbol, file = match.groups()
-    module = _LIBRARY_VERSION.sub("", file.rpartition("/")[2]).strip("[]")
+    module = module_name(file)
     if module.startswith(("kernel.", "vmlinux")) or re.search(r"\.ko(\.\w+)?$", module):
         module = "kernel"
     elif re.fullmatch(r"perf-\d+\.map", module):
         module = "generated code"
-    return Frame(f"[{module}]" if symbol == "[unknown]" else _CLONE.sub("", symbol), module)
+    return Frame(f"[{module}]" if symbol == "[unknown]" else function_name(symbol), module)

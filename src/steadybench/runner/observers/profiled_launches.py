@@ -14,8 +14,8 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Sampled
 from steadybench.runner.context import MeasureContext
 from steadybench.runner.errors import LaunchError
+from steadybench.runner.observers.observer import run_once
 from steadybench.runner.observers.perf import Perf, Window
-from steadybench.runner.observers.untimed import run_once
 from steadybench.runner.serving.pace import warm_up
 from steadybench.runner.serving.program import ServedCase
 from steadybench.runner.serving.turns import Turns
@@ -116,7 +116,7 @@ def _turns(
         ]
 
 
-def _seconds(launch: Callable[[], None]) -> float:
+def _seconds(launch: Callable[[], object]) -> float:
     """The CPU time of a launch, or its duration if that is longer."""
 
     def cpu_time() -> float:

@@ -1,7 +1,7 @@
 """Benchmarks that run to their end at each launch, and are read afterwards."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 
 from msgspec import structs
@@ -10,6 +10,7 @@ from steadybench.formats import readers
 from steadybench.formats.interpret import interpreted
 from steadybench.formats.reading import Reading
 from steadybench.formats.registry import format_named
+from steadybench.model.amounts import HOST_MEMORY, gathered
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import FormatError
 from steadybench.model.metrics import MAX_RSS
@@ -22,6 +23,9 @@ from steadybench.runner.oneshot.streams import OUTPUT_WORDS, streams_of
 from steadybench.runner.process.child import KEPT_STDOUT, Child, Finished
 from steadybench.runner.process.environment import undo_locale_coercion
 from steadybench.runner.process.launcher import Launcher
+
+# What an observer puts around the program alone. It gives the benchmark as that is to be started.
+Watch = AbstractContextManager[Benchmark]
 
 _TAIL_OF_SUCCESS = 1000
 
@@ -39,12 +43,18 @@ def start(benchmark: Benchmark, launcher: Launcher) -> Child:
             env=how.environment(),
             cwd=how.cwd,
             cores=how.cores,
-            record_peak_rss=how.record_peak_rss or MAX_RSS in benchmark.interpretation.metrics,
+            record_peak_rss=_records_peak_rss(benchmark) or launcher.records_peak_rss,
             **streams,
         )
 
 
-def launch(benchmark: Benchmark, launcher: Launcher, timeout: float) -> list[Result]:
+def _records_peak_rss(benchmark: Benchmark) -> bool:
+    return benchmark.launch.record_peak_rss or MAX_RSS in benchmark.interpretation.metrics
+
+
+def launch(
+    benchmark: Benchmark, launcher: Launcher, timeout: float, watch: Watch | None = None
+) -> list[Result]:
     """What the commands before it start, such as a server, lives until those after it are done."""
     how = benchmark.launch
 
@@ -61,15 +71,16 @@ def launch(benchmark: Benchmark, launcher: Launcher, timeout: float) -> list[Res
     with ExitStack() as alive:
         if failures := around(how.before, "before"):
             return failures
-        try:
-            child = start(benchmark, launcher)
-        except LaunchError as error:
-            return [failure(benchmark, str(error))]
-        child.wait(timeout)
-        if is_timed(benchmark):
-            finished = finish_timed(child, timeout, launcher.known_idle[how.command, how.cwd])
-        else:
-            finished = finish_self_timed(child, timeout)
+        with watch or nullcontext(benchmark) as watched:
+            try:
+                child = start(watched, launcher)
+            except LaunchError as error:
+                return [failure(benchmark, str(error))]
+            child.wait(timeout)
+            if is_timed(benchmark):
+                finished = finish_timed(child, timeout, launcher.known_idle[how.command, how.cwd])
+            else:
+                finished = finish_self_timed(child, timeout)
         results = results_of(benchmark, finished)
         return around(how.after, "after") or results
 
@@ -129,7 +140,7 @@ def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
     noted = (
         structs.replace(r, notes=(*r.notes, *notes), settings=r.settings | own) for r in results
     )
-    return [_with_output(result, finished) for result in noted]
+    return [_with_output(result, finished, benchmark) for result in noted]
 
 
 def _own_settings(benchmark: Benchmark, finished: Finished) -> dict[str, str]:
@@ -165,7 +176,7 @@ def _after_problem(benchmark: Benchmark, finished: Finished) -> list[Result]:
 def _read(benchmark: Benchmark, finished: Finished) -> list[Result]:
     how = benchmark.interpretation
     if is_timed(benchmark):
-        timed = [metric for metric in how.metrics or [""] if metric != MAX_RSS]
+        timed = [metric for metric in how.timed_metrics if metric != MAX_RSS]
         readings = (Reading(value=finished.seconds, unit="s", metric=m, statistic=m) for m in timed)
         return [interpreted(benchmark, reading, "its duration") for reading in readings]
     text, source = _text(benchmark, finished)
@@ -194,9 +205,12 @@ def output_file(benchmark: Benchmark) -> Path | None:
     return Path(benchmark.launch.cwd or "", name) if name else None
 
 
-def _with_output(result: Result, finished: Finished) -> Result:
+def _with_output(result: Result, finished: Finished, benchmark: Benchmark) -> Result:
     if result.status == "ok":
         return structs.replace(
-            result, output=finished.tail[-_TAIL_OF_SUCCESS:], max_rss=finished.max_rss
+            result,
+            output=finished.tail[-_TAIL_OF_SUCCESS:],
+            max_rss=finished.max_rss if _records_peak_rss(benchmark) else None,
+            amounts=gathered([{HOST_MEMORY: finished.max_rss}] if finished.max_rss else []),
         )
     return structs.replace(result, output=finished.tail, exit_code=finished.exit_code)

@@ -1,6 +1,7 @@
 """A live child: its output, its end, and freezing it."""
 
 import os
+import resource
 import select
 import signal
 import subprocess
@@ -37,7 +38,7 @@ class Finished(NamedTuple):
     timed_out: bool = False
     cut: bool = False  # the middle of `stdout` was dropped
     cpu_seconds: float = 0.0
-    max_rss: int | None = None  # in bytes; known only with `record_peak_rss`
+    max_rss: int | None = None  # in bytes; with `record_peak_rss`, or else if it is above ours
     background: Background = Background()
 
 
@@ -115,6 +116,11 @@ class Child:
             else:
                 self._poll.unregister(descriptor)
         return printed
+
+    @property
+    def descriptors(self) -> list[int]:
+        """One of them becomes readable when it prints or ends."""
+        return [*self._streams, self._end_signal]
 
     def wait(self, until: float) -> None:
         """Let it run until it ends, or has had `until` seconds in all."""
@@ -210,6 +216,9 @@ class Child:
         reaped, status, usage = os.wait4(self.pid, os.WNOHANG)
         code = self._process.returncode = os.waitstatus_to_exitcode(status) if reaped else None
         code = code if ended else None
+        # A process that we started ourselves begins with our peak as its own.
+        is_ours = self.pid == self._process.pid
+        inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss if is_ours else 0
         return Finished(
             exit_code=code,
             problem=self._problem(code, timeout),
@@ -220,7 +229,7 @@ class Child:
             timed_out=not ended and not self.overflowed,
             cut=self._stdout.cut,
             cpu_seconds=usage.ru_utime + usage.ru_stime,
-            max_rss=None if self.pid == self._process.pid else 1024 * usage.ru_maxrss,
+            max_rss=1024 * usage.ru_maxrss if usage.ru_maxrss > inherited else None,
         )
 
     def _problem(self, code: int | None, timeout: float | None) -> str | None:

@@ -27,6 +27,7 @@ class Launcher:
     def __init__(self, cpus: Sequence[int] = ()) -> None:
         """`cpus` are for every child. Without them, each gets the `cores` that it asks for."""
         self.cpus = tuple(cpus)
+        self.records_peak_rss = False  # of every benchmark's launch, whatever that asks for
         self.suspensions = 0  # how often we were stopped, as by Ctrl-Z, while the clock ran on
         self._on_continue: Any = signal.SIG_DFL
         # For each command, the sets of programs that it has been seen to leave idle.

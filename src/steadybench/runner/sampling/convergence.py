@@ -13,6 +13,7 @@ from steadybench.runner.sampling.side_group import SideGroup
 from steadybench.runner.settings import Settings
 from steadybench.stats.paired import FIRST_LOOK, estimate
 
+_EXACT_LAUNCHES = 2  # valgrind's counts repeat exactly, unless the program itself does not
 _MOST_QUICK_PAIRS = 100  # while they are quick, so that noisy pairs still give a useful ratio
 
 
@@ -52,11 +53,20 @@ class Convergence:
         """By the standard error of its ratios to the references, or else of its own launches."""
         own, benchmark = samples.sides[BASE], samples.benchmark
         references = [side for side in samples.sides if side != BASE and samples.is_open(side)]
-        if min(map(samples.pairs, references), default=len(own.values)) < self._least:
+        is_exact = samples.is_counted and self._settings.count == "valgrind"
+        least = self._settings.iterations or (_EXACT_LAUNCHES if is_exact else self._least)
+        if min(map(samples.pairs, references), default=len(own.values)) < least:
             return False
         ratios = [samples.paired(side).log_ratios for side in references]
         if not ratios or min(map(len, ratios)) < 2:
-            return own.has_converged(self._settings.spread_of(benchmark))
+            return own.has_converged(self._spread(samples))
         # The error of a bridge between two references stays in all later history.
         goal = self._settings.error_goal(benchmark) / math.sqrt(len(references))
         return all(estimate(each, 0.0).error <= goal for each in ratios)
+
+    def _spread(self, samples: PairedSamples) -> float:
+        """A trace is steady from night to night, so its own launches are most of its noise."""
+        usual = self._settings.spread_of(samples.benchmark)
+        if not samples.observer or samples.is_counted:
+            return usual
+        return min(usual, self._settings.error_goal(samples.benchmark) or usual)

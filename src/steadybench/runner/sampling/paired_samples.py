@@ -7,23 +7,34 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from steadybench.model.amounts import Amounts
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
 from steadybench.model.notes.measuring import Measuring
 from steadybench.model.paired import Paired
-from steadybench.model.result import Result
+from steadybench.model.result import COUNTED_BY, Result
 from steadybench.model.units import conversion
 from steadybench.runner.context import BASE, Round
 from steadybench.runner.sampling.agreement import Agreement, agreement
 from steadybench.runner.sampling.launch_samples import LaunchSamples
+from steadybench.runner.sampling.side_amounts import SideAmounts
 from steadybench.runner.serving.case_report import CaseReport
 
 
 class PairedSamples:
     def __init__(
-        self, benchmark: Benchmark, method: Method, first_round: int, notes: tuple[str, ...]
+        self,
+        benchmark: Benchmark,
+        method: Method,
+        first_round: int,
+        notes: tuple[str, ...],
+        observer: object = None,
+        *,
+        keeps_amounts: bool = False,
     ) -> None:
+        """`observer` is the counter or tracer that gives it, if the timed launches do not."""
         self.benchmark, self.method, self.notes = benchmark, method, notes
+        self.observer, self.is_counted, self._keeps_amounts = observer, False, keeps_amounts
         self.sides: dict[int, LaunchSamples] = {}  # those that have given it
         self.side_notes: dict[int, tuple[str, ...]] = {}  # of one side against the base
         self.chances = Counter[int]()  # later rounds in which each side could have given it
@@ -31,10 +42,14 @@ class PairedSamples:
         self._log_ratios: dict[int, list[float | None]] = defaultdict(list)
         self._mean_shifts: dict[int, list[float]] = defaultdict(list)
         self._reports: dict[int, list[CaseReport]] = defaultdict(list)
+        self._amounts: dict[int, SideAmounts] = defaultdict(SideAmounts)
 
     def is_open(self, side: int) -> bool:
         """Whether it has neither failed nor been skipped there."""
         return side not in self.sides or self.sides[side].stopped is None
+
+    def has_value(self, side: int) -> bool:
+        return side in self.sides and self.is_open(side)
 
     def pairs(self, side: int) -> int:
         return len(self._log_ratios[side])
@@ -47,6 +62,9 @@ class PairedSamples:
     def add(self, results: Mapping[int, Result], taken: Round) -> None:
         for side, result in results.items():
             self.sides.setdefault(side, LaunchSamples()).add(result)
+            self.is_counted = COUNTED_BY in result.evidence
+            if self._keeps_amounts:
+                self._amounts[side].add_timed(result.amounts)
             if report := taken.reports.get((result.key, side)):
                 self._reports[side].append(report)
         measured = {side: results[side] for side in results if self.is_open(side)}
@@ -60,10 +78,18 @@ class PairedSamples:
             if (before := _mean_over_value(base)) and (after := _mean_over_value(new)):
                 self._mean_shifts[side].append(math.log(after) - math.log(before))
 
+    def add_amounts(self, side: int, amounts: Amounts) -> None:
+        if self._keeps_amounts:
+            self._amounts[side].add_observed(amounts)
+
+    def add_note(self, side: int, note: str) -> None:
+        self._amounts[side].notes[note] = None
+
     def result(self, side: int, *, converged: bool = True) -> Result | None:
         if side not in self.sides:
             return None
         result, launches = self.sides[side].result(converged=converged), self.launches(side)
+        result = self._amounts[side].applied_to(result, self.benchmark)
         if result.status != "ok" or len(result.samples) == launches:
             return result
         note = Measuring.GAPS(seen=len(result.samples), launches=launches)

@@ -1,10 +1,12 @@
 """The sides of benchmarks that one process on each side measures, round after round."""
 
+import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from msgspec import structs
 
+from steadybench.formats.checks import prints_labels
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
 from steadybench.model.errors import InputError
@@ -14,8 +16,11 @@ from steadybench.model.notes.measuring import Measuring, Pairing
 from steadybench.model.result import Key, Result
 from steadybench.runner.builds.own_code import OwnCode
 from steadybench.runner.context import BASE, MeasureContext, Round, Sides, Wanted, planned_outcome
+from steadybench.runner.errors import LaunchError
+from steadybench.runner.observers.observer import MeasuringObserver, Observation, Observer, Subject
 from steadybench.runner.oneshot.launching import is_timed
 from steadybench.runner.sampling.device_health import DeviceHealth
+from steadybench.runner.sampling.observed import as_rounds, observed_round, observers_for
 from steadybench.runner.sampling.paired_samples import PairedSamples, Series
 from steadybench.runner.sampling.rounds import method_for, take_round
 from steadybench.runner.serving.pool import Pool
@@ -38,6 +43,7 @@ class SideGroup:
         retakes: int,
     ) -> None:
         self.sides, self.rounds, self.pool = sides, 0, Pool()
+        self.seconds = 0.0  # that its rounds have taken
         self.benchmarks = {one.key: one for own in sides.values() for one in own}
         self.samples: dict[Key, PairedSamples] = {}  # by result
         self.samples_of: dict[Key, list[PairedSamples]] = defaultdict(list)  # by benchmark
@@ -45,6 +51,8 @@ class SideGroup:
         self._asked, self._own_code = asked, OwnCode(sides, context.preparations)
         self._notes: tuple[str, ...] = ()  # for all its results
         self._most_retakes, self._retakes = retakes, Counter[Key]()
+        self._observers = observers_for(sides, context, self.pool)
+        self._observed_rounds = 0
 
     @property
     def title(self) -> str:
@@ -62,7 +70,7 @@ class SideGroup:
     def take_round(self, wanted: Collection[Series], ahead: int) -> Iterator[Key]:
         """The base is launched for every series that is wanted, and new results are welcome."""
         asked = {Series(one, s) for one, side in wanted for s in (BASE, side) if s in self.sides}
-        known, is_whole = dict(self.samples), True
+        known, is_whole, started = dict(self.samples), True, time.perf_counter()
 
         def is_wanted(key: Key, side: int) -> bool:
             return key not in known or (known[key], side) in asked
@@ -74,18 +82,80 @@ class SideGroup:
         for taken in self._later_round(asked, is_wanted) if known else self._first_round():
             is_whole = is_whole and taken.failure is None
             self._add(taken, is_wanted)
-            if taken.benchmark.interpretation.case is not None:  # so this was all of it
-                yield taken.benchmark.key
+            if taken.benchmark.interpretation.case is not None and not self._observers:
+                yield taken.benchmark.key  # this was all of it
             self._health.saw(taken)
+        for observer in self._observers:
+            if not known or any(one.samples.observer is observer for one in asked):
+                is_whole &= self._measure_by(observer, is_wanted, ahead)
         for samples, side in asked if is_whole else ():
             samples.chances[side] += 1
         if self.rounds == 1:
             self._check_own_code()
+        self.seconds += time.perf_counter() - started
+
+    def observe(
+        self, observer: Observer, is_wanted: Callable[[Subject], bool], ahead: int
+    ) -> list[Observation]:
+        """A round of untimed launches, whose amounts are kept with the results they explain."""
+        seen = self._observed(observer, is_wanted, ahead)
+        for one in (one for one in seen if not one.error):
+            for samples in self.explained_by(one.subject):
+                samples.add_amounts(one.subject.side, one.amounts)
+        return seen
+
+    def explained_by(self, subject: Subject) -> list[PairedSamples]:
+        """The results with values that its trace bears on. Counts have amounts of their own."""
+        own = self.samples_of[subject.benchmark.key]
+        if case := subject.case:
+            keys = {case.blank(m).key for m in subject.benchmark.interpretation.metrics or [""]}
+            own = [self.samples[key] for key in keys & self.samples.keys()]
+        return [one for one in own if one.has_value(subject.side) and not one.is_counted]
 
     def close(self) -> None:
         self.pool.close()
+        for observer in self._observers:
+            observer.close()
         for problem in self._context.preparations.end(self.benchmarks):
             self._context.progress.warn(f"cleaning up failed: {problem}")
+
+    def _observed(
+        self, observer: Observer, is_wanted: Callable[[Subject], bool], ahead: int
+    ) -> list[Observation]:
+        self._observed_rounds += 1
+        order = sorted(self.sides, reverse=self._observed_rounds % 2 == 0)
+        methods = {self._method, *(one.method for one in self.samples.values() if not one.observer)}
+        sides, together = {side: self.sides[side] for side in order}, methods == {"lockstep"}
+        context, own_code = self._context, self._own_code
+        return observed_round(
+            observer, sides, is_wanted, context, own_code, together=together, ahead=ahead
+        )
+
+    def _measure_by(self, observer: MeasuringObserver, wanted: Wanted, ahead: int) -> bool:
+        """A round of its series, where no timed launch has failed. True if nothing failed in it."""
+
+        def keys_of(subject: Subject) -> list[Key]:
+            return [
+                one.key for one in observer.results(Observation(subject, error=LaunchError("")))
+            ]
+
+        def is_wanted(subject: Subject) -> bool:
+            is_timed = bool(subject.benchmark.interpretation.timed_metrics)
+            is_alive = not is_timed or any(not s.observer for s in self.explained_by(subject))
+            return is_alive and any(wanted(key, subject.side) for key in keys_of(subject))
+
+        started = time.perf_counter()
+        seen = self._observed(observer, is_wanted, ahead)
+        seen = [one for one in seen if not one.error or is_wanted(one.subject)]
+        for taken in as_rounds(observer, seen, time.perf_counter() - started):
+            self._add(self._own_code.as_planned(taken), wanted, observer)
+        for one in (one for one in seen if not one.error):
+            own = [self.samples[key] for key in keys_of(one.subject) if key in self.samples]
+            for samples in (
+                own if any(s.is_counted for s in own) else self.explained_by(one.subject)
+            ):
+                samples.add_amounts(one.subject.side, one.amounts)
+        return not any(one.error for one in seen)
 
     def _settle_method(self) -> None:
         """What the sides' preparations leave behind may keep them from being alive at once."""
@@ -111,6 +181,8 @@ class SideGroup:
     def _first_round(self) -> Iterator[Round]:
         """What gives no value beside the other sides is tried alone: they may not fit together."""
         notes: dict[Key, str] = {}
+        if not any(one.interpretation.timed_metrics for one in self.benchmarks.values()):
+            return
         for taken in self._launch(self.sides, self._method, lambda key, side: True):
             stop = next((result for result in taken.flat if result.status != "ok"), None)
             was_alone = taken.method == "alternate" or len(self.sides) == 1
@@ -133,6 +205,7 @@ class SideGroup:
 
     def _later_round(self, asked: Collection[Series], wanted: Wanted) -> Iterator[Round]:
         """Each result keeps the method that worked for it in the first round."""
+        asked = [one for one in asked if not one.samples.observer]
         for method in sorted({samples.method for samples, _ in asked}):
 
             def is_own(key: Key, side: int, method: Method = method) -> bool:
@@ -164,27 +237,39 @@ class SideGroup:
         self._retakes[disturbed[0]] += 1
         return self._retakes[disturbed[0]] <= self._most_retakes
 
-    def _add(self, taken: Round, wanted: Wanted) -> None:
+    def _add(self, taken: Round, wanted: Wanted, observer: Observer | None = None) -> None:
         by_key: dict[Key, dict[int, Result]] = defaultdict(dict)
         for side in sorted(taken.results, reverse=True):
-            for result in self._with_failure_spread(taken, side):
+            for result in self._with_failure_spread(taken, side, observer):
                 if len(self.sides) == 1 or wanted(result.key, side):
                     by_key[result.key][side] = result
         for key, results in by_key.items():
             if key not in self.samples:
+                benchmark, siblings = taken.benchmark, self.samples_of[taken.benchmark.key]
+                # A program's amounts are its launches', however many results it prints.
+                is_further = siblings and prints_labels(benchmark) and not benchmark.serves
                 self.samples[key] = PairedSamples(
-                    taken.benchmark, taken.method, self.rounds, self._notes
+                    benchmark,
+                    taken.method,
+                    self.rounds,
+                    self._notes,
+                    observer,
+                    keeps_amounts=self._context.settings.explain
+                    and bool(observer or not is_further),
                 )
-                self.samples_of[taken.benchmark.key].append(self.samples[key])
+                siblings.append(self.samples[key])
             self.samples[key].add(results, taken)
 
-    def _with_failure_spread(self, taken: Round, side: int) -> list[Result]:
+    def _with_failure_spread(
+        self, taken: Round, side: int, observer: Observer | None
+    ) -> list[Result]:
         """A launch that failed as a whole says so last. Each known result that it lacks failed."""
         owner, results = taken.benchmark.key, taken.results[side]
         if not results or results[-1].status != "failed" or results[-1].key != owner:
             return results
         *given, failure = results
-        known = [key for key, samples in self.samples.items() if samples.benchmark.key == owner]
+        own = (key for key, samples in self.samples.items() if samples.observer is observer)
+        known = [key for key in own if self.samples[key].benchmark.key == owner]
         known += (result.key for result in taken.flat if result.key != owner or result.value)
         spread = [
             failure

@@ -1,6 +1,8 @@
 """What a serving program tells of a case when it is ended."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
+
+from steadybench.model.result import Result
 
 
 class Part(Struct, frozen=True):
@@ -34,3 +36,14 @@ class CaseReport(Struct, frozen=True):
     preload: tuple[str, ...] = ()  # what later processes can load before their turn
     settings: dict[str, str] = {}
     facts: dict[str, str] = {}  # versions, and the device
+
+
+def as_reported(result: Result, report: CaseReport | None) -> Result:
+    if report is None:
+        return result
+    return structs.replace(
+        result,
+        settings=result.settings | report.settings,
+        evidence=report.facts | result.evidence,
+        device=report.facts.get("device", result.device),
+    )

@@ -3,23 +3,26 @@
 import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from msgspec import structs
 
 from steadybench.formats.reading import Reading
 from steadybench.model import metrics
+from steadybench.model.amounts import FIRST_CALL, HOST_MEMORY, SET_UP, START_UP, Amounts, gathered
 from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.notes.measuring import Measuring
-from steadybench.model.result import Key, Result, result_of
+from steadybench.model.result import Key, result_of
+from steadybench.model.units import conversion
 from steadybench.runner.context import BASE, MeasureContext, Round, Sides, Wanted
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.oneshot.launching import peak_memory
 from steadybench.runner.process import procfs
 from steadybench.runner.serving import blocks
-from steadybench.runner.serving.case_report import CaseReport
+from steadybench.runner.serving.case_report import CaseReport, as_reported
+from steadybench.runner.serving.each_case import ListingError, Serving, each_case
 from steadybench.runner.serving.pace import warm_up
-from steadybench.runner.serving.pool import Pool, Programs
+from steadybench.runner.serving.pool import Pool
 from steadybench.runner.serving.program import ServedCase, close_all
 from steadybench.runner.serving.protocol import ALONE, APART, CHECK, CaseHandle
 from steadybench.runner.serving.turns import Turns
@@ -31,37 +34,21 @@ def in_lockstep(
     sides: Sides, wanted: Wanted, context: MeasureContext, pool: Pool
 ) -> Iterator[Round]:
     """A round for each wanted case. Where a side gives no value, the others give nothing."""
-    programs = pool.take(sides, context, pool.ahead)
+
+    def is_wanted(case: ServedCase, side: int) -> bool:
+        return any(wanted(one.key, side) for one in case.blanks)
+
     try:
-        cases: dict[Key, dict[int, ServedCase]] = {}
-        for side, program in programs.items():
-            try:
-                listed = program.cases()
-            except LaunchError as error:
-                for one in program.benchmarks:
-                    yield Round(one, {side: [result_of(one, **error.outcome)]}, "lockstep")
-                return
-            for key, case in listed.items():
-                if any(wanted(one.key, side) for one in case.blanks):
-                    cases.setdefault(key, {})[side] = case
-        for done, (key, own) in enumerate(cases.items()):
-            started = time.perf_counter()
-            if any(one.server and one.server.is_spent for one in programs.values()):
-                pool.release(programs, context)
-                programs = pool.take(sides, context, pool.ahead * len(cases) - done)
-            yield _case(key, own, programs, context, started, len(cases))
-    finally:
-        pool.release(programs, context)
+        with closing(each_case(sides, is_wanted, context, pool)) as cases:
+            for serving in cases:
+                yield _case(serving, context)
+    except ListingError as failure:
+        for one in sides[failure.side]:
+            yield Round(one, {failure.side: [result_of(one, **failure.error.outcome)]}, "lockstep")
 
 
-def _case(
-    key: Key,
-    sides: Mapping[int, ServedCase],
-    programs: Programs,
-    context: MeasureContext,
-    started: float,
-    cases: int,
-) -> Round:
+def _case(serving: Serving, context: MeasureContext) -> Round:
+    key, sides, programs, started, cases = serving
     handles, turns = {}, None
     for side in sides:
         programs[side].start()
@@ -75,7 +62,13 @@ def _case(
         taken = _measure(key, sides, turns, context, cases)
         for side, handle in handles.items():  # while the case still has its GPU
             context.gpu_use.look_at(side, sides[side].benchmark, handle.server.child.pid)
-        return context.stamped(_with_reports(taken, turns.end()), started)
+        is_explained = context.settings.explain and taken.benchmark.suite != BUILTIN_SUITE
+        peaks = {
+            s: procfs.peak_memory(h.server.child.worker) for s, h in handles.items() if is_explained
+        }
+        reports = turns.end()
+        amounts = {s: {HOST_MEMORY: peaks[s], **_start_of(turns, s, reports[s])} for s in peaks}
+        return context.stamped(_with_reports(taken, reports, amounts), started)
     except LaunchError as error:
         side = turns.awake if turns else side
         if turns and not (error.status == "skipped" and _ends_cleanly(turns)):
@@ -136,11 +129,21 @@ def _measure(
     return Round(case.benchmark, results, "lockstep", corrections)
 
 
-def _with_reports(taken: Round, reports: Mapping[int, CaseReport | None]) -> Round:
-    results = {
-        side: [_as_reported(result, reports[side]) for result in own]
-        for side, own in taken.results.items()
-    }
+def _start_of(turns: Turns, side: int, report: CaseReport | None) -> Amounts:
+    """The first request is the set-up and the first call. Only a report tells them apart."""
+    handle, request = turns.handles[side], 1e9 * turns.first_seconds[side]
+    first = ((report and report.first) or 0.0) * (conversion(handle.listed.unit, "ns") or 0.0)
+    amounts = {START_UP: 1e9 * handle.server.start_seconds, SET_UP: max(request - first, 0.0)}
+    return amounts | ({FIRST_CALL: first} if first else {})
+
+
+def _with_reports(
+    taken: Round, reports: Mapping[int, CaseReport | None], amounts: Mapping[int, Amounts]
+) -> Round:
+    results = {}
+    for side, own in taken.results.items():
+        seen = gathered([amounts.get(side, {})])
+        results[side] = [structs.replace(as_reported(r, reports[side]), amounts=seen) for r in own]
     by_result = {
         (result.key, side): report
         for side, report in reports.items()
@@ -148,17 +151,6 @@ def _with_reports(taken: Round, reports: Mapping[int, CaseReport | None]) -> Rou
         if report
     }
     return taken._replace(results=results, reports=by_result)
-
-
-def _as_reported(result: Result, report: CaseReport | None) -> Result:
-    if report is None:
-        return result
-    return structs.replace(
-        result,
-        settings=result.settings | report.settings,
-        evidence=report.facts | result.evidence,
-        device=report.facts.get("device", result.device),
-    )
 
 
 def _reading(

@@ -4,26 +4,32 @@ Each is started afresh: pairs copied from one parent would share its offset. The
 together. Set-ups and first calls are made alone, since that is when Triton tunes its kernels.
 """
 
+import select
+import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
+from steadybench.model.benchmark import Benchmark
 from steadybench.runner.context import MeasureContext, Sides
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.process import procfs
 from steadybench.runner.serving.program import ServingProgram, close_all
-from steadybench.runner.serving.protocol import PRELOAD
+from steadybench.runner.serving.protocol import PRELOAD, Server
 
 Programs = dict[int, ServingProgram]  # one for each side
+MakeProgram = Callable[[Sequence[Benchmark]], ServingProgram]
 
 _SLOW_START = 0.25  # seconds; below this, spares that go unused cost more than the others save
 _MOST_PRELOADS = 100  # so that the request fits in one write to a pipe
+_LISTENING_MILLISECONDS = 100
 _MOST_SETS = 10  # at once, however much memory there is
 _MEMORY_SHARE = 0.5  # of what is free, on the host and on each GPU; later cases may need more
 
 
 class Pool:
-    def __init__(self) -> None:
+    def __init__(self, make: MakeProgram | None = None) -> None:
+        self._make = make  # in place of the context's way
         self.ahead = 1  # how many rounds are likely to be wanted, this one included
         self.is_crowded = False  # the latest processes were started among others
         self._room: int | None = None  # for how many sets; known after the first
@@ -34,12 +40,18 @@ class Pool:
     def has_spares(self) -> bool:
         return bool(self._spares)
 
+    def sibling(self, make: MakeProgram) -> "Pool":
+        """For the same programs, started in another way. It knows what this one has learnt."""
+        other = Pool(make)
+        other._room, other._preloads = self._room, self._preloads
+        return other
+
     def take(self, sides: Sides, context: MeasureContext, likely: int) -> Programs:
         """Processes that have served nothing. `likely` sets will be taken, this one included."""
         if not (self._spares and sides.keys() <= self._spares[-1].keys()):
             self.close()
-            sets = min(likely, self._room or 1)
-            self._spares = [{s: context.program(sides[s]) for s in sides} for _ in range(sets)]
+            sets, make = min(likely, self._room or 1), self._make or context.program
+            self._spares = [{s: make(sides[s]) for s in sides} for _ in range(sets)]
             self.is_crowded = sets > 1
             self._start()
         own = self._spares.pop()
@@ -66,6 +78,7 @@ class Pool:
         programs = [item for spare in self._spares for item in spare.items()]
         for _, program in programs:
             program.start()
+        _listen([program.server for _, program in programs if program.server])
         ready, loading = [], []
         for side, program in programs:
             with suppress(LaunchError):  # its own round will meet the fault again
@@ -79,6 +92,17 @@ class Pool:
         for server in ready if self.is_crowded else ():
             if server.is_alive:
                 server.child.freeze()
+
+
+def _listen(servers: Sequence[Server]) -> None:
+    """To all at once, so that each one's start takes its own time and not the slowest one's."""
+    while len(servers := [one for one in servers if one.is_starting]) > 1:
+        poll = select.poll()
+        for descriptor in (each for one in servers for each in one.child.descriptors):
+            poll.register(descriptor, select.POLLIN)
+        poll.poll(_LISTENING_MILLISECONDS)
+        if not any([one.child.pump(0) for one in servers]):  # noqa: C419
+            time.sleep(1e-3)  # one has closed a stream, which stays readable
 
 
 def _room_for(programs: Collection[ServingProgram], context: MeasureContext) -> int:

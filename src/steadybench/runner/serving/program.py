@@ -7,7 +7,7 @@ from msgspec import structs
 
 from steadybench.formats.interpret import interpreted
 from steadybench.formats.reading import Reading
-from steadybench.model.benchmark import Benchmark
+from steadybench.model.benchmark import Benchmark, Launch
 from steadybench.model.errors import FormatError
 from steadybench.model.notes.measuring import Serving
 from steadybench.model.result import Key, Result
@@ -25,12 +25,20 @@ class ServedCase(NamedTuple):
 
     @property
     def metrics(self) -> tuple[str, ...]:
-        return self.benchmark.interpretation.metrics or ("median",)
+        """Those that are timed."""
+        return tuple(one or "median" for one in self.benchmark.interpretation.timed_metrics)
+
+    @property
+    def key(self) -> Key:
+        return self.blank().key
 
     @property
     def blanks(self) -> list[Result]:
-        """Its results before anything is known of them."""
-        return [self.result(Reading(status="skipped", metric=metric)) for metric in self.metrics]
+        return list(map(self.blank, self.metrics))
+
+    def blank(self, metric: str = "") -> Result:
+        """A result before anything is known of it; by default the first."""
+        return self.result(Reading(status="skipped", metric=metric))
 
     def result(self, reading: Reading) -> Result:
         case, whole = self.listed, self.benchmark.interpretation.case is not None
@@ -47,8 +55,11 @@ class ServedCase(NamedTuple):
 
 
 class ServingProgram:
-    def __init__(self, benchmarks: Sequence[Benchmark], launcher: Launcher, timeout: float) -> None:
-        self.benchmarks, self._launcher, self._timeout = benchmarks, launcher, timeout
+    def __init__(
+        self, benchmarks: Sequence[Benchmark], launch: Launch, launcher: Launcher, timeout: float
+    ) -> None:
+        self.benchmarks, self._launch = benchmarks, launch
+        self._launcher, self._timeout = launcher, timeout
         self.server: Server | None = None  # the latest, which may have ended
         self._error: LaunchError | None = None  # of a start; trying again for each case is slow
 
@@ -56,7 +67,7 @@ class ServingProgram:
         """Returns at once, so that programs can start side by side."""
         if not self._error and not (self.server and self.server.is_alive):
             try:
-                self.server = Server(self.benchmarks[0].launch, self._launcher, self._timeout)
+                self.server = Server(self._launch, self._launcher, self._timeout)
             except LaunchError as error:
                 self._error = error
 
@@ -71,7 +82,7 @@ class ServingProgram:
             ):
                 case = ServedCase(benchmark, own)
                 try:
-                    result = case.blanks[0]
+                    result = case.blank()
                 except FormatError as error:
                     raise LaunchError(str(error)) from None
                 if selects(how.keep, result):

@@ -8,10 +8,10 @@ import subprocess
 from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from steadybench.model.benchmark import Launch, Parameters
 from steadybench.model.notes.checking import Checking
@@ -28,6 +28,7 @@ LONGEST_LINE = 4 * 2**20
 _LONGEST_REASON = 1000
 RENEW, VALUES, CHECK, END = "renew", "values", "check", "end"
 APART, ALONE, PRELOAD = "apart", "alone", "preload"
+TRACE = "trace"
 # Beyond the timeout, for calls whose number is our choice: it covers three long runs several times.
 SPARE_SECONDS = 30.0
 _EXIT_PATIENCE = 5.0  # seconds, after which a program that was told to exit is killed
@@ -36,7 +37,9 @@ _SILENCE = 1.5
 _LIST, _ANSWER, _REPORT = "its list of cases", "an answer", "the answer after its tear-down"
 _FORMS = {_LIST: "a JSON list on one line", _ANSWER: "a bare number or a JSON object"}
 _FORMS[_REPORT] = '{"ended": true}'
-_OF_SLICE = frozenset({"value", "mean", "values", "error", "skip", "worker", "unfair"})
+_OF_SLICE = frozenset(
+    {"value", "mean", "values", "error", "skip", "worker", "unfair", "spans", "allocators"}
+)
 _QUANTITY = re.compile(r"[-+]?[\d.]+(?:e[-+]?\d+)? *(\S+)")
 # What a program may have meant as a number. It is an error, not log text, if it is none.
 _NUMBER_LIKE = re.compile(
@@ -57,6 +60,18 @@ class ListedCase(Struct, frozen=True):
     takes: tuple[str, ...] = ()  # the words that a request for it may end with
 
 
+# When a call began, when it returned, and when its work was done, in ns by CLOCK_MONOTONIC.
+Instant = Annotated[int, Meta(ge=0, le=2**62)]
+Span = tuple[Instant, Instant, Instant]
+
+
+class Allocators(Struct, frozen=True):
+    """The most bytes of device memory that a framework handed out, and that it reserved."""
+
+    held: int = 0
+    reserved: int = 0
+
+
 class _Reply(CaseReport, frozen=True):
     value: float | None = None
     mean: float | None = None
@@ -66,6 +81,8 @@ class _Reply(CaseReport, frozen=True):
     unfair: bool = False  # the error is one that no other method would mend
     ended: bool = False
     worker: int | None = None  # the process that it has forked for the case
+    spans: tuple[Span, ...] = ()
+    allocators: Allocators = Allocators()
 
 
 class Slice(NamedTuple):
@@ -75,6 +92,8 @@ class Slice(NamedTuple):
     mean: float | None
     values: tuple[float, ...]
     seconds: float  # that the whole request took
+    spans: tuple[Span, ...] = ()  # of each call, if they were traced
+    allocators: Allocators = Allocators()
 
 
 class CaseHandle(NamedTuple):
@@ -122,6 +141,7 @@ class Server:
         self._last_line = b""  # since the last request
         self._too_long = False
         self._asked_at = self.start_seconds = 0.0  # the latter until its list of cases
+        self._heard_at = 0.0  # when it last printed a whole line
         self.is_spent = False  # it must not serve another case
         self.preload: list[str] = []  # what its cases loaded late
 
@@ -130,8 +150,17 @@ class Server:
         while not self._cases:
             listed = enumerate(self._cases_in(self._line(_LIST)))
             self._cases = {case.label: CaseHandle(self, number, case) for number, case in listed}
-            self.start_seconds = self.child.seconds
+            self.start_seconds = self._heard_at
         return self._cases
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether it has yet to print a line, and has time left for that."""
+        child = self.child
+        return (
+            not (self._heard_at or child.ended or child.overflowed)
+            and child.seconds < self._timeout
+        )
 
     def restart_timeout(self, spare: float) -> None:
         """Only thawed time counts. Answers get `spare` seconds more together, but none alone."""
@@ -151,7 +180,8 @@ class Server:
         with suppress(OSError, OverflowError):  # in a container, the number is not one of ours
             if answer.worker and os.getpgid(answer.worker) == self.child.pid:
                 self.child.worker = answer.worker
-        return Slice(answer.value, answer.mean, answer.values, self.child.seconds - self._asked_at)
+        seconds, traced = self.child.seconds - self._asked_at, (answer.spans, answer.allocators)
+        return Slice(answer.value, answer.mean, answer.values, seconds, *traced)
 
     def report(self) -> CaseReport:
         answer = self._answer(_REPORT)
@@ -183,6 +213,7 @@ class Server:
             self._lines += _CANDIDATE.findall(text)
             self._last_line = text.rstrip().rpartition(b"\n")[2] or self._last_line
             self._partial.clear()
+            self._heard_at = self.child.seconds
         if len(self._partial) <= LONGEST_LINE:
             self._partial += rest
         elif _JSON_START.match(self._partial):  # of log text the rest is simply dropped

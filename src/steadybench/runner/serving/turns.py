@@ -11,7 +11,8 @@ class Turns:
 
     def __init__(self, handles: Mapping[int, CaseHandle], words: Sequence[str] = ()) -> None:
         """`words` go with each side's first request and its last, if it takes them."""
-        self._words, self._begun = words, set[int]()
+        self._words = words
+        self.first_seconds: dict[int, float] = {}  # that each side's first request took
         self.handles, self.sides = handles, list(handles)
         self.awake = self.sides[0]  # the side that was asked last
         for side in self.sides[1:]:
@@ -25,9 +26,10 @@ class Turns:
 
     def ask(self, side: int, iterations: int, *words: str) -> Slice:
         handle = self._woken(side)
-        opening = () if side in self._begun else handle.taken_of(self._words)
-        self._begun.add(side)
-        return handle.ask(iterations, *words, *opening)
+        opening = () if side in self.first_seconds else handle.taken_of(self._words)
+        taken = handle.ask(iterations, *words, *opening)
+        self.first_seconds.setdefault(side, taken.seconds)
+        return taken
 
     def warm_slice(self, side: int, untimed: int, iterations: int, *words: str) -> Slice:
         """`untimed` calls come first, if another side's turn has left the caches cold."""

@@ -154,7 +154,9 @@ class _Bench:
         )
         try:
             base, new = (self._side(commit, question) for commit in (step.base, step.commit))
-            comparison = measure_ab([base, new], self._job.settings, options, self._warnings)
+            explain = self._job.settings.explain and question.purpose == "confirm"
+            settings = structs.replace(self._job.settings, explain=explain)
+            comparison = measure_ab([base, new], settings, options, self._warnings)
         except InputError as error:
             if not self._answers:  # at the user's own two ends there is nothing to step over to
                 raise

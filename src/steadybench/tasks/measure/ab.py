@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from steadybench.judge.pairs.compare import judge_pairs
-from steadybench.model.comparison import Comparison
+from steadybench.judge.causes import causes_in_pairs, spread_causes
+from steadybench.judge.pairs.compare import PairRule, judge_pairs
+from steadybench.model.comparison import JUDGED, Comparison, Row
 from steadybench.model.notes.measuring import Pairing
 from steadybench.model.paired import Paired
 from steadybench.model.plan import Plan
@@ -14,7 +15,7 @@ from steadybench.plan.differences import differences_between
 from steadybench.plan.lost import lost_differences
 from steadybench.runner.settings import Settings
 from steadybench.tasks.measure.ab_stop_rule import AbOptions, Measured, measure_pairs
-from steadybench.tasks.measure.measured_run import empty_run, without_clashes
+from steadybench.tasks.measure.measured_run import empty_run, stored, without_clashes
 
 
 def measure_ab(
@@ -68,7 +69,7 @@ def judged(
                 plan, settings, name=options.name if side else names[0], machine=options.machine
             ),
             variant=names[side],
-            results=without_clashes(results[side]),
+            results=without_clashes(map(stored, results[side])),
         )
         for side, plan in enumerate(plans)
     )
@@ -77,13 +78,23 @@ def judged(
         base_run=base_run,
         further_runs=tuple(further),
         rows=tuple(
-            structs.replace(judge_pairs(pair, measured.rule, names[0]), variant=name)
+            structs.replace(row, variant=name)
             for name, own in zip(names[1:], pairs, strict=True)
-            for pair in own
+            for row in _explained_rows(own, measured.rule, names[0])
         ),
         threshold=options.threshold,
         notes=measured.notes,
     )
+
+
+def _explained_rows(pairs: Sequence[Paired], rule: PairRule, baseline: str) -> list[Row]:
+    rows = []
+    for pair in pairs:
+        row = judge_pairs(pair, rule, baseline)
+        if pair.base and pair.new and row.verdict in JUDGED:
+            row = structs.replace(row, causes=causes_in_pairs(pair.base, pair.new))
+        rows.append(row)
+    return spread_causes(rows, [pair.new for pair in pairs])
 
 
 def _distinct(pairs: Sequence[Paired]) -> list[Paired]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from steadybench.judge.pairs.calibration import calibration
 from steadybench.model.calibration import Calibration
@@ -67,11 +67,11 @@ def run_ab(
 
 def calibrate(job: Experiment, tries: int, progress: Progress) -> Calibration:
     """Comparisons of a variant with itself, in which every alarm is a false one."""
-    measured = []
+    measured, settings = [], structs.replace(job.settings, explain=False)
     with job.planned(progress) as plans:
         for number in range(1, tries + 1):
             progress.say(f"comparison {number} of {tries}")
-            measured.append(measure_pairs(plans, job.settings, job.options, progress))
+            measured.append(measure_pairs(plans, settings, job.options, progress))
     return calibration(
         [one.pairs[0] for one in measured], measured[0].rule, job.options.usual_pairs
     )

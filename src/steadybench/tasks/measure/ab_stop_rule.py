@@ -6,18 +6,23 @@ from functools import cached_property
 
 from msgspec import Struct, structs
 
+from steadybench.formats.registry import format_named
 from steadybench.judge.pairs.compare import PairRule, can_stop, judge_pairs
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.notes.measuring import Ending, Pairing
+from steadybench.model.notes.observing import Explaining
 from steadybench.model.paired import Paired
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
 from steadybench.model.text import counted
-from steadybench.runner.context import BASE, measuring
+from steadybench.model.units import is_time
+from steadybench.runner.context import BASE, MeasureContext, measuring
 from steadybench.runner.oneshot.sliced import slicing_may_help
 from steadybench.runner.sampling.device_health import DeviceUnhealthyError
+from steadybench.runner.sampling.explaining import explain
+from steadybench.runner.sampling.observed import has_device_metrics
 from steadybench.runner.sampling.paired_samples import Series
 from steadybench.runner.sampling.scheduler import (
     MOST_ROUNDS,
@@ -77,7 +82,8 @@ def measure_pairs(
     limits = options.limits(settings.iterations or 1, min(thresholds, default=options.threshold))
     with measuring(plans[-1], settings, progress) as context:
         groups = side_groups([plan.benchmarks for plan in plans], context, options.method)
-        pairing = _Pairing(groups, limits, options)
+        context.launcher.records_peak_rss = settings.explain
+        pairing = _Pairing(groups, limits, options, context)
         try:
             stop, unhealthy = pairing.run(progress), ""
         except DeviceUnhealthyError as error:
@@ -91,8 +97,15 @@ def measure_pairs(
 
 
 class _Pairing:
-    def __init__(self, groups: Sequence[SideGroup], limits: Limits, options: AbOptions) -> None:
+    def __init__(
+        self,
+        groups: Sequence[SideGroup],
+        limits: Limits,
+        options: AbOptions,
+        context: MeasureContext,
+    ) -> None:
         self._groups, self._limits, self._options = groups, limits, options
+        self._context = context
 
     @cached_property
     def rule(self) -> PairRule:
@@ -109,6 +122,8 @@ class _Pairing:
             return max(map(samples.launches, (BASE, side))) >= self._limits.least
         pairs = samples.pairs(side)
         is_look = pairs >= self._limits.least and pairs in looks(self._limits.most_if_quick)
+        # Counts that repeat need no more than the fewest pairs.
+        is_look |= samples.is_counted and pairs >= (self._context.settings.iterations or 1)
         if not is_look or samples.agreement(BASE, side).is_doubtful:
             return False
         return can_stop(samples.checked(side), self.rule)
@@ -120,6 +135,7 @@ class _Pairing:
         for turn in measure(self._groups, self.can_stop, self._limits):
             group = self._groups[turn.sampler]
             if turn.is_last:
+                explain(group, self._context, PATIENCE / len(self._groups) / self._options.parts)
                 group.close()
                 waiting.remove(group)
             rounds = min((one.rounds for one in waiting), default=0)
@@ -139,7 +155,9 @@ class _Pairing:
             for samples in group.samples.values():
                 if {BASE, side} & samples.sides.keys():
                     paired = samples.checked(side)
-                    yield self._with_advice(paired) if may_slice else paired
+                    yield (
+                        paired if samples.observer else self._with_advice(paired, group, may_slice)
+                    )
             for key, one in group.benchmarks.items():
                 if unhealthy and not group.samples_of[key]:
                     failure = result_of(
@@ -147,11 +165,22 @@ class _Pairing:
                     )
                     yield Paired(base=None, new=failure)
 
-    def _with_advice(self, paired: Paired) -> Paired:
+    def _with_advice(self, paired: Paired, group: SideGroup, may_slice: bool) -> Paired:
+        """Where time has not settled it: the ways of measuring that noise disturbs less."""
         row = judge_pairs(paired, self.rule)
         if row.verdict != "inconclusive" or (row.pairs or 0) < USUAL_PAIRS:
             return paired
-        return structs.replace(paired, notes=(*paired.notes, Pairing.TRY_SLICED()))
+        advice = [Pairing.TRY_SLICED()] * may_slice
+        formats = (format_named(one.interpretation.format) for one in group.benchmarks.values())
+        if is_time(row.unit) and not any(one.times_itself for one in formats):
+            if group.benchmarks.keys() & self._context.gpu_use.nvidia_users:
+                is_hosts = any(map(Explaining.IDLE.is_kind_of, row.notes))
+                advice += [Explaining.TRY_DEVICE_TIME()] * (
+                    not is_hosts and not has_device_metrics(group.sides)
+                )
+            elif not self._context.settings.count:
+                advice.append(Explaining.TRY_COUNTING())
+        return structs.replace(paired, notes=(*paired.notes, *advice))
 
     def _undecided(self, groups: Iterable[SideGroup]) -> list[Series]:
         series = (one for g in groups for key in g.benchmarks for one in g.open_series(key))

@@ -9,11 +9,12 @@ from msgspec import structs
 
 from steadybench.machine.cpus import cpus_for
 from steadybench.machine.host import platform_facts
+from steadybench.model.amounts import for_storing
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.notes.measuring import Ending, Measuring
 from steadybench.model.plan import Plan
 from steadybench.model.progress import Progress
-from steadybench.model.result import Key, Result, result_of
+from steadybench.model.result import COUNTED_BY, Key, Result, result_of
 from steadybench.model.run import Run
 from steadybench.model.text import counted
 from steadybench.report.output import formatting
@@ -21,6 +22,7 @@ from steadybench.runner.context import BASE, MeasureContext, measuring
 from steadybench.runner.sampling.convergence import Convergence
 from steadybench.runner.sampling.cpu_load import CpuLoad
 from steadybench.runner.sampling.device_health import DeviceUnhealthyError
+from steadybench.runner.sampling.explaining import explain, may_be_traced
 from steadybench.runner.sampling.launch_samples import relative_error
 from steadybench.runner.sampling.reference_ratio import beside_reference
 from steadybench.runner.sampling.scheduler import measure
@@ -57,7 +59,7 @@ def _cpus_of(plan: Plan, settings: Settings) -> tuple[int, ...]:
 def _with_cpu_setting(result: Result, benchmark: Benchmark, settings: Settings) -> Result:
     """Only where its default is more than the few quiet cores, and it has the one or the other."""
     cores, few = benchmark.launch.cores, cpus_for("few")
-    if cpus_for(cores) == few or settings.cpus not in ((), few):
+    if COUNTED_BY in result.evidence or cpus_for(cores) == few or settings.cpus not in ((), few):
         return result
     had = "few" if settings.cpus else cores
     return structs.replace(result, settings=result.settings | {"cpus": had})
@@ -127,6 +129,12 @@ def without_clashes(results: Iterable[Result]) -> tuple[Result, ...]:
     return tuple(distinct.values())
 
 
+def stored(result: Result) -> Result:
+    return (
+        structs.replace(result, amounts=for_storing(result.amounts)) if result.amounts else result
+    )
+
+
 def _finished(
     benchmarks: Sequence[Benchmark], plan: Plan, context: MeasureContext
 ) -> Iterator[tuple[Benchmark, list[Result]]]:
@@ -138,18 +146,16 @@ def _finished(
         rule, seconds = Convergence(group, settings), end - time.monotonic()
         limits = rule.limits(seconds * len(group.benchmarks) / left, seconds)
         left -= len(group.benchmarks)
-        keys = (key for turn in measure([group], rule.can_stop, limits) for key in turn.finished)
-        # Instructions are counted once the group is through, and no process of it is alive.
-        for key in list(keys) if settings.count else keys:
+        keys: Iterator[Key] = (
+            key for turn in measure([group], rule.can_stop, limits) for key in turn.finished
+        )
+        if may_be_traced(group, context):  # once it is through, and no process of it is alive
+            keys = iter(list(keys))
+            explain(group, context, most=1)  # the earlier runs show the scatter
+        for key in keys:
             given = (samples for samples in group.samples_of[key] if BASE in samples.sides)
             results = [beside_reference(s, rule.has_converged(s), plan.references) for s in given]
-            results = [_with_cpu_setting(result, own[key], settings) for result in results]
-            if settings.count and any(result.status == "ok" for result in results):
-                from steadybench.runner.observers.instruction_counts import count_instructions
-
-                group.pool.close()
-                results += count_instructions(own[key], settings.count, context)
-            yield own[key], results
+            yield own[key], [stored(_with_cpu_setting(r, own[key], settings)) for r in results]
         group.close()
 
 

@@ -22,9 +22,9 @@ from steadybench.report.diagnosis.flamegraph import flame_graph
 from steadybench.runner.builds.own_code import OwnCode
 from steadybench.runner.context import MeasureContext, measuring
 from steadybench.runner.errors import LaunchError
+from steadybench.runner.observers.observer import observe
 from steadybench.runner.observers.perf import Perf, perf_obstacle
 from steadybench.runner.observers.profiled_launches import launches, served_launches
-from steadybench.runner.observers.untimed import observe
 from steadybench.runner.process.launcher import Launcher
 from steadybench.runner.sampling.scheduler import USUAL_PAIRS, Limits
 from steadybench.runner.serving.program import ServedCase

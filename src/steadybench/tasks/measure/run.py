@@ -58,10 +58,6 @@ class Job(Struct, frozen=True, kw_only=True):
 
 
 def run_job(job: Job, store: Store, progress: Progress) -> Comparison:
-    if job.settings.count and not job.slurm:
-        from steadybench.runner.observers.instruction_counts import require_counter
-
-        require_counter(job.settings.count)
     if job.save:
         store.check_writable()
     if job.slurm:
@@ -217,7 +213,7 @@ def _judge(job: Job, plan: Plan, run: Run, store: Store, progress: Progress) -> 
     deadline = job.settings.budget and job.started + job.settings.budget
 
     def measure_again(suspects: Plan) -> Run:
-        settings = job.settings
+        settings = structs.replace(job.settings, explain=False)  # the first amounts are kept
         if deadline:  # however late it is, a suspect gets its least launches
             settings = structs.replace(
                 settings,

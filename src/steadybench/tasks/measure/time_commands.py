@@ -8,12 +8,9 @@ from msgspec import Struct, structs
 
 from steadybench.model.benchmark import Benchmark, Interpretation, Launch, Parameters
 from steadybench.model.comparison import Comparison
-from steadybench.model.metrics import MAX_RSS
-from steadybench.model.notes.measuring import Pairing
 from steadybench.model.paired import Paired
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.progress import Progress
-from steadybench.model.result import Result
 from steadybench.model.secrets import masked_name
 from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.settings import Settings
@@ -24,7 +21,6 @@ from steadybench.tasks.measure.command_words import words_of
 from steadybench.tasks.measure.measured_run import measure_plan
 
 SUITE = "time"
-_MEMORY_FACTOR = 1.25  # a peak that differs this much, and by a mebibyte, gets a note
 
 
 class TimedCommand(Struct, frozen=True, kw_only=True):
@@ -132,24 +128,9 @@ def _typed(values: dict[str, str]) -> Parameters:
 
 
 def _named(pair: Paired, job: Timing, timed: TimedCommand, values: dict[str, str]) -> Paired:
-    """The new side takes its command's name, and a note if its memory differs and is not judged."""
+    """The new side takes its command's name."""
     if (new := pair.new) is None:
         return pair
     name, metric = _label(timed, values), new.label.removeprefix(_label(job.commands[0], values))
-    notes = (
-        _memory_notes(pair.base, new)
-        if pair.base and not metric and MAX_RSS not in job.metrics
-        else ()
-    )
     new = structs.replace(new, label=name + metric, benchmark=new.benchmark and name)
-    return structs.replace(pair, new=new, notes=(*pair.notes, *notes))
-
-
-def _memory_notes(base: Result, new: Result) -> tuple[str, ...]:
-    old, now = ((result.max_rss or 0) / 2**20 for result in (base, new))
-    low, high = sorted([old, now])
-    return (
-        (Pairing.MEMORY(old=old, new=now),)
-        if low and high >= max(_MEMORY_FACTOR * low, low + 1)
-        else ()
-    )
+    return structs.replace(pair, new=new)

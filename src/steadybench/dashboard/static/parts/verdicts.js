@@ -10,6 +10,7 @@ function nameCell(catalogue, row, state, notes = []) {
   return [
     known ? link(benchmarkState(known, state), row.label) : row.label, " ", unstableMark(known?.info.unstable),
     h("div.muted", dotted(row.suite, ...present(notes).map(prose))),
+    row.causes && h("ul.causes", row.causes.map((line) => h("li", line))),
   ];
 }
 
@@ -44,7 +45,7 @@ function verdictTable(catalogue, selection, { rows: allRows, noisy }, { state = 
   const kinds = groupBy(admitted, outcomeOf).set("open", admitted.filter((row) => isOpen(row) && row.verdict !== "regressed"));
   const wanted = param("verdict");
   // Noisy rows are one line, unless they are asked for by verdict or by a search.
-  const isCounted = (row) => !wanted && !param("regex") && row.verdict === "noisy" && !isOpen(row);
+  const isCounted = (row) => !wanted && !param("regex") && row.verdict === "noisy" && !isOpen(row) && !row.causes;
   const chosen = worstFirst(wanted ? kinds.get(wanted) ?? [] : admitted);
   const rows = chosen.filter((row) => !isCounted(row));
   // What every judged row in the table says is said once, above them.

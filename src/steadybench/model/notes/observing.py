@@ -1,0 +1,24 @@
+"""Notes on traces and counts."""
+
+from steadybench.model.notes.kind import NoteKind
+
+
+class Tracing(NoteKind):
+    """Why a launch gave no trace."""
+
+    NOT_BUILT = "steadybench was installed without a C compiler, and so without its tracing library"
+    NO_CUPTI = "no CUPTI fits this driver; install steadybench with its extra `cuda`"
+    REFUSED = "CUPTI refused to trace ({detail})"
+    OTHER_TOOL = "another tool is injected by CUDA_INJECTION64_PATH"
+    DISPLACED = "the program profiles itself, and CUPTI serves one client at a time"
+    LOST = "records were lost: {how}"
+    NO_CUDA = "it did not start CUDA"
+    FAILED = "under tracing: {reason}"
+
+
+class Explaining(NoteKind):
+    NO_TRACE = "no kernels or copies can be named: {reason}"
+    IDLE = "the GPU was idle for most of this time, so the host is what was measured"
+    WHOLE_PROGRAM = "its causes are those of the whole program, which gives other results too"
+    TRY_COUNTING = "--count valgrind compares instructions, which noise does not move"
+    TRY_DEVICE_TIME = "--metric device_time compares the GPU's own time, which is far steadier"
