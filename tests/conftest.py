@@ -1,4 +1,6 @@
 import json
+import subprocess
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -6,11 +8,14 @@ import pytest
 from hypothesis import settings
 
 from steadybench.cli.main import execute
+from steadybench.machine.gpu import GpuWatch
+from steadybench.runner import context
 from steadybench.runner.serving import long_run
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
 
+CUDA_STAND_IN = Path(__file__).parent / "cuda_stand_in"
 SHARED = Path(__file__).parents[2] / "shared"
 
 
@@ -51,6 +56,30 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the reference data in ../shared")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def cuda_libraries(tmp_path_factory):
+    """A folder with the stand-ins for the driver and, in `lib`, for CUPTI."""
+    folder = tmp_path_factory.mktemp("cuda")
+    (folder / "lib").mkdir()
+    for source, file in ("driver.c", "libcuda.so.1"), ("cupti.c", "lib/libcupti.so.13"):
+        options = ["-w", "-shared", "-fPIC", f"-Wl,-soname,{Path(file).name}", "-o", folder / file]
+        driver = ["-Wl,--no-as-needed", folder / "libcuda.so.1"] * (source == "cupti.c")
+        subprocess.run(["cc", *options, CUDA_STAND_IN / source, *driver], check=True)
+    return folder
+
+
+@pytest.fixture
+def cuda(cuda_libraries, monkeypatch, tmp_path):
+    """A machine with an NVIDIA GPU's file, where programs can `import gpu`."""
+    (tmp_path / "root/dev").mkdir(parents=True)
+    (tmp_path / "root/dev/nvidia0").touch()
+    (tmp_path / "root/proc").symlink_to("/proc")
+    monkeypatch.setattr(context, "GpuWatch", partial(GpuWatch, root=tmp_path / "root"))
+    monkeypatch.setattr(GpuWatch, "gpus", [])
+    monkeypatch.setenv("STAND_IN", str(cuda_libraries))
+    monkeypatch.setenv("PYTHONPATH", str(CUDA_STAND_IN))
 
 
 @pytest.fixture

@@ -9,10 +9,9 @@ from xml.etree import ElementTree
 import pytest
 from scripted import by_label, configure
 
-from steadybench.model.errors import InputError
 from steadybench.model.profile import Frame, Profile, Stack
-from steadybench.tasks.measure import profile as profiling
-from steadybench.tasks.measure.profile import require_perf
+from steadybench.tasks.measure import profile, profiling
+from steadybench.tasks.measure.profile import perf_problem
 
 PROGRAM = r"""
 #include <stdio.h>
@@ -45,19 +44,17 @@ def program():
 
 @pytest.fixture
 def perf(program):
-    try:
-        require_perf()
-    except InputError as error:
-        pytest.skip(str(error))
+    if problem := perf_problem():
+        pytest.skip(problem)
 
 
 @pytest.mark.parametrize("benchmark", [SERVED, WHOLE], ids=["served", "whole"])
 def test_the_function_that_gained_comes_first(cli, perf, benchmark):
     configure(benchmark)
     outcome = cli("profile", *SIDES, "--max-pairs", 3, "--format", "json")
-    (profile,) = outcome.json["profiles"]
-    assert (outcome.code, profile["functions"][0]["name"]) == (0, "validate")
-    graph = ElementTree.parse(profile["graph"])
+    [found] = outcome.json["profiles"]
+    assert (outcome.code, found["functions"][0]["name"]) == (0, "validate")
+    graph = ElementTree.parse(found["graph"])
     assert "validate" in "".join(graph.getroot().itertext())
 
 
@@ -99,15 +96,62 @@ def test_counted_instructions_are_a_series_of_their_own_and_follow_the_work(cli,
 
 
 def test_a_profile_and_its_graph_hold_no_secret(cli, monkeypatch):
-    def profile(self, label, sides, cases):
+    def profiles(self, way, wanted):
         facts = {"suite": "s", "unit": "ns", "per": "launch", "launches": 1, "new": 1.0}
         stacks = {"frames": (Frame("main", "bench"),), "stacks": (Stack((0,), 1.0),)}
-        return Profile(name="p", date=datetime.now(UTC), label=label, **facts, **stacks)
+        yield Profile(name="p", date=datetime.now(UTC), label=name, **facts, **stacks)
 
-    monkeypatch.setattr(profiling, "perf_obstacle", lambda launcher: None)
-    monkeypatch.setattr(profiling._Profiler, "profile", profile)
-    configure({"name": "get --token abc123", "command": ["true"]})
+    name = "get --token abc123"
+    monkeypatch.setattr(profile, "perf_obstacle", lambda launcher: None)
+    monkeypatch.setattr(profiling.Profiling, "profiles", profiles)
+    configure({"name": name, "command": ["true"]})
     outcome = cli("profile", "--format", "json")
     graph = Path(outcome.json["profiles"][0]["graph"])
     assert "--token ***" in graph.read_text()
     assert "abc123" not in f"{graph}{graph.read_text()}{outcome.out}{outcome.err}"
+
+
+FILLS_A_TIME = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+static volatile unsigned long state;
+#define STAGE(name) __attribute__((noinline)) void name(long n) { while (n--) state += n; }
+STAGE(set_up) STAGE(validate)
+int main(void) {
+    long iterations = 0;
+    set_up(30000000);
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end; ++iterations)
+        validate(100 * atol(getenv("CHECKS")));
+    printf("{\"benchmarks\": [{\"name\": \"BM\", \"iterations\": %ld, \"time_unit\": \"ms\", "
+           "\"real_time\": %f}]}\n", iterations, 100.0 / iterations);
+}
+"""
+
+
+def test_a_program_that_fills_a_fixed_time_is_profiled_per_iteration(cli, perf):
+    Path("bench.c").write_text(FILLS_A_TIME)
+    subprocess.run(["cc", "bench.c", "-o", "bench"], check=True)
+    configure({"name": "g", "command": ["./bench"], "format": "google-benchmark"})
+    [found] = cli("profile", *SIDES, "--max-pairs", 3, "--format", "json").json["profiles"]
+    gains = {function["name"]: function["gain"] for function in found["functions"]}
+    assert (found["label"], found["per"]) == ("BM", "iteration")
+    assert gains["validate"] > 5 > gains.get("set_up", 0) / 2
+
+
+def test_a_python_case_has_its_own_functions_names(cli, monkeypatch, brief_long_runs):
+    monkeypatch.setattr(profile, "perf_obstacle", lambda launcher: "no perf")
+    Path("cases.py").write_text("""
+import json, time
+from steadybench import bench
+def prepare(): time.sleep(0.2)
+def pause(): time.sleep(0.002)
+@bench.case
+def work():
+    prepare()
+    return lambda: (pause(), json.dumps(list(range(3000))))
+""")
+    [found] = cli("profile", "cases.py", "--format", "json").json["profiles"]
+    names = [function["name"] for function in found["functions"]]
+    assert (found["source"], names[0], "prepare" in names) == ("python", "pause", False)
+    assert any(name.startswith("encoder.") for name in names)

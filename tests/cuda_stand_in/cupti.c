@@ -67,3 +67,12 @@ int cuptiGetResultString(int result, const char **name) {
   *name = result == 39 ? "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED" : "CUPTI_ERROR_UNKNOWN";
   return 0;
 }
+
+static void lend_other(uint8_t **records) { *records = malloc(MOST_BYTES); }
+
+static void take_other(void) {}
+
+void stand_in_other_client(void) {
+  cuptiActivityFlushAll(0);
+  cuptiActivityRegisterCallbacks(lend_other, take_other);
+}

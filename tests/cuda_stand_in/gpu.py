@@ -8,15 +8,18 @@ import time
 FOLDER = os.environ["STAND_IN"]
 TO_DEVICE, TO_HOST, WITHIN = 1, 2, 8
 _driver = ctypes.CDLL(f"{FOLDER}/libcuda.so.1")
+if "STAND_IN_CUDA" not in os.environ:  # or the machine's own, real one might be found first
+    ctypes.CDLL(f"{FOLDER}/lib/libcupti.so.13")
 _functions = (ctypes.c_char_p * 256).in_dll(_driver, "stand_in_functions")
 _numbers, _texts, _free_at, _files, _calls = {}, {}, {}, [], [0]
 
 
 def start():
-    """It also opens the stand-in for a device's file, where the test has made one."""
+    """It also opens the stand-in for a device's file, for long enough to be seen."""
     assert _driver.cuInit(0) == 0
     if os.access("root/dev/nvidia0", os.R_OK) and not _files:
         _files.append(os.open("root/dev/nvidia0", os.O_RDONLY))
+        time.sleep(0.1 * ("CUDA_INJECTION64_PATH" not in os.environ))
 
 
 def _record(kind, *fields):
@@ -39,8 +42,8 @@ def call(name, through=None):
 
 
 def _queued(nanoseconds, stream):
-    """It runs a second after its call, so that only the call can place it."""
-    start = max(_free_at.get(stream, 0), time.monotonic_ns() + 10**9)
+    """It runs long after its call, so only the call can place it. All streams begin at once."""
+    start = _free_at.get(stream, _free_at.setdefault(None, time.monotonic_ns() + 10**11))
     _free_at[stream] = start + nanoseconds
     return (16, "Q", start), (24, "Q", start + nanoseconds)
 
@@ -53,9 +56,9 @@ def kernel(name, nanoseconds, stream=0, graph=None):
     )
 
 
-def copy(direction, size, function="cudaMemcpyAsync_v3020"):
-    fields = (4, "B", direction), (5, "B", 2), (6, "B", 3), (8, "Q", size)
-    _record(1, *fields, (44, "I", call(function)), *_queued(1000, 0))
+def copy(direction, size, function="cudaMemcpyAsync_v3020", nanoseconds=1000, pageable=False):
+    fields = (4, "B", direction), (5, "B", 1 if pageable else 2), (6, "B", 3), (8, "Q", size)
+    _record(1, *fields, (44, "I", call(function)), *_queued(nanoseconds, 0))
 
 
 def wait():
@@ -73,12 +76,4 @@ def free(address):
 
 
 def profile_itself():
-    cupti, kept = ctypes.CDLL("libcupti.so.13"), ctypes.create_string_buffer(10_000)
-
-    @ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_void_p), ctypes.c_void_p, ctypes.c_void_p)
-    def lend(buffer, size, most):
-        buffer[0] = ctypes.addressof(kept)
-
-    cupti.cuptiActivityFlushAll(1)
-    _texts["client"] = lend
-    cupti.cuptiActivityRegisterCallbacks(lend, ctypes.CDLL(None).getpid)
+    ctypes.CDLL("libcupti.so.13").stand_in_other_client()

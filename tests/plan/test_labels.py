@@ -13,7 +13,7 @@ from steadybench.model.plan import Request, Variant
 from steadybench.model.progress import Progress
 from steadybench.plan.planning import plans_for
 from steadybench.suites.config import load_config
-from steadybench.tasks.measure.profile import require_perf
+from steadybench.tasks.measure.profile import perf_problem
 
 NAMES = ["BM_a", "BM_a/8", "BM_b<int, 2>", "BM_c[1].(x)+{y}|^$*?\\"]
 PROGRAM = """
@@ -80,10 +80,8 @@ def test_a_serving_matrix_adds_its_values_only_where_labels_clash(cli, case, pat
 
 
 def test_a_profile_is_of_the_filtered_case_alone(cli, google):
-    try:
-        require_perf()
-    except InputError as error:
-        pytest.skip(str(error))
+    if problem := perf_problem():
+        pytest.skip(problem)
     script = f'{google} --benchmark_format=json --benchmark_min_time=0.05 "$@" | tee printed'
     configure({"name": "g", "command": ["sh", "-c", script, "g"], "format": "google-benchmark"})
     assert cli("profile", "--filter", "BM_a$").code == 0

@@ -1,5 +1,6 @@
 """What a format's traits mean for a benchmark's settings."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -72,6 +73,13 @@ def prints_labels(benchmark: Benchmark) -> bool:
     """Whether its results are labelled by the program, so that they are unknown until it runs."""
     how = benchmark.interpretation
     return format_named(how.format).prints_labels(how) and how.label != benchmark.name
+
+
+def with_only_cases(benchmark: Benchmark, names: Sequence[str]) -> Benchmark:
+    """For a format with a `filter_flag`, which takes a POSIX extended expression."""
+    literals = (re.sub(r"[.\[()*+?{|^$\\]", r"\\\g<0>", name) for name in names)
+    flag = format_named(benchmark.interpretation.format).filter_flag
+    return benchmark.changed(command=(*benchmark.launch.command, f"{flag}^({'|'.join(literals)})$"))
 
 
 def slice_problem(benchmark: Benchmark) -> str | None:

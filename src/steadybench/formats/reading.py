@@ -44,6 +44,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     samples: tuple[float, ...] = ()
     stddev: float | None = None
     mean: float | None = None  # of the iterations, where the value is their median
+    iterations: int | None = None  # of its last run, where it chose their number to fill a time
     reason: str | None = None
     notes: tuple[str, ...] = ()
     suite: str = ""

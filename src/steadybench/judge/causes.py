@@ -26,10 +26,10 @@ from steadybench.model.result import Result
 from steadybench.stats.paired import FEWEST_PAIRS, estimate
 from steadybench.stats.two_samples import difference, level_of
 
-_ERROR_RATE = 0.03  # for all of a row's intervals together
+ERROR_RATE = 0.03  # for all of a row's intervals together
 _MOST_CAUSES = 50
-_MAJOR_SHARE = 0.02  # of a sampled profile; a function with this has tens of samples in a launch
-_SAMPLING_NOISE = 0.002  # of the whole: the few samples that any small function may get or miss
+MAJOR_SHARE = 0.02  # of a sampled profile; a function with this has tens of samples in a launch
+SAMPLING_NOISE = 0.002  # of the whole: the few samples that any small function may get or miss
 
 
 class _Rule(NamedTuple):
@@ -100,7 +100,7 @@ def differences(
             is_shaky = disturbed and is_time and len(old) + len(now) < 2 * FEWEST_PAIRS
             scatter = max(_rule(item).scatter, _DISTURBED_SCATTER * is_shaky)
             assumed = scatter * min(filter(None, (before, after)), default=0.0)
-            width = difference(old, now, assumed).half_width(_ERROR_RATE / len(noisy))
+            width = difference(old, now, assumed).half_width(ERROR_RATE / len(noisy))
         found.append(Difference(item, before, after, width, wholes[item]))
     return found
 
@@ -204,12 +204,12 @@ def _wholes(known: _Known) -> dict[Item, float]:
 
 
 def _in_pairs(known: _Known, wholes: Mapping[Item, float]) -> list[Difference]:
-    major = sum(fmean(now) >= _MAJOR_SHARE * wholes[item] for item, (_, now) in known.items())
+    major = sum(fmean(now) >= MAJOR_SHARE * wholes[item] for item, (_, now) in known.items())
     found = []
     for item, (old, now) in known.items():
         changes = [after - before for before, after in zip(old, now, strict=True)]
-        change = estimate(changes, _SAMPLING_NOISE * wholes[item])
-        width, before = change.half_width(_ERROR_RATE / max(major, 1)), fmean(old)
+        change = estimate(changes, SAMPLING_NOISE * wholes[item])
+        width, before = change.half_width(ERROR_RATE / max(major, 1)), fmean(old)
         found.append(Difference(item, before, max(before + change.mean, 0.0), width, wholes[item]))
     return found
 

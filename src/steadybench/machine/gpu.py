@@ -9,7 +9,7 @@ from typing import Protocol, Self
 
 from msgspec import structs
 
-from steadybench.machine.gpu_files import NVIDIA_FILE, has_gpu_files, opened_by
+from steadybench.machine.gpu_files import NVIDIA_FILE, has_gpu_files, has_nvidia_files, opened_by
 from steadybench.machine.intel import intel_gpus
 from steadybench.machine.pci import normal_address
 from steadybench.machine.system import ROOT
@@ -59,6 +59,10 @@ class GpuWatch:
     def has_files(self) -> bool:
         """Whether the machine has a GPU that a process could open."""
         return has_gpu_files(self._root)
+
+    @property
+    def has_nvidia_files(self) -> bool:
+        return has_nvidia_files(self._root)
 
     def opened_by(self, pid: int) -> Counter[str]:
         return opened_by(pid, self._root)

@@ -11,8 +11,12 @@ NVIDIA_FILE = re.compile(r"nvidia[0-9]+")
 _ENGINES = ("drm-engine-", "drm-cycles-")  # lines of a client's fdinfo that count its work
 
 
+def has_nvidia_files(root: Path) -> bool:
+    return any(root.glob("dev/nvidia[0-9]*"))
+
+
 def has_gpu_files(root: Path) -> bool:
-    return any(root.glob("dev/nvidia[0-9]*")) or any(root.glob("dev/dri/renderD*"))
+    return has_nvidia_files(root) or any(root.glob("dev/dri/renderD*"))
 
 
 def opened_by(pid: int, root: Path) -> Counter[str]:

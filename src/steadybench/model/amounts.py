@@ -13,7 +13,8 @@ PARTS = ("kernel", "copy", "call", "function")
 NANOSECONDS, INSTRUCTIONS, BYTES = "ns", "instr", "B"
 # Of one run of a kernel or copy, where a program repeats its work for a time and not a count.
 NANOSECONDS_EACH = "ns/launch"
-COSTS = (NANOSECONDS, NANOSECONDS_EACH, INSTRUCTIONS, "cycles")  # a part's other amounts are counts
+COSTS = (NANOSECONDS, NANOSECONDS_EACH, INSTRUCTIONS, "cycles")
+COUNTS = {"launches": "launch", "copies": "copy", "waits": "wait", "calls": "call"}  # and singulars
 
 MOST_STORED = 60  # parts of each kind; the cheaper ones are left out of a stored result
 OTHERS = ""  # the name under which the greatest cost of those is stored

@@ -5,7 +5,7 @@ former one too. A result that leaves one out is the same either way, and matches
 """
 
 # Releases that recorded none of these settings have 0. See `Result.method_revision`.
-METHOD_REVISION = 1
+METHOD_REVISION = 2
 
 # What those releases did.
 FORMER_METHOD = {
@@ -18,7 +18,10 @@ FORMER_METHOD = {
     "input": "null",
     "background": "ignored",
     "environment": "altered",
+    "counter": "cachegrind",
 }
+# Of that, what each earlier revision still did.
+IMPLIED_BY_REVISION = {0: FORMER_METHOD, 1: {"counter": FORMER_METHOD["counter"]}}
 
 CLOCK, COLD_L2 = "clock", "cold_l2"  # "host" or "device"; "yes" or "no"
 METRIC = "metric"  # only where a bare label stands for another metric than it usually does

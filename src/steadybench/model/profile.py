@@ -1,10 +1,15 @@
-"""Where a benchmark spends its CPU time, on one side or on two."""
+"""Where a benchmark spends its time or its instructions, on one side or on two."""
 
-from typing import Any, NamedTuple
+from collections import defaultdict
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, structs
 
+from steadybench.model.amounts import Amounts, Item, Kind
 from steadybench.model.run import Instant
+
+# Native functions, Python's functions, kernels and copies, or functions by their instructions.
+Source = Literal["cpu", "python", "device", "instructions"]
 
 
 class Frame(NamedTuple):
@@ -17,6 +22,13 @@ class Sampled(NamedTuple):
 
     own: dict[Frame, float]  # each function's cost without its callees
     stacks: dict[tuple[Frame, ...], float]  # outermost frame first
+
+    def amounts(self, unit: str) -> Amounts:
+        """Functions go by name alone, since the sides' files may be named differently."""
+        amounts = defaultdict(float, {Item("total", "samples", unit): sum(self.own.values())})
+        for frame, cost in self.own.items():
+            amounts[Item("function", frame.name, unit)] += cost
+        return amounts
 
     def scaled(self, factor: float) -> "Sampled":
         return Sampled(
@@ -32,7 +44,7 @@ class Stack(NamedTuple):
 
 
 class Function(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A function's own cost, without that of the functions it calls."""
+    """A row of a profile: a function's cost without its callees', or a kernel's or a copy's."""
 
     name: str
     module: str
@@ -41,6 +53,10 @@ class Function(Struct, frozen=True, kw_only=True, omit_defaults=True):
     base: float | None = None
     gain: float | None = None  # as a fraction of the base side's whole cost
     interval: tuple[float, float] | None = None  # of the gain
+    kind: Kind = "function"
+    unit: str = ""  # only of an amount that is no cost, such as memory, and so has no gain
+    new_count: float | None = None  # of its calls or launches, where those were counted
+    base_count: float | None = None
 
 
 class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -50,7 +66,8 @@ class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
     date: Instant
     suite: str
     label: str
-    unit: str  # "ns" of CPU time, or "cycles"
+    source: Source = "cpu"
+    unit: str  # "ns", "cycles" or "instr"
     per: str  # "launch" or "iteration"
     launches: int  # of each side
     new: float  # the whole cost
@@ -68,6 +85,11 @@ class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError("a stack names a frame that is not listed")
         if self.new <= 0 or (self.base is not None and self.base <= 0):
             raise ValueError("a profile's whole cost must be above 0")
+
+    @property
+    def is_sampled(self) -> bool:
+        """Otherwise its amounts were counted or traced, and its graph has one level."""
+        return self.source in ("cpu", "python")
 
     def without_stacks(self) -> "Profile":
         return structs.replace(self, frames=(), stacks=())

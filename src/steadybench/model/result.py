@@ -8,7 +8,7 @@ from msgspec import Struct, to_builtins
 from steadybench.model.amounts import Amount
 from steadybench.model.benchmark import Benchmark, Info, Parameters
 from steadybench.model.hardware import GpuState
-from steadybench.model.method_settings import FORMER_METHOD, METHOD_REVISION
+from steadybench.model.method_settings import IMPLIED_BY_REVISION, METHOD_REVISION
 from steadybench.model.secrets import masked, masked_name, secrets_of_launch
 
 Status = Literal["ok", "failed", "skipped"]
@@ -35,6 +35,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     statistic: str = ""  # the metric that makes the value of its launches; by default their median
     stddev: float | None = None  # only where the program or upstream reported one
     mean: float | None = None  # of the iterations, where a serving program reported it
+    iterations: int | None = None  # of a last run, where the program chose them to fill a time
     max_rss: int | None = None  # the peak resident bytes of a launch, where that was asked for
     amounts: tuple[Amount, ...] = ()  # what its causes are found from
     reason: str | None = None
@@ -89,7 +90,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def implied_settings(self) -> dict[str, str]:
         """How the release that measured it did so, without recording it. An import has none."""
-        return FORMER_METHOD if self.seconds and not self.method_revision else {}
+        return IMPLIED_BY_REVISION.get(self.method_revision, {}) if self.seconds else {}
 
     @property
     def is_observed(self) -> bool:

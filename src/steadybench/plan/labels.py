@@ -8,6 +8,7 @@ from contextlib import closing
 
 import msgspec
 
+from steadybench.formats.checks import with_only_cases
 from steadybench.formats.registry import format_named
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.metrics import labelled
@@ -18,7 +19,7 @@ from steadybench.runner.settings import Settings
 from steadybench.suites.matrix import as_text
 
 _LIST_TESTS = ("--benchmark_list_tests", "--benchmark_format=console")
-_LONGEST_REGEX = 20_000  # characters; C++'s regex library refuses far longer ones
+_LONGEST_NAMES = 15_000  # characters in all; C++'s regex library refuses far longer expressions
 
 
 class _Served(msgspec.Struct):
@@ -70,15 +71,9 @@ def narrowed(benchmark: Benchmark, context: Context) -> Benchmark | None:
         return any(re.search(how.keep or "", one) for one in labels)
 
     kept = list(filter(is_kept, names))
-    regex = f"^({'|'.join(map(_literal, kept))})$"
-    if len(kept) == len(names) or len(regex) > _LONGEST_REGEX:
+    if len(kept) == len(names) or sum(map(len, kept)) > _LONGEST_NAMES:
         return benchmark
-    return benchmark.changed(command=(*command, flag + regex)) if kept else None
-
-
-def _literal(name: str) -> str:
-    """As a POSIX extended expression, which must not escape what is not special."""
-    return re.sub(r"[.\[()*+?{|^$\\]", r"\\\g<0>", name)
+    return with_only_cases(benchmark, kept) if kept else None
 
 
 def _printed(benchmark: Benchmark, command: Sequence[str], context: Context) -> list[str]:

@@ -17,7 +17,8 @@ from steadybench.report.diagnosis.profile import render_profiles
 from steadybench.stats.paired import FEWEST_PAIRS
 from steadybench.store.names import check_name
 from steadybench.tasks.measure.ab_jobs import Experiment
-from steadybench.tasks.measure.profile import ProfileOptions, profile_plans, require_perf, stored_in
+from steadybench.tasks.measure.profile import profile_plans, require_a_profiler, stored_in
+from steadybench.tasks.measure.profiling import ProfileOptions
 
 
 @expanded
@@ -43,9 +44,10 @@ def command(
     ] = 60.0,
     results_dir: measuring.ResultsDir = None,
     save: Annotated[str, typer.Option(metavar="NAME", help="The profiles' name.")] = "profile",
+    count: measuring.Count = None,
     style: shared.OutputFormat = shared.Style.TEXT,
 ) -> None:
-    """Find the functions that cost most or, given two sides as in `ab`, that gained most."""
+    """Find the kernels and functions that cost most or, with two sides, that gained most."""
     if launching.machine:
         raise InputError("--machine does not apply to profile, whose results join no history")
     config, common = choice.config(), subject.variant(workdir)
@@ -57,9 +59,12 @@ def command(
     else:
         raise InputError("--variant and --ref name one side; for two, use --base... and --new...")
     how = ProfileOptions(name=check_name(save), max_pairs=max_pairs, budget=budget)
-    request, settings = choice.request(launching.iterations, workdir), launching.settings()
+    if count is measuring.CountedBy.HARDWARE:
+        raise InputError("--count hardware gives one total and no functions; try --count valgrind")
+    request = choice.request(launching.iterations, workdir)
+    settings = measuring.with_count(launching.settings(), count)
     job = Experiment(config=config, request=request, variants=variants, settings=settings)
-    require_perf()
+    require_a_profiler(request, settings)
     with Console() as console:
         store = open_store(measuring.results_folder(results_dir, workdir), console)
         store.check_writable()

@@ -128,9 +128,16 @@ def reading_of(name: str | None, case: Repetitions, metric: str) -> Reading:
         first,
         value=statistics.median(values),
         samples=samples_of(values),
+        iterations=_iterations(case),
         stddev=optional_number(deviation.cells.get(metric)) if deviation else None,
         notes=tuple(dict.fromkeys(note for reading in readings for note in reading.notes)),
     )
+
+
+def _iterations(case: Repetitions) -> int | None:
+    """An aggregate has the number of repetitions in their place."""
+    count = optional_number(case.repetitions[-1].cells.get("iterations")) if case.repetitions else 0
+    return int(count) if count and 1 <= count < 2**63 else None
 
 
 def _repetition(row: TableRow, metric: str) -> Reading:

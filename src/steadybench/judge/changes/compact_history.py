@@ -23,7 +23,7 @@ _TRIED = 32  # results cannot be hashed, so this many of the latest with the sam
 _OWN: dict[str, Any] = {"value": 0.0, "reference_value": None, "mean": None, "stddev": None}
 _OWN |= {"samples": (), "reason": None, "notes": (), "settled": True, "exit_code": None}
 _OWN |= {"output": "", "gpu": None, "reference_error": None}
-_OWN |= {"measurements": (), "mean_measurements": (), "amounts": ()}
+_OWN |= {"measurements": (), "mean_measurements": (), "amounts": (), "iterations": None}
 _FIELDS = (name for name in Result.__struct_fields__ if name not in {*_OWN, "seconds"})
 _SHARED = attrgetter(*_FIELDS, "implied_settings")
 

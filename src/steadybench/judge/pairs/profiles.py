@@ -1,26 +1,32 @@
-"""From samples to the functions that cost most, or that gained most."""
+"""From samples or amounts to the functions and kernels that cost most, or that gained most."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 from typing import NamedTuple, TypeVar
 
+from msgspec import structs
+
+from steadybench.judge.causes import (
+    ERROR_RATE,
+    MAJOR_SHARE,
+    SAMPLING_NOISE,
+    Difference,
+    differences,
+)
+from steadybench.model.amounts import COSTS, COUNTS, NANOSECONDS, Amounts, gathered
 from steadybench.model.metrics import median
 from steadybench.model.profile import Frame, Function, Sampled, Stack
-from steadybench.stats.paired import SampleMean, estimate
+from steadybench.stats.paired import estimate
 
 Key = TypeVar("Key")
 _Names = tuple[str, ...]
 _Costs = dict[str, float]
 
-FUNCTIONS_KEPT = 30
+FUNCTIONS_KEPT, KERNELS_KEPT = 30, 1000
 STACKS_KEPT = 3000  # far more than a graph has room to show
 _RARE = "[rare stacks]"
-_ERROR_RATE = 0.02  # for all of a table's intervals together
-_MAJOR_SHARE = 0.02  # a function with this share has tens of samples in a launch
 _FEWEST_WITNESSES = 3  # so that a majority is left when one has changed
-_LEAST_NOISE = 0.002  # of the whole cost: the few samples that any small function may get or miss
 
 
 class Attribution(NamedTuple):
@@ -46,31 +52,58 @@ def attribute(
         for frames in (*launch.stacks, launch.own)
         for frame in frames
     }
-    before, after = _own(base), _own(new)
     old, now = _stacks(base), _stacks(new)
     stacks = {stack: (now.get(stack, 0.0), old.get(stack, 0.0)) for stack in old | now}
-    callers, gains = _callers(stacks), _gains(base, new) if base else {}
-    rate = _ERROR_RATE / max(len(_major(after)), 1)
+    callers = _callers(stacks)
+    amounts = ([launch.amounts(NANOSECONDS) for launch in side] for side in (new, base))
+    table = tabulate(*amounts, sampled=True)
+    functions = tuple(
+        structs.replace(one, module=modules[one.name], caller=callers.get(one.name, ""))
+        for one in table.functions
+    )
+    return Attribution(table.new, table.base, functions, *_packed(stacks, modules))
 
-    def function(name: str) -> Function:
-        gain = gains.get(name)
-        return Function(
-            name=name,
-            module=modules[name],
-            caller=callers.get(name, ""),
-            new=after.get(name, 0.0),
-            base=before.get(name, 0.0) if base else None,
-            gain=gain.mean if gain else None,
-            interval=(gain.mean - gain.half_width(rate), gain.mean + gain.half_width(rate))
-            if gain
-            else None,
-        )
 
-    size = {name: gain.mean for name, gain in gains.items()} or after
-    largest = sorted(size, key=lambda name: (-abs(size[name]), name))[:FUNCTIONS_KEPT]
-    functions = tuple(map(function, sorted(largest, key=lambda name: -size[name])))
-    whole_base = sum(before.values()) if base else None
-    return Attribution(sum(after.values()), whole_base, functions, *_packed(stacks, modules))
+def tabulate(
+    new: Sequence[Amounts], base: Sequence[Amounts] = (), *, sampled: bool = False
+) -> Attribution:
+    """The table of any observer's launches: costs by their gain, then the other amounts.
+
+    One side is ranked by cost. Of functions, only those that moved or cost most are kept.
+    """
+    now = gathered(new)
+    found = {
+        d.item: d for d in differences(gathered(base) or now, now, sampled=sampled and bool(base))
+    }
+    costs = [one for one in found.values() if one.item.unit in COSTS]
+    counts = {item[:2]: one for item, one in found.items() if item.unit in COUNTS}
+    whole_new, whole_base = (sum(getattr(one, side) for one in costs) for side in ("new", "base"))
+
+    def size(one: Difference) -> float:
+        return one.change if base else one.new or 0.0
+
+    def row(one: Difference) -> Function:
+        kind, name, unit = one.item
+        row = Function(name=name, module="", caller="", kind=kind, new=one.new or 0.0)
+        row = structs.replace(row, base=one.base) if base else row
+        if unit not in COSTS:
+            return structs.replace(row, unit=unit)
+        if count := counts.get((kind, name)):
+            row = structs.replace(row, new_count=count.new, base_count=count.base if base else None)
+        if not (base and whole_base):
+            return row
+        low, gain, high = ((one.change + side * one.half_width) / whole_base for side in (-1, 0, 1))
+        return structs.replace(row, gain=gain, interval=(low, high))
+
+    ranked = sorted(costs, key=lambda one: (-abs(size(one)), -(one.new or 0.0), one.item.name))
+    most = FUNCTIONS_KEPT if all(one.item.kind == "function" for one in costs) else KERNELS_KEPT
+    rest = [one for one in found.values() if one.item.kind in ("call", "memory")]
+    rows = map(row, [*sorted(ranked[:most], key=lambda one: -size(one)), *rest])
+    stacks: dict[_Names, tuple[float, float]] = {
+        (one.item.name,): (one.new or 0.0, one.base or 0.0) for one in costs
+    }
+    graph = _packed(stacks, {})
+    return Attribution(whole_new, whole_base or None if base else None, tuple(rows), *graph)
 
 
 def leader_is_clear(functions: Sequence[Function]) -> bool:
@@ -100,19 +133,9 @@ def _speed_corrections(base: Sequence[Sampled], new: Sequence[Sampled]) -> list[
     if not all(old + now):
         return [1.0] * len(new)
     shifts = [math.log(b / a) for a, b in zip(old, now, strict=True)]
-    common = estimate(shifts, _LEAST_NOISE)
-    lasting = common.mean if abs(common.mean) > common.half_width(_ERROR_RATE) else 0.0
+    common = estimate(shifts, SAMPLING_NOISE)
+    lasting = common.mean if abs(common.mean) > common.half_width(ERROR_RATE) else 0.0
     return [math.exp(lasting - shift) for shift in shifts]
-
-
-def _gains(base: Sequence[Sampled], new: Sequence[Sampled]) -> dict[str, SampleMean]:
-    pairs = [(_own([old]), _own([now])) for old, now in zip(base, new, strict=True)]
-    whole = fmean(sum(old.values()) for old, _ in pairs)
-    names = {name for pair in pairs for side in pair for name in side}
-    return {
-        name: estimate([(now[name] - old[name]) / whole for old, now in pairs], _LEAST_NOISE)
-        for name in names
-    }
 
 
 def _own(launches: Sequence[Sampled]) -> _Costs:
@@ -122,7 +145,7 @@ def _own(launches: Sequence[Sampled]) -> _Costs:
 
 
 def _major(costs: _Costs) -> set[str]:
-    least = _MAJOR_SHARE * sum(costs.values())
+    least = MAJOR_SHARE * sum(costs.values())
     return {name for name, cost in costs.items() if cost >= least}
 
 

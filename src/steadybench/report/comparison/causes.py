@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from steadybench.model.amounts import COSTS, INSTRUCTIONS, NANOSECONDS_EACH, Cause
+from steadybench.model.amounts import COSTS, COUNTS, INSTRUCTIONS, NANOSECONDS_EACH, Cause
 from steadybench.model.display_units import with_units
 from steadybench.model.units import format_value
 from steadybench.report.comparison.grouping import group_by
@@ -12,7 +12,6 @@ from steadybench.report.output import formatting
 
 _MOST_OF_A_KIND = 3
 _PLURALS = {"copy": "copies", "memory": "kinds of memory"}
-_SINGULARS = {"launches": "launch", "copies": "copy", "waits": "wait", "calls": "call"}
 
 
 class CauseLine(NamedTuple):
@@ -42,7 +41,7 @@ def cause_lines(causes: Sequence[Cause]) -> list[CauseLine]:
 
 def amount_texts(unit: str, *amounts: float | None) -> list[str]:
     """Counts are whole where they can be, and come without their unit."""
-    if unit in _SINGULARS:
+    if unit in COUNTS:
         return [f"{one:.0f}" if one and one % 1 == 0 else formatting.value(one) for one in amounts]
     return with_units("ns" if unit == NANOSECONDS_EACH else unit, *amounts)
 
@@ -63,14 +62,14 @@ def _line(own: Sequence[Cause]) -> CauseLine:
 
 def _alone(cause: Cause, amount: float | None) -> str:
     [text] = amount_texts(cause.unit, amount)
-    if cause.unit not in _SINGULARS:
+    if cause.unit not in COUNTS:
         return text
-    return f"{text} {_SINGULARS[cause.unit] if amount == 1 else cause.unit}"
+    return f"{text} {COUNTS[cause.unit] if amount == 1 else cause.unit}"
 
 
 def _both(cause: Cause) -> str:
     base, new = amount_texts(cause.unit, cause.base, cause.new)
-    if cause.unit in _SINGULARS:
+    if cause.unit in COUNTS:
         return f"{base} → {new} {cause.unit}"
     text = f"{base} → {new}" + " a launch" * (cause.unit == NANOSECONDS_EACH)
     if not (cause.base and cause.new):

@@ -6,7 +6,7 @@ from shlex import quote
 from steadybench.model.comparison import Comparison
 from steadybench.model.hardware import Device
 from steadybench.model.metrics import median
-from steadybench.model.result import TRACED_BY, Result
+from steadybench.model.result import COUNTED_BY, TRACED_BY, Result
 from steadybench.model.run import Run
 from steadybench.model.versions import LIBRARIES, versions_in
 from steadybench.report.comparison.clocks import clock_fact
@@ -33,7 +33,7 @@ def facts(comparison: Comparison) -> list[Fact]:
     if methods := sorted({row.method for row in comparison.rows if row.method}):
         found.append(("Method", ", ".join(methods)))
     if comparison.rows:
-        found.append(("Threshold", f"{comparison.threshold * 100:g}%"))
+        found.append(("Threshold", _thresholds(comparison)))
     if moves := [row.machine_change for row in comparison.rows if row.machine_change is not None]:
         found.append(
             ("Machine", f"the reference moved by {formatting.percent(median(moves))} (median)")
@@ -41,6 +41,13 @@ def facts(comparison: Comparison) -> list[Fact]:
     sides = (*comparison.new_runs, *([base] if base else ()))
     notes = (*(note for side in sides for note in side.notes), *comparison.notes)
     return found + [("Note", note) for note in dict.fromkeys(notes)]
+
+
+def _thresholds(comparison: Comparison) -> str:
+    counts = {one.threshold for one in comparison.results if COUNTED_BY in one.evidence}
+    finest = min(filter(None, counts), default=comparison.threshold)
+    own = f"; of instructions, {finest * 100:.2g}%" * (finest != comparison.threshold)
+    return f"{comparison.threshold * 100:g}%{own}"
 
 
 def _timing(results: Sequence[Result]) -> Iterator[Fact]:

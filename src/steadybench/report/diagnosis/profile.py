@@ -1,4 +1,4 @@
-"""The table of the functions that cost most or, with two sides, slowed most."""
+"""The table of the functions or kernels that cost most or, with two sides, slowed most."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from steadybench.model.profile import Function, Profile
 from steadybench.model.text import counted
 from steadybench.model.units import format_value
+from steadybench.report.comparison.causes import amount_texts
 from steadybench.report.output import json_csv
 from steadybench.report.output.markup import (
     COMMENT_LIMIT,
@@ -24,8 +25,18 @@ ROWS_SHOWN = 10
 _SCALES = {
     "ns": {1e9: "s", 1e6: "ms", 1e3: "μs"},
     "cycles": {1e9: "Gcycles", 1e6: "Mcycles", 1e3: "kcycles"},
+    "instr": {1e9: "G instr", 1e6: "M instr"},
 }
-_CSV_COLUMNS = "suite label name module caller unit per base new gain interval_low interval_high"
+_WHOLES = {
+    "cpu": "CPU time",
+    "python": "Time of the calling thread",
+    "device": "Time of all kernels and copies",
+    "instructions": "Instructions",
+}
+_CSV_COLUMNS = (
+    "suite label name module caller unit per base new gain interval_low interval_high "
+    "source kind base_count new_count"
+)
 
 
 def render_profiles(profiles: Sequence[Profile], style: str, results_dir: Path) -> str:
@@ -44,10 +55,16 @@ def render_profiles(profiles: Sequence[Profile], style: str, results_dir: Path) 
 def profile_text(profile: Profile, screen: Screen, results_dir: Path | None = None) -> list[str]:
     header, rows = function_table(profile)
     lines = [
-        Line([*numbers, f"{name} ({module})" + (f" ← {caller}" if caller else "")], _colour(f))
+        Line(
+            [*numbers, name + f" ({module})" * bool(module) + f" ← {caller}" * bool(caller)],
+            _colour(f),
+        )
         for f, (name, module, caller, *numbers) in zip(shown(profile), rows, strict=True)
     ]
-    columns = [*(title.lower() for title in header[3:]), "function (module) ← caller"]
+    columns = [
+        *(title.lower() for title in header[3:]),
+        "function (module) ← caller" if profile.is_sampled else header[0].lower(),
+    ]
     graph = results_dir / profile.graph if results_dir else f"{profile.graph} in the results folder"
     return [
         *screen.paragraph(f"{profile.label}: {answer(profile)}", "bold"),
@@ -76,12 +93,14 @@ def answer(profile: Profile) -> str:
         )
     slower = next((function for function in profile.functions if _colour(function) == "red"), None)
     if slower is None:
-        return "No function is slower beyond noise."
-    return f"{slower.name} slowed most, by {slower.gain:.1%} of the base's whole cost."
+        what = "kernel or copy" if profile.source == "device" else "function"
+        return f"No {what} is slower beyond noise."
+    gain = _share(slower.gain or 0.0, profile).removeprefix("+")
+    return f"{slower.name} slowed most, by {gain} of the base's whole cost."
 
 
 def summary(profile: Profile) -> str:
-    what = "CPU time" if profile.unit == "ns" else "CPU cycles"
+    what = "CPU cycles" if profile.unit == "cycles" else _WHOLES[profile.source]
     sides = f" ({profile.sides})" if profile.sides else ""
     whole = cost_text(profile.new, profile)
     if profile.base is None:
@@ -92,6 +111,8 @@ def summary(profile: Profile) -> str:
 
 def shown(profile: Profile) -> list[Function]:
     """The first functions, and after them those that surely lost: their work may have moved."""
+    if profile.source == "device":
+        return list(profile.functions)
     first, rest = profile.functions[:ROWS_SHOWN], profile.functions[ROWS_SHOWN:]
     return [*first, *[function for function in rest if _colour(function) == "green"][-3:]]
 
@@ -99,17 +120,41 @@ def shown(profile: Profile) -> list[Function]:
 def function_table(profile: Profile) -> tuple[list[str], list[list[str]]]:
     """A header and rows of plain text. The first three columns are names, the rest numbers."""
 
-    def numbers(function: Function) -> list[str]:
-        new = cost_text(function.new, profile)
-        if profile.base is None:
-            return [f"{function.new / profile.new:.1%}", new]
-        low, high = function.interval or (0.0, 0.0)
-        gain = [f"{function.gain or 0:+z.1%}", f"{low:+z.1%} to {high:+z.1%}"]
-        return [*gain, cost_text(function.base or 0.0, profile), new]
+    is_pair = profile.base is not None or any(f.base is not None for f in profile.functions)
+    is_counted = any(function.new_count is not None for function in profile.functions)
 
-    titles = ["Share", "Cost"] if profile.base is None else ["Slower by", "Interval", "Base", "New"]
-    rows = [[f.name, f.module, f.caller, *numbers(f)] for f in shown(profile)]
-    return ["Function", "Module", "Caller", *titles], rows
+    def numbers(function: Function) -> list[str]:
+        amounts = (function.base or 0.0, function.new)[not is_pair :]
+        counts = (function.base_count, function.new_count)[not is_pair :]
+        count = " → ".join(dict.fromkeys(amount_texts("calls", *counts)))
+        last = [count * (function.new_count is not None)] * is_counted
+        if function.unit:
+            return [*[""] * len(amounts), *amount_texts(function.unit, *amounts), *last]
+        shares = [f"{function.new / profile.new:.1%}"] if not is_pair else _gain(function, profile)
+        return [*shares, *(cost_text(amount, profile) for amount in amounts), *last]
+
+    titles = ["Slower by", "Interval", "Base", "New"] if is_pair else ["Share", "Cost"]
+    rows = [[f.name, f.module or _kind(f), f.caller, *numbers(f)] for f in shown(profile)]
+    names = ["Name", "Kind"] if profile.source == "device" else ["Function", "Module"]
+    return [*names, "Caller", *titles, *["Count"] * is_counted], rows
+
+
+def _kind(function: Function) -> str:
+    if function.kind == "function":
+        return ""
+    return function.unit if function.kind == "call" else function.kind
+
+
+def _gain(function: Function, profile: Profile) -> list[str]:
+    if function.gain is None or function.interval is None:
+        return ["", ""]
+    low, high = (_share(end, profile) for end in function.interval)
+    is_exact = function.interval[0] == function.interval[1]
+    return [_share(function.gain, profile), "exact" if is_exact else f"{low} to {high}"]
+
+
+def _share(fraction: float, profile: Profile) -> str:
+    return f"{fraction:+z.{1 if profile.is_sampled else 2}%}"
 
 
 def cost_text(cost: float, profile: Profile) -> str:
@@ -128,4 +173,4 @@ def _records(profiles: Sequence[Profile]) -> Iterator[dict[str, object]]:
     for profile in map(Profile.to_json, profiles):
         for function in profile["functions"]:
             ends = zip(("interval_low", "interval_high"), function["interval"] or (), strict=False)
-            yield profile | function | dict(ends)
+            yield profile | function | dict(ends) | {"unit": function["unit"] or profile["unit"]}

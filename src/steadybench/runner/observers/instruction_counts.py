@@ -41,7 +41,7 @@ def require_counter(how: How | None) -> None:
         raise InputError(f"--count valgrind: valgrind is not installed; try {VALGRIND_REMEDY}")
 
 
-class Counter:
+class InstructionCounter:
     """Of a whole launch or, in a serving program, of one iteration of each case."""
 
     def __init__(self, how: How, context: MeasureContext) -> None:
@@ -78,13 +78,15 @@ class Counter:
             range_max=None,
         )
         is_moved = undo_locale_coercion() or callgrind.has_odd_variables(benchmark)
+        settings = {"environment": "untouched"} if is_moved else {}
+        settings |= {"counter": "callgrind"} if self._how == "valgrind" else {}
         self_timed = format_named(benchmark.interpretation.format).times_itself
         own: dict[str, Any] = {
             "unit": INSTRUCTIONS,
             "lower_is_better": True,
             "info": info,
             "former_labels": (),
-            "settings": {"environment": "untouched"} if is_moved else {},
+            "settings": settings,
             "evidence": benchmark.proof.evidence | {COUNTED_BY: self._how},
             "notes": (Measuring.SELF_TIMED(),) if self_timed else (),
         }

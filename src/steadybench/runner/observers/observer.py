@@ -25,10 +25,12 @@ class Subject(NamedTuple):
     side: int
     benchmark: Benchmark
     case: ServedCase | None = None
+    label: str = ""  # of the one case that a program which does not serve is told to run
 
     @property
     def key(self) -> Key:
-        return self.case.key if self.case else self.benchmark.key
+        suite, name = self.benchmark.key
+        return self.case.key if self.case else (suite, self.label or name)
 
 
 class Observation(NamedTuple):

@@ -15,6 +15,7 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Frame, Sampled
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.observers.names import function_name, module_name
+from steadybench.runner.process.child import Finished
 from steadybench.runner.process.launcher import Launcher
 
 Window = tuple[float, float]  # from and to, by `time.monotonic`
@@ -23,6 +24,10 @@ _INSTALL = (
     "`sudo apt install linux-perf` (Debian), `sudo apt install linux-tools-$(uname -r)` (Ubuntu) "
     "or `sudo dnf install perf`"
 )
+_NO_KERNEL = (
+    "The kernel's share is not seen; `sudo sysctl kernel.perf_event_paranoid=1` would show it."
+)
+_LOST = "perf lost samples, so costs read low; try again on a quieter machine."
 # The user's perf settings could change the output, and debuginfod would reach for the network.
 _ENVIRONMENT = {"PERF_CONFIG": os.devnull, "DEBUGINFOD_URLS": ""}
 # Runtimes and drivers are built without frame pointers, so each sample copies this much stack.
@@ -56,10 +61,13 @@ class Perf:
         self._launcher = launcher
         self.event, self.unit = ("cpu-clock", "ns") if obstacle_to(CYCLES) else ("cycles", "cycles")
         self.sees_kernel = not obstacle_to(CPU_CLOCK, in_kernel=True)
-        self.lost_samples = False
+        self._lost_samples = False
+
+    @property
+    def notes(self) -> list[str]:
+        return [_LOST] * self._lost_samples + [_NO_KERNEL] * (not self.sees_kernel)
 
     def recording(self, benchmark: Benchmark, data: Path, hertz: int, times: int = 1) -> Benchmark:
-        """The benchmark with a command that runs its own so many times, sampled into `data`."""
         repeated = [*_repeater_in(data.parent), str(times)] if times > 1 else []
         space = "" if self.sees_kernel else "u"
         leaves = f"freq={round(hertz * _LEAVES_PER_STACK)},name=leaf,call-graph=no"
@@ -74,18 +82,29 @@ class Perf:
         return benchmark.changed(command=command, env=benchmark.launch.env | _ENVIRONMENT)
 
     def samples(self, data: Path, timeout: float, windows: Sequence[Window] = ()) -> Sampled:
-        """The samples in `data`. With `windows`, only those of these times."""
-        command = ["perf", "script", "--input", str(data), "--no-inline", "--force"]
-        command += ["--fields", "comm,time,period,event,ip,sym,dso"]
+        options = ["--no-inline", "--fields", "comm,time,period,event,ip,sym,dso"]
         if windows:
             # perf takes several ranges too, but not as many as there may be.
-            command += ["--time", f"{windows[0][0]:.6f},{windows[-1][1]:.6f}"]
-        script = self._launcher.run(command, env=os.environ | _ENVIRONMENT, timeout=timeout)
-        if script.problem or script.cut:
-            problem = script.problem or "too many samples"
-            raise LaunchError(f"perf script: {problem}: {script.stderr.strip()[-300:]}")
-        self.lost_samples |= " lost " in script.stderr
+            options += ["--time", f"{windows[0][0]:.6f},{windows[-1][1]:.6f}"]
+        script = _script(data, options, self._launcher, timeout)
+        self._lost_samples |= " lost " in script.stderr
         return read_samples(script.stdout, windows)
+
+
+def time_span(data: Path, launcher: Launcher, timeout: float) -> Window:
+    """From the first sample in `data` to the last."""
+    printed = _script(data, ["--hide-call-graph", "--fields", "time"], launcher, timeout).stdout
+    times = [float(time) for time in re.findall(r"(\d+\.\d+):", printed)]
+    return min(times, default=0.0), max(times, default=0.0)
+
+
+def _script(data: Path, options: Sequence[str], launcher: Launcher, timeout: float) -> Finished:
+    command = ["perf", "script", "--input", str(data), "--force", *options]
+    script = launcher.run(command, env=os.environ | _ENVIRONMENT, timeout=timeout)
+    if script.problem or script.cut:
+        problem = script.problem or "too many samples"
+        raise LaunchError(f"perf script: {problem}: {script.stderr.strip()[-300:]}")
+    return script
 
 
 def _repeater_in(folder: Path) -> list[str]:

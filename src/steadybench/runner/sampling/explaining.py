@@ -11,7 +11,7 @@ from steadybench.runner.observers.observer import Subject
 from steadybench.runner.sampling.observed import has_device_metrics, tracer
 from steadybench.runner.sampling.side_group import SideGroup
 
-_MOST_ROUNDS = 4
+MOST_TRACED = 4  # launches of each side
 _TIME_SHARE = 0.25  # of what the timed launches took
 
 
@@ -22,7 +22,7 @@ def may_be_traced(group: SideGroup, context: MeasureContext) -> bool:
 
 
 def explain(
-    group: SideGroup, context: MeasureContext, spare: float = 0.0, most: int = _MOST_ROUNDS
+    group: SideGroup, context: MeasureContext, spare: float = 0.0, most: int = MOST_TRACED
 ) -> None:
     """If it used an NVIDIA GPU. It may take `spare` seconds, however quick the timing was.
 

@@ -19,9 +19,9 @@ def observers_for(sides: Sides, context: MeasureContext, pool: Pool) -> list[Mea
     if has_device_metrics(sides):
         observers.append(tracer(context, pool))
     if how := context.settings.count:
-        from steadybench.runner.observers.instruction_counts import Counter
+        from steadybench.runner.observers.instruction_counts import InstructionCounter
 
-        observers.append(Counter(how, context))
+        observers.append(InstructionCounter(how, context))
     return observers
 
 
@@ -66,7 +66,7 @@ def as_rounds(
     """One for each subject. Its results share the `seconds` that all of this took."""
     rounds: dict[Key, Round] = {}
     for one in seen:
-        (side, benchmark, _), results = one.subject, observer.results(one)
+        (side, benchmark, *_), results = one.subject, observer.results(one)
         share = seconds / len(seen) / max(len(results), 1)
         taken = rounds.get(one.subject.key, Round(benchmark, {}))
         taken.results[side] = [structs.replace(result, seconds=share) for result in results]

@@ -22,6 +22,7 @@ from steadybench.runner.observers.cuda.trace_files import (
     ALLOCATION,
     CALL,
     COPY,
+    EXIT,
     FILL,
     KERNEL,
     RECORD,
@@ -172,7 +173,7 @@ def _busy_time(work: Records) -> float:
 
 
 def _peak_memory(traces: Sequence[ProcessTrace], start: int, end: int) -> int:
-    """Of all processes together. What one never frees is gone with its last record."""
+    """Of all processes together. What one never frees is gone when it exits."""
     steps: list[tuple[int, int]] = []
     for records, _ in traces:
         own = records[np.isin(records["kind"], (ALLOCATION, RELEASE))]
@@ -182,7 +183,7 @@ def _peak_memory(traces: Sequence[ProcessTrace], start: int, end: int) -> int:
             if kind == ALLOCATION:
                 held[address] = size
             steps.append((time, held.get(address, 0) - before))
-        steps.append((int(records["start"].max(initial=0)) + 1, -sum(held.values())))
+        steps.append((int(records[records["kind"] == EXIT]["start"][0]), -sum(held.values())))
     level = peak = 0
     for time, step in sorted(steps, key=lambda step: step[0]):
         if time > end:

@@ -22,7 +22,7 @@
 
 enum { BUFFER_BYTES = 4 << 20, BATCH_RECORDS = 1024, MOST_RECORDS = 10000000 };
 enum { OLDEST_CUDA = 12, NEWEST_CUDA = 13 };
-enum record_kind { KERNEL, COPY, FILL, CALL, ALLOCATION, RELEASE };
+enum record_kind { KERNEL, COPY, FILL, CALL, ALLOCATION, RELEASE, EXIT };
 
 struct record {
   uint32_t kind;
@@ -183,6 +183,8 @@ static void finish(void) {
   driver_version(&version);
   const int failed = cupti.cuptiActivityFlushAll(FLUSH_FORCED);
   pthread_mutex_lock(&lock);
+  add((struct record){.kind = EXIT, .start = before});
+  write_batch();
   if (failed || buffers_out > 0 || latest_call < before)
     fault = "displaced";
   append("end", fault ? fault : "", fault ? strlen(fault) : 0);

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from steadybench.bench.launch import ALLOCATORS
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.notes.observing import Tracing
 from steadybench.runner.errors import LaunchError
@@ -19,13 +20,12 @@ from steadybench.runner.serving.protocol import Allocators
 
 Records = NDArray[np.void]
 
-KERNEL, COPY, FILL, CALL, ALLOCATION, RELEASE = range(6)
+KERNEL, COPY, FILL, CALL, ALLOCATION, RELEASE, EXIT = range(7)
 RECORD = np.dtype(
     [(name, "u4") for name in ("kind", "name", "correlation", "place")]
     + [(name, "i8") for name in ("start", "end", "bytes")]
 )
 _INJECTION = "CUDA_INJECTION64_PATH"
-_ALLOCATORS = Path(__file__).parents[3] / "bench" / "allocators.py"
 _LOSSES = {
     "dropped": "CUPTI had no room for them",
     "unwritten": "the temporary folder is full",
@@ -60,7 +60,7 @@ class TraceFolder:
             "STEADYBENCH_TRACE_ROOTS": os.pathsep.join(_roots(launch.environment())),
         }
         if not benchmark.serves:
-            code = f"compile(open({str(_ALLOCATORS)!a}, 'rb').read(), 'allocators.py', 'exec')"
+            code = f"compile(open({str(ALLOCATORS)!a}, 'rb').read(), 'allocators.py', 'exec')"
             env["STEADYBENCH_TRACE_PYTHON"] = f"exec({code}, {{'__name__': '__main__'}})"
         preload = {"LD_PRELOAD": (*launch.prepend.get("LD_PRELOAD", ()), str(library))}
         return benchmark.changed(env=launch.env | env, prepend=launch.prepend | preload)

@@ -78,7 +78,7 @@ class Tracer:
             self._folders.popitem()[1].close()
 
     def results(self, seen: Observation) -> list[Result]:
-        _, benchmark, case = seen.subject
+        benchmark, case = seen.subject.benchmark, seen.subject.case
         how, error = benchmark.interpretation, seen.error
         if error and benchmark.serves and not (case or how.case):
             return [result_of(benchmark, **error.outcome)]
@@ -132,7 +132,7 @@ class Tracer:
                     yield _Served(Observation(subject, error=_traced(error)), program)
 
     def _calls(self, subject: Subject, program: ServingProgram) -> _Served:
-        (side, benchmark, case), context = subject, self._context
+        (side, benchmark, case, _), context = subject, self._context
         assert case
         handle, metrics = program.handle(case), benchmark.interpretation.metrics
         is_checked = context.settings.check and bool(DEVICE_METRICS.keys() & metrics)

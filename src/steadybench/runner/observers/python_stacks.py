@@ -1,0 +1,77 @@
+"""py-spy: the command that samples a file of Python cases, and the call stacks that it recorded.
+
+It reads the interpreter's frames from outside, so it needs nothing of that interpreter. It pauses
+the program for each sample, since half of the stacks that are read on the run are torn.
+"""
+
+import re
+import shutil
+import sysconfig
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import dropwhile
+from pathlib import Path
+
+from steadybench.bench.launch import SERVER
+from steadybench.model.benchmark import Benchmark
+from steadybench.model.profile import Frame, Sampled
+from steadybench.runner.errors import LaunchError
+from steadybench.runner.observers.perf import Window
+
+_HERTZ = 997  # a prime, so that it keeps step with no timer
+_FRAME = re.compile(r"(.*?) \((.*)\)")
+_OWN = SERVER.resolve().parent
+_TIMING = str(_OWN / "timing.py")
+_TIMED_CALL, _OWN_WAIT = Frame("[the timed call]", "Python"), Frame("[the device]", "Python")
+
+
+def is_python_case(benchmark: Benchmark) -> bool:
+    return benchmark.serves and benchmark.launch.command[1:2] == (str(SERVER),)
+
+
+class PySpy:
+    """Samples the time of the thread that makes the calls, whether it computes or waits."""
+
+    unit = "ns"
+    notes: tuple[str, ...] = ()
+
+    def recording(self, benchmark: Benchmark, data: Path, hertz: int, times: int = 1) -> Benchmark:
+        """Its samples are small, so it takes them at its own rate."""
+        program = shutil.which("py-spy", path=sysconfig.get_path("scripts")) or "py-spy"
+        command = (
+            *(program, "record", "--output", str(data), "--format", "raw", "--rate", str(_HERTZ)),
+            *("--idle", "--nolineno", "--full-filenames"),
+            *("--", *benchmark.launch.command),
+        )
+        return benchmark.changed(command=command)
+
+    def samples(self, data: Path, timeout: float, windows: Sequence[Window] = ()) -> Sampled:
+        """The time of the `windows`, shared out as the samples of all timed calls are."""
+        if not data.exists():
+            raise LaunchError("py-spy wrote no samples: it may not read other processes here")
+        sampled = read_stacks(data.read_text(errors="replace").splitlines())
+        seconds = sum(end - start for start, end in windows)
+        return sampled.scaled(1e9 * seconds / (sum(sampled.own.values()) or 1))
+
+
+def read_stacks(lines: Iterable[str]) -> Sampled:
+    """Each line is a stack, outermost first, and its number of samples."""
+    sampled = Sampled(defaultdict(float), defaultdict(float))
+    for text, _, count in (line.rpartition(" ") for line in lines):
+        frames = [(found[1], found[2]) for found in map(_FRAME.fullmatch, text.split(";")) if found]
+        inner = list(dropwhile(lambda frame: frame[1] != _TIMING, frames))
+        if not inner or not inner[0][0].endswith("measure"):  # as the first call is not
+            continue
+        own = [Path(file).name for _, file in inner if Path(file).parent == _OWN]
+        theirs = tuple(_frame(*one) for one in inner[len(own) :])
+        stack = (_OWN_WAIT,) if "devices.py" in own else theirs or (_TIMED_CALL,)
+        sampled.own[stack[-1]] += int(count)
+        sampled.stacks[stack] += int(count)
+    return sampled
+
+
+def _frame(function: str, file: str) -> Frame:
+    """A library's function has its module's name too, since many of them are called alike."""
+    path = Path(file)
+    module = path.parent.name if path.stem == "__init__" else path.stem
+    return Frame(f"{module}.{function}" if "/lib/python" in file else function, path.name)
