@@ -34,7 +34,7 @@ from steadybench.runner.observers.names import kernel_name
 WORK, KERNEL = 1000, "iterate"
 TRAINING = BODIES / "training.py"
 WORKLOADS = "host_bound_step|device_bound_step|inference|product_at_power_limit"
-EXPECTED = {"item": "Synchronize", "operation": "clamp", "memory": "device"}
+EXPECTED = {"item": "Synchronize", "operation": "sin_kernel", "memory": "device"}
 TRIES = 2000
 
 
@@ -185,13 +185,23 @@ def history(program: str, tries: int) -> bool:
 
 
 def training() -> bool:
-    """The cost is that of `ab` with explaining over `ab --no-explain`, which come in turn."""
+    """The cost is that of `ab` with explaining over `ab --no-explain`, which come in turn.
+
+    Five pairs are the fewest that `ab` stops at, and so give explaining its greatest share.
+    """
     met, seconds = True, defaultdict(list)
     for change, expected in EXPECTED.items():
         for flags in (), ("--no-explain",):
             started = time.perf_counter()
             found = steadybench(
-                "ab", TRAINING, "--new-env", f"CHANGE={change}", "--no-save", *flags
+                "ab",
+                TRAINING,
+                "--new-env",
+                f"CHANGE={change}",
+                "--no-save",
+                "--max-pairs",
+                5,
+                *flags,
             )
             seconds[flags].append(time.perf_counter() - started)
             [row] = found["rows"]
@@ -209,22 +219,34 @@ def training() -> bool:
     return met and cost <= 0.3
 
 
-def profiler() -> bool:
-    theirs = defaultdict(lambda: [0.0, 0.0])
+def profiled_kernels() -> dict[str, list[float]]:
+    kernels = defaultdict(lambda: [0.0, 0.0])
     for name, totals in json.loads(output_of([sys.executable, TRAINING])).items():
         if not name.startswith(("Memcpy", "Memset")):
-            own = theirs[kernel_name(name)]
+            own = kernels[kernel_name(name)]
             own[:] = (a + b for a, b in zip(own, totals, strict=True))
-    found = steadybench("run", TRAINING, "--metric", "launches", "--iterations", 2, "--no-save")
+    return kernels
+
+
+def profiler() -> bool:
+    """Each has three launches. The profiler's own spread is that between its highest and lowest."""
+    launches = [profiled_kernels() for _ in range(3)]
+    theirs = {
+        name: [statistics.median(one[name][at] for one in launches) for at in (0, 1)]
+        for name in launches[0]
+    }
+    found = steadybench("run", TRAINING, "--metric", "launches", "--iterations", 3, "--no-save")
     ours = {
-        (one["name"], one["unit"]): statistics.fmean(one["values"])
+        (one["name"], one["unit"]): statistics.median(one["values"])
         for one in found["results"][0]["amounts"]
         if one["kind"] == "kernel"
     }
     offs = {name: ours.get((name, "ns"), 0) / own[0] - 1 for name, own in theirs.items()}
     for name, (nanoseconds, launches) in sorted(theirs.items(), key=lambda one: -one[1][0]):
         counts = f"{launches:g} and {ours.get((name, 'launches'))} launches"
-        print(f"{offs[name]:+7.2%} of {nanoseconds:9.0f} ns, {counts}: {name}")
+        own = [one[name][0] for one in launches]
+        spread = f"its own spread {max(own) / min(own) - 1:5.1%}"
+        print(f"{offs[name]:+7.2%} of {nanoseconds:9.0f} ns ({spread}), {counts}: {name}")
     total = sum(v for (_, unit), v in ours.items() if unit == "ns")
     print(f"all kernels: {total / sum(own[0] for own in theirs.values()) - 1:+.2%}")
     counts = {name: v for (name, unit), v in ours.items() if unit == "launches"}

@@ -13,7 +13,7 @@ from torch import nn
 from steadybench import bench
 
 CHANGE = os.environ.get("CHANGE", "")
-PROFILED_STEPS = 60
+PROFILED_STEPS = 20
 
 
 @bench.case
@@ -26,8 +26,9 @@ def step():
 
     def call():
         optimizer.zero_grad()
-        batch = inputs.clamp(-100, 100) if CHANGE == "operation" else inputs
-        loss = nn.functional.mse_loss(network(batch), targets)
+        if CHANGE == "operation":
+            inputs.sin()
+        loss = nn.functional.mse_loss(network(inputs), targets)
         loss.backward()
         optimizer.step()
         if CHANGE == "item":

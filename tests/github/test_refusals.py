@@ -250,6 +250,8 @@ def test_no_field_of_an_artifact_adds_markup_names_a_file_or_breaks_a_job(hub, n
     comparison = filled(inspect.type_info(Comparison), text, number, date)
     comparison["run"]["baselines"] = ["Baseline_PVC"]
     comparison["profiles"][0] |= {"stacks": [], "new": 1, "base": 1}  # or the file is refused
+    for run in comparison["run"], comparison["base_run"], *comparison["further_runs"]:
+        run["results"][0]["amounts"][0]["values"] = [max(number, 0)]  # likewise
     del hub.before["dashboard"]
     document = {"ab": comparison, "history": comparison}
     comment = report_on(hub, lambda path: path.write_text(json.dumps(document)))

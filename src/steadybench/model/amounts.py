@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Meta, Struct, structs
 
 Kind = Literal["kernel", "copy", "call", "function", "memory", "start", "total"]
 # The kinds that a total is made of. Where an observer did not see one of these, there was none.
@@ -18,6 +18,9 @@ COUNTS = {"launches": "launch", "copies": "copy", "waits": "wait", "calls": "cal
 
 MOST_STORED = 60  # parts of each kind; the cheaper ones are left out of a stored result
 OTHERS = ""  # the name under which the greatest cost of those is stored
+
+_GREATEST = 1e30  # so that no square overflows
+_Size = Annotated[float, Meta(ge=0, le=_GREATEST)]
 
 
 class Item(NamedTuple):
@@ -48,7 +51,9 @@ class Amount(Struct, frozen=True):
     kind: Kind
     name: str
     unit: str
-    values: tuple[float, ...]  # one for each launch that was observed
+    values: Annotated[
+        tuple[_Size, ...], Meta(min_length=1)
+    ]  # one for each launch that was observed
 
     @property
     def item(self) -> Item:
@@ -70,11 +75,12 @@ class Cause(Struct, frozen=True):
 
 
 def gathered(launches: Sequence[Amounts]) -> tuple[Amount, ...]:
-    """Those of one observer."""
+    """Those of one observer. What a program reports and cannot be true counts as 0."""
 
     def values(item: Item) -> Iterable[float]:
         seen = (one for one in launches if item in one or item.kind in PARTS)
-        return (one.get(item, 0.0) for one in seen)
+        sizes = (one.get(item, 0.0) for one in seen)
+        return (size if 0 <= size <= _GREATEST else 0.0 for size in sizes)
 
     items = dict.fromkeys(item for one in launches for item in one)
     return tuple(Amount(*item, tuple(values(item))) for item in items)

@@ -44,8 +44,11 @@ def require_counter(how: How | None) -> None:
 class InstructionCounter:
     """Of a whole launch or, in a serving program, of one iteration of each case."""
 
+    explains_time = False
+
     def __init__(self, how: How, context: MeasureContext) -> None:
         self._how, self._context = how, context
+        self._suffix = f"instructions ({how})"
         self._subjects: dict[tuple[int, Key], list[Subject]] = {}
         self._iterations: dict[Key, tuple[int, int]] = {}
 
@@ -67,9 +70,13 @@ class InstructionCounter:
     def close(self) -> None:
         """No process outlives a round."""
 
+    def keys(self, subject: Subject) -> list[Key]:
+        suite, label = subject.key
+        return [(suite, f"{label}, {self._suffix}")]
+
     def results(self, seen: Observation) -> list[Result]:
         """Label and group name the counter, since the two count differently and must not mix."""
-        benchmark, suffix = seen.subject.benchmark, f"instructions ({self._how})"
+        benchmark, suffix = seen.subject.benchmark, self._suffix
         info = structs.replace(
             benchmark.info,
             group=benchmark.info.group and f"{benchmark.info.group}, {suffix}",
@@ -91,8 +98,7 @@ class InstructionCounter:
             "notes": (Measuring.SELF_TIMED(),) if self_timed else (),
         }
         own |= seen.error.outcome if seen.error else self._value(seen)
-        label = seen.subject.key[1] if seen.subject.case else benchmark.name
-        return [result_of(benchmark, f"{label}, {suffix}", **own)]
+        return [result_of(benchmark, label, **own) for _, label in self.keys(seen.subject)]
 
     def _value(self, seen: Observation) -> dict[str, Any]:
         count, finest = seen.amounts[COUNTED], self._context.settings.count_threshold

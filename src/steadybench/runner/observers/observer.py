@@ -58,6 +58,11 @@ class Observer(Protocol):
 class MeasuringObserver(Observer, Protocol):
     """One whose totals are series, with verdicts of their own."""
 
+    explains_time: bool  # its amounts bear on the timed results too
+
+    def keys(self, subject: Subject) -> list[Key]:
+        """Of the results that it gives."""
+
     def results(self, seen: Observation) -> list[Result]: ...
 
 

@@ -12,7 +12,7 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
 from steadybench.model.notes.measuring import Measuring
 from steadybench.model.paired import Paired
-from steadybench.model.result import COUNTED_BY, Result
+from steadybench.model.result import COUNTED_BY, Key, Result
 from steadybench.model.units import conversion
 from steadybench.runner.context import BASE, Round
 from steadybench.runner.sampling.agreement import Agreement, agreement
@@ -24,6 +24,7 @@ from steadybench.runner.serving.case_report import CaseReport
 class PairedSamples:
     def __init__(
         self,
+        key: Key,
         benchmark: Benchmark,
         method: Method,
         first_round: int,
@@ -33,7 +34,7 @@ class PairedSamples:
         keeps_amounts: bool = False,
     ) -> None:
         """`observer` is the counter or tracer that gives it, if the timed launches do not."""
-        self.benchmark, self.method, self.notes = benchmark, method, notes
+        self.key, self.benchmark, self.method, self.notes = key, benchmark, method, notes
         self.observer, self.is_counted, self._keeps_amounts = observer, False, keeps_amounts
         self.sides: dict[int, LaunchSamples] = {}  # those that have given it
         self.side_notes: dict[int, tuple[str, ...]] = {}  # of one side against the base

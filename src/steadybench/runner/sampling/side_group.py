@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import structs
 
@@ -16,11 +16,11 @@ from steadybench.model.notes.measuring import Measuring, Pairing
 from steadybench.model.result import Key, Result
 from steadybench.runner.builds.own_code import OwnCode
 from steadybench.runner.context import BASE, MeasureContext, Round, Sides, Wanted, planned_outcome
-from steadybench.runner.errors import LaunchError
-from steadybench.runner.observers.observer import MeasuringObserver, Observation, Observer, Subject
+from steadybench.runner.observers.observer import Observer
+from steadybench.runner.observers.rounds import MOST_TRACED
 from steadybench.runner.oneshot.launching import is_timed
 from steadybench.runner.sampling.device_health import DeviceHealth
-from steadybench.runner.sampling.observed import as_rounds, observed_round, observers_for
+from steadybench.runner.sampling.group_observers import GroupObservers
 from steadybench.runner.sampling.paired_samples import PairedSamples, Series
 from steadybench.runner.sampling.rounds import method_for, take_round
 from steadybench.runner.serving.pool import Pool
@@ -28,6 +28,7 @@ from steadybench.runner.serving.pool import Pool
 # Launches on a throttled or shared GPU that are taken again. If it lasts longer, they are marked.
 _RETAKES = 2
 _FINAL = Pairing.SEVERAL, Checking.UNFAIR  # failures that the other sides' company cannot cause
+_EXPLAINING_SHARE = 0.25  # of the time that its rounds took
 _DWARFS_A_LOG = 2.0  # seconds of a launch, beside which the dynamic loader's log costs nothing
 
 
@@ -43,7 +44,7 @@ class SideGroup:
         retakes: int,
     ) -> None:
         self.sides, self.rounds, self.pool = sides, 0, Pool()
-        self.seconds = 0.0  # that its rounds have taken
+        self._seconds = 0.0  # that its rounds have taken
         self.benchmarks = {one.key: one for own in sides.values() for one in own}
         self.samples: dict[Key, PairedSamples] = {}  # by result
         self.samples_of: dict[Key, list[PairedSamples]] = defaultdict(list)  # by benchmark
@@ -51,8 +52,7 @@ class SideGroup:
         self._asked, self._own_code = asked, OwnCode(sides, context.preparations)
         self._notes: tuple[str, ...] = ()  # for all its results
         self._most_retakes, self._retakes = retakes, Counter[Key]()
-        self._observers = observers_for(sides, context, self.pool)
-        self._observed_rounds = 0
+        self.observers = GroupObservers(sides, self.samples_of, context, self._own_code, self.pool)
 
     @property
     def title(self) -> str:
@@ -82,80 +82,44 @@ class SideGroup:
         for taken in self._later_round(asked, is_wanted) if known else self._first_round():
             is_whole = is_whole and taken.failure is None
             self._add(taken, is_wanted)
-            if taken.benchmark.interpretation.case is not None and not self._observers:
+            if taken.benchmark.interpretation.case is not None and not self.observers.measuring:
                 yield taken.benchmark.key  # this was all of it
             self._health.saw(taken)
-        for observer in self._observers:
-            if not known or any(one.samples.observer is observer for one in asked):
-                is_whole &= self._measure_by(observer, is_wanted, ahead)
+        for observer in self.observers.measuring:
+            if known and not any(one.samples.observer is observer for one in asked):
+                continue
+            for taken in self.observers.measure(
+                observer, is_wanted, ahead, together=self._together
+            ):
+                is_whole = is_whole and taken.failure is None
+                self._add(self._own_code.as_planned(taken), is_wanted, observer)
         for samples, side in asked if is_whole else ():
             samples.chances[side] += 1
         if self.rounds == 1:
             self._check_own_code()
-        self.seconds += time.perf_counter() - started
+        self._seconds += time.perf_counter() - started
 
-    def observe(
-        self, observer: Observer, is_wanted: Callable[[Subject], bool], ahead: int
-    ) -> list[Observation]:
-        """A round of untimed launches, whose amounts are kept with the results they explain."""
-        seen = self._observed(observer, is_wanted, ahead)
-        for one in (one for one in seen if not one.error):
-            for samples in self.explained_by(one.subject):
-                samples.add_amounts(one.subject.side, one.amounts)
-        return seen
-
-    def explained_by(self, subject: Subject) -> list[PairedSamples]:
-        """The results with values that its trace bears on. Counts have amounts of their own."""
-        own = self.samples_of[subject.benchmark.key]
-        if case := subject.case:
-            keys = {case.blank(m).key for m in subject.benchmark.interpretation.metrics or [""]}
-            own = [self.samples[key] for key in keys & self.samples.keys()]
-        return [one for one in own if one.has_value(subject.side) and not one.is_counted]
+    def explain(self, spare: float = 0.0, most: int = MOST_TRACED) -> None:
+        """Traces it, if it used an NVIDIA GPU: for its share of the time, or `spare` seconds."""
+        if not (self.observers.may_explain and self.observers.has_used_nvidia):
+            return
+        # A case's many calls tell more than a whole launch, which needs a second to show its noise.
+        serves = all(one.serves for one in self.benchmarks.values())
+        least, spare = (1, spare / 2) if serves else (2, spare)
+        affordable = int(self.rounds * max(_EXPLAINING_SHARE, spare / self._seconds))
+        self.observers.explain(min(max(affordable, least), most), together=self._together)
 
     def close(self) -> None:
         self.pool.close()
-        for observer in self._observers:
-            observer.close()
+        self.observers.close()
         for problem in self._context.preparations.end(self.benchmarks):
             self._context.progress.warn(f"cleaning up failed: {problem}")
 
-    def _observed(
-        self, observer: Observer, is_wanted: Callable[[Subject], bool], ahead: int
-    ) -> list[Observation]:
-        self._observed_rounds += 1
-        order = sorted(self.sides, reverse=self._observed_rounds % 2 == 0)
-        methods = {self._method, *(one.method for one in self.samples.values() if not one.observer)}
-        sides, together = {side: self.sides[side] for side in order}, methods == {"lockstep"}
-        context, own_code = self._context, self._own_code
-        return observed_round(
-            observer, sides, is_wanted, context, own_code, together=together, ahead=ahead
-        )
-
-    def _measure_by(self, observer: MeasuringObserver, wanted: Wanted, ahead: int) -> bool:
-        """A round of its series, where no timed launch has failed. True if nothing failed in it."""
-
-        def keys_of(subject: Subject) -> list[Key]:
-            return [
-                one.key for one in observer.results(Observation(subject, error=LaunchError("")))
-            ]
-
-        def is_wanted(subject: Subject) -> bool:
-            is_timed = bool(subject.benchmark.interpretation.timed_metrics)
-            is_alive = not is_timed or any(not s.observer for s in self.explained_by(subject))
-            return is_alive and any(wanted(key, subject.side) for key in keys_of(subject))
-
-        started = time.perf_counter()
-        seen = self._observed(observer, is_wanted, ahead)
-        seen = [one for one in seen if not one.error or is_wanted(one.subject)]
-        for taken in as_rounds(observer, seen, time.perf_counter() - started):
-            self._add(self._own_code.as_planned(taken), wanted, observer)
-        for one in (one for one in seen if not one.error):
-            own = [self.samples[key] for key in keys_of(one.subject) if key in self.samples]
-            for samples in (
-                own if any(s.is_counted for s in own) else self.explained_by(one.subject)
-            ):
-                samples.add_amounts(one.subject.side, one.amounts)
-        return not any(one.error for one in seen)
+    @property
+    def _together(self) -> bool:
+        """Whether its sides have been alive at once for all that was timed."""
+        timed = (one.method for one in self.samples.values() if not one.observer)
+        return {self._method, *timed} == {"lockstep"}
 
     def _settle_method(self) -> None:
         """What the sides' preparations leave behind may keep them from being alive at once."""
@@ -249,6 +213,7 @@ class SideGroup:
                 # A program's amounts are its launches', however many results it prints.
                 is_further = siblings and prints_labels(benchmark) and not benchmark.serves
                 self.samples[key] = PairedSamples(
+                    key,
                     benchmark,
                     taken.method,
                     self.rounds,

@@ -4,6 +4,7 @@ Each is started afresh: pairs copied from one parent would share its offset. The
 together. Set-ups and first calls are made alone, since that is when Triton tunes its kernels.
 """
 
+import math
 import select
 import time
 from collections import defaultdict
@@ -30,6 +31,7 @@ _MEMORY_SHARE = 0.5  # of what is free, on the host and on each GPU; later cases
 class Pool:
     def __init__(self, make: MakeProgram | None = None) -> None:
         self._make = make  # in place of the context's way
+        self._sibling: Pool | None = None
         self.ahead = 1  # how many rounds are likely to be wanted, this one included
         self.is_crowded = False  # the latest processes were started among others
         self._room: int | None = None  # for how many sets; known after the first
@@ -38,12 +40,12 @@ class Pool:
 
     @property
     def has_spares(self) -> bool:
-        return bool(self._spares)
+        return bool(self._spares) or (self._sibling is not None and self._sibling.has_spares)
 
     def sibling(self, make: MakeProgram) -> "Pool":
         """For the same programs, started in another way. It knows what this one has learnt."""
-        other = Pool(make)
-        other._room, other._preloads = self._room, self._preloads
+        other = self._sibling = Pool(make)
+        other._room, other._preloads = self._room and math.ceil(self._room / 2), self._preloads
         return other
 
     def take(self, sides: Sides, context: MeasureContext, likely: int) -> Programs:

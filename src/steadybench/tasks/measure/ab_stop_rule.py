@@ -10,6 +10,7 @@ from steadybench.formats.registry import format_named
 from steadybench.judge.pairs.compare import PairRule, can_stop, judge_pairs
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
+from steadybench.model.notes.building import Lost
 from steadybench.model.notes.measuring import Ending, Pairing
 from steadybench.model.notes.observing import Explaining
 from steadybench.model.paired import Paired
@@ -21,8 +22,6 @@ from steadybench.model.units import is_time
 from steadybench.runner.context import BASE, MeasureContext, measuring
 from steadybench.runner.oneshot.sliced import slicing_may_help
 from steadybench.runner.sampling.device_health import DeviceUnhealthyError
-from steadybench.runner.sampling.explaining import explain
-from steadybench.runner.sampling.observed import has_device_metrics
 from steadybench.runner.sampling.paired_samples import Series
 from steadybench.runner.sampling.scheduler import (
     MOST_ROUNDS,
@@ -135,7 +134,7 @@ class _Pairing:
         for turn in measure(self._groups, self.can_stop, self._limits):
             group = self._groups[turn.sampler]
             if turn.is_last:
-                explain(group, self._context, PATIENCE / len(self._groups) / self._options.parts)
+                group.explain(PATIENCE / len(self._groups) / self._options.parts)
                 group.close()
                 waiting.remove(group)
             rounds = min((one.rounds for one in waiting), default=0)
@@ -151,13 +150,10 @@ class _Pairing:
 
     def outcomes(self, side: int, unhealthy: str) -> Iterator[Paired]:
         for group in self._groups:
-            may_slice = self._options.method == "auto" and slicing_may_help(group.sides)
             for samples in group.samples.values():
                 if {BASE, side} & samples.sides.keys():
                     paired = samples.checked(side)
-                    yield (
-                        paired if samples.observer else self._with_advice(paired, group, may_slice)
-                    )
+                    yield paired if samples.observer else self._with_advice(paired, group)
             for key, one in group.benchmarks.items():
                 if unhealthy and not group.samples_of[key]:
                     failure = result_of(
@@ -165,21 +161,20 @@ class _Pairing:
                     )
                     yield Paired(base=None, new=failure)
 
-    def _with_advice(self, paired: Paired, group: SideGroup, may_slice: bool) -> Paired:
+    def _with_advice(self, paired: Paired, group: SideGroup) -> Paired:
         """Where time has not settled it: the ways of measuring that noise disturbs less."""
         row = judge_pairs(paired, self.rule)
-        if row.verdict != "inconclusive" or (row.pairs or 0) < USUAL_PAIRS:
+        if row.verdict != "inconclusive" or any(k.is_kind_of(n) for n in row.notes for k in Lost):
             return paired
-        advice = [Pairing.TRY_SLICED()] * may_slice
+        may_slice = self._options.method == "auto" and slicing_may_help(group.sides)
+        advice = [Pairing.TRY_SLICED()] * (may_slice and (row.pairs or 0) >= USUAL_PAIRS)
         formats = (format_named(one.interpretation.format) for one in group.benchmarks.values())
-        if is_time(row.unit) and not any(one.times_itself for one in formats):
-            if group.benchmarks.keys() & self._context.gpu_use.nvidia_users:
-                is_hosts = any(map(Explaining.IDLE.is_kind_of, row.notes))
-                advice += [Explaining.TRY_DEVICE_TIME()] * (
-                    not is_hosts and not has_device_metrics(group.sides)
-                )
-            elif not self._context.settings.count:
+        is_open = is_time(row.unit) and not group.observers.measuring and row.interval
+        if is_open and not any(one.times_itself for one in formats):
+            if not group.observers.has_used_nvidia:
                 advice.append(Explaining.TRY_COUNTING())
+            elif not any(map(Explaining.IDLE.is_kind_of, row.notes)):
+                advice.append(Explaining.TRY_DEVICE_TIME())
         return structs.replace(paired, notes=(*paired.notes, *advice))
 
     def _undecided(self, groups: Iterable[SideGroup]) -> list[Series]:

@@ -22,7 +22,6 @@ from steadybench.runner.context import BASE, MeasureContext, measuring
 from steadybench.runner.sampling.convergence import Convergence
 from steadybench.runner.sampling.cpu_load import CpuLoad
 from steadybench.runner.sampling.device_health import DeviceUnhealthyError
-from steadybench.runner.sampling.explaining import explain, may_be_traced
 from steadybench.runner.sampling.launch_samples import relative_error
 from steadybench.runner.sampling.reference_ratio import beside_reference
 from steadybench.runner.sampling.scheduler import measure
@@ -149,9 +148,9 @@ def _finished(
         keys: Iterator[Key] = (
             key for turn in measure([group], rule.can_stop, limits) for key in turn.finished
         )
-        if may_be_traced(group, context):  # once it is through, and no process of it is alive
+        if group.observers.may_explain:  # once it is through, and no process of it is alive
             keys = iter(list(keys))
-            explain(group, context, most=1)  # the earlier runs show the scatter
+            group.explain(most=1)  # the earlier runs show the scatter
         for key in keys:
             given = (samples for samples in group.samples_of[key] if BASE in samples.sides)
             results = [beside_reference(s, rule.has_converged(s), plan.references) for s in given]

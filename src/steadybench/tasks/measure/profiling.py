@@ -19,13 +19,11 @@ from steadybench.model.result import Key
 from steadybench.runner.builds.own_code import OwnCode
 from steadybench.runner.context import MeasureContext
 from steadybench.runner.errors import LaunchError
-from steadybench.runner.observers.instruction_counts import InstructionCounter
 from steadybench.runner.observers.observer import Observation, Observer, Subject, observe
 from steadybench.runner.observers.perf import Perf
 from steadybench.runner.observers.profiler import Profiler, StackSampler
 from steadybench.runner.observers.python_stacks import PySpy, is_python_case
-from steadybench.runner.sampling.explaining import MOST_TRACED
-from steadybench.runner.sampling.observed import observed_round, tracer
+from steadybench.runner.observers.rounds import MOST_TRACED, counter, observed_round, tracer
 from steadybench.runner.sampling.scheduler import USUAL_PAIRS, Limits
 from steadybench.runner.serving.pool import Pool
 from steadybench.stats.paired import FEWEST_PAIRS, looks
@@ -62,7 +60,7 @@ def ways_to_profile(
     if context.gpus.has_nvidia_files and not options.graphs_only:
         ways.append(Way("device", tracer(context, Pool()), NANOSECONDS))
     if (how := context.settings.count) and not options.graphs_only:
-        ways.append(Way("instructions", InstructionCounter(how, context), INSTRUCTIONS))
+        ways.append(Way("instructions", counter(how, context), INSTRUCTIONS))
     samplers: dict[Source, StackSampler] = {"python": PySpy()} if is_python_case(benchmark) else {}
     if options.has_perf and not (samplers and options.graphs_only):
         samplers["cpu"] = Perf(context.launcher)

@@ -44,6 +44,8 @@ class _Served(NamedTuple):
 
 
 class Tracer:
+    explains_time = True
+
     def __init__(self, context: MeasureContext, pool: Pool) -> None:
         """`pool` is that of the timed launches, which knows for how many there is room."""
         self._context, self._timed_pool = context, pool
@@ -77,13 +79,16 @@ class Tracer:
         while self._folders:
             self._folders.popitem()[1].close()
 
+    def keys(self, subject: Subject) -> list[Key]:
+        return [result.key for result in self.results(Observation(subject, is_blank=True))]
+
     def results(self, seen: Observation) -> list[Result]:
         benchmark, case = seen.subject.benchmark, seen.subject.case
         how, error = benchmark.interpretation, seen.error
-        if error and benchmark.serves and not (case or how.case):
-            return [result_of(benchmark, **error.outcome)]
         if seen.is_blank:
             error = LaunchError(Tracing.NO_CUDA())
+        if error and benchmark.serves and not (case or how.case):  # it has not listed its cases
+            return [result_of(benchmark, **error.outcome)]
         results = []
         for metric in filter(DEVICE_METRICS.__contains__, how.metrics):
             reading = _reading(metric, seen.amounts.get(DEVICE_METRICS[metric], 0.0))
