@@ -20,6 +20,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -27,13 +28,15 @@ import msgspec
 from programs import BODIES, output_of
 
 from steadybench.judge.causes import causes
+from steadybench.judge.history.compare import compare
 from steadybench.model.amounts import Amount
 from steadybench.model.result import Result
+from steadybench.model.run import Run
 from steadybench.runner.observers.names import kernel_name
 
 WORK, KERNEL = 1000, "iterate"
 TRAINING = BODIES / "training.py"
-WORKLOADS = "host_bound_step|device_bound_step|inference|product_at_power_limit"
+WORKLOADS = "host_bound_step|device_bound_step|inference"
 EXPECTED = {"item": "Synchronize", "operation": "sin_kernel", "memory": "device"}
 TRIES = 2000
 
@@ -58,10 +61,11 @@ def record(file: Path, program: str | None, launches: int) -> bool:
         found = steadybench("time", *commands, "--metric", "device_time", "--runs", launches)
         kept[Path(program).name] = found["results"]
     else:
-        flags = "--metric", "device_time", "--iterations", launches, "--iterations-stddev", 1
-        chosen = BODIES / "workloads.py", "--env", "SIDE=base", "--filter", WORKLOADS
-        for words in (TRAINING,), chosen:
-            found = steadybench("run", *words, *flags, "--no-save")
+        workloads = BODIES / "workloads.py", "--env", "SIDE=base", "--filter"
+        chosen = {(TRAINING,): 1, (*workloads, WORKLOADS): 1, (*workloads, "power_limit"): 4}
+        for words, factor in chosen.items():
+            flags = "--iterations", factor * launches, "--iterations-stddev", 1, "--no-save"
+            found = steadybench("run", *words, "--metric", "device_time", *flags)
             kept |= {result["label"]: [result] for result in found["results"]}
     file.write_text(json.dumps(kept))
     return True
@@ -103,8 +107,24 @@ def score(file: Path) -> bool:
                 f" named first in {share['first']:.1%} (rule of thumb {share['thumb first']:.1%});"
                 f" nothing named without it in {share['silent']:.1%} ({share['thumb silent']:.1%})"
             )
+        for change in (0.0, 0.01, 0.05) if total >= 20 else ():
+            verdicts = Counter(after_ten_runs(sides[0], change, chance) for _ in range(200))
+            print(f"  {change:.0%} more device_time, against ten runs: {dict(verdicts)}")
         met &= share["silent"] >= 0.95 and (not changed or share["first"] >= 0.9)
     return met
+
+
+def after_ten_runs(result: Result, change: float, chance: random.Random) -> str:
+    """Each run is three launches of one hour, so there is no drift from night to night."""
+
+    def run(day: int, factor: float) -> Run:
+        samples = tuple(factor * one for one in chance.choices(result.samples, k=3))
+        own = msgspec.structs.replace(result, samples=samples, value=sorted(samples)[1], amounts=())
+        date = datetime(2026, 1, day, tzinfo=UTC)
+        return Run(name="main", date=date, machine="gpu", results=(own,))
+
+    stored = [run(day, 1.0) for day in range(1, 11)]
+    return compare(stored, run(11, 1 + change), threshold=0.005).rows[0].verdict
 
 
 def kernel_times(amounts: list[Amount]) -> dict[str, float]:
@@ -172,8 +192,10 @@ def history(program: str, tries: int) -> bool:
         scatter = statistics.stdev(one["value"] for one in stored) / level
         print(f"ten runs scatter by {scatter:.2%}; launches {[len(r['samples']) for r in stored]}")
         # A kernel's time is not wholly its work's, so the slope is measured.
-        doubled = run(2 * WORK, "--no-save", "--no-confirm")["results"][0]["value"]
-        more = round(WORK * (1 + 0.01 * level / (doubled - level)))
+        more = 2 * WORK
+        for _ in range(3):
+            gain = run(more, "--no-save", "--no-confirm")["results"][0]["value"] / level - 1
+            more = round(WORK + (more - WORK) * 0.01 / gain)
         verdicts = {}
         for work in more, WORK:
             rows = [run(work, "--no-save", "--compare", "main")["rows"][0] for _ in range(tries)]
@@ -242,8 +264,8 @@ def profiler() -> bool:
         if one["kind"] == "kernel"
     }
     offs = {name: ours.get((name, "ns"), 0) / own[0] - 1 for name, own in theirs.items()}
-    for name, (nanoseconds, launches) in sorted(theirs.items(), key=lambda one: -one[1][0]):
-        counts = f"{launches:g} and {ours.get((name, 'launches'))} launches"
+    for name, (nanoseconds, count) in sorted(theirs.items(), key=lambda one: -one[1][0]):
+        counts = f"{count:g} and {ours.get((name, 'launches'))} launches"
         own = [one[name][0] for one in launches]
         spread = f"its own spread {max(own) / min(own) - 1:5.1%}"
         print(f"{offs[name]:+7.2%} of {nanoseconds:9.0f} ns ({spread}), {counts}: {name}")

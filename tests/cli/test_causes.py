@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from scripted import by_label, configure
 
+from steadybench.bench.launch import INCLUDE
+
 PROGRAM = """
 import os, gpu
 work, extra = int(os.environ.get("WORK", 1000)), "EXTRA" in os.environ
@@ -241,3 +243,68 @@ def test_where_time_cannot_settle_a_row_counting_is_suggested(cli):
     [row] = cli("ab", "--base-env", "S=0", "--new-env", "S=1", "--format=json").json["rows"]
     assert row["verdict"] == "inconclusive"
     assert "--count valgrind" in json.dumps(row["notes"])
+
+
+def test_calls_that_vary_get_more_traced_launches_than_their_share(
+    cli, cuda, brief_long_runs, monkeypatch
+):
+    monkeypatch.setattr("steadybench.tasks.measure.ab_stop_rule.PATIENCE", 1e-9)
+    Path("cases.py").write_text("""
+import itertools, gpu
+from steadybench import bench
+@bench.case(varies=[0, 1])
+def step(varies):
+    gpu.start(); calls = itertools.count()
+    return lambda: gpu.kernel("k", 1000 + 50 * varies * next(calls))
+""")
+    done = cli("ab", "cases.py", "--new-env", "A=1", "--max-pairs", 1, "--format=json")
+    assert [len(result["amounts"][0]["values"]) for result in done.json["results"]] == [1, 4]
+
+
+def test_a_side_that_escapes_the_trace_has_not_lost_its_kernels(cli, program):
+    escaping = f"env -u CUDA_INJECTION64_PATH {COMMAND}"
+    [row] = cli("time", COMMAND, escaping, "-r", 1, "--format=json").json["rows"]
+    assert row["causes"] == []
+    assert any("used the GPU untraced" in note for note in row["notes"])
+
+
+def test_a_device_metric_obeys_the_filter_and_fails_with_its_side(cli, program):
+    failing = ["sh", "-c", f'test -z "$FAIL" && {COMMAND}']
+    configure(
+        {
+            "name": "b",
+            "command": failing,
+            "format": "regex",
+            "pattern": r"(?P<label>\w+) (?P<value>\d) ms",
+        }
+    )
+    words = "ab", "--new-env", "FAIL=1", "--metric", "launches", "--max-pairs", 1, "--format=json"
+    assert "no result matches" in cli(*words, "--filter", "zzz").err
+    assert {row["verdict"] for row in cli(*words, "--metric", "median").json["rows"]} == {"failed"}
+
+
+def test_a_metric_that_is_chosen_alone_keeps_its_history_and_a_step_is_told_once(cli, program):
+    configure({"name": "b", "command": PYTHON, "metrics": ["device_time", "launches"]})
+    words = "run", "--save", "main", "--iterations", 2, "--no-confirm", "--format=json"
+    for _ in range(5):
+        cli(*words)
+    chosen = "--metric", "launches", "--env", "EXTRA=1"
+    rows = [row for _ in range(2) for row in cli(*words, *chosen).json["rows"]]
+    assert [(row["label"], row["verdict"], bool(row["causes"])) for row in rows] == [
+        ("b [launches]", "regressed", True),
+        ("b [launches]", "unchanged", False),
+    ]
+
+
+@needs_valgrind
+def test_the_count_of_a_c_case_is_of_exactly_one_call(cli, brief_long_runs):
+    case = "STEADYBENCH_CASE(c) { STEADYBENCH_LOOP { encode(100000); } }"
+    source = f"#include <steadybench.h>\n{STAGES.partition('int main')[0]}{case}\n"
+    Path("case.c").write_text(source + "int main(void) { return steadybench_main(); }")
+    subprocess.run(["cc", f"-I{INCLUDE}", "case.c", "-o", "case"], check=True)
+    configure({"name": "b", "command": ["./case"], "format": "serve"})
+    counted = cli("run", "--count", "valgrind", "--iterations", 1, "--format=json").json["results"][
+        -1
+    ]
+    calls = {one["name"]: one["values"][0] for one in counted["amounts"] if one["unit"] == "calls"}
+    assert calls["encode"] == 1

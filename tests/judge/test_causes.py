@@ -96,7 +96,7 @@ def test_single_launches_on_a_throttled_gpu_prove_less(reasons, expected):
         )
         for time in (1400e3, 1550e3)
     )
-    assert names(causes_since([old], new)) == expected
+    assert names(causes_since([old], new, has_moved=True)) == expected
 
 
 def test_a_whole_programs_causes_go_to_its_results_that_moved():

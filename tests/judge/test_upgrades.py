@@ -7,8 +7,10 @@ from builders import result, run
 
 from steadybench.judge.changes.find import find_changes
 from steadybench.judge.history.compare import compare
+from steadybench.judge.identity import other_settings
 from steadybench.model.comparison import WINDOW
 from steadybench.model.method_settings import FORMER_METHOD, METHOD_REVISION
+from steadybench.model.result import Result
 from steadybench.store.folder import Store
 
 EARLIER = {"seconds": 0.3}
@@ -103,3 +105,10 @@ def test_no_command_fails_or_blames_a_commit(cli, days):
     assert cli(
         "compare", "main", "main", "--results-dir", "results", "--fail-on", "incomparable"
     ).code
+
+
+def test_counts_by_cachegrind_are_not_compared_with_callgrinds():
+    count = {"suite": "s", "label": "b", "value": 1.0, "evidence": {"counted_by": "valgrind"}}
+    old = Result(**count, method_revision=1)  # that release stored no seconds with a count
+    new = Result(**count, **today(counter="callgrind"))
+    assert other_settings(old, new) == {"counter": ("cachegrind", "callgrind")}

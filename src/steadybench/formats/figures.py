@@ -12,7 +12,7 @@ from steadybench.formats.reading import Output, Reading
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
-from steadybench.model.metrics import MEASURED_APART, named
+from steadybench.model.metrics import MAX_RSS, named
 from steadybench.model.notes.measuring import Interpreting
 
 
@@ -29,7 +29,8 @@ def chosen_readings(
 
     if not how.metrics:
         return _usual(reader, how, printed(""))
-    chosen = [metric for metric in how.metrics if not (launched and metric in MEASURED_APART)]
+    asked = how.timed_metrics if launched else how.metrics
+    chosen = [metric for metric in asked if not (launched and metric == MAX_RSS)]
     if not chosen:  # the program's failures and skips still count
         return how, [r for r in printed(_first(reader)) if r.value is None]
     readings: list[Reading] = []

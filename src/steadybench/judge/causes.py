@@ -109,9 +109,19 @@ def causes_in_pairs(base: Result, new: Result) -> tuple[Cause, ...]:
     return causes(base.amounts, new.amounts, disturbed=_is_disturbed([base, new]))
 
 
-def causes_since(earlier: Sequence[Result], new: Result) -> tuple[Cause, ...]:
-    """Each run counts as one launch, since those of one night agree better than nights do."""
-    return causes(_over_runs(earlier), _over_runs([new]), disturbed=_is_disturbed([*earlier, new]))
+def causes_since(earlier: Sequence[Result], new: Result, *, has_moved: bool) -> tuple[Cause, ...]:
+    """Each run counts as one launch, since those of one night agree better than nights do.
+
+    Unless its value `has_moved`, what the latest run already had is no news.
+    """
+    found = causes(_over_runs(earlier), _over_runs([new]), disturbed=_is_disturbed([*earlier, new]))
+    latest = {one.item: one.values[0] for one in _over_runs(earlier[-1:])}
+
+    def is_news(cause: Cause) -> bool:
+        then = latest.get(Item(cause.kind, cause.name, cause.unit), 0.0)
+        return not latest or abs(then - (cause.base or 0.0)) <= abs(then - (cause.new or 0.0))
+
+    return found if has_moved else tuple(filter(is_news, found))
 
 
 def causes(

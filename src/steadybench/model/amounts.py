@@ -16,7 +16,8 @@ NANOSECONDS_EACH = "ns/launch"
 COSTS = (NANOSECONDS, NANOSECONDS_EACH, INSTRUCTIONS, "cycles")
 COUNTS = {"launches": "launch", "copies": "copy", "waits": "wait", "calls": "call"}  # and singulars
 
-MOST_STORED = 60  # parts of each kind; the cheaper ones are left out of a stored result
+# Of each kind of part, the cheaper ones beyond these are left out of a stored result.
+MOST_FUNCTIONS, MOST_STORED = 60, 300
 OTHERS = ""  # the name under which the greatest cost of those is stored
 
 _GREATEST = 1e30  # so that no square overflows
@@ -93,8 +94,9 @@ def for_storing(amounts: Sequence[Amount]) -> tuple[Amount, ...]:
         if one.unit in COSTS and one.kind in PARTS:
             by_kind[one.kind].append(one)
     left_out, bounds = set[tuple[str, str]](), []
-    for own in by_kind.values():
-        if rest := sorted(own, key=lambda one: -max(one.values))[MOST_STORED:]:
+    for kind, own in by_kind.items():
+        most = MOST_FUNCTIONS if kind == "function" else MOST_STORED
+        if rest := sorted(own, key=lambda one: -max(one.values))[most:]:
             left_out |= {(one.kind, one.name) for one in rest}
             bounds.append(structs.replace(rest[0], name=OTHERS, values=(max(rest[0].values),)))
     kept = [one for one in amounts if (one.kind, one.name) not in left_out]

@@ -80,6 +80,7 @@ class Interpretation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     columns: dict[str, tuple[str, ...]] = {}  # for `csv`: the headings of each role, such as label
     metrics: tuple[str, ...] = ()  # a series each; the first keeps the label. Empty: the usual one
     is_metric_unusual: bool = False  # --metric has put another in the first one's place
+    skips_first: bool = False  # --metric has chosen only later ones, which keep their labels
     scale: float = 1.0  # turns a printed value into `unit`
     unit: str | None = None
     lower_is_better: bool | None = None
@@ -92,8 +93,13 @@ class Interpretation(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def timed_metrics(self) -> tuple[str, ...]:
-        """Those that timed launches give, where "" is the usual one. Traces give the rest."""
-        return tuple(one for one in self.metrics or [""] if one not in DEVICE_METRICS)
+        """Those that timed launches give, where "" is the usual one."""
+        chosen = self.metrics[self.skips_first :] or [""]
+        return tuple(one for one in chosen if one not in DEVICE_METRICS)
+
+    @property
+    def traced_metrics(self) -> tuple[str, ...]:
+        return tuple(one for one in self.metrics[self.skips_first :] if one in DEVICE_METRICS)
 
 
 class Criteria(Struct, frozen=True, kw_only=True, omit_defaults=True):

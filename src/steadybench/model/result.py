@@ -90,7 +90,8 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def implied_settings(self) -> dict[str, str]:
         """How the release that measured it did so, without recording it. An import has none."""
-        return IMPLIED_BY_REVISION.get(self.method_revision, {}) if self.seconds else {}
+        is_measured = self.seconds or self.is_observed
+        return IMPLIED_BY_REVISION.get(self.method_revision, {}) if is_measured else {}
 
     @property
     def is_observed(self) -> bool:

@@ -12,13 +12,15 @@ from steadybench.model.metrics import MEASURED_APART, statistic
 
 
 def with_metrics(benchmark: Benchmark, chosen: Sequence[str]) -> Benchmark:
-    """Its usual metric keeps the label, history and limit, wherever it is in `chosen`."""
+    """Those that it has anyway keep their labels, and so their histories and the limit."""
     how = benchmark.interpretation
     traits = format_named(how.format)
     usual = how.metric or next(iter((*traits.usual, *traits.metrics)), "median")
     first, *others = sorted(chosen, key=usual.__ne__)
     changed = benchmark.changed(metrics=(first, *others))
-    if first != usual:
+    if first != usual and set(chosen) & set(how.metrics):
+        changed = benchmark.changed(metrics=(usual, *chosen), skips_first=True)
+    elif first != usual:
         info = structs.replace(benchmark.info, range_min=None, range_max=None)
         changed = changed.changed(is_metric_unusual=True, limit=None, info=info)
         if not statistic(first) or usual in MEASURED_APART:  # so these describe another figure

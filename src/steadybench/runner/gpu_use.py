@@ -52,6 +52,12 @@ class GpuUse:
         """By that process or its descendants."""
         return self._gpus.used_by(self._opened_by(pid))
 
+    def has_opened_nvidia(self, benchmark: Benchmark, pid: int | None = None) -> bool:
+        """That process, or else the launch that was followed."""
+        return _has_nvidia(
+            self._opened_by(pid) if pid else self._opened.get(repr(benchmark.launch), {})
+        )
+
     def facts(self, benchmark: Benchmark, pid: int | None = None) -> dict[str, object]:
         """A result's `gpu` and `device`: of that process, or else of the launch just followed."""
         seen = self._read(benchmark, self.used_by(pid) if pid else self._followed(benchmark))
@@ -108,7 +114,7 @@ class GpuUse:
         return {each: self._gpus.opened_by(each) for each in family}
 
     def _note_nvidia(self, benchmark: Benchmark, opened: dict[int, Counter[str]]) -> None:
-        if any(NVIDIA_FILE.fullmatch(name) for files in opened.values() for name in files):
+        if _has_nvidia(opened):
             self.nvidia_users.add(benchmark.key)
 
     def _followed(self, benchmark: Benchmark) -> Gpu | None:
@@ -123,6 +129,10 @@ class GpuUse:
     def _read(self, benchmark: Benchmark, gpu: Gpu | None) -> _Seen:
         gpu = gpu or self._gpus.serving(benchmark)
         return _Seen(gpu, self._gpus.read(benchmark, self._launcher.alive, gpu))
+
+
+def _has_nvidia(opened: dict[int, Counter[str]]) -> bool:
+    return any(NVIDIA_FILE.fullmatch(name) for files in opened.values() for name in files)
 
 
 def _name(result: Result, benchmark: Benchmark, gpu: Gpu | None) -> str:

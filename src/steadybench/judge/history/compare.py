@@ -113,7 +113,8 @@ def _explained(row: Row, subject: Subject) -> Row:
     if not result.amounts:
         return row
     earlier = [old for _, old in past.points[-ENOUGH_RUNS:]]
-    return structs.replace(row, causes=causes_since(earlier, result))
+    has_moved = row.verdict not in ("unchanged", "noisy")
+    return structs.replace(row, causes=causes_since(earlier, result, has_moved=has_moved))
 
 
 def _of_mean(subject: Subject, threshold: float) -> Subject | None:

@@ -1,7 +1,7 @@
 """Rows without a verdict on the value: failed, skipped, new, incomparable and missing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from msgspec import structs
 
@@ -12,7 +12,7 @@ from steadybench.judge.setup_differences import device_difference, launch_differ
 from steadybench.judge.verdict import held_to_limit
 from steadybench.model.comparison import Row
 from steadybench.model.method_settings import OWN_SETTINGS
-from steadybench.model.metrics import without_metric
+from steadybench.model.metrics import MEASURED_APART, without_metric
 from steadybench.model.notes.judging import Judging
 from steadybench.model.notes.upgrading import Upgrading
 from steadybench.model.result import Key, Result
@@ -89,19 +89,21 @@ def _absent(latest: Run, new: Run, keys: dict[Key, Key]) -> Iterator[Result]:
     present, covers = {keys[result.key] for result in new.results}, new.selection.test()
     stopped = {result.key for result in new.results if result.status != "ok"}
     measured = {result.benchmark_key for result in new.results if result.status == "ok"}
+    has_other_metrics = latest.selection.metrics != new.selection.metrics
+    subjects = {(one.suite, without_metric(one.label)) for one in new.results if has_other_metrics}
+    # Then a program's printed labels give way to its own name, or the reverse.
+    chosen = ({*run.selection.metrics} for run in (latest, new))
+    is_only_apart = has_other_metrics and any(own and own <= MEASURED_APART for own in chosen)
     for old in latest.results:
         if keys[old.key] in present or old.status == "skipped" or not covers(old):
             continue
-        if latest.selection.metrics != new.selection.metrics and _is_further_metric(old, measured):
+        is_of_other_metric = subjects and (old.suite, without_metric(old.label)) in subjects
+        if is_of_other_metric or (is_only_apart and old.benchmark_key in measured):
             continue
         if old.status == "failed" and old.benchmark_key in measured:
             continue  # it failed as a whole then, and gives its own labels now
         if old.benchmark_key not in stopped:  # or the benchmark's own row says why
             yield old
-
-
-def _is_further_metric(old: Result, measured: Collection[Key]) -> bool:
-    return without_metric(old.label) != old.label and old.benchmark_key in measured
 
 
 def _partners(

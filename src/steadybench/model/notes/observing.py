@@ -13,6 +13,7 @@ class Tracing(NoteKind):
     DISPLACED = "the program profiles itself, and CUPTI serves one client at a time"
     LOST = "records were lost: {how}"
     NO_CUDA = "it did not start CUDA"
+    UNREACHED = "it used the GPU untraced: not through CUDA, or with its variables cleared"
     FAILED = "under tracing: {reason}"
 
 

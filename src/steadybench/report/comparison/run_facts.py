@@ -47,6 +47,8 @@ def _thresholds(comparison: Comparison) -> str:
     counts = {one.threshold for one in comparison.results if COUNTED_BY in one.evidence}
     finest = min(filter(None, counts), default=comparison.threshold)
     own = f"; of instructions, {finest * 100:.2g}%" * (finest != comparison.threshold)
+    if any(one.threshold == 0 and TRACED_BY in one.evidence for one in comparison.results):
+        own += "; of launches and waits, 0"
     return f"{comparison.threshold * 100:g}%{own}"
 
 

@@ -7,6 +7,7 @@ from steadybench.model.metrics import median
 from steadybench.model.notes.building import Lost
 from steadybench.model.notes.judging import Doubt, PairJudging
 from steadybench.model.notes.kind import Note, NoteKind
+from steadybench.model.notes.measuring import Measuring
 from steadybench.report.output import formatting
 
 _AB = "`steadybench ab`"
@@ -38,6 +39,8 @@ def remedy(rows: Sequence[Row]) -> str:
     if any(row.pairs is not None for row in rows):
         if any(kind.is_kind_of(note) for row in rows for note in row.notes for kind in Lost):
             return "seeing to it that the difference reaches the benchmark"
+        if _all_have(rows, Measuring.SELF_TIMED):
+            return "a fixed number of iterations"
         if _all_have(rows, PairJudging.NEEDS_TIME):
             return "a larger --budget"
         if _all_have(rows, PairJudging.NEEDS_PAIRS):

@@ -22,6 +22,7 @@ from steadybench.report.output.markup import (
 from steadybench.report.output.terminal import Line, Screen
 
 ROWS_SHOWN = 10
+_LEAST_GAIN = 0.0001  # of the whole; one more variable costs the dynamic loader less
 _SCALES = {
     "ns": {1e9: "s", 1e6: "ms", 1e3: "μs"},
     "cycles": {1e9: "Gcycles", 1e6: "Mcycles", 1e3: "kcycles"},
@@ -166,6 +167,8 @@ def cost_text(cost: float, profile: Profile) -> str:
 
 def _colour(function: Function) -> str:
     low, high = function.interval or (0.0, 0.0)
+    if abs(function.gain or 0.0) < _LEAST_GAIN:
+        return ""
     return "red" if low > 0 else "green" if high < 0 else ""
 
 

@@ -29,7 +29,7 @@ How = Literal["hardware", "valgrind"]
 Launch = Callable[[Watch], object]
 
 VALGRIND_REMEDY = "`sudo apt install valgrind` or `sudo dnf install valgrind`"
-_ITERATIONS = (1, 16, 256, 4096, 65536)
+_ITERATIONS = (2, 16, 256, 4096, 65536)  # not 1, for which the header leaves out its untimed call
 # A few more variables or a longer path cost the dynamic loader up to so many instructions.
 _START_VARIES = 5000
 

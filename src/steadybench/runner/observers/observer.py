@@ -40,6 +40,7 @@ class Observation(NamedTuple):
     report: CaseReport | None = None
     fields: Mapping[str, Any] = MappingProxyType({})  # of any result that is made of it
     is_blank: bool = False  # it never started what the observer watches
+    varies: bool = False  # its calls were unlike each other, so one launch says little
     sampled: Sampled | None = None  # the call stacks behind the amounts
 
 

@@ -170,11 +170,10 @@ class Profiler:
     def _rehearsed(self, subject: Subject) -> _Rehearsal:
         if (known := (subject.side, subject.key)) not in self._rehearsals:
             assert subject.case
-            with (
-                _Stopwatch() as watch,
-                closing(self._context.program([subject.benchmark])) as program,
-            ):
-                fitting = warm_up(Turns({0: program.handle(subject.case)}), None).iterations
+            with closing(self._context.program([subject.benchmark])) as program:
+                with _Stopwatch() as watch:
+                    (handle := program.handle(subject.case)).ask(1)
+                fitting = warm_up(Turns({0: handle}), None, is_steady=True).iterations
             iterations = fitting * (_SLICE_LENGTH if fitting > 1 else 1)
             self._rehearsals[known] = _Rehearsal(watch.seconds, iterations)
         return self._rehearsals[known]

@@ -49,7 +49,7 @@ def start(benchmark: Benchmark, launcher: Launcher) -> Child:
 
 
 def _records_peak_rss(benchmark: Benchmark) -> bool:
-    return benchmark.launch.record_peak_rss or MAX_RSS in benchmark.interpretation.metrics
+    return benchmark.launch.record_peak_rss or MAX_RSS in benchmark.interpretation.timed_metrics
 
 
 def launch(
@@ -131,7 +131,7 @@ def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
     notes: list[str] = [Measuring.CUT(mebibytes=KEPT_STDOUT // 2**20)] * cut
     try:
         results = _read(benchmark, finished)
-        if MAX_RSS in benchmark.interpretation.metrics and finished.max_rss:
+        if MAX_RSS in benchmark.interpretation.timed_metrics and finished.max_rss:
             results.append(interpreted(benchmark, peak_memory(finished.max_rss), "its memory"))
     except FormatError as error:
         return [failure(benchmark, "; ".join([str(error), *notes]), finished)]

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from msgspec import structs
 
-from steadybench.model.amounts import DEVICE_METRICS, DEVICE_TIME
+from steadybench.model.amounts import DEVICE_TIME
 from steadybench.model.benchmark import BUILTIN_SUITE
 from steadybench.model.notes.observing import Explaining
 from steadybench.model.result import Key
@@ -31,8 +31,7 @@ class GroupObservers:
         self._sides, self._samples_of, self._context = sides, samples_of, context
         self._own_code, self._pool, self._rounds = own_code, pool, 0
         self._benchmarks = [one for own in sides.values() for one in own]
-        chosen = {name for one in self._benchmarks for name in one.interpretation.metrics}
-        self.has_device_metrics = bool(chosen & DEVICE_METRICS.keys())
+        self.has_device_metrics = any(one.interpretation.traced_metrics for one in self._benchmarks)
         self.measuring = [tracer(context, pool)] if self.has_device_metrics else []
         self.measuring += [counter(how, context)] if (how := context.settings.count) else []
 
@@ -49,11 +48,12 @@ class GroupObservers:
     def measure(
         self, observer: MeasuringObserver, wanted: Wanted, ahead: int, *, together: bool
     ) -> Iterator[Round]:
-        """A round of its series, where no timed launch has failed. The caller adds the results."""
+        """A round of its series, unless the timed launches have failed on all sides."""
 
         def is_wanted(subject: Subject) -> bool:
             is_timed = bool(subject.benchmark.interpretation.timed_metrics)
-            is_alive = not is_timed or any(not one.observer for one in self._explained_by(subject))
+            alive = (self._explained_by(subject._replace(side=side)) for side in self._sides)
+            is_alive = not is_timed or any(not one.observer for own in alive for one in own)
             return is_alive and any(wanted(key, subject.side) for key in observer.keys(subject))
 
         started = time.perf_counter()
@@ -65,22 +65,26 @@ class GroupObservers:
             for samples in self._explained_by(one.subject) if observer.explains_time else own:
                 samples.add_amounts(one.subject.side, one.amounts)
 
-    def explain(self, rounds: int, *, together: bool) -> None:
-        """Whatever goes wrong here is a note, and the verdicts stand."""
-        done = set[Key]()
+    def explain(self, rounds: int, most: int, *, together: bool) -> None:
+        """What varies from call to call gets the `most` rounds. Whatever goes wrong is a note."""
+        done, varying = set[Key](), set[Key]()
 
         def is_wanted(subject: Subject) -> bool:
             return subject.key not in done and bool(self._explained_by(subject))
 
         self._pool.close()
         with closing(tracer(self._context, self._pool)) as observer:
-            for left in range(rounds, 0, -1):
-                seen = self._round(observer, is_wanted, left, together)
+            for number in range(most):
+                seen = self._round(
+                    observer, is_wanted, (most if varying else rounds) - number, together
+                )
                 for one in seen:
                     self._keep(one)
+                varying |= {one.subject.key for one in seen if one.varies}
                 busy = {one.subject.key for one in seen if one.amounts.get(DEVICE_TIME, True)}
+                going_on = busy if number + 1 < rounds else varying
                 done |= {
-                    one.subject.key for one in seen if one.error or one.subject.key not in busy
+                    one.subject.key for one in seen if one.error or one.subject.key not in going_on
                 }
                 if all(one.subject.key in done for one in seen):
                     break

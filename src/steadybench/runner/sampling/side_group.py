@@ -107,7 +107,7 @@ class SideGroup:
         serves = all(one.serves for one in self.benchmarks.values())
         least, spare = (1, spare / 2) if serves else (2, spare)
         affordable = int(self.rounds * max(_EXPLAINING_SHARE, spare / self._seconds))
-        self.observers.explain(min(max(affordable, least), most), together=self._together)
+        self.observers.explain(min(max(affordable, least), most), most, together=self._together)
 
     def close(self) -> None:
         self.pool.close()

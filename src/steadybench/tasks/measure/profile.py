@@ -75,6 +75,7 @@ def profile_plans(
         for number, sides in enumerate(couples, 1):
             profiling = Profiling(sides, context, options)
             for way in ways_to_profile(sides[-1], context, options):
+                progress.say(f"profiling {sides[-1].name}{_OF_SOURCE[way.source]}")
                 for one in profiling.profiles(way, wanted):
                     if isinstance(one, Profile):
                         found.profiles.append(keep(masked(structs.replace(one, sides=words))))
@@ -84,7 +85,7 @@ def profile_plans(
                     # The trace was not asked for by name, and the CPU's profile stands without it.
                     is_needed = way.source != "device" or bool(problem)
                     found.failures.extend([text] * (is_needed and one.error.status == "failed"))
-            progress.advance(number, len(couples), f"profiling {sides[-1].name}")
+            progress.advance(number, len(couples), f"profiled {sides[-1].name}")
     if problem and not (found.profiles or found.failures):
         raise InputError(f"cannot profile: {problem}")
     if problem:

@@ -59,7 +59,9 @@ def ways_to_profile(
     ways = []
     if context.gpus.has_nvidia_files and not options.graphs_only:
         ways.append(Way("device", tracer(context, Pool()), NANOSECONDS))
-    if (how := context.settings.count) and not options.graphs_only:
+    # The counts of a program that fills a time do not follow its speed.
+    times_itself = format_named(benchmark.interpretation.format).times_itself
+    if (how := context.settings.count) and not options.graphs_only and not times_itself:
         ways.append(Way("instructions", counter(how, context), INSTRUCTIONS))
     samplers: dict[Source, StackSampler] = {"python": PySpy()} if is_python_case(benchmark) else {}
     if options.has_perf and not (samplers and options.graphs_only):
@@ -159,7 +161,7 @@ class Profiling:
         subject = launches[0].subject
         per = "iteration" if subject.case else "launch"
         if format_named(self._new.interpretation.format).times_itself:
-            per = {"device": "run of each kernel", "instructions": per}.get(way.source, "iteration")
+            per = "run of each kernel" if way.source == "device" else "iteration"
         return Profile(
             name=self._options.name,
             date=datetime.now(UTC),

@@ -1,9 +1,11 @@
 """Traced launches of any program that uses CUDA."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec import structs
@@ -11,10 +13,11 @@ from msgspec import structs
 from steadybench.formats.interpret import interpreted
 from steadybench.formats.reading import Reading
 from steadybench.formats.registry import format_named
-from steadybench.model.amounts import DEVICE_METRICS
+from steadybench.model.amounts import COUNTS, DEVICE_METRICS, DEVICE_TIME, Amounts, gathered
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.notes.observing import Tracing
 from steadybench.model.result import TRACED_BY, Key, Result, result_of
+from steadybench.model.selection import selects
 from steadybench.runner.context import MeasureContext, Sides
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.observers.cuda.activity import Stretch, amounts_in, of_single_runs
@@ -27,9 +30,10 @@ from steadybench.runner.serving.program import ServingProgram
 from steadybench.runner.serving.protocol import APART, CHECK, TRACE
 from steadybench.runner.serving.turns import Turns
 
-# A case makes the most of these that fit the seconds, untraced and then again traced. They have
-# many divisors, so that what comes every so many calls has the same share in each.
-_ITERATIONS, _SECONDS = (1, 4, 20, 60, 240), 0.25
+# A request has the most of these calls that fit the seconds. Two are traced, and their sum has many
+# divisors, so that what comes every so many calls has the same share in each launch.
+_ITERATIONS, _SECONDS = (1, 3, 10, 30, 120), 0.15
+_ALIKE = 0.02  # two requests whose times on the device differ by more show that the calls vary
 # Seconds of calls before `device_time` is taken, in which a GPU settles at its power limit.
 _SETTLING = 0.75
 _EXACT = ("launches", "waits")  # metrics whose threshold is 0
@@ -40,7 +44,7 @@ class _Served(NamedTuple):
 
     seen: Observation
     program: ServingProgram
-    stretch: Stretch = Stretch()
+    requests: Sequence[Stretch] = ()
 
 
 class Tracer:
@@ -85,19 +89,20 @@ class Tracer:
     def results(self, seen: Observation) -> list[Result]:
         benchmark, case = seen.subject.benchmark, seen.subject.case
         how, error = benchmark.interpretation, seen.error
-        if seen.is_blank:
+        if seen.is_blank and not error:
             error = LaunchError(Tracing.NO_CUDA())
         if error and benchmark.serves and not (case or how.case):  # it has not listed its cases
             return [result_of(benchmark, **error.outcome)]
         results = []
-        for metric in filter(DEVICE_METRICS.__contains__, how.metrics):
+        for metric in how.traced_metrics:
             reading = _reading(metric, seen.amounts.get(DEVICE_METRICS[metric], 0.0))
             result = case.result(reading) if case else interpreted(benchmark, reading, "its trace")
             fields = {**seen.fields, "evidence": result.evidence | {TRACED_BY: "cupti"}}
             fields |= {"threshold": 0.0} if metric in _EXACT else {}
             fields |= {"value": None, "samples": (), **error.outcome} if error else {}
             results.append(as_reported(structs.replace(result, **fields), seen.report))
-        return results
+        # With timed results, the filter has chosen by those.
+        return [one for one in results if case or how.timed_metrics or selects(how.keep, one)]
 
     def _whole_launch(self, subject: Subject) -> Observation:
         benchmark, context = subject.benchmark, self._context
@@ -109,9 +114,9 @@ class Tracer:
                     run_once(benchmark, context.launcher, timeout, traced)
             except LaunchError as error:
                 return Observation(subject, error=_traced(error))
-            seen = Observation(subject, fields=context.gpu_use.facts(benchmark))
+            seen = self._on_its_gpu(subject)
             try:
-                return _completed(seen, folder.traces(), Stretch(allocators=folder.allocators()))
+                return _completed(seen, folder.traces(), [Stretch(allocators=folder.allocators())])
             except LaunchError as error:
                 return seen._replace(error=error)
 
@@ -139,8 +144,8 @@ class Tracer:
     def _calls(self, subject: Subject, program: ServingProgram) -> _Served:
         (side, benchmark, case, _), context = subject, self._context
         assert case
-        handle, metrics = program.handle(case), benchmark.interpretation.metrics
-        is_checked = context.settings.check and bool(DEVICE_METRICS.keys() & metrics)
+        handle, metrics = program.handle(case), benchmark.interpretation.traced_metrics
+        is_checked = context.settings.check and bool(metrics)
         turns = Turns({side: handle}, [APART, *[CHECK] * is_checked])
         turns.ask(side, 1)
         seconds = min(turns.ask(side, 1).seconds for _ in range(2))
@@ -152,13 +157,25 @@ class Tracer:
         turns.ask(side, max([iterations, *(one.cold_calls for one in habits)]))
         while time.monotonic() < settled:
             turns.ask(side, iterations)
-        start = time.monotonic_ns()
-        taken = turns.ask(side, iterations, *handle.taken_of([TRACE]))
-        end = time.monotonic_ns()
-        fields = context.gpu_use.facts(benchmark, handle.server.child.pid)
-        seen = Observation(subject, report=turns.end()[side], fields=fields)
-        stretch = Stretch(taken.spans or [(start, end, end)], iterations, taken.allocators)
-        return _Served(seen, program, stretch)
+        requests = []
+        for _ in range(2):
+            start = time.monotonic_ns()
+            taken = turns.ask(side, iterations, *handle.taken_of([TRACE]))
+            end = time.monotonic_ns()
+            requests.append(
+                Stretch(taken.spans or [(start, end, end)], iterations, taken.allocators)
+            )
+        seen = self._on_its_gpu(subject, handle.server.child.pid)
+        return _Served(seen._replace(report=turns.end()[side]), program, requests)
+
+    def _on_its_gpu(self, subject: Subject, pid: int | None = None) -> Observation:
+        """It counts as blank if it has not opened the GPU, until a trace says otherwise."""
+        use, benchmark = self._context.gpu_use, subject.benchmark
+        return Observation(
+            subject,
+            fields=use.facts(benchmark, pid),
+            is_blank=not use.has_opened_nvidia(benchmark, pid),
+        )
 
     def _with_amounts(self, served: Sequence[_Served]) -> Iterator[Observation]:
         for program in dict.fromkeys(one.program for one in served):
@@ -169,16 +186,29 @@ class Tracer:
                 except LaunchError as error:
                     yield from (one.seen._replace(error=one.seen.error or error) for one in own)
                 else:
-                    yield from (_completed(one.seen, traces, one.stretch) for one in own)
+                    yield from (_completed(one.seen, traces, one.requests) for one in own)
 
 
-def _completed(seen: Observation, traces: Sequence[ProcessTrace], stretch: Stretch) -> Observation:
+def _completed(
+    seen: Observation, traces: Sequence[ProcessTrace], requests: Sequence[Stretch]
+) -> Observation:
     if seen.error:
         return seen
-    amounts = amounts_in(traces, stretch)
+    if not (traces or seen.is_blank):
+        return seen._replace(error=LaunchError(Tracing.UNREACHED()))
+    each = [amounts_in(traces, request) for request in requests]
+    amounts = {
+        one.item: (max if one.kind == "memory" else fmean)(one.values) for one in gathered(each)
+    }
     if format_named(seen.subject.benchmark.interpretation.format).times_itself:
-        amounts = of_single_runs(amounts)
-    return seen._replace(amounts=amounts, is_blank=not traces)
+        amounts = dict(of_single_runs(amounts))
+    return seen._replace(amounts=amounts, is_blank=not traces, varies=_differ(each[0], each[-1]))
+
+
+def _differ(first: Amounts, second: Amounts) -> bool:
+    counts = (item for item in {*first, *second} if item.unit in COUNTS)
+    is_alike = math.isclose(first[DEVICE_TIME], second[DEVICE_TIME], rel_tol=_ALIKE)
+    return not is_alike or any(first.get(item) != second.get(item) for item in counts)
 
 
 def _traced(error: LaunchError) -> LaunchError:
