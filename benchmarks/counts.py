@@ -33,7 +33,8 @@ STEADYBENCH_CASE(submitting) {
 }
 int main(int argc, char **argv) {
   if (argc == 1) return steadybench_main();
-  for (int i = 0; i < 5000; ++i) submit(atol(getenv("CHECKS")));
+  long checks = atol(getenv("CHECKS"));
+  for (int i = 0; i < 5000; ++i) submit(checks);
 }
 """
 KINDS = {

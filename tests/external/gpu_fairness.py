@@ -153,7 +153,7 @@ def first_calls_are_made_alone(folder):
 
 def each_size_is_compiled_for_itself_and_the_gpu_is_stored(folder):
     (folder / "cases.py").write_text(HEAD + COMPILED)
-    once = "--iterations=1", "--iterations-stddev=1"
+    once = "--iterations=1", "--iterations-stddev=1", "--no-explain"
     [first, *_] = steadybench(folder, "run", "cases.py", "--env=SIDE=base", *once)["results"]
     print(" ", {key: first.get(key) for key in ("device", "gpu", "evidence", "settings")})
     is_stored = first["device"] and first["gpu"]["clock_mhz"] and first["evidence"]["torch"]

@@ -30,6 +30,8 @@ Launch = Callable[[Watch], object]
 
 VALGRIND_REMEDY = "`sudo apt install valgrind` or `sudo dnf install valgrind`"
 _ITERATIONS = (2, 16, 256, 4096, 65536)  # not 1, for which the header leaves out its untimed call
+# Printing an answer costs some hundred instructions more or less, which so many make 0.005%.
+_LEAST_COUNTED = 5e6
 # A few more variables or a longer path cost the dynamic loader up to so many instructions.
 _START_VARIES = 5000
 
@@ -148,7 +150,7 @@ class InstructionCounter:
             start_up = more = counts_of(_ITERATIONS[0])
             for few, many in pairwise(_ITERATIONS):
                 fewer, more, self._iterations[key] = more, counts_of(many), (few, many)
-                if more[COUNTED] >= 2 * start_up[COUNTED]:
+                if more[COUNTED] - start_up[COUNTED] >= max(start_up[COUNTED], _LEAST_COUNTED):
                     break
         if more[COUNTED] <= fewer[COUNTED]:
             raise LaunchError("its count does not grow with its iterations", "skipped")
