@@ -1,8 +1,11 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from steadybench.judge.pairs import profiles
 from steadybench.judge.pairs.profiles import attribute, leader_is_clear
-from steadybench.model.profile import Frame, Sampled
+from steadybench.model.profile import Frame, Profile, Sampled
+from steadybench.report.diagnosis.profile import answer
 
 USUAL = {"parse": 400, "check": 300, "emit": 200, "flush": 100}
 
@@ -60,3 +63,11 @@ def test_rare_stacks_are_pooled_and_not_lost(monkeypatch):
     found = attribute([launch()])
     costs = {found.frames[stack.frames[-1]].name: round(stack.new) for stack in found.stacks}
     assert costs == {"parse": 400, "check": 300, "[rare stacks]": 300}
+
+
+def test_a_sure_gain_is_not_called_the_greatest_beside_a_greater_doubtful_one():
+    new = [launch(flush=150, parse=parse) for parse in (300, 900, 500)]
+    found = attribute(new, [launch()] * 3, in_lockstep=True)
+    facts = {"name": "p", "suite": "s", "label": "b", "unit": "ns", "per": "launch", "launches": 3}
+    profile = Profile(date=datetime.now(UTC), **facts, **found._asdict())
+    assert answer(profile) == "flush slowed by 5.0% of the base's whole cost; parse may have more."

@@ -97,7 +97,9 @@ def answer(profile: Profile) -> str:
         what = "kernel or copy" if profile.source == "device" else "function"
         return f"No {what} is slower beyond noise."
     gain = _share(slower.gain or 0.0, profile).removeprefix("+")
-    return f"{slower.name} slowed most, by {gain} of the base's whole cost."
+    if slower is (first := profile.functions[0]):
+        return f"{slower.name} slowed most, by {gain} of the base's whole cost."
+    return f"{slower.name} slowed by {gain} of the base's whole cost; {first.name} may have more."
 
 
 def summary(profile: Profile) -> str:
