@@ -89,21 +89,29 @@ def _absent(latest: Run, new: Run, keys: dict[Key, Key]) -> Iterator[Result]:
     present, covers = {keys[result.key] for result in new.results}, new.selection.test()
     stopped = {result.key for result in new.results if result.status != "ok"}
     measured = {result.benchmark_key for result in new.results if result.status == "ok"}
-    has_other_metrics = latest.selection.metrics != new.selection.metrics
-    subjects = {(one.suite, without_metric(one.label)) for one in new.results if has_other_metrics}
-    # Then a program's printed labels give way to its own name, or the reverse.
-    chosen = ({*run.selection.metrics} for run in (latest, new))
-    is_only_apart = has_other_metrics and any(own and own <= MEASURED_APART for own in chosen)
+    is_of_other_metric = _left_out_by_metrics(latest, new, measured)
     for old in latest.results:
         if keys[old.key] in present or old.status == "skipped" or not covers(old):
             continue
-        is_of_other_metric = subjects and (old.suite, without_metric(old.label)) in subjects
-        if is_of_other_metric or (is_only_apart and old.benchmark_key in measured):
+        if is_of_other_metric(old):
             continue
         if old.status == "failed" and old.benchmark_key in measured:
             continue  # it failed as a whole then, and gives its own labels now
         if old.benchmark_key not in stopped:  # or the benchmark's own row says why
             yield old
+
+
+def _left_out_by_metrics(latest: Run, new: Run, measured: set[Key]) -> Callable[[Result], bool]:
+    """A test of whether `new` lacks a result only because the two runs' `--metric` differ."""
+    if latest.selection.metrics == new.selection.metrics:
+        return lambda old: False
+    subjects = {(one.suite, without_metric(one.label)) for one in new.results}
+    # With only such metrics, a program's own name stands in place of the labels that it prints.
+    chosen = ({*run.selection.metrics} for run in (latest, new))
+    renamed = measured if any(own and own <= MEASURED_APART for own in chosen) else set()
+    return lambda old: (
+        (old.suite, without_metric(old.label)) in subjects or old.benchmark_key in renamed
+    )
 
 
 def _partners(
