@@ -2,9 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: setup run test lint test-browsers test-sycl test-level-zero test-slurm test-install
+.PHONY: setup setup-checks run test lint test-browsers test-sycl test-level-zero test-slurm test-install
 
 setup: .venv/installed
+
+# What `test` and `lint` would install, but with one build of the package in place of three.
+# Of the dependencies' modules, only the few that get imported are compiled.
+setup-checks:
+	$(PYTHON) -m venv .venv
+	STEADYBENCH_REQUIRE_EXTENSION=1 $(INSTALL) --no-compile --editable '.[cpu,test,ur,lint]'
+	@touch .venv/installed .venv/installed-test .venv/installed-lint
 
 run: setup
 	@$(BIN)/steadybench run $(ARGS)
