@@ -61,6 +61,7 @@ class Hub:
         (self.bare / "objects/info/alternates").write_text(f"{self.checkout}/.git/objects\n")
         api.git = self._ask
         self.is_enterprise_server = False
+        self.skipped = {"Install steadybench"}  # the names of steps
         self.cache_writers = set()  # commits whose code could write to the default branch's cache
         self.before = {}  # by a job's name, what happens just before it; may give its result
         self.log, self.summary, self.results, self.artifacts = "", "", {}, None
@@ -83,6 +84,7 @@ class Hub:
 
     def commit(self, files, ref="refs/heads/main"):
         for name, text in files.items():
+            (self.checkout / name).parent.mkdir(parents=True, exist_ok=True)
             (self.checkout / name).write_text(text)
         git(self.checkout, "add", ".")
         git(self.checkout, "commit", "--allow-empty", "-m", "Change")
@@ -127,14 +129,16 @@ class Hub:
         entries = git(self.bare, "ls-tree", "-r", "--format=%(path) %(objectname)", BRANCH)
         return dict(map(str.split, entries.splitlines()))
 
-    def play(self, kind, event_name, event, branch="main"):
-        """How each job ended."""
+    def play(self, kind, event_name, event, branch="main", commit=None):
+        """How each job ended. A pull request has a `commit`, and the workflow is that one's."""
         self._runs += 1
         folder = self.root / f"run{self._runs}"
         self.artifacts, self.summary = folder / "artifacts", ""
         self.artifacts.mkdir(parents=True)
         (folder / "event.json").write_text(json.dumps(event))
         server = (self.root / "hub").as_uri()
+        file = f".github/workflows/steadybench{kind and '-'}{kind}.yml"
+        workflow = yaml.safe_load(git(self.bare, "show", f"{commit or 'main'}:{file}"))
         variables = {
             "GITHUB_API_URL": self.api.address,
             "GITHUB_SERVER_URL": server,
@@ -142,13 +146,11 @@ class Hub:
             "GITHUB_RUN_ID": str(self._runs),
             "GITHUB_EVENT_NAME": event_name,
             "GITHUB_EVENT_PATH": str(folder / "event.json"),
-            "GITHUB_SHA": git(self.bare, "rev-parse", branch),
+            "GITHUB_SHA": commit or git(self.bare, "rev-parse", branch),
+            "GITHUB_WORKFLOW": workflow["name"],
             "GITHUB_REF": f"refs/heads/{branch}",
             "GITHUB_REF_NAME": branch,
         }
-        workflow = yaml.safe_load(
-            git(self.bare, "show", f"main:.github/workflows/steadybench-{kind}.yml")
-        )
         context = {"github": {"event": event, "server_url": server}, "needs": {}}
         self._latest, self._uploaded = (workflow, folder, context, variables), []
         return self.rerun(*workflow["jobs"])
@@ -200,7 +202,7 @@ class Hub:
     def _steps(self, job, home, context, variables):
         well = True
         for step in job["steps"]:
-            if step.get("name") == "Install steadybench" or not _is_due(step, context, well):
+            if step.get("name") in self.skipped or not _is_due(step, context, well):
                 continue
             if "uses" in step:
                 given = {k: expanded(v, context) for k, v in step.get("with", {}).items()}
@@ -228,15 +230,18 @@ class Hub:
             mock.patch.dict(os.environ, env | {name: str(path) for name, path in files.items()}),
             chdir(home / "work" / step.get("working-directory", "")),
         ):
-            program, *arguments = map(os.path.expandvars, shlex.split(step["run"]))
-            assert program == "steadybench"
-            outcome = self._cli(*arguments)
-        self.log += outcome.out + outcome.err
+            code, *printed = self._script(step)
+        self.log += "".join(printed)
         assert summary.stat().st_size <= 2**20
         self.summary += summary.read_text(encoding="utf-8")
         outputs = dict(line.split("=", 1) for line in output.read_text().splitlines())
         context["steps"][step.get("id")] = {"outputs": outputs}
-        return outcome.code == 0
+        return code == 0
+
+    def _script(self, step):
+        program, *arguments = map(os.path.expandvars, shlex.split(step["run"]))
+        assert program == "steadybench"
+        return self._cli(*arguments)
 
     def _action(self, uses, given, commit):
         """Its outputs, or None if it fails."""

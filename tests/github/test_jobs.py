@@ -21,6 +21,7 @@ command = ["sh", "./submit.sh"]
 format = "regex"
 pattern = 'time: (\\S+) (\\S+)'
 """
+UNUSED_SOURCE = f'[source.runtime]\ngit = "."\n{NO_SOURCE}'
 
 
 def answer(hub):
@@ -38,6 +39,14 @@ def test_what_the_base_branch_gained_meanwhile_is_not_put_down_to_the_pull_reque
     assert set(hub.comment(7, "/benchmark").values()) == {"success"}, hub.log
     state, text = answer(hub)
     assert (state, "No change against base" in text) == ("success", True)
+
+
+def test_a_config_with_no_source_is_measured_at_both_commits(hub):
+    hub.commit({"steadybench.toml": NO_SOURCE})
+    hub.pull(7, SLOWER)
+    hub.comment(7, "/benchmark --base-env UR_TIME=5")
+    assert Page(hub.api.bot_comments()[0]).rows[1][:3] == ["submit", "5 us", "20 us"]
+    assert (answer(hub)[0], names(hub)) == ("failure", ["ab/PR_7_PVC"])
 
 
 def test_each_side_gets_its_own_variables(hub):
@@ -86,7 +95,10 @@ def test_a_saved_run_can_be_compared_with_by_its_short_name(hub):
 
 @pytest.mark.parametrize(
     ("files", "why"),
-    [({"steadybench.toml": NO_SOURCE}, "no [source]"), ({"build.sh": "false"}, "does not build")],
+    [
+        ({"steadybench.toml": UNUSED_SOURCE}, "write {runtime} in its command"),
+        ({"build.sh": "false"}, "does not build"),
+    ],
 )
 def test_history_stands_in_for_a_base_that_cannot_be_built(hub, files, why):
     hub.nightly()
@@ -100,7 +112,7 @@ def test_history_stands_in_for_a_base_that_cannot_be_built(hub, files, why):
 
 
 def test_nothing_to_compare_with_is_no_success(hub):
-    hub.pull(7, {"steadybench.toml": NO_SOURCE})
+    hub.pull(7, {"steadybench.toml": UNUSED_SOURCE})
     hub.comment(7, "/benchmark")
     state, text = answer(hub)
     assert (state, "no earlier run of Baseline_PVC" in text) == ("error", True)

@@ -168,6 +168,7 @@ def test_an_edited_file_is_replaced_only_by_force(init):
         (["--measure-flags", "--fail-on slow"], "--fail-on takes"),
         (["--install", "git+https://me:word@git.example/a/b"], "--install-secret"),
         (["--install", "./a.whl", "--install-secret", "READER"], "git+https"),
+        *((["--install", one], "on PyPI") for one in ("steadybench", "steadybench[ur]==0.1")),
         (["--install-secret", "a }} b"], "name of a secret"),
         (["--install-secret", f"ghp_{'a' * 36}"], "not its value"),
         (["--enterprise-server", "--pages", "always"], "goes with neither"),

@@ -82,10 +82,14 @@ def answer_text(
     head = f"## Benchmarks on {prose(where)}\n\n{asked} at {order.commit}{trail}\n\n"
     head += "".join(f"> {prose(f'{note:.500}')}\n\n" for note in (*order.notes, *notes))
     if not status.comparisons:
-        log = printable(status.log, keep_lines=True)[-_LONGEST_LOG:]
-        return f"{head}**{prose(status.sentence)}**\n\n{block(log) if log else ''}"
+        return f"{head}**{prose(status.sentence)}**\n\n{log_block(status.log)}"
     share = (limit - len(head)) // len(status.comparisons) - 10
     return head + "\n---\n\n".join(comparison_markdown(c, share) for c in status.comparisons)
+
+
+def log_block(log: str) -> str:
+    """Its end, where the cause usually is."""
+    return block(printable(log, keep_lines=True)[-_LONGEST_LOG:]) if log else ""
 
 
 def refusal(reason: str, *, usage: bool) -> str:

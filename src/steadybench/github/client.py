@@ -34,14 +34,16 @@ class _Complaint(Struct):
 class Client:
     """`address` may have a path, as an Enterprise Server's `https://HOST/api/v3` does."""
 
-    def __init__(self, address: str, token: str, progress: Progress) -> None:
+    def __init__(
+        self, address: str, token: str, progress: Progress, longest_wait: float = LONGEST_WAIT
+    ) -> None:
         self._token = token.strip()
         if not re.fullmatch(r"[!-~]+", self._token):
             raise InputError("GITHUB_TOKEN does not hold a token")
         if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", address, re.ASCII):
             raise InputError("GITHUB_API_URL must be an address such as https://HOST/api/v3")
         self._root = address.rstrip("/")
-        self._progress = progress
+        self._progress, self._longest_wait = progress, longest_wait
         headers = {
             "Accept": "application/vnd.github+json",
             "Authorization": f"Bearer {self._token}",
@@ -108,7 +110,7 @@ class Client:
             if wait is None and not unsure:
                 raise GitHubError(f"GitHub refused {problem}", status)
             wait = 2.0**attempt if wait is None else wait
-            if wait > LONGEST_WAIT:
+            if wait > self._longest_wait:
                 raise GitHubError(f"GitHub's rate limit lasts {wait / 60:.0f} minutes: {problem}")
             self._progress.warn(f"{problem}; waiting {wait:.0f} s")
             time.sleep(wait)

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Struct
 
-from steadybench.github.client import Client
-from steadybench.github.repository import Post, Repository, User
+from steadybench.github.client import LONGEST_WAIT, Client
+from steadybench.github.repository import Post, Pull, Repository, User
 from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 
@@ -31,11 +31,12 @@ class _Identity(Struct):
 
 
 class Trigger(Struct):
-    """The parts of an `issue_comment`, `workflow_dispatch` or `schedule` payload that matter."""
+    """The parts of an event's payload that matter."""
 
     action: str = ""
     comment: Post | None = None
     issue: Issue | None = None
+    pull_request: Pull | None = None
     sender: User | None = None
     inputs: dict[str, str | bool | int | None] | None = None
     repository: _Home = msgspec.field(default_factory=_Home)
@@ -54,9 +55,11 @@ class WorkflowRun:
         return value
 
     @contextmanager
-    def repository(self, login: str, progress: Progress) -> Iterator[Repository]:
+    def repository(
+        self, login: str, progress: Progress, longest_wait: float = LONGEST_WAIT
+    ) -> Iterator[Repository]:
         address, token = self.variable("GITHUB_API_URL"), self.variable("GITHUB_TOKEN")
-        with Client(address, token, progress) as client:
+        with Client(address, token, progress, longest_wait) as client:
             yield Repository(client, self.variable("GITHUB_REPOSITORY"), login)
 
     def given(self, name: str, kind: type[T]) -> T:
@@ -85,6 +88,16 @@ class WorkflowRun:
             return msgspec.json.decode(path.read_bytes(), type=Trigger)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: not an event of GitHub's: {error}") from None
+
+    def pull(self) -> Pull:
+        """Only `pull_request` keeps secrets and a token that writes from a fork's code."""
+        event = self.variable("GITHUB_EVENT_NAME")
+        if event != "pull_request" or not (pull := self.trigger().pull_request):
+            raise InputError(
+                f"the gate is for the event pull_request, not {event}; "
+                "give its step `if: github.event_name == 'pull_request'`"
+            )
+        return pull
 
     @property
     def on_default_branch(self) -> bool:

@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from collections.abc import Sequence
-from importlib.resources import files
 
 import jinja2
 from msgspec import Struct
@@ -13,6 +12,7 @@ from steadybench.github.pages import Publishing
 from steadybench.model.errors import InputError
 
 FILES = {kind: f"steadybench-{kind}.yml" for kind in ("comment", "nightly", "manual")}
+GATE_FILE = "steadybench.yml"
 _CRON = re.compile(r"[\dA-Za-z*/,-]+( [\dA-Za-z*/,-]+){4}", re.ASCII)
 _GIT_HOST = re.compile(r"git\+(https://[\w.:-]+)/", re.ASCII)
 # GitHub's own labels for Linux. Any other, such as ubuntu-gpu, may be that of a lasting machine.
@@ -23,11 +23,27 @@ _HOSTED = {
 # GitHub gives these to every self-hosted runner of that system or architecture.
 _DEFAULT_LABELS = {"self-hosted", "linux", "windows", "macos", "x64", "arm", "arm64"}
 _WITH_PASSWORD = re.compile(r"https?://[^/\s]*@")
+_FROM_AN_INDEX = re.compile(r"(?![\w.+-]+\.(?:whl|tar\.gz|zip)\b)\s*\w[^/@]*")
 
 
-class WorkflowOptions(Struct, frozen=True, kw_only=True):
+class _Options(Struct, frozen=True, kw_only=True):
     install: str  # what pip is given
     install_secret: str | None  # the name of the secret with which git may read that
+    submodules: bool
+
+    @property
+    def install_host(self) -> str | None:
+        found = _GIT_HOST.search(self.install)
+        return found[1] if found else None
+
+
+class GateOptions(_Options, frozen=True, kw_only=True):
+    gate_flags: Sequence[str]
+    pip_arguments: Sequence[str]  # what installs the project; empty if it is not a Python one
+    python_version: str
+
+
+class WorkflowOptions(_Options, frozen=True, kw_only=True):
     runners: Sequence[str]
     targets: Sequence[str]
     variables: Sequence[str]
@@ -40,14 +56,8 @@ class WorkflowOptions(Struct, frozen=True, kw_only=True):
     reference: str | None
     pages: Publishing
     dashboard: str | None  # its address, if it is not the repository's Pages site
-    submodules: bool
     deny_cache: bool
     enterprise_server: bool
-
-    @property
-    def install_host(self) -> str | None:
-        found = _GIT_HOST.search(self.install)
-        return found[1] if found else None
 
     @property
     def nightly_fail_on(self) -> str:
@@ -65,8 +75,20 @@ def workflow_files(options: WorkflowOptions, presets: Sequence[str]) -> dict[str
     """Each file's text by its name."""
     _check_install(options)
     _check(options)
+    template, given = _template("workflow.yml.j2"), {"options": options, "presets": presets}
+    return {name: template.render(given, kind=kind) for kind, name in FILES.items()}
+
+
+def gate_file(options: GateOptions) -> str:
+    _check_install(options)
+    _check_words(options.install, options.python_version, *options.gate_flags)
+    return _template("gate.yml.j2").render(options=options)
+
+
+def _template(name: str) -> jinja2.Template:
     # GitHub's own expressions use braces.
     environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
         block_start_string="<%",
         block_end_string="%>",
         variable_start_string="<<",
@@ -77,14 +99,15 @@ def workflow_files(options: WorkflowOptions, presets: Sequence[str]) -> dict[str
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(yaml=json.dumps, shell=shlex.quote, words=shlex.join)
-    template = environment.from_string(
-        files(__package__).joinpath("workflow.yml.j2").read_text(encoding="utf-8")
-    )
-    given = {"options": options, "presets": presets}
-    return {name: template.render(given, kind=kind) for kind, name in FILES.items()}
+    return environment.get_template(name)
 
 
-def _check_install(options: WorkflowOptions) -> None:
+def _check_install(options: _Options) -> None:
+    if _FROM_AN_INDEX.fullmatch(options.install):
+        raise InputError(
+            f"--install {options.install} would run whatever has that name on PyPI, where "
+            "steadybench is not; give git+URL@COMMIT"
+        )
     if _WITH_PASSWORD.search(options.install):
         raise InputError(
             "--install holds a user or a token, which would be committed with the workflows; "
@@ -98,12 +121,16 @@ def _check_install(options: WorkflowOptions) -> None:
         raise InputError("--install-secret needs an --install of the form git+https://HOST/...")
 
 
-def _check(options: WorkflowOptions) -> None:
-    reference = () if options.reference is None else (options.reference,)
-    words = (options.install, options.hosted, *options.places, *options.variables)
-    for word in (*words, *options.measure_flags, *reference):
+def _check_words(*words: str) -> None:
+    for word in words:
         if not word.strip() or "${{" in word or not word.isprintable():
             raise InputError(f"{word!r} cannot stand in a workflow: give one line, without ${{{{")
+
+
+def _check(options: WorkflowOptions) -> None:
+    reference = () if options.reference is None else (options.reference,)
+    _check_words(options.install, options.hosted, *options.places, *options.variables)
+    _check_words(*options.measure_flags, *reference)
     if not _CRON.fullmatch(options.schedule):
         raise InputError(f"--schedule takes five cron fields, not {options.schedule!r}")
     if options.hosted.lower() in _DEFAULT_LABELS:

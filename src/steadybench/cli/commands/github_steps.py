@@ -14,10 +14,12 @@ from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import (
     Choice,
     Launching,
+    NoCheck,
     Observing,
     PairFlags,
     PairThreshold,
     Subject,
+    Workdir,
 )
 from steadybench.cli.flags.report import exit_code
 from steadybench.github.command import DEFAULT_VARIABLES
@@ -25,6 +27,7 @@ from steadybench.github.pages import Dashboard, Publishing
 from steadybench.github.repository import ACTIONS_LOGIN
 from steadybench.github.workflow_run import WorkflowRun
 from steadybench.model.comparison import DEFAULT_THRESHOLD
+from steadybench.model.errors import InputError
 from steadybench.model.outcome import DEFAULT_FAIL_ON, FailPolicy
 from steadybench.report.render import render_comparison
 
@@ -44,6 +47,9 @@ AllowEnv = Annotated[
         metavar="PATTERN",
         help=f"Variables that a comment may set. Default: {' '.join(DEFAULT_VARIABLES)}.",
     ),
+]
+ConfigVariant = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Measure a [variant] of the config file.")
 ]
 Login = Annotated[str, typer.Option(metavar="LOGIN", help="The account that the token posts as.")]
 ArtifactDir = Annotated[Path, typer.Option(metavar="DIR", help="The measuring job's results.")]
@@ -99,12 +105,11 @@ def measure(
     launching: Launching,
     pairing: PairFlags,
     observing: Observing,
+    place: Workdir = None,
     workdir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder of upstream's built suites.")
     ] = None,
-    variant: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Measure a [variant] of the config file.")
-    ] = None,
+    variant: ConfigVariant = None,
     reference: Annotated[
         str | None,
         typer.Option(metavar="VARIANT", help="A pinned [variant] to measure beside stored runs."),
@@ -112,6 +117,7 @@ def measure(
     threshold: PairThreshold = None,
     results_dir: shared.ResultsDir = shared.DEFAULT_RESULTS_DIR,
     fail_on: shared.FailOn = DEFAULT_FAIL_ON,
+    no_check: NoCheck = False,
 ) -> None:
     """Step 2: measure STEADYBENCH_ORDER in this checkout, with no token, and write its artifact."""
     from steadybench.store.folder import Store
@@ -120,16 +126,18 @@ def measure(
     from steadybench.tasks.measure.run import Job
 
     def usual() -> Job:
-        config = choice.config()
+        if place and workdir:
+            raise InputError(f"give either {place} or --workdir, not both")
+        config, where = choice.config(), place or workdir
         pinned = reference or config.reference
         return Job(
             config=config,
-            request=choice.request(metrics=observing.metrics),
-            variant=config.variant(variant).overlaid(subject.variant(workdir)),
+            request=choice.request(workdir=where, metrics=observing.metrics),
+            variant=config.variant(variant).overlaid(subject.variant(where)),
             reference=config.variant(pinned) if pinned else None,
-            stage=subject.stage(workdir),
+            stage=subject.stage(where),
             settings=structs.replace(
-                observing.for_pairs(launching.settings(), threshold),
+                observing.for_pairs(launching.settings(check=not no_check), threshold),
                 budget=pairing.budget,
                 threshold=how.threshold,
             ),

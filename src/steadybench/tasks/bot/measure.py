@@ -6,7 +6,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from steadybench.git import commits
-from steadybench.git.command import answer
 from steadybench.github.artifact import BASE, LARGEST_ARTIFACT, Artifact, Failure, artifact_path
 from steadybench.github.order import Order
 from steadybench.github.workflow_run import WorkflowRun
@@ -23,13 +22,11 @@ from steadybench.runner.machine_lock import machine_lock
 from steadybench.runner.observers.instruction_counts import require_counter
 from steadybench.store import files
 from steadybench.store.folder import Store
-from steadybench.suites.config import Config
 from steadybench.suites.targets import target_of
+from steadybench.tasks.bot.checkout import HERE, exposed_token, own_source, unused_checkout
 from steadybench.tasks.measure.ab import measure_ab
 from steadybench.tasks.measure.ab_stop_rule import AbOptions
 from steadybench.tasks.measure.run import Job, run_job
-
-_HERE = Path()
 
 
 def measure_order(
@@ -59,22 +56,16 @@ def measure_order(
 
 def _check_checkout(order: Order, environment: Mapping[str, str]) -> None:
     """That this folder holds the authorised commit, and that its code would find no token."""
-    for name in ("GITHUB_TOKEN", "GH_TOKEN"):
-        if environment.get(name):
-            raise InputError(f"{name} is set, and the code under test could read it; unset it")
-    if answer(_HERE, "config", "--get-regexp", r"^http\..*extraheader$"):
-        raise InputError(
-            "the checkout keeps a token that the code under test could read; "
-            "give the checkout step `persist-credentials: false`"
-        )
-    if (head := commits.resolve(_HERE, "HEAD")) != order.commit:
+    if exposed := exposed_token(environment):
+        raise InputError(exposed)
+    if (head := commits.resolve(HERE, "HEAD")) != order.commit:
         raise InputError(f"{head} is checked out, but {order.commit} was authorised")
 
 
 def _measured(
     order: Order, usual: Job, pairing: AbOptions, store: Store, progress: Progress
 ) -> Artifact:
-    command, source = order.command, _own_source(usual.config)
+    command, source = order.command, own_source(usual.config, usual.request)
     named = [_stored_name(order, typed, store) for typed in command.compare]
     common = _as_ordered(usual, order, source)
     job = replace(common, variant=common.variant.overlaid(Variant(env=command.env)))
@@ -94,12 +85,6 @@ def _measured(
     return Artifact(ab=ab, history=replace(history, notes=(*notes, *history.notes)))
 
 
-def _own_source(config: Config) -> str | None:
-    here = commits.common_folder(_HERE)
-    own = (name for name, s in config.sources.items() if commits.common_folder(s.git) == here)
-    return next(own, None)
-
-
 def _stored_name(order: Order, typed: str, store: Store) -> str:
     names = order.names_for(typed)
     if found := next(filter(store.has, names), None):
@@ -115,7 +100,9 @@ def _as_ordered(usual: Job, order: Order, source: str | None) -> Job:
         where = Variant(env=target.env, adapter=target.adapter)
     where = replace(where, without_gpu=command.without_gpu)
     driver = Path(order.driver) if order.driver else None
-    built = Variant(driver=driver, ref=source and f"{source}:{order.commit}")
+    # With no [source], a run that has no base measures the files here, as `run` does.
+    ref = f"{source}:{order.commit}" if source in usual.config.sources else None
+    built = Variant(driver=driver, ref=ref)
     iterations = command.iterations or usual.settings.iterations
     request = replace(
         usual.request,
@@ -152,17 +139,19 @@ def _against_base(
         return plans_for(job.config, job.request, [variant], progress)[0]
 
     other = common.overlaid(Variant(name=BASE, env=order.command.base_env))
-    new, base = planned(job.variant) if source else None, None
+    new, base = None, None
     why_not: str = Bot.NO_SOURCE()
-    # Not the branch's tip, whose newer commits would be put down to the pull request.
-    if source and (fork := commits.fork_point(_HERE, order.base or "", order.commit)):
+    if source:
+        new = planned(replace(job.variant, ref=f"{source}:{order.commit}"))
+        # Not the branch's tip, whose newer commits would be put down to the pull request.
+        fork = commits.fork_point(HERE, order.base or "", order.commit)
+        why_not = unused_checkout(new, source) or ("" if fork else Bot.BASE_ABSENT())
         try:
-            base, why_not = planned(replace(other, ref=f"{source}:{fork}")), ""
+            base = None if why_not else planned(replace(other, ref=f"{source}:{fork}"))
         except BuildFailed as error:
             progress.warn(str(error))
             why_not = Bot.BASE_BROKEN(commit=fork)
-    elif source:
-        why_not = Bot.BASE_ABSENT()
+        other = replace(other, ref=f"{source}:{order.commit}")
     if base is None and order.command.base_env:
         base = planned(other)
     if base is None:
