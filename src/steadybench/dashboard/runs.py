@@ -31,12 +31,14 @@ def run_places(runs: Sequence[Run]) -> Iterator[Data]:
     """
     last_on = {run.machine: run for run in runs}
     previous_on: dict[str, Run] = {}
-    retired = None
+    retired, place = None, 0
     for run, date in zip(runs, sorted(run.date for run in runs), strict=True):
+        # A rebase gives many commits one second.
+        place = max(round(date.timestamp()), place + 1) if run.in_range else round(date.timestamp())
         previous = previous_on.get(run.machine, retired)
         yield {
             "id": run.id,
-            "place": round(date.timestamp()),
+            "place": place,
             "driver": run.driver,
             "differences": run_differences(previous, run) if previous else [],
         }

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,6 +15,7 @@ from steadybench.model.run import Commit
 
 _SCP_STYLE = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):(?!/)(?P<path>[^:]+)")
 _HASH = re.compile(r"[0-9a-fA-F]{4,64}")
+_TICK = timedelta(milliseconds=1)
 
 
 def commit_named(name: str | None, repository: str | None = None) -> Commit | None:
@@ -145,6 +148,23 @@ def line_between(folder: Path, good: str, bad: str) -> list[str]:
     while line[-1] != good:
         line.append(next(one for one in parents[line[-1]] if one in parents or one == good))
     return line[::-1]
+
+
+def dates_along(folder: Path, line: Sequence[str]) -> list[datetime]:
+    """The commit date of each, or a moment after its parent's wherever that would not be later.
+
+    All first parents count, so that a commit has the same date in any line. A date in the future
+    counts as none.
+    """
+    flags = ("--no-show-signature", "--format=%ct")
+    earlier = git(folder, "log", *flags, "--first-parent", "--skip=1", line[0], "--").split()
+    listed = "\n".join(line).encode()
+    own = git_bytes(folder, "log", *flags, "--no-walk=unsorted", "--stdin", stdin=listed).decode()
+    dates, now = [datetime.fromtimestamp(0, UTC)], datetime.now(UTC).timestamp()
+    for text in [*reversed(earlier), *own.splitlines()]:
+        seconds = int(text) if text.isdigit() and int(text) <= now else 0
+        dates.append(max(datetime.fromtimestamp(seconds, UTC), dates[-1] + _TICK))
+    return dates[-len(line) :]
 
 
 def _not_in_line(folder: Path, good: str, bad: str) -> InputError:

@@ -64,6 +64,13 @@ class Shard(Struct, frozen=True):
     count: int
 
 
+class InRange(Struct, frozen=True, kw_only=True):
+    """Marks a run of `run --ref A..B`, whose own date is that of its commit."""
+
+    measured: Instant
+    setup: str  # a digest of what was asked for: with the same, its commit is not measured again
+
+
 class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
     date: Instant
@@ -74,6 +81,7 @@ class Run(Struct, frozen=True, kw_only=True, omit_defaults=True):
     variant: str | None = None  # in an A/B comparison, the name of its side
     commit: Commit | None = None
     reference: Pin | None = None
+    in_range: InRange | None = None
     selection: Selection = Selection()
     shard: Shard | None = None
     merged: tuple[str, ...] = ()  # the ids of the shards that it was joined from, by index

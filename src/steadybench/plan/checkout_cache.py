@@ -7,7 +7,7 @@ import shutil
 import socket
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -81,9 +81,14 @@ class Entry:
 
 
 @contextmanager
-def making_room() -> Iterator[None]:
-    """Around a job. Afterwards the oldest checkouts go, but none that the job has used."""
+def making_room(needed: Iterable[Path] = ()) -> Iterator[None]:
+    """Around a job. Afterwards the oldest checkouts go, but none that the job has used.
+
+    Those that are `needed` count as used.
+    """
     limit, started = _limit(), time.time() - 0.05  # files' clocks are coarse
+    for tree in needed:
+        Entry(tree.parent).use()
     try:
         yield
     finally:

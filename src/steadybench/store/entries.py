@@ -12,7 +12,7 @@ from zlib import crc32
 
 from steadybench.model.run import Run
 
-_COMMIT_DIGITS = 12
+COMMIT_DIGITS = 12
 _CLOCK_SLACK = timedelta(days=1)  # for local times without a zone, and clocks that are a little off
 _OURS = re.compile(
     r"(\d{8}T\d{6}\.\d{6}Z)_([0-9A-Za-z]+)-m([0-9a-f]{8})(?:-c([0-9a-f]+))?(?:-p(\d{1,12}))?\.json"
@@ -69,7 +69,7 @@ def file_name(run: Run) -> str:
     plain_id = run.id if re.fullmatch(r"[0-9A-Za-z]{1,32}", run.id) else digest(run.id)
     parts = [f"{stamp(run.date)}_{plain_id}", f"m{digest(run.machine)}"]
     if run.commit and re.fullmatch(r"[0-9a-f]+", run.commit.hash):
-        parts.append(f"c{run.commit.hash[:_COMMIT_DIGITS]}")
+        parts.append(f"c{run.commit.hash[:COMMIT_DIGITS]}")
     if run.position is not None and 0 <= run.position < 10**12:
         parts.append(f"p{run.position}")
     return "-".join(parts) + ".json"

@@ -6,7 +6,7 @@ import typer
 from msgspec import structs
 
 from steadybench.cli.console import Console
-from steadybench.cli.flags import cluster, measuring, shared
+from steadybench.cli.flags import cluster, commit_range, measuring, shared
 from steadybench.cli.flags.baseline import BaselineFlags
 from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, NoCheck, Observing, Subject
@@ -25,7 +25,7 @@ from steadybench.cli.upstream.run_flags import (
     Settling,
 )
 from steadybench.model.comparison import Comparison
-from steadybench.model.errors import InputError
+from steadybench.model.errors import ExitCode, InputError
 from steadybench.model.plan import Plan, Variant
 from steadybench.model.secrets import masked
 from steadybench.report.output.tables import render_table
@@ -41,6 +41,7 @@ class Parser(CommandParser):
 
 @expanded
 def command(
+    context: typer.Context,
     choice: Choice,
     subject: Subject,
     naming: Naming,
@@ -58,8 +59,10 @@ def command(
         str | None, typer.Option(metavar="NAME", help="Measure a [variant] of the config file.")
     ] = None,
     ref: Annotated[
-        str | None, typer.Option("--ref", metavar="REF", help="Build this commit of the [source].")
+        str | None,
+        typer.Option("--ref", metavar="REF", help="Build this commit, or each of a range A..B."),
     ] = None,
+    commits: commit_range.Commits = None,
     reference: Annotated[
         str | None,
         typer.Option(metavar="VARIANT", help="Measure this pinned build too, and judge the ratio."),
@@ -104,13 +107,18 @@ def command(
     """
     console = Console(quiet=not verbose and log_level not in (LogLevel.DEBUG, LogLevel.INFO))
     config = choice.config()
-    folder = measuring.results_folder(results_dir, workdir)
-    store = open_store(folder, console, history.remote, history.branch)
     under_test = (
         config.variant(variant).overlaid(subject.variant(workdir)).overlaid(Variant(ref=ref))
     )
-    # A target is no experiment, since its suffix gives it a history of its own.
+    if is_range := commit_range.is_range(under_test.ref):
+        commit_range.refuse_what_cannot_apply(context)
+    elif commits:
+        raise InputError("--commits needs a range of commits: --ref A..B")
+    folder = measuring.results_folder(results_dir, workdir)
+    store = open_store(folder, console, history.remote, history.branch)
+    # A target is no experiment, since its suffix gives it a history of its own. A range is history.
     usual = Subject(target=subject.target).variant(workdir)
+    usual = structs.replace(usual, ref=under_test.ref) if is_range else usual
     is_experiment = under_test != usual or choice.names_a_build
     name, baselines = naming.names(store, subject.target, is_experiment=is_experiment)
     nodes = cluster.slurm_options(executor, slurm_jobs, slurm, folder, launching.cpus)
@@ -154,6 +162,8 @@ def command(
     if list_only:
         print(_listing(list_job(job, store, console), report), end="")
         return
+    if is_range:
+        raise typer.Exit(_run_range(job, commits, store, console, report, context))
     stored = naming.judged(store, name)
     check_files(files)
     if flamegraph and not dry_run:
@@ -173,6 +183,29 @@ def command(
     write_files(files, shown, store, job.rules.threshold, console)
     if comparison:
         raise typer.Exit(exit_code(report.policy, comparison, baselines if naming.compare else ()))
+
+
+def _run_range(
+    job: Job,
+    count: int | None,
+    store: Store,
+    console: Console,
+    report: Report,
+    context: typer.Context,
+) -> ExitCode:
+    from steadybench.plan.commit_range import range_of
+    from steadybench.report.history.commit_range import render_range
+    from steadybench.tasks.measure.commit_range import run_range
+
+    commits = range_of(job.config, job.request, job.variant.ref or "")
+    with console:
+        found = run_range(job, commits, count or commit_range.USUAL_COMMITS, store, console)
+
+    def bisecting(good: str, bad: str) -> str:
+        return commit_range.bisect_command(context, commits.prefix + good, commits.prefix + bad)
+
+    print(render_range(found, report.style, bisecting, full=report.full), end="")
+    return report.policy.code_for(found.outcomes)
 
 
 def _say_what_became_of(comparison: Comparison, job: Job, store: Store, console: Console) -> None:

@@ -15,7 +15,8 @@ from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.stats.table import Floats, quartiles
 
-VALUE, REFERENCE, MEAN, STDDEV, _ERROR, DISAGREEMENT, MEAN_DISAGREEMENT, _LOW, _HIGH = range(9)
+VALUE, REFERENCE, MEAN, STDDEV, REFERENCE_ERROR = range(5)
+DISAGREEMENT, MEAN_DISAGREEMENT, _LOW, _HIGH = range(5, 9)
 _NUMBERS = attrgetter("value", "reference_value", "mean", "stddev", "reference_error")
 _COLUMNS = _HIGH + 1
 _TRIED = 32  # results cannot be hashed, so this many of the latest with the same key are tried

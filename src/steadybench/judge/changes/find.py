@@ -121,10 +121,8 @@ def _moves(
         for move, state in zip(moves, states, strict=True):
             if move.seam:
                 continue
-            ends = (
-                end_of(series, move.start - 1, move.before),
-                end_of(series, move.start, move.after),
-            )
+            old, new = move.ends or (move.start - 1, move.start)
+            ends = end_of(series, old, move.before), end_of(series, new, move.after)
             found = found_between(series, *ends, move.kind)
             change = structs.replace(
                 found.change,

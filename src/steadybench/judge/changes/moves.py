@@ -27,17 +27,34 @@ class Move(NamedTuple):
     unconfirmed: bool = False
     doubtful: bool = False
     seam: bool = False  # no change: an upgrade, or the noise where a reference comes or goes
+    ends: tuple[int, int] | None = None  # the points that it lies between, as a range has shown
 
 
 def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Move]:
-    steps, seams = [], seams_of(series)
+    steps, seams = list(_range_steps(series, threshold)), seams_of(series)
     for old, new in pairwise(parts):
+        if series.is_in_range(new.start):
+            continue
         before, after = _levels_of_step(series.values, old, new, threshold)
         if exceeds(before, after, threshold):
             step = Move(new.start, new.start, before, after)
             is_noise = any(_is_seam_noise(at, series, step) for at in seams)
             steps.append(step._replace(seam=is_noise or step.start in series.upgrades))
-    return steps
+    return sorted(steps)
+
+
+def _range_steps(series: Series, threshold: float) -> Iterator[Move]:
+    for step in (step for one in series.ranges for step in one.steps):
+        if exceeds(step.before, step.after, threshold):
+            yield Move(
+                step.start,
+                step.start,
+                step.before,
+                step.after,
+                unconfirmed=not step.is_sure,
+                doubtful=not step.is_sure,
+                ends=(step.last_before, step.first_after),
+            )
 
 
 def _levels_of_step(
@@ -74,7 +91,7 @@ def moves_of(
     """Oldest first. Creep is sought between the others, and anew from each of `fresh_starts`."""
     moves = list(steps)
     for start, before, after, doubtful in unconfirmed:
-        if exceeds(before, after, threshold):
+        if exceeds(before, after, threshold) and not series.is_in_range(start):
             moves.append(Move(start, start, before, after, "step", True, doubtful))
     starts = {0, len(series.values), *fresh_starts, *seams_of(series), *series.upgrades}
 
@@ -106,6 +123,8 @@ def _staircases(
 
     def is_stair(step: Move) -> bool:
         at = step.start
+        if step.ends:  # its commits are known
+            return False
         if (step.after > step.before) != series.lower_is_better or len(values) - at < FEWEST_RUNS:
             return False
         before, after = (

@@ -5,8 +5,9 @@ from itertools import chain, compress, groupby, pairwise
 from operator import attrgetter
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from steadybench.judge.changes.commit_ranges import RangeFit, latest_of_each_commit, range_fits
 from steadybench.judge.changes.compact_history import (
     DISAGREEMENT,
     MEAN,
@@ -21,6 +22,7 @@ from steadybench.judge.history.baseline import Point
 from steadybench.judge.history.estimates import floor_share
 from steadybench.judge.identity import current_keys, is_upgrade
 from steadybench.judge.reference import machine_factors
+from steadybench.model.metrics import median
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Run
 from steadybench.model.units import conversion
@@ -47,6 +49,7 @@ class Series(Struct, frozen=True, kw_only=True):
     raw: tuple[float, ...] = ()  # as measured; empty unless some point has a reference
     references: tuple[float | None, ...] = ()  # likewise: the reference, as if never repinned
     upgrades: tuple[int, ...] = ()  # the points from which another release measured in another way
+    ranges: tuple[RangeFit, ...] = ()  # where it was measured commit by commit
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -61,6 +64,10 @@ class Series(Struct, frozen=True, kw_only=True):
         """In `unit`; 0 where none was reported."""
         stddevs = np.nan_to_num(self.numbers[:, STDDEV]) * _factors(self.results, self.unit)
         return list(stddevs.tolist())
+
+    def is_in_range(self, start: int) -> bool:
+        """Whether a range of commits has the say on a step that would begin there."""
+        return any(one.decides(start) for one in self.ranges)
 
     def latest_points(self, count: int) -> list[Point]:
         points = zip(self.runs[-count:], self.results[-count:], strict=True)
@@ -97,8 +104,9 @@ def series_in(pages: Sequence[Page], lines: Lines) -> list[Series]:
     result_at = np.fromiter(chain(*(run.results for run in runs)), object)
     numbers, order = np.concatenate([p.numbers for p in pages]), np.argsort(owners, kind="stable")
     places = np.split(order, np.searchsorted(owners[order], range(len(numbering))))[1:]
+    series = _with_ranges if any(run.in_range for run in runs) else _series
     return [
-        _series(key, tuple(run_at[at].tolist()), tuple(result_at[at].tolist()), numbers[at])
+        series(key, tuple(run_at[at].tolist()), tuple(result_at[at].tolist()), numbers[at])
         for (_, _, key, *_), at in zip(numbering, places, strict=True)
     ]
 
@@ -149,6 +157,15 @@ def _series(
     )
 
 
+def _with_ranges(
+    key: Key, runs: tuple[Run, ...], results: tuple[Result, ...], numbers: Floats
+) -> Series:
+    kept = latest_of_each_commit(runs)
+    one = _series(key, tuple(compress(runs, kept)), tuple(compress(results, kept)), numbers[kept])
+    fits = range_fits(one.runs, one.results, one.numbers, one.values)
+    return structs.replace(one, ranges=tuple(fits))
+
+
 def _upgrades(results: Sequence[Result]) -> tuple[int, ...]:
     if len(set(map(attrgetter("method_revision"), results))) == 1:
         return ()
@@ -158,12 +175,13 @@ def _upgrades(results: Sequence[Result]) -> tuple[int, ...]:
 def segments(series: Sequence[Series], windows: Windows | None = None) -> list[list[Segment]]:
     """The stretches between the steps of each series. One call for all is much the fastest.
 
-    What different releases measured in different ways is fitted apart.
+    What different releases measured in different ways is fitted apart, and so is each level that
+    a range of commits has shown.
     """
     pieces = [
         (index, start, one.values[start:stop], [at - start for at in seams if start < at < stop])
         for index, (one, seams) in enumerate(zip(series, map(seams_of, series), strict=True))
-        for start, stop in pairwise([0, *one.upgrades, len(one.values)])
+        for start, stop in pairwise(_known_edges(one))
     ]
     shares = [
         floor_share(one.latest_points(1)[0][1]) if one.results[-1].is_observed else 1.0
@@ -174,7 +192,27 @@ def segments(series: Sequence[Series], windows: Windows | None = None) -> list[l
     found: list[list[Segment]] = [[] for _ in series]
     for (index, start, *_), parts in zip(pieces, fitted, strict=True):
         found[index] += (Segment(p.start + start, p.stop + start, p.level, p.noise) for p in parts)
-    return found
+    return list(map(_without_steps_in_ranges, series, found))
+
+
+def _known_edges(series: Series) -> list[int]:
+    steps = (step.start for one in series.ranges for step in one.steps)
+    return sorted({0, *series.upgrades, *steps, len(series.values)})
+
+
+def _without_steps_in_ranges(series: Series, parts: list[Segment]) -> list[Segment]:
+    """But for their own. Any other may be a step just outside, so it moves to the nearer end."""
+    if not series.ranges:
+        return parts
+    edges = set(known := _known_edges(series))
+    for start in (part.start for part in parts if part.start not in known):
+        around = next((one for one in series.ranges if one.decides(start)), None)
+        edges.add(around.nearer_end(start) if around else start)
+    return [
+        Segment(start, stop, median(series.values[start:stop]), noise)
+        for start, stop in pairwise(sorted(edges))
+        for noise in [next(part.noise for part in parts if start < part.stop)]
+    ]
 
 
 def seams_of(series: Series) -> list[int]:

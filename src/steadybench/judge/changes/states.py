@@ -55,6 +55,8 @@ def _accepted(
     series: Series, move: Move, acceptances: list[Acceptance], threshold: float
 ) -> str | None:
     nearby = series.runs[max(move.start - _NEARBY, 0) : move.start + _NEARBY + 1]
+    if move.ends:  # a range tells its steps apart, however near they are
+        nearby = series.runs[move.ends[0] + 1 : move.ends[1] + 1]
     date, size = series.runs[move.start].date, change_of(move.before, move.after)
     for acceptance in acceptances:
         if (
@@ -77,7 +79,7 @@ def _is_within(size: float, agreed: float, threshold: float) -> bool:
 def _is_like_for_like(series: Series, move: Move, policy: MatchPolicy) -> bool:
     if move.kind == "creep" or move.seam:
         return not move.seam
-    old, new = move.start - 1, move.start
+    old, new = move.ends or (move.start - 1, move.start)
     machine = series.runs[new].machine_of(series.results[new])
     return policy.allows((series.runs[old], series.results[old]), machine, series.results[new])
 

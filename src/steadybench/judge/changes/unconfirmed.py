@@ -79,6 +79,8 @@ def _by_newest_run(
         places[id(run)] = counts[line]
     together: dict[int, dict[int, Subject]] = defaultdict(dict)
     for index, one in series.items():
+        if one.runs[-1].in_range and one.raw:  # its own pairs judge it, and no later run will
+            continue
         *points, newest = one.latest_points(WINDOW + 1)
         first = places[id(newest[0])] - WINDOW
         recent = [point for point in points if places[id(point[0])] >= first or point[0].merged]

@@ -23,6 +23,12 @@ def events_markdown(events: Sequence[Event], limit: int | None) -> str:
 
 
 def _event(event: Event) -> Part:
+    title = f"### {prose(f'Event {event.id} in {event.name}: {event_summary(event)}')}\n\n"
+    facts = "".join(f"- {name}: {prose(text)}\n" for name, text in event_facts(event))
+    return event_table(event, f"{title}{facts}\n")
+
+
+def event_table(event: Event, title: str) -> Part:
     names = change_names(event.changes)
 
     def piece(rank: int, change: Change) -> Piece:
@@ -33,8 +39,6 @@ def _event(event: Event) -> Part:
         tier = Tier.NEWS if rank < _LARGEST else Tier.TABLE
         return Piece(table_row([*cells, prose(verdict)]), tier, "rows")
 
-    title = f"### {prose(f'Event {event.id} in {event.name}: {event_summary(event)}')}\n\n"
-    facts = "".join(f"- {name}: {prose(text)}\n" for name, text in event_facts(event))
     header = ["Benchmark", "Before", "After", "Change", "Verdict"]
     pieces = (piece(rank, change) for rank, change in enumerate(event.changes))
-    return table(header, "<>>><", pieces, f"{title}{facts}\n")
+    return table(header, "<>>><", pieces, title)

@@ -15,7 +15,7 @@ from steadybench.report.history.changes_wording import (
 from steadybench.report.output import formatting
 from steadybench.report.output.terminal import SCREEN_LINES, VERDICT_STYLES, Line, Screen, joined
 
-_CHANGES_SHOWN = 10
+CHANGES_SHOWN = 10
 # In a brief report, this many events get a few rows each, and this many more a line.
 _TOLD, _ROWS_TOLD, _LISTED = 3, 5, 25
 
@@ -27,7 +27,7 @@ def changes_text(changes: Changes, screen: Screen, *, full: bool, brief: bool = 
         changes.events,
     )
     if not brief or full or len(events) <= _TOLD + _LISTED:
-        most = None if full else _CHANGES_SHOWN
+        most = None if full else CHANGES_SHOWN
         whole = joined(answer, *(event_lines(event, screen, most) for event in events))
         if not brief or full or whole.count("\n") <= 2 * SCREEN_LINES:
             return whole
@@ -40,6 +40,15 @@ def changes_text(changes: Changes, screen: Screen, *, full: bool, brief: bool = 
 
 
 def event_lines(event: Event, screen: Screen, most: int | None) -> list[str]:
+    title = f"Event {event.id} in {event.name}: {event_summary(event)}"
+    return [
+        *screen.paragraph(title, "bold"),
+        *screen.facts(event_facts(event), "  "),
+        *change_lines(event, screen, most),
+    ]
+
+
+def change_lines(event: Event, screen: Screen, most: int | None) -> list[str]:
     def line(change: Change) -> Line:
         old, new, state = change.before.level, change.after.level, change_state(change)
         numbers = [
@@ -50,13 +59,8 @@ def event_lines(event: Event, screen: Screen, most: int | None) -> list[str]:
         return Line([f"  {change.verdict}", *numbers, name], VERDICT_STYLES[change.verdict])
 
     shown, names = event.changes[:most], change_names(event.changes)
-    title = f"Event {event.id} in {event.name}: {event_summary(event)}"
     header = ["  verdict", "before", "after", "unit", "change", "benchmark"]
-    lines = [
-        *screen.paragraph(title, "bold"),
-        *screen.facts(event_facts(event), "  "),
-    ]
-    lines += screen.table(header, map(line, shown), "<>><>")
+    lines = list(screen.table(header, map(line, shown), "<>><>"))
     if rest := len(event.changes) - len(shown):
         are_alike = len({change.is_open_regression for change in event.changes}) == 1
         noun = "smaller change" if are_alike else "other change"

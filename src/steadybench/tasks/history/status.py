@@ -110,7 +110,8 @@ def _standing(store: Store, last: Run, threshold: float, pattern: str | None) ->
     unread = [] if any(store.each(name, entries[-1:])) else ["its newest file cannot be read"]
     dates = [entry.date for entry in entries[-_LATEST_RUNS:] if entry.date]
     gone, notes = _gone(last, own, pattern), (*unread, *standing.notes)
-    return structs.replace(standing, due=_due(dates), gone=gone, notes=notes)
+    due = None if last.in_range else _due(dates)  # commits' dates are no schedule
+    return structs.replace(standing, due=due, gone=gone, notes=notes)
 
 
 def _gone(last: Run, earlier: Sequence[Run], pattern: str | None) -> int:

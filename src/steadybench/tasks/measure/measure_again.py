@@ -3,6 +3,7 @@
 That only adds launches to the run. Its verdicts then follow from what is stored, like any other's.
 """
 
+import re
 import time
 from collections.abc import Callable, Sequence
 
@@ -23,6 +24,7 @@ from steadybench.tasks.history.compare import Rules, compare_with
 # A third measurement settles a tie. A budget allows more, up to as many as tell anything new:
 # launches of one hour agree better than those of different nights.
 _MOST_MEASUREMENTS, _MOST_IN_BUDGET = 3, 9
+_METRIC = r" \[\S+\]"  # at the end of a label
 
 
 def measured_again(
@@ -34,10 +36,26 @@ def measured_again(
     progress: Progress,
     deadline: float | None = None,
 ) -> Run:
+    """Whatever looks changed against `baselines`."""
+
+    def suspects_of(run: Run) -> list[Result]:
+        return _suspects(run, baselines, rules)
+
+    return measured_while_suspect(run, plan, suspects_of, measure_again, progress, deadline)
+
+
+def measured_while_suspect(
+    run: Run,
+    plan: Plan,
+    suspects_of: Callable[[Run], list[Result]],
+    measure_again: Callable[[Plan], Run],
+    progress: Progress,
+    deadline: float | None = None,
+) -> Run:
     """Each suspect is measured a second time even past the `deadline`, of `time.monotonic`."""
     measured = {result.key: [result] for result in run.results}
     for done in range(1, _MOST_MEASUREMENTS if deadline is None else _MOST_IN_BUDGET):
-        suspects = _suspects(run, baselines, rules)
+        suspects = suspects_of(run)
         seconds = sum(measured[result.key][-1].seconds for result in suspects)
         is_late = done > 1 and deadline is not None and time.monotonic() + seconds > deadline
         if not suspects or is_late:
@@ -45,11 +63,31 @@ def measured_again(
         progress.say(f"measuring {counted(len(suspects), 'suspect')} again")
         owners = {result.benchmark_key for result in suspects}
         chosen = tuple(benchmark for benchmark in plan.benchmarks if benchmark.key in owners)
-        again = measure_again(structs.replace(plan, benchmarks=chosen))
+        again = measure_again(_with_only_cases(structs.replace(plan, benchmarks=chosen), suspects))
         for key, result in _outcomes(again, run, suspects, chosen).items():
             measured[key].append(result)
         run = structs.replace(run, results=tuple(map(combined, measured.values())))
     return run
+
+
+def _with_only_cases(plan: Plan, suspects: Sequence[Result]) -> Plan:
+    """Only beside a reference, which cancels what a program's other cases do to a value."""
+    if not plan.references:
+        return plan
+
+    def narrowed(benchmark: Benchmark) -> Benchmark:
+        labels = [one.label for one in suspects if one.benchmark_key == benchmark.key]
+        if not (labels and benchmark.serves and benchmark.interpretation.case is None):
+            return benchmark
+        cases = "|".join(re.escape(re.sub(f"{_METRIC}$", "", label)) for label in labels)
+        return benchmark.changed(keep=f"^(?:{cases})(?:{_METRIC})?$")
+
+    references = (
+        structs.replace(one, benchmarks=tuple(map(narrowed, one.benchmarks)))
+        for one in plan.references
+    )
+    benchmarks = tuple(map(narrowed, plan.benchmarks))
+    return structs.replace(plan, benchmarks=benchmarks, references=tuple(references))
 
 
 def _suspects(run: Run, baselines: Sequence[Baseline], rules: Rules) -> list[Result]:

@@ -67,11 +67,15 @@ def run_job(job: Job, store: Store, progress: Progress) -> Comparison:
         plan = plan_job(job, store, progress)
         settings = _in_usual_time(job.settings, plan)
         job = structs.replace(job, settings=settings, started=time.monotonic())
-        for one in masked(plan.benchmarks) if job.verbose else ():
-            variables = [f"{name}={text}" for name, text in one.launch.env.items()]
-            progress.say(f"{one.name}: {shlex.join([*variables, *one.launch.command])}")
+        say_commands(job, plan, progress)
         measured = _with_journal if job.save and not job.slurm else _in_one_go
         return measured(job, plan, store, progress)
+
+
+def say_commands(job: Job, plan: Plan, progress: Progress) -> None:
+    for one in masked(plan.benchmarks) if job.verbose else ():
+        variables = [f"{name}={text}" for name, text in one.launch.env.items()]
+        progress.say(f"{one.name}: {shlex.join([*variables, *one.launch.command])}")
 
 
 def _in_usual_time(settings: Settings, plan: Plan) -> Settings:
