@@ -21,13 +21,13 @@ START = datetime(2024, 1, 1, tzinfo=UTC)
 QUICK = "--iterations", "2"
 
 
-def project(*costs, build=None):
+def project(*costs, build=None, others=()):
     """A commit for each cost. With `build` it is a [source], and else this folder."""
     folder = repository("lib" if build else ".")
     hashes = [commit(folder, f"change {n}", cost=f"{cost}\n") for n, cost in enumerate(costs)]
     work = 'read cost < {}cost; echo "time: $cost ms"'.format("{lib}/" if build else "")
     more = f'[source.lib]\ngit = "lib"\nbuild = [["sh", "-c", "{build}"]]\n' if build else ""
-    configure(shell("work", work), more=more)
+    configure(shell("work", work), *others, more=more)
     return hashes
 
 
@@ -43,12 +43,13 @@ def stored_commits():
 
 
 def test_changes_at_the_second_and_the_last_commit_are_found_and_stored(cli):
-    c = project(10, 8, 8, 9)
+    c = project(10, 8, 8, 9, others=[shell("gone", "exit 4")])
     done = cli("run", "--ref", f"{c[0]}..", *QUICK)
     assert done.code == 1, done.err
     assert "1 of 1 benchmark changed, at 2 places." in done.out
     assert f"At {c[1][:10]}" in done.out and f"At {c[3][:10]}" in done.out
     assert "bisect" not in done.out
+    assert "gone: failed: exit status 4" in done.out  # and not "when it was measured again"
     changes = cli("changes", "--format", "json").json
     assert steps(changes) == sorted([(c[0], c[1], "improved"), (c[2], c[3], "regressed")])
     assert not any(change["unconfirmed"] for change in changes["changes"])

@@ -19,6 +19,8 @@ def combined(results: Sequence[Result]) -> Result:
     Each measurement has one vote, however many launches it took: those of one spell agree.
     """
     first = results[0]
+    if len(results) == 1:  # also a skip, or a failure of its own
+        return first
     for result in results:
         if result.value is None or conversion(result.unit, first.unit) is None:
             why = result.reason or Judging.OTHER_UNIT(old=result.unit, new=first.unit)
