@@ -189,7 +189,7 @@ def test_a_serving_programs_cases_each_have_their_own_outcome(measured):
     [
         ("echo no driver; exit 4", "exit status 4 before printing its list of cases"),
         ("echo '[]'; cat", "list of cases is empty"),
-        ("""echo '[{"name": "a"}]'; cat""", "missing required field `label`"),
+        ("""echo '[{"name": "a"}]'; cat""", "a case needs a `label`"),
         ("""echo '[{"label": "a"}, {"label": "a"}]'; cat""", "two of its cases are labelled 'a'"),
         (
             """echo '[{"label": "a"}]'; while read x; do printf '1\\n2\\n'; done""",

@@ -28,7 +28,11 @@ def _lend_this_package() -> None:
 # Also in the workers that multiprocessing spawns: they import this script, then the user's file.
 _lend_this_package()
 
-if __name__ == "__main__":
+if __name__ == "__main__" and sys.argv[1:2] == ["--setup-cache"]:
+    from steadybench.bench.asv_suite import make_cache
+
+    make_cache(*sys.argv[2:])
+elif __name__ == "__main__":
     from steadybench.bench.serving import main
 
     sys.exit(main(sys.argv[1:]))

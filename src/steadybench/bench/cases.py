@@ -16,12 +16,22 @@ _LONGEST_SHOWN = 60  # characters of an object's text that still make a label
 
 
 class Case:
+    is_peak_memory = False  # its value is the process's peak after one call, and no time
+
     def __init__(self, function: Callable[..., object], chosen: dict[str, tuple[Shown, object]]):
         self.function = function
         self.name = function.__name__
         self.parameters = {name: shown for name, (shown, _) in chosen.items()}
         self.arguments = {name: value for name, (_, value) in chosen.items()}
         self.label = " ".join([self.name, *(f"{k}={v}" for k, v in self.parameters.items())])
+        self.code = getattr(function, "__code__", None)  # where its faults are said to be
+
+    def listed(self) -> dict[str, object]:
+        sweep = {"parameters": self.parameters, "sweep": self.name} if self.parameters else {}
+        return {"label": self.label, "unit": "ns", **sweep}
+
+    def is_skip(self, error: BaseException) -> bool:
+        return isinstance(error, Skipped)
 
 
 DECLARED: list[Case] = []
@@ -87,6 +97,13 @@ class Timed:
     `gc=False` turns the garbage collector off while calls are timed.
     """
 
+    # For the calls of other harnesses: see `harness.py`.
+    is_foreign = False
+    before: Callable[[], object] | None = None  # untimed, around each call
+    after: Callable[[], object] | None = None
+    target: Callable[..., object]
+    arguments: tuple[Any, Any] | None = None  # with which `call` calls `target`
+
     def __init__(
         self,
         call: Callable[[], object],
@@ -117,6 +134,8 @@ class Timed:
             raise TypeError("check and gc are True or False")
         self.call, self.clock, self.cold_l2, self.wait = call, clock, cold_l2, wait
         self.rtol, self.check, self.gc = rtol, check, gc
+        self.now: Callable[[], float] | None = None  # another clock, in ns
+        self.settings: dict[str, str] = {}
 
 
 timed = Timed

@@ -9,6 +9,6 @@ INCLUDE = _FOLDER / "include"
 SERVER, ALLOCATORS = _FOLDER / "__main__.py", _FOLDER / "allocators.py"
 
 
-def command(python: str | Path, file: str | Path) -> tuple[str, ...]:
-    """Serves the cases of `file`. That interpreter need not have steadybench installed."""
-    return (str(python), str(SERVER), str(file))
+def command(python: str | Path, file: str | Path, harness: str | None = None) -> tuple[str, ...]:
+    """Serves a file of cases, or a harness's suite. That interpreter need not have steadybench."""
+    return (str(python), str(SERVER), *[f"--{harness}"] * bool(harness), str(file))

@@ -56,7 +56,7 @@ def _held_by(value: Any) -> Iterator[object]:
         yield from list(getattr(value, "__dict__", {}).values())
 
 
-def _put_off(result: Any, depth: int = 2) -> Any:
+def put_off(result: Any, depth: int = 2) -> Any:
     """The object in a result that only stands for work, if there is one."""
     kinds = {kind.__name__ for kind in type(result).__mro__}
     if _is_lazy(result) or kinds & {"coroutine", "async_generator", "Thread"}:
@@ -67,13 +67,13 @@ def _put_off(result: Any, depth: int = 2) -> Any:
     if not depth or type(result) not in (list, tuple, dict):
         return None
     items = islice(result.values() if isinstance(result, dict) else result, _SHORT)
-    return next((one for one in (_put_off(i, depth - 1) for i in items) if one is not None), None)
+    return next((one for one in (put_off(i, depth - 1) for i in items) if one is not None), None)
 
 
 def refuse_if_put_off(result: object, *, strictly: bool) -> None:
     """A bare generator or coroutine is always refused, since none of its code has run."""
     is_bare = isinstance(result, (CoroutineType, GeneratorType))
-    lazy = result if is_bare else _put_off(result) if strictly else None
+    lazy = result if is_bare else put_off(result) if strictly else None
     if lazy is None:
         return
     if isinstance(lazy, CoroutineType):

@@ -7,6 +7,7 @@ from types import GeneratorType
 
 from steadybench.bench import lost_work, seeds
 from steadybench.bench.cases import Case, Timed, UnfairError
+from steadybench.bench.harness import CODE_VERSION
 from steadybench.bench.results import is_blank, parts_of, rounding_of
 from steadybench.bench.timing import LONG_CALL, Batches, Timer
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Generator
     from typing import Any
 
+    from steadybench.bench.channel import Request
     from steadybench.bench.sketch import Part
 
 _LIBRARIES = ("numpy", "torch", "triton", "cupy", "jax")  # whose versions are stored
@@ -25,6 +27,7 @@ _LATER, _DRAWS = 2, 4
 _TRIALS, _COLD_START = 3, 3_000
 _IF_REORDERED, _IF_EMPTIED = 2, 5
 _IN_A_ROW = 16  # later calls whose mean is their time
+_MOST_TRACED = 10_000
 _BACKLOG = 64  # threads and queued jobs that calls may add, beyond the first call's
 
 
@@ -39,17 +42,42 @@ class RunningCase:
         self._draws = False  # whether the call draws random numbers
         self._background = 0  # threads after the first call
         self._suspect: tuple[str, bool] | None = None  # an input that calls may have used up
+        self._is_foreign = False  # so its author cannot be asked to do the work in another way
+        self.result: object = None  # of a foreign call: the latest that was looked at
+        self.latest_values: list[float] = []
         self.tear_down()
+
+    def answer(self, request: Request) -> dict[str, object]:
+        words = request.words
+        if self.case.is_peak_memory:
+            return {"value": self._peak_memory()}
+        if "trace" in words:
+            return self.traced(min(request.iterations, _MOST_TRACED))
+        singly = "values" in words
+        taken = self.measure(request.iterations, renew="renew" in words, singly=singly)
+        answer: dict[str, object] = {"value": taken.median, "mean": taken.mean}
+        return {**answer, "values": taken.values} if singly else answer
+
+    def _peak_memory(self) -> int:
+        from resource import RUSAGE_SELF, getrusage
+
+        if not self._first_call:
+            self._checking = False
+            self.begin()
+        return 1024 * getrusage(RUSAGE_SELF).ru_maxrss
 
     def measure(self, iterations: int, *, renew: bool, singly: bool) -> Batches:
         if not self._first_call:
-            self._begin(warming_up=not renew)
+            self.begin(warming_up=not renew)
         elif renew:
             self._renew()
         assert self._timer
         taken = self._timer.measure(iterations, singly)
-        self._latest = taken.median
-        if self._checking and lost_work.background_work(self._queues) > self._background + _BACKLOG:
+        self._latest, self.latest_values = taken.median, taken.values
+        if (
+            self._is_strict
+            and lost_work.background_work(self._queues) > self._background + _BACKLOG
+        ):
             raise UnfairError(
                 "the timed calls leave their work to threads, which fall behind; "
                 "wait for it in the call"
@@ -58,7 +86,7 @@ class RunningCase:
 
     def traced(self, iterations: int) -> dict[str, object]:
         if not self._first_call:
-            self._begin(warming_up=False)
+            self.begin()
         assert self._timer
         return self._timer.traced(iterations)
 
@@ -66,12 +94,13 @@ class RunningCase:
         """Checks it and tears it down. Returns what the runner is told of it."""
         assert self._timer
         timed, facts = self._timer.timed, self._timer.device_facts()
-        seen: dict[str, object] = {"first": self._first_call}
+        seen: dict[str, object] = {} if self.case.is_peak_memory else {"first": self._first_call}
         if self._checking:
             later = 0 if self._latest > LONG_CALL else _DRAWS if self._draws else _LATER
-            self._results += (parts_of(self._timer.once()) for _ in range(later))
+            self._results += (self._parts_of(self._timer.once()) for _ in range(later))
             seen["rounding"] = rounding_of(self._inputs) if self._has_lone_float() else 0.0
-            self._refuse_if_used_up()
+            if self._is_strict:
+                self._refuse_if_used_up()
             results = {"first": self._results[0], "later": self._results[1:]}
             seen.update(results=results, rtol=timed.rtol, random=self._draws)
         self.tear_down()
@@ -80,7 +109,15 @@ class RunningCase:
             facts[name] = str(getattr(sys.modules[name], "__version__", ""))
         settings = {"collector": "on" if timed.gc else "off", "clock": timed.clock}
         settings.update(cold_l2="yes" if timed.cold_l2 else "no", process="own")
-        return {**seen, "facts": facts, "settings": settings}
+        settings.update(timed.settings)
+        if timed.before or timed.after:
+            settings["set-up"] = "for each call"
+        return {
+            **seen,
+            "code": settings.get(CODE_VERSION, ""),
+            "facts": facts,
+            "settings": settings,
+        }
 
     def tear_down(self) -> None:
         clean_up, self._clean_up, self._timer = self._clean_up, None, None
@@ -97,28 +134,44 @@ class RunningCase:
         if isinstance(made, GeneratorType):
             self._clean_up, made = made, next(made, None)
         timed = made if isinstance(made, Timed) else Timed(made)
-        self._checking = self._checking and timed.check
+        self._checking, self._is_foreign = self._checking and timed.check, timed.is_foreign
         self._inputs = lost_work.inputs_of(timed.call)
         self._queues = lost_work.queues_in(self._inputs)
         # The order of an input is watched in the first set-up alone, since that takes time.
-        watched = self._inputs if self._checking else ()
+        watched = self._inputs if self._is_strict else ()
         self._supplies = lost_work.Supplies(watched, with_order=not self._first_call)
         return timed
 
-    def _begin(self, warming_up: bool) -> None:
+    def begin(self, warming_up: bool = False) -> None:
+        """Its set-up and its first call."""
         timed = self._set_up()
         before = seeds.states() if self._checking else []
 
         def look_at(result: object) -> None:
-            lost_work.refuse_if_put_off(result, strictly=self._checking)
+            if self._is_foreign:
+                self.result = result
+            else:
+                lost_work.refuse_if_put_off(result, strictly=self._checking)
             if self._checking:
                 has_drawn = seeds.states()[: len(before)] != before
                 self._draws = has_drawn or seeds.has_generator(self._inputs)
-                self._results.append(parts_of(result))
+                self._results.append(self._parts_of(result))
+                self._checking = not self._is_foreign or _can_be_compared(self._results[0])
 
         self._timer = Timer(timed, self._inputs, look_at, warming_up)
         self._first_call = max(self._timer.first_call, 1)
         self._background = lost_work.background_work(self._queues)
+
+    @property
+    def _is_strict(self) -> bool:
+        return self._checking and not self._is_foreign
+
+    def _parts_of(self, result: object) -> list[Part]:
+        """A foreign call may put its work off, but only if it does so on every side."""
+        if self._is_foreign:
+            self.result = result
+            result = result if lost_work.put_off(result) is None else "work that is put off"
+        return parts_of(result)
 
     def _has_lone_float(self) -> bool:
         return any("bits" in part and len(part["numbers"]) == 1 for part in self._results[0])
@@ -150,3 +203,8 @@ class RunningCase:
             f"{self._timer.first_call / 1000:,.1f} us, and later ones {later / 1000:,.1f} us; "
             "make or copy it in the call"
         )
+
+
+def _can_be_compared(parts: list[Part]) -> bool:
+    """Most tests return nothing that can, and a note on each of their rows would be noise."""
+    return any("opaque" not in part and part.get("shown") != "None" for part in parts)

@@ -1,10 +1,9 @@
-"""The serve protocol, for the cases of one file."""
+"""The serve protocol, for the cases of one file or suite."""
 
 # Importing pathlib would slow every launch.
 # ruff: noqa: PTH100, PTH119, PTH120, PTH122, PTH123
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections import Counter
@@ -12,52 +11,40 @@ from types import ModuleType
 
 from steadybench.bench import seeds, workers
 from steadybench.bench.cases import DECLARED, Case, Skipped, UnfairError
+from steadybench.bench.channel import TAKES, Channel, Request
 from steadybench.bench.running import RunningCase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import TextIO
-
-_TAKES = frozenset({"renew", "values", "check", "end", "apart", "preload", "trace"})
-_MOST_ITERATIONS, _MOST_TRACED = 2**30, 10_000
+    from collections.abc import Callable, Sequence
 
 
 class CaseServer:
     """Keeps one case set up at a time, so that the memory of the others is free."""
 
-    def __init__(self, file: str) -> None:
-        self._file = file
+    def __init__(self, cases: Sequence[Case], file: str) -> None:
+        self._cases, self._file = cases, file
         self._running: RunningCase | None = None
         self._modules = set(sys.modules)
 
-    def answer(self, line: str) -> dict[str, object]:
-        try:
-            case, iterations, words = _request(line)
-        except ValueError:
-            return {"error": f"{line.strip()!r:.80} is not a request"}
+    def answer(self, request: Request) -> dict[str, object]:
+        case = self._cases[request.index]
         if self._running and self._running.case is not case:
             self.drop_case()
         try:
-            if "end" in words:
+            if "end" in request.words:
                 seen = self._running.end() if self._running else {}
                 self._running = None
                 lazy = workers.imported_since(self._modules)
                 return {"ended": True, "spent": True, "preload": lazy, **seen}
-            self._running = self._running or RunningCase(case, checking="check" in words)
-            if "trace" in words:
-                return self._running.traced(min(iterations, _MOST_TRACED))
-            singly = "values" in words
-            taken = self._running.measure(iterations, renew="renew" in words, singly=singly)
-        except Skipped as reason:
+            self._running = self._running or RunningCase(case, checking="check" in request.words)
+            return self._running.answer(request)
+        except (Exception, SystemExit, Skipped) as error:
             self.drop_case()
-            return {"skip": str(reason)}
-        except (Exception, SystemExit) as error:
-            self.drop_case()
+            if case.is_skip(error):
+                return {"skip": str(error)}
             unfair = {"unfair": True} if isinstance(error, UnfairError) else {}
             return {"error": _reported(error, self._file, case), **unfair}
-        answer: dict[str, object] = {"value": taken.median, "mean": taken.mean}
-        return {**answer, "values": taken.values} if singly else answer
 
     def drop_case(self) -> None:
         """One that has failed, or was never ended. A fault in its tear-down can only be logged."""
@@ -69,31 +56,23 @@ class CaseServer:
             _reported(error, self._file)
 
 
-def _serve_in_worker(server: CaseServer, first: str, requests: TextIO, answers: TextIO) -> None:
+def _serve_in_worker(server: CaseServer, first: Request, channel: Channel) -> None:
     """One case. Its last answer is complete only when the worker is gone, and its memory free."""
 
     def serve() -> None:
         answer = {**server.answer(first), "worker": os.getpid()}
         while "ended" not in answer:
-            print(json.dumps(answer), file=answers, flush=True)
-            line = requests.readline()
-            if not line:
+            channel.send(answer)
+            request = channel.receive()
+            if not request:
                 server.drop_case()
                 return
-            answer = server.answer(line)
+            answer = server.answer(request)
         answer["spent"] = workers.has_children()
-        print(json.dumps(answer), end="", file=answers, flush=True)
+        channel.send(answer, end="")
 
     workers.in_worker(serve)
-    print(file=answers, flush=True)
-
-
-def _request(line: str) -> tuple[Case, int, list[str]]:
-    index, iterations, *words = line.split()
-    known = 0 <= int(index) < len(DECLARED) and _TAKES.issuperset(words)
-    if not known or not 1 <= int(iterations) <= _MOST_ITERATIONS:
-        raise ValueError(line)
-    return DECLARED[int(index)], int(iterations), words
+    channel.end_line()
 
 
 def _reported(error: BaseException, file: str, case: Case | None = None) -> str:
@@ -104,13 +83,13 @@ def _reported(error: BaseException, file: str, case: Case | None = None) -> str:
     theirs = [one for one in frames if os.path.dirname(one.filename) != os.path.dirname(__file__)]
     sys.stderr.writelines(traceback.format_list(theirs))
     places = [(frame.filename, frame.lineno) for frame in theirs]
-    code = getattr(case and case.function, "__code__", None)
-    if code:
-        places.insert(0, (code.co_filename, code.co_firstlineno))
+    if case and case.code:
+        places.insert(0, (case.code.co_filename, case.code.co_firstlineno))
     text = str(error)
-    if isinstance(error, SyntaxError) and error.filename == file:
-        places, text = [(file, error.lineno)], error.msg
-    path, line = ([place for place in places if place[0] == file] or places or [(file, 1)])[-1]
+    if isinstance(error, SyntaxError) and f"{error.filename}/".startswith(f"{file}/"):
+        places, text = [(str(error.filename), error.lineno)], error.msg
+    own = [place for place in places if f"{place[0]}/".startswith(f"{file}/")]
+    path, line = (own or places or [(file, 1)])[-1]
     if not isinstance(error, UnfairError):
         text = f"{type(error).__name__}{text and ': '}{text}"
     report = f"{os.path.basename(path)}:{line}: {text}"
@@ -118,16 +97,7 @@ def _reported(error: BaseException, file: str, case: Case | None = None) -> str:
     return report
 
 
-def _take_streams() -> tuple[TextIO, TextIO]:
-    """The protocol's alone: what the user's code prints, from C too, goes to standard error."""
-    requests, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-    with open(os.devnull) as nothing:
-        os.dup2(nothing.fileno(), 0)
-    os.dup2(2, 1)
-    return requests, answers
-
-
-def _load(file: str) -> None:
+def _load(file: str) -> Sequence[Case]:
     """As `python FILE` would, but not as `__main__`, and with no cached bytecode to go stale."""
     name = os.path.splitext(os.path.basename(file))[0]
     module = ModuleType(f"{name}_cases" if name in sys.modules else name)
@@ -135,52 +105,60 @@ def _load(file: str) -> None:
     sys.modules[module.__name__] = module
     sys.argv = [file]
     sys.path.insert(0, os.path.dirname(os.path.realpath(file)))
-    with open(file, "rb") as source:
-        code = compile(source.read(), file, "exec", dont_inherit=True)
-    exec(code, vars(module))
+    try:
+        with open(file, "rb") as source:
+            code = compile(source.read(), file, "exec", dont_inherit=True)
+        exec(code, vars(module))
+    except (Exception, SystemExit, Skipped) as error:
+        _reported(error, file)
+        sys.exit(1)
+    if not DECLARED:
+        sys.exit(f"{os.path.basename(file)}: it has no function marked with @bench.case")
+    label, times = Counter(case.label for case in DECLARED).most_common(1)[0]
+    if times > 1:
+        sys.exit(f"{os.path.basename(file)}: {times} of its cases are labelled {label!r}")
+    return DECLARED
 
 
-def _problem_of(cases: Sequence[Case]) -> str | None:
-    if not cases:
-        return "it has no function marked with @bench.case"
-    label, times = Counter(case.label for case in cases).most_common(1)[0]
-    return f"{times} of its cases are labelled {label!r}" if times > 1 else None
+def _load_asv(folder: str) -> Sequence[Case]:
+    from steadybench.bench.asv_suite import cases_in
+
+    return cases_in(folder) or sys.exit(f"{folder}: it has no benchmark of asv's")
 
 
-def _listed(case: Case) -> dict[str, object]:
-    sweep = {"parameters": case.parameters, "sweep": case.name} if case.parameters else {}
-    return {"label": case.label, "unit": "ns", "takes": sorted(_TAKES), **sweep}
+def _serve(path: str, load: Callable[[str], Sequence[Case]], channel: Channel) -> int:
+    files = workers.open_files()
+    cases = load(path)
+    server, forks = CaseServer(cases, path), len(cases) > 1 and workers.can_fork(files)
+    channel.list_cases([{"takes": sorted(TAKES), **case.listed()} for case in cases])
+    for request in iter(channel.receive, None):
+        if request.words[:1] == ["preload"]:
+            workers.preload(request.words[1:])
+            forks = forks and workers.can_fork(files)
+            channel.send({"ended": True})
+        elif forks and "apart" in request.words:
+            _serve_in_worker(server, request, channel)
+        else:
+            channel.send(server.answer(request))
+    server.drop_case()
+    return 0
 
 
 def main(arguments: Sequence[str]) -> str | int:
     """Returns what `sys.exit` takes."""
-    if len(arguments) != 1:
-        return "expected one argument, the file of cases"
-    file = os.path.abspath(arguments[0])
-    requests, answers = _take_streams()
+    *flags, path = arguments or [""]
+    if not path or flags not in ([], ["--pytest"], ["--asv"]):
+        return "expected a file of cases, or --pytest or --asv and a path"
+    path, channel = os.path.abspath(path), Channel()
     # Or the first process to start would take three quarters of the GPU, and the other side less.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     seeds.seed_from_now_on()
-    files = workers.open_files()
-    try:
-        _load(file)
-    except (Exception, SystemExit, Skipped) as error:
-        _reported(error, file)
-        return 1
-    problem = _problem_of(DECLARED)
-    if problem:
-        return f"{os.path.basename(file)}: {problem}"
-    server, forks = CaseServer(file), len(DECLARED) > 1 and workers.can_fork(files)
-    print(json.dumps([_listed(case) for case in DECLARED]), file=answers, flush=True)
-    for line in requests:
-        words = line.split()[2:]
-        if words[:1] == ["preload"]:
-            workers.preload(words[1:])
-            forks = forks and workers.can_fork(files)
-            print(json.dumps({"ended": True}), file=answers, flush=True)
-        elif forks and "apart" in words:
-            _serve_in_worker(server, line, requests, answers)
-        else:
-            print(json.dumps(server.answer(line)), file=answers, flush=True)
-    server.drop_case()
-    return 0
+    if flags != ["--pytest"]:
+        return _serve(path, _load_asv if flags else _load, channel)
+    from importlib.util import find_spec
+
+    if not find_spec("pytest"):
+        return f"{sys.executable} has no pytest; install it, or name an environment with --python"
+    from steadybench.bench.pytest_suite import serve
+
+    return serve(path, channel)

@@ -58,9 +58,11 @@ class Timer:
     ) -> None:
         """`look_at` is handed the first call's result, outside its time."""
         self.timed = timed
-        start = perf_counter_ns()
+        _untimed(timed.before)
+        now = clock_of(timed)
+        start = now()
         result = timed.call()
-        self.first_call = perf_counter_ns() - start
+        self.first_call = now() - start
         self._devices = in_use(result, inputs)
         self._waits = self._chosen_waits()
         start = perf_counter_ns()
@@ -68,6 +70,7 @@ class Timer:
         self.first_call += perf_counter_ns() - start if self._waits else 0
         look_at(result)
         del result
+        _untimed(timed.after)
         self._latest = float(self.first_call)  # which tells whether calls are short
         # Each device of the first library, since any of them may be the one that does the work.
         self._main = [one for one in self._devices if type(one) is type(self._devices[0])]
@@ -79,8 +82,10 @@ class Timer:
 
     def once(self) -> object:
         """The result of one more call."""
+        _untimed(self.timed.before)
         result = self.timed.call()
         self._settle(result)
+        _untimed(self.timed.after)
         return result
 
     def device_facts(self) -> dict[str, str]:
@@ -167,12 +172,14 @@ class Timer:
             for _ in range(iterations):
                 for device, flush in flushes:
                     device.wait(flush())
+                self._prepare()
                 start = monotonic_ns()
                 result = self.timed.call()
                 returned = monotonic_ns()
                 self._settle(result)
                 spans.append((start, returned, monotonic_ns()))
                 del result
+                _untimed(self.timed.after)
         finally:
             watch.close()
         peaks = watch.peaks()
@@ -184,31 +191,38 @@ class Timer:
     def _take(self, iterations: int, singly: bool) -> Batches:
         if self.timed.clock == "device":
             return Batches(self._by_events(self.timed.call, iterations), [1] * iterations)
-        if self._waits or self._gaps:
+        timed, call = self.timed, self.timed.call
+        if self._waits or self._gaps or timed.before or timed.after:
             return Batches(self._awaited(iterations), [1] * iterations)
-        call = self.timed.call
         short = iterations > _BATCHES and not singly and self._latest < _SHORT_CALL
         sizes = _batch_sizes(iterations, _BATCHES if short else _MOST_VALUES)
-        spans = _batched(call, sizes)
+        spans = _with_arguments(timed, sizes) if timed.arguments else _batched(timed, sizes)
         if self._devices:
             self._settle(call())  # JAX waits only for a result, and this one comes last
         return Batches(spans, sizes)
 
     def _awaited(self, iterations: int) -> list[float]:
         """Never in batches: calls would overlap, and the time would depend on a batch's size."""
-        call, waits, clock = self.timed.call, self._waits, perf_counter_ns
+        call, waits, clock = self.timed.call, self._waits, clock_of(self.timed)
         spans: list[float] = []
         for _ in range(iterations):
             for device, gap in zip(self._main, self._gaps):  # noqa: B905
                 device.wait(gap())
+            self._prepare()
             start = clock()
             result = call()
             for wait in waits:
                 wait(result)
             del result
             spans.append(clock() - start)
+            _untimed(self.timed.after)
         self._settle()
         return spans
+
+    def _prepare(self) -> None:
+        if self.timed.before:
+            _untimed(self.timed.before)
+            self._settle()
 
     def _by_events(self, call: Callable[[], object], iterations: int) -> list[float]:
         """A device is kept behind the host, so that it never waits between a call's events."""
@@ -235,8 +249,31 @@ def _batch_sizes(iterations: int, most: int) -> list[int]:
     return [size + 1] * larger + [size] * (count - larger)
 
 
-def _batched(call: Callable[[], object], sizes: list[int]) -> list[float]:
-    clock = perf_counter_ns
+def clock_of(timed: Timed) -> Callable[[], float]:
+    return timed.now or perf_counter_ns
+
+
+def _untimed(step: Callable[[], object] | None) -> None:
+    """A profile leaves out what runs under this name."""
+    if step:
+        step()
+
+
+def _with_arguments(timed: Timed, sizes: list[int]) -> list[float]:
+    """The loop of pytest's plugins. A function around the call would add to a short one's level."""
+    target, clock, (args, kwargs) = timed.target, clock_of(timed), timed.arguments or ((), {})
+    spans: list[float] = []
+    for size in sizes:
+        calls = range(size)
+        start = clock()
+        for _ in calls:
+            target(*args, **kwargs)
+        spans.append(clock() - start)
+    return spans
+
+
+def _batched(timed: Timed, sizes: list[int]) -> list[float]:
+    call, clock = timed.call, clock_of(timed)
     spans: list[float] = []
     for size in sizes:
         pairs = size // 2 if size >= _UNROLLED_FROM else 0

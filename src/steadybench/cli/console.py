@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from steadybench.model.progress import Progress
 from steadybench.model.secrets import masked
-from steadybench.model.text import printable
+from steadybench.model.text import counted, printable
 
 if TYPE_CHECKING:
     import rich.progress
@@ -42,8 +42,19 @@ class Console(Progress):
             if done:
                 self._write(f"[{done}/{total}] {text}")
             return
+        self._draw(done, total, text, self._time_left(done, total))
+
+    def settle(self, done: int, total: int, text: str, seconds_left: float) -> None:
+        if self._quiet:
+            return
+        left = f"up to {_minutes(seconds_left)} left"
+        if sys.stderr.isatty():
+            self._draw(done, total, f"settled {text}", left)
+        else:
+            self._write(f"{done} of {counted(total, 'row')} settled {text}; {left}")
+
+    def _draw(self, done: int, total: int, text: str, left: str) -> None:
         bar = self._bar = self._bar or _start_bar()
-        left = self._time_left(done, total)
         bar.update(
             bar.task_ids[0], completed=done, total=total, text=printable(masked(text)), left=left
         )
@@ -53,7 +64,7 @@ class Console(Progress):
         if not done:
             return ""
         seconds = (time.monotonic() - self._started) * (total - done) / done
-        return "{}:{:02} left".format(*divmod(round(seconds), 60))
+        return f"{_minutes(seconds)} left"
 
     def _write(self, text: str) -> None:
         self._clear()
@@ -63,6 +74,10 @@ class Console(Progress):
         if self._bar:
             self._bar.stop()
             self._bar = None
+
+
+def _minutes(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(round(seconds), 60))
 
 
 def _start_bar() -> "rich.progress.Progress":

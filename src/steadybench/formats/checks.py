@@ -1,6 +1,5 @@
 """What a format's traits mean for a benchmark's settings."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from steadybench.model.benchmark import Benchmark, Interpretation
 from steadybench.model.errors import nearest
 
 _SPECIAL_KEYS = ("pattern", "last_match", "max_drift", "columns")
+LONGEST_NAMES = 15_000  # characters in all; C++'s regex library refuses far longer expressions
 
 
 class Misfit(NamedTuple):
@@ -76,10 +76,10 @@ def prints_labels(benchmark: Benchmark) -> bool:
 
 
 def with_only_cases(benchmark: Benchmark, names: Sequence[str]) -> Benchmark:
-    """For a format with a `filter_flag`, which takes a POSIX extended expression."""
-    literals = (re.sub(r"[.\[()*+?{|^$\\]", r"\\\g<0>", name) for name in names)
-    flag = format_named(benchmark.interpretation.format).filter_flag
-    return benchmark.changed(command=(*benchmark.launch.command, f"{flag}^({'|'.join(literals)})$"))
+    """For a format that has `case_flags`."""
+    flags = format_named(benchmark.interpretation.format).case_flags
+    assert flags
+    return benchmark.changed(command=flags.only(benchmark.launch.command, names))
 
 
 def slice_problem(benchmark: Benchmark) -> str | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from steadybench.formats.case_flags import CaseFlags
 from steadybench.formats.reading import Output, Reading, Snapshot
 from steadybench.model.benchmark import Interpretation
 from steadybench.model.metrics import statistic
@@ -27,7 +28,8 @@ class Format(Struct, frozen=True, kw_only=True):
     problem: Callable[[Interpretation], str | None] = lambda how: None  # with the first of them
     unit: str | None = None  # where it measures one kind of quantity only
     prints_labels: Callable[[Interpretation], bool] = lambda how: True
-    filter_flag: str | None = None  # followed by a regex, it makes the program run only those cases
+    case_flags: CaseFlags | None = None
+    lists_cases: tuple[str, ...] = ()  # arguments that make it print only its cases' names
 
     history: Callable[[Output], list[Snapshot]] | None = None  # of a file that holds many runs
     files_in: Callable[[Path], list[Path]] | None = None  # of a history that is a folder

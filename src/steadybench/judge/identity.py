@@ -13,6 +13,8 @@ from steadybench.model.run import Run
 # Arguments that choose among a program's cases, and change none of them.
 _CHOOSERS = ("--benchmark_filter=",)
 
+_ASV, _ASV_ENVIRONMENT = "asv", re.compile(r"(?:virtualenv|conda|mamba|rattler|uv|existing)-py")
+
 _REST = r"""[^\s:,;'"()<>|&]*"""
 _PATH = re.compile(
     r"""(?:(?<![^\s=:,;'"(<>|&@])|(?<=-[IL]))"""  # where a word or an option's value begins
@@ -45,7 +47,16 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
         if suite != UNKNOWN_SUITE:
             known[label].add(key)
     placed = {(UNKNOWN_SUITE, label): keys.pop() for label, keys in known.items() if len(keys) == 1}
-    return claims | current | placed
+    return claims | current | placed | _asv_heirs(current)
+
+
+def _asv_heirs(current: dict[Key, Key]) -> dict[Key, Key]:
+    """`--asv` goes on with an imported history, if only one of asv's environments has the label."""
+    environments = defaultdict(list)
+    for key in current:
+        if key[0] != _ASV and (_ASV, key[1]) in current and _ASV_ENVIRONMENT.match(key[0]):
+            environments[key[1]].append(key)
+    return {keys[0]: current[_ASV, label] for label, keys in environments.items() if len(keys) == 1}
 
 
 def _sole_claims(results: list[Result], run: Run) -> dict[Key, Key]:

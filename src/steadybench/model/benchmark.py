@@ -56,6 +56,8 @@ class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     slice: bool | None = (
         None  # True: freeze and thaw it from outside; False: never two alive at once
     )
+    # Whether it has many cases, each of which gets little time. None: if its format has the flags.
+    brief: bool | None = None
 
     def environment(self, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
         """The whole environment of a launch."""

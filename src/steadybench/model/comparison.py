@@ -30,7 +30,7 @@ Verdict = Literal[
     "new",
     "incomparable",
 ]
-Method = Literal["lockstep", "sliced", "alternate"]
+Method = Literal["lockstep", "sliced", "by-case", "alternate"]
 JUDGED = ("regressed", "improved", "unchanged", "inconclusive", "noisy")
 
 

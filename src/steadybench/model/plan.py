@@ -1,6 +1,7 @@
 """From what the user asked for to the benchmarks that will be launched."""
 
 from pathlib import Path
+from typing import Literal, get_args
 
 from msgspec import Struct, structs
 
@@ -10,6 +11,8 @@ from steadybench.model.reference import Reference
 from steadybench.model.run import Commit, Selection
 
 WORKING_TREE = "working tree"  # no ref of git's has a space
+Harness = Literal["pytest", "asv"]
+HARNESSES: tuple[Harness, ...] = get_args(Harness)  # each is also its suite's name
 
 
 class Variant(Struct, frozen=True, kw_only=True):
@@ -56,6 +59,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """Which benchmarks the user chose."""
 
     file: Path | None = None  # of Python cases, in place of the config file's benchmarks
+    harness: Harness | None = None  # that they were written for; `file` may then be a folder
     filter: str | None = None
     suites: tuple[str, ...] = ()
     backends: tuple[str, ...] = ()
@@ -67,6 +71,11 @@ class Request(Struct, frozen=True, kw_only=True):
     expected_suites: tuple[str, ...] = ()  # those of the baseline
     places: dict[str, Path] = {}  # where optional suites and libraries are, by the flag that said
     listing: bool = False  # nothing will be launched, so nothing is built or created
+
+    @property
+    def folder(self) -> Path | None:
+        """That of the Python cases."""
+        return self.file and (self.file if self.file.is_dir() else self.file.parent)
 
 
 class Plan(Struct, frozen=True, kw_only=True):

@@ -12,3 +12,6 @@ class Progress:
 
     def advance(self, done: int, total: int, text: str) -> None:
         """Tell that `done` of `total` steps are finished; `text` is about the last of them."""
+
+    def settle(self, done: int, total: int, text: str, seconds_left: float) -> None:
+        """Tell that `done` of `total` rows have their verdict, and how long the rest may take."""

@@ -46,7 +46,7 @@ class Context:
     @property
     def home(self) -> Path:
         """The folder of the file that says what to measure."""
-        return self.request.file.parent if self.request.file else self.config.folder
+        return self.request.folder or self.config.folder
 
     @cached_property
     def inspector(self) -> Inspector:

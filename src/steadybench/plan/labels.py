@@ -8,29 +8,23 @@ from contextlib import closing
 
 import msgspec
 
-from steadybench.formats.checks import with_only_cases
+from steadybench.formats.checks import LONGEST_NAMES, with_only_cases
 from steadybench.formats.registry import format_named
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.metrics import labelled
 from steadybench.plan.context import Context
 from steadybench.plan.inspection import TIMEOUT
 from steadybench.runner.oneshot.preparations import Preparations
+from steadybench.runner.serving.listed_case import ListedCase, labelled_cases
 from steadybench.runner.settings import Settings
 from steadybench.suites.matrix import as_text
 
-_LIST_TESTS = ("--benchmark_list_tests", "--benchmark_format=console")
-_LONGEST_NAMES = 15_000  # characters in all; C++'s regex library refuses far longer expressions
 
-
-class _Served(msgspec.Struct):
-    label: str
-
-
-def served_labels(benchmark: Benchmark, context: Context) -> list[str]:
+def served_cases(benchmark: Benchmark, context: Context) -> list[ListedCase]:
     """None at all from a program that fails, which measuring will then show."""
     for line in _printed(benchmark, benchmark.launch.command, context):
         try:
-            return [case.label for case in msgspec.json.decode(line, type=list[_Served])]
+            return labelled_cases(msgspec.json.decode(line, type=list[ListedCase]))
         except msgspec.DecodeError:
             continue
     return []
@@ -45,7 +39,7 @@ def told_apart(benchmarks: Sequence[Benchmark], context: Context) -> list[Benchm
     changed = {}
     for (*_, template), group in fellows.items():
         asked = group if len(group) > 1 else ()
-        times = Counter(label for one in asked for label in served_labels(one, context))
+        times = Counter(case.label for one in asked for case in served_cases(one, context))
         for one in group if max(times.values(), default=0) > 1 else ():
             values = (f"{name}={as_text(value)}" for name, value in one.parameters.items())
             changed[one.key] = one.changed(label=" ".join([template or "{label}", *values]))
@@ -58,10 +52,10 @@ def narrowed(benchmark: Benchmark, context: Context) -> Benchmark | None:
     Its regular expressions are not Python's, so it is given the names and not the filter.
     """
     how, command = benchmark.interpretation, benchmark.launch.command
-    flag, template = format_named(how.format).filter_flag, how.label or "{label}"
-    if not (flag and how.keep) or "{" in template.replace("{label}", ""):
+    listing, template = format_named(how.format).lists_cases, how.label or "{label}"
+    if not (listing and how.keep) or "{" in template.replace("{label}", ""):
         return benchmark
-    names = _printed(benchmark, (*command, *_LIST_TESTS), context)
+    names = _printed(benchmark, (*command, *listing), context)
     if not names or any(name.lstrip().startswith(("{", "name,")) for name in names):
         return benchmark  # a wrapper that does not pass its arguments on has printed results
 
@@ -71,7 +65,7 @@ def narrowed(benchmark: Benchmark, context: Context) -> Benchmark | None:
         return any(re.search(how.keep or "", one) for one in labels)
 
     kept = list(filter(is_kept, names))
-    if len(kept) == len(names) or sum(map(len, kept)) > _LONGEST_NAMES:
+    if len(kept) == len(names) or sum(map(len, kept)) > LONGEST_NAMES:
         return benchmark
     return with_only_cases(benchmark, kept) if kept else None
 

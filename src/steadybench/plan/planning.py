@@ -16,6 +16,7 @@ from steadybench.model.run import Selection
 from steadybench.plan import without_gpu
 from steadybench.plan.chosen_metrics import with_metrics
 from steadybench.plan.context import Context
+from steadybench.plan.existing_suites import advice_for
 from steadybench.plan.proof import prove
 from steadybench.plan.providers import PRESET_NAMES, PROVIDERS, builtin, upstream
 from steadybench.runner.process.launcher import Launcher
@@ -133,6 +134,8 @@ def _provided(context: Context) -> Plan:
         chosen[builtin] = builtin.suites(context)
         if path := context.config.path:
             context.progress.say(f"{path} has no [[benchmark]], so the built-in suite runs")
+        elif not context.request.suites and (advice := advice_for(Path.cwd())):
+            context.progress.say(f"The built-in suite runs, but {advice}")
     parts = [provider.provide(context, suites) for provider, suites in chosen.items()]
     plan = _joined(parts, [name for suites in chosen.values() for name in suites], context)
     if not plan.benchmarks:
@@ -153,7 +156,8 @@ def _check_that_it_applies(plan: Plan, context: Context) -> None:
     texts = "\0".join([*folders, *(text for one in launches for text in texts_of(one))])
     if variant.python and variant.python not in texts and not plan.builds_with_python:
         raise InputError(
-            f"nothing would run {variant.python}: give a FILE.py, or write {{python}} in a command"
+            f"nothing would run {variant.python}: give a FILE.py, --pytest or --asv, "
+            "or write {python} in a command"
         )
     checkouts = context.checkouts.items()
     if variant.ref and not any(str(checkout.path) in texts for _, checkout in checkouts):

@@ -18,6 +18,7 @@ from steadybench.model.text import without_colour
 from steadybench.plan.build_inputs import build_inputs
 from steadybench.plan.checkout_cache import Entry
 from steadybench.plan.context import Context
+from steadybench.plan.existing_suites import advice_for
 from steadybench.runner.builds.provenance import recorded_products
 from steadybench.runner.builds.recipe import digest
 from steadybench.runner.builds.scan import is_within
@@ -71,6 +72,12 @@ def source_of(config: Config, request: Request, ref: str | None) -> tuple[Source
     """
     sources = config.sources or _own_repository(config, request)
     if not sources:
+        if request.file:
+            raise InputError(
+                f"{ref!r} cannot be checked out: {request.file} is in no git repository"
+            )
+        if advice := advice_for(Path.cwd()):
+            raise InputError(f"nothing says what to measure at {ref!r}, but {advice}")
         raise InputError(
             f"to build {ref!r}, {config.path or 'steadybench.toml'} needs a [source.NAME] table "
             "that gives the repository and its build commands"
@@ -101,7 +108,7 @@ def require_own_commits(config: Config, request: Request, stored: Iterable[str])
 def _own_repository(config: Config, request: Request) -> dict[str, Source]:
     if not (request.file or config.benchmarks):
         return {}
-    top = worktrees.top_of(request.file.parent if request.file else config.folder)
+    top = worktrees.top_of(request.folder or config.folder)
     return {_OWN: Source(name=_OWN, git=top)} if top else {}
 
 
@@ -113,11 +120,14 @@ def _edits(top: Path, context: Context) -> list[Edit]:
 
 
 def _absent_cases(file: Path | None, top: Path | None, commit: str) -> list[Edit]:
-    """A file of cases that is newer than a commit is lent to it."""
+    """A file or folder of cases that is newer than a commit is lent to it."""
     if not (file and top and file.is_relative_to(top)):
         return []
     place = file.relative_to(top)
-    return [] if answer(top, "ls-tree", commit, "--", str(place)) else [Edit(file, place)]
+    if answer(top, "ls-tree", commit, "--", str(place)):
+        return []
+    inside = (one for one in sorted(file.rglob("*")) if "__pycache__" not in one.parts)
+    return [Edit(one, one.relative_to(top)) for one in (file, *inside) if one.is_file()]
 
 
 def _built(

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from msgspec import structs
@@ -17,6 +18,7 @@ from steadybench.model.progress import Progress
 from steadybench.model.result import Key, Result, result_of
 from steadybench.runner.gpu_use import GpuUse
 from steadybench.runner.machine_lock import machine_lock
+from steadybench.runner.oneshot.by_case import Cases
 from steadybench.runner.oneshot.preparations import Preparations
 from steadybench.runner.process.launcher import Launcher
 from steadybench.runner.serving.case_report import CaseReport
@@ -67,6 +69,8 @@ class MeasureContext:
         self.preparations = Preparations(launcher, settings)
         self.paces: dict[Key, Pace] = {}  # of each served case, from its first round
         self.pairs = Counter[Key]()  # that have measured each served case
+        self.cases: dict[Key, Cases] = {}  # of each program that is launched case by case
+        self._scratch: dict[str, TemporaryDirectory[str]] = {}
 
     def obstacle(self, benchmark: Benchmark) -> Result | None:
         """What stands in the way of launching, if anything. It runs the preparations, once."""
@@ -77,7 +81,20 @@ class MeasureContext:
     ) -> ServingProgram:
         """`launch` is how an observer has it started, in place of the benchmarks' own way."""
         timeout = self.settings.timeout_of(benchmarks[0])
-        return ServingProgram(benchmarks, launch or benchmarks[0].launch, self.launcher, timeout)
+        launch, scratch = launch or benchmarks[0].launch, self._scratch_of(benchmarks[0].launch)
+        launch = structs.replace(launch, env=launch.env | {"STEADYBENCH_SCRATCH": scratch})
+        return ServingProgram(benchmarks, launch, self.launcher, timeout)
+
+    def _scratch_of(self, launch: Launch) -> str:
+        """Where a serving program may leave things for later processes that are launched alike."""
+        if (key := repr(launch)) not in self._scratch:
+            self._scratch[key] = TemporaryDirectory("", "steadybench-", ignore_cleanup_errors=True)
+        return self._scratch[key].name
+
+    def close(self) -> None:
+        self.preparations.close()
+        for folder in self._scratch.values():
+            folder.cleanup()
 
     def gpu_state(self, benchmark: Benchmark) -> GpuState | None:
         return self.gpu_use.state(benchmark)
@@ -100,7 +117,6 @@ def measuring(plan: Plan, settings: Settings, progress: Progress) -> Iterator[Me
         machine_lock(progress),
         Launcher(settings.cpus) as launcher,
         GpuWatch(plan.devices) as gpus,
+        closing(MeasureContext(launcher, settings, gpus, progress)) as context,
     ):
-        context = MeasureContext(launcher, settings, gpus, progress)
-        with closing(context.preparations):
-            yield context
+        yield context

@@ -73,6 +73,7 @@ class BenchmarkTable(Struct, frozen=True, kw_only=True):
     threshold: Fraction | None = None
     spread: Fraction | None = None
     slice: bool | None = None
+    brief: bool | None = None
     former_labels: tuple[str, ...] = ()
     min_driver: Version | None = None
     needs_gpu: bool = False
@@ -110,6 +111,9 @@ def check_reading(table: Table, benchmark: Benchmark) -> None:
         raise table.error(problem, "metrics" if "metrics" in table.data else "metric")
     if benchmark.launch.slice and (problem := slice_problem(benchmark)):
         raise table.error(problem, "slice")
+    can_be_brief = benchmark.serves or format_named(how.format).case_flags
+    if benchmark.launch.brief is not None and not can_be_brief:
+        raise table.error(f'format = "{how.format}" has no cases to measure briefly', "brief")
 
 
 def limit_of(table: Table, text: str, how: Interpretation) -> tuple[float, str]:

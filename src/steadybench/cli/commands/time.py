@@ -198,7 +198,7 @@ def _efforts(
     settings = launching.settings()
     if runs and (launching.iterations or how.max_pairs or how.budget):
         raise InputError("--runs contradicts --iterations, --max-pairs and --budget")
-    if alone and how.method in ("lockstep", "sliced"):
+    if alone and how.method not in ("auto", "alternate"):
         raise InputError(f"--method {how.method} needs two commands")
     most = runs or how.max_pairs
     usual = min(_LAUNCHES_ALONE, most or _LAUNCHES_ALONE) if alone and not how.budget else None

@@ -14,7 +14,7 @@ from steadybench.machine.host import machine_id
 from steadybench.model.comparison import COUNT_THRESHOLD, DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.hardware import INTEL_FAMILIES
-from steadybench.model.plan import Request, Variant
+from steadybench.model.plan import Harness, Request, Variant
 from steadybench.runner.settings import DEFAULT_TIMEOUT, Settings
 from steadybench.suites.config import Config, load_config
 from steadybench.suites.targets import target_of
@@ -109,11 +109,23 @@ def _folder(text: str) -> typer.models.OptionInfo:
     return option
 
 
+def _suite(text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="PATH", exists=True, resolve_path=True, help=text
+    )
+    return option
+
+
 @dataclass(frozen=True)
 class Choice:
     """Which benchmarks."""
 
     config_file: shared.ConfigFile = None
+    pytest: Annotated[
+        list[Path] | None,
+        _suite("Tests that were written for pytest-benchmark or pytest-codspeed."),
+    ] = None
+    asv: Annotated[list[Path] | None, _suite("An asv suite, or the folder of its config.")] = None
     pattern: shared.Filter = None
     suites: shared.Suites = None
     backends: shared.Backends = None
@@ -144,8 +156,10 @@ class Choice:
             "--offload-prefix": self.offload_prefix,
             "--sycl-perf-tests-dir": self.sycl_perf_tests_dir,
         }
+        file, harness = self._python_cases(None if _if_folder(workdir) else workdir)
         return Request(
-            file=None if _if_folder(workdir) else workdir,
+            file=file,
+            harness=harness,
             filter=self.pattern,
             suites=tuple(dict.fromkeys(self.suites or ())),
             backends=tuple(dict.fromkeys(name.lower() for name in self.backends or ())),
@@ -155,6 +169,18 @@ class Choice:
             metrics=tuple(metrics or ()),
             places={flag: path for flag, path in places.items() if path},
         )
+
+    def _python_cases(self, file: Path | None) -> tuple[Path | None, Harness | None]:
+        if len([*(self.pytest or ()), *(self.asv or ()), *filter(None, [file])]) > 1:
+            raise InputError(
+                "give one FILE.py, --pytest PATH or --asv PATH; "
+                "for several files of tests, give their folder and a --filter"
+            )
+        if self.asv:
+            from steadybench.plan.existing_suites import asv_folder
+
+            return asv_folder(self.asv[0]), "asv"
+        return (self.pytest[0], "pytest") if self.pytest else (file, None)
 
 
 class Family(StrEnum):
@@ -241,6 +267,7 @@ class Method(StrEnum):
     AUTO = "auto"
     LOCKSTEP = "lockstep"
     SLICED = "sliced"
+    BY_CASE = "by-case"
     ALTERNATE = "alternate"
 
 
@@ -267,7 +294,8 @@ class PairFlags:
         Method,
         typer.Option(
             case_sensitive=False,
-            help="auto: lockstep wherever it is valid. sliced: commands alive at once, in turns.",
+            help="auto: lockstep, or else one case at a time, wherever that is valid. "
+            "sliced: commands alive at once, in turns.",
         ),
     ] = Method.AUTO
 

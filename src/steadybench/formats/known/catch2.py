@@ -1,11 +1,12 @@
 """Catch2 2 and 3, through the console or the XML reporter. Its other reporters omit benchmarks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from msgspec import structs
 
+from steadybench.formats.case_flags import CaseFlags, Command
 from steadybench.formats.identity import numbered
 from steadybench.formats.numbers import optional_number
 from steadybench.formats.reading import Output, Reading
@@ -149,10 +150,17 @@ def _unit(printed: str) -> str:
     return "min" if printed == "m" else printed
 
 
+def _only(command: Command, names: Sequence[str]) -> Command:
+    """A test's name may itself have a slash, so each of these is only the start of one."""
+    return (*command, ",".join(re.sub(r'[\\,\["~]', r"\\\g<0>", name) + "*" for name in names))
+
+
 FORMAT = Format(
     read=read,
     expects="benchmarks, with --reporter xml or console",
     looks_like=(r"<Catch2TestRun|<Catch name|^benchmark name +samples",),
     metrics=("mean",),
     times_itself=True,
+    # It spends half a second on its clock at each start, so no launch of it is brief.
+    case_flags=CaseFlags(_only, name_of=lambda label: label.partition("/")[0]),
 )

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
+from pathlib import PurePath
 
+from steadybench.formats.case_flags import CaseFlags, Command, Length, any_of
 from steadybench.formats.identity import numbered, pooled
 from steadybench.formats.json_text import find_objects, object_in, objects_in
 from steadybench.formats.numbers import as_text, optional_number
@@ -94,6 +97,27 @@ def _from_text(output: Output) -> list[Reading]:
     return readings
 
 
+def _with(command: Command, *arguments: str) -> Command:
+    is_cargo = PurePath(command[0]).name == "cargo"
+    return (*command, *["--"] * (is_cargo and "--" not in command), *arguments)
+
+
+def _lasting(command: Command, length: Length) -> Command:
+    """It refuses a flag that is given twice. It always takes ten samples or more."""
+    flags = {
+        "--warm-up-time": f"{length.seconds / 4:.6f}",
+        "--measurement-time": f"{length.seconds:.6f}",
+        "--sample-size": "10",
+        "--nresamples": "1001",  # it warns of fewer
+    }
+    kept = [
+        word
+        for before, word in pairwise(("", *command))
+        if before not in flags and word.partition("=")[0] not in (*flags, "--noplot", "-n")
+    ]
+    return _with(tuple(kept), "--noplot", *chain.from_iterable(flags.items()))
+
+
 FORMAT = Format(
     read=read,
     expects="lines with 'time: [low estimate high]', or cargo-criterion's JSON",
@@ -105,4 +129,7 @@ FORMAT = Format(
     usual=("time", "throughput"),
     has_samples=True,
     times_itself=True,
+    case_flags=CaseFlags(
+        lambda command, names: _with(command, any_of(names)), _lasting, shortest=0.02, usual=5.0
+    ),
 )

@@ -1,10 +1,11 @@
 """`go test -bench`, also with `-v`, `-count` and `-json`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
+from steadybench.formats.case_flags import CaseFlags, Command, Length, literal
 from steadybench.formats.identity import pooled, typed
 from steadybench.formats.json_text import find_objects
 from steadybench.formats.numbers import as_text, quoted
@@ -108,6 +109,21 @@ def _of_package(readings: list[Reading], facts: dict[str, str]) -> Iterator[Read
         )
 
 
+def _only(command: Command, names: Sequence[str]) -> Command:
+    """Each part of a name is matched apart. What looks like its threads may be its own ending."""
+
+    def pattern(name: str) -> str:
+        stem = _THREADS.sub("", name)
+        parts = [f"^{literal(part)}".replace("]", r"\]") for part in stem.split("/")]
+        return "$/".join(parts) + f"({name[len(stem) :]})?$"
+
+    return (*command, "-test.run=^$", f"-test.bench={'|'.join(map(pattern, names))}")
+
+
+def _lasting(command: Command, length: Length) -> Command:
+    return (*command, f"-test.benchtime={length.each}s", f"-test.count={length.repetitions}")
+
+
 FORMAT = Format(
     read=read,
     expects="lines like 'BenchmarkCopy-8  1000  52.1 ns/op'",
@@ -117,4 +133,5 @@ FORMAT = Format(
     any_metric=True,
     has_samples=True,
     times_itself=True,
+    case_flags=CaseFlags(_only, _lasting, lambda label: label.partition(" ")[0], usual=1.0),
 )

@@ -2,10 +2,11 @@
 
 import re
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
+from steadybench.formats.case_flags import CaseFlags, Command, Length, any_of
 from steadybench.formats.json_text import find_objects, objects_under
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import as_text, is_not_finite, number_in, optional_number, quoted
@@ -30,6 +31,7 @@ _COUNTER_UNITS = {"bytes_per_second": "B/s", "items_per_second": "items/s"}
 _TEXTS = {"name", "run_name", "label", "error_message", "skip_message"}
 _FIXED_COLUMNS = 10  # counters follow, but not in the row of an error
 _AGGREGATE = re.compile(r"(.+)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
+_WARM_UP = "--benchmark_min_warmup_time="
 _COMPLEXITY = {"BigO", "RMS"}
 
 
@@ -162,6 +164,17 @@ def _repetition(row: TableRow, metric: str) -> Reading:
     )
 
 
+def _only(command: Command, names: Sequence[str]) -> Command:
+    return (*command, f"--benchmark_filter={any_of(names)}")
+
+
+def _lasting(command: Command, length: Length) -> Command:
+    """The last of a flag wins. Every version takes seconds without a unit, and only later with."""
+    flags = f"--benchmark_min_time={length.each}", f"--benchmark_repetitions={length.repetitions}"
+    warms_up = any(word.startswith(_WARM_UP) for word in command)  # older versions lack the flag
+    return (*command, *flags, *[f"{_WARM_UP}0"] * warms_up)
+
+
 FORMAT = Format(
     read=read,
     looks_like=(r"\breal_time\b",),
@@ -169,6 +182,7 @@ FORMAT = Format(
     expects="benchmarks, with --benchmark_format=json or csv",
     metrics=_TIMES,
     any_metric=True,
-    filter_flag="--benchmark_filter=",
+    case_flags=CaseFlags(only=_only, lasting=_lasting),
+    lists_cases=("--benchmark_list_tests", "--benchmark_format=console"),
     times_itself=True,
 )

@@ -26,6 +26,7 @@ class Checking(NoteKind):
     NEARLY_ZERO = "the sides differ, but so near 0 that it may be rounding"
 
     OTHER_CLOCK = "the base is timed by the {old}'s clock, and the new side by the {new}'s"
+    OTHER_CODE = "the benchmark's own code differs between the sides"
     UNFAIR = "{reason}"  # as the program words it
     ONLY_FIRST = (
         "only its first call does any work, and that is slower ({base} → {new}); "

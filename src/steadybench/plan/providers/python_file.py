@@ -1,19 +1,20 @@
-"""A Python file of `@bench.case` functions, served by each side's own interpreter."""
+"""A Python file of cases, or a suite for pytest or asv, served by each side's own interpreter."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from steadybench.model.benchmark import Benchmark, Interpretation, Launch
-from steadybench.model.plan import Plan
+from steadybench.model.plan import HARNESSES, Plan
 from steadybench.model.run import Selection
 from steadybench.model.selection import selects
 from steadybench.plan.context import Context
-from steadybench.plan.labels import served_labels
+from steadybench.plan.labels import served_cases
 
 
 def suites(context: Context) -> list[str]:
-    return [file.name] if (file := context.request.file) else []
+    request = context.request
+    return [request.harness or request.file.name] if request.file else []
 
 
 def chosen(context: Context) -> list[str]:
@@ -23,28 +24,30 @@ def chosen(context: Context) -> list[str]:
 def provide(context: Context, suites: Sequence[str]) -> Plan:
     request = context.request
     if request.file is None:
-        files = tuple(name for name in request.expected_suites if name.endswith(".py"))
-        return Plan(benchmarks=(), selection=Selection(left_out_suites=files))
+        files = (one for one in request.expected_suites if one.endswith(".py") or one in HARNESSES)
+        return Plan(benchmarks=(), selection=Selection(left_out_suites=tuple(files)))
     from steadybench.bench.launch import command
 
-    launch = Launch(command=command(context.values["python"], request.file), cwd=str(Path.cwd()))
+    [name], served = suites, command(context.values["python"], request.file, request.harness)
+    launch = Launch(command=served, cwd=str(Path.cwd()), brief=True if request.harness else None)
     whole = Benchmark(
-        suite=request.file.name,
-        name=request.file.name,
+        suite=name,
+        name=name,
         launch=context.applied(launch, moved=True),
         interpretation=Interpretation(
             format="serve", metrics=context.config.metrics, keep=request.filter
         ),
     )
     whole = context.on_own_code(whole)
-    if not (request.listing or (request.filter and selects(request.filter, whole))):
+    is_ambiguous = request.filter and (request.harness or selects(request.filter, whole))
+    if not (request.listing or is_ambiguous):
         return Plan(benchmarks=(whole,))
     # The filter chooses among the cases, even where it also matches the file's name.
-    every = [whole.changed(name=label) for label in served_labels(whole, context)]
-    cases = tuple(case for case in every if selects(request.filter, case))
+    every = served_cases(whole, context)
+    cases = tuple(whole.changed(name=one.label) for one in every if selects(request.filter, one))
     if request.listing:
         return Plan(benchmarks=cases if every else (whole,))
-    if not cases:
+    if not cases and not (every and request.harness):
         return Plan(benchmarks=(whole,))
     keep = rf"^(?:{'|'.join(re.escape(case.name) for case in cases)})(?: \[\S+\])?$"
     return Plan(benchmarks=(whole.changed(keep=keep),), selection=Selection(left_out=(whole.key,)))

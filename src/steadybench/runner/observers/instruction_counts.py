@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
@@ -27,8 +27,9 @@ from steadybench.runner.observers.observer import Observation, Subject, run_once
 from steadybench.runner.observers.served_counts import ServedCounts, counts_own_thread
 from steadybench.runner.oneshot.launching import Watch
 from steadybench.runner.process.environment import undo_locale_coercion
+from steadybench.runner.serving.case_report import CaseReport
 from steadybench.runner.serving.program import ServedCase, ServingProgram
-from steadybench.runner.serving.protocol import COUNT
+from steadybench.runner.serving.protocol import APART, COUNT
 
 How = Literal["hardware", "valgrind"]
 Launch = Callable[[Watch], object]
@@ -58,6 +59,7 @@ class InstructionCounter:
         self._suffix = f"instructions ({how})"
         self._cases: dict[int, list[ServedCase]] = {}  # of each side
         self._takes: dict[Key, set[str]] = {}  # the words that a case takes on all sides
+        self._with_set_up: set[Key] = set()
         self._iterations: dict[Key, tuple[int, int]] = {}
         self._served, self._was_quick = ServedCounts(context), set[Key]()
 
@@ -151,6 +153,8 @@ class InstructionCounter:
         """The first side says which threads count."""
         offered, is_first = {*case.listed.takes}, case.key not in self._takes
         self._takes[case.key] = self._takes.get(case.key, offered) & offered
+        if case.benchmark.launch.brief and _sets_up_for_each_call(program, case):
+            self._with_set_up.add(case.key)
         if is_first and self._is_quick(case.key) and counts_own_thread(program, case):
             self._served.own_thread.add(case.key)
 
@@ -161,6 +165,9 @@ class InstructionCounter:
         if not (case := subject.case):
             timeout = context.settings.timeout_of(pinned)
             return count(pinned, lambda watch: run_once(pinned, context.launcher, timeout, watch))
+
+        if case.key in self._with_set_up:
+            raise LaunchError("the set-up before each of its calls would be counted", "skipped")
 
         def counts_of(iterations: int) -> Amounts:
             def serve(watch: Watch) -> None:
@@ -190,6 +197,15 @@ class InstructionCounter:
             raise LaunchError("its count does not grow with its iterations", "skipped")
         added = {item: count - fewer.get(item, 0) for item, count in more.items()}
         return callgrind.per_iteration(added, many - few)
+
+
+def _sets_up_for_each_call(program: ServingProgram, case: ServedCase) -> bool:
+    """As another harness's benchmark may. One that fails does so again when it is counted."""
+    with suppress(LaunchError):
+        handle = program.handle(case)
+        handle.ask(1, *handle.taken_of([APART]))
+        return case.listed.once or "set-up" in (handle.end() or CaseReport()).settings
+    return False
 
 
 def _by_hardware(benchmark: Benchmark, launch: Launch) -> Amounts:

@@ -94,7 +94,7 @@ class Profiler:
             results = run_once(_plain(benchmark), context.launcher, self._timeout(benchmark))
         traits = format_named(benchmark.interpretation.format)
         subjects = [whole]
-        if traits.times_itself and traits.filter_flag and not benchmark.interpretation.label:
+        if traits.times_itself and traits.lists_cases and not benchmark.interpretation.label:
             subjects = [whole._replace(label=one.label) for one in results if one.status == "ok"]
         elif traits.times_itself:
             _time_of_iteration(results)

@@ -21,7 +21,7 @@ from steadybench.runner.observers.perf import Window
 _HERTZ = 997  # a prime, so that it keeps step with no timer
 _FRAME = re.compile(r"(.*?) \((.*)\)")
 _OWN = SERVER.resolve().parent
-_TIMING = str(_OWN / "timing.py")
+_TIMING, _UNTIMED = str(_OWN / "timing.py"), "_untimed"
 _TIMED_CALL, _OWN_WAIT = Frame("[the timed call]", "Python"), Frame("[the device]", "Python")
 
 
@@ -62,8 +62,11 @@ def read_stacks(lines: Iterable[str]) -> Sampled:
         inner = list(dropwhile(lambda frame: frame[1] != _TIMING, frames))
         if not inner or not inner[0][0].endswith("measure"):  # as the first call is not
             continue
+        if (_UNTIMED, _TIMING) in inner:
+            continue
         own = [Path(file).name for _, file in inner if Path(file).parent == _OWN]
-        theirs = tuple(_frame(*one) for one in inner[len(own) :])
+        last = max(at for at, (_, file) in enumerate(inner) if Path(file).parent == _OWN)
+        theirs = tuple(_frame(*one) for one in inner[last + 1 :])
         stack = (_OWN_WAIT,) if "devices.py" in own else theirs or (_TIMED_CALL,)
         sampled.own[stack[-1]] += int(count)
         sampled.stacks[stack] += int(count)

@@ -10,6 +10,7 @@ from msgspec import structs
 from steadybench.model.amounts import Amounts
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
+from steadybench.model.notes.checking import Checking
 from steadybench.model.notes.measuring import Measuring
 from steadybench.model.paired import Paired
 from steadybench.model.result import COUNTED_BY, Key, Result
@@ -117,8 +118,12 @@ class PairedSamples:
             mean_shifts=tuple(self._mean_shifts[side]),
             first_calls=(self._first_call(BASE), self._first_call(side)),
             method=self.method,
-            notes=(*self.notes, *self.side_notes.get(side, ())),
+            notes=(*self.notes, *self.side_notes.get(side, ()), *self._code_notes(side)),
         )
+
+    def _code_notes(self, side: int) -> list[str]:
+        versions = {one.code for each in (BASE, side) for one in self._reports[each][:1]}
+        return [Checking.OTHER_CODE()] * (len(versions) > 1)
 
     def _first_call(self, side: int) -> float | None:
         """The least, since each is a single timing, to which an interruption can only add."""

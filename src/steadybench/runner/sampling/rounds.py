@@ -1,4 +1,4 @@
-"""One round: a launch of each side, by one of the three methods."""
+"""One round: a launch of each side, by one of the methods."""
 
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -6,11 +6,13 @@ from contextlib import closing
 
 from msgspec import structs
 
+from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import Method
 from steadybench.model.errors import InputError
-from steadybench.model.result import Key
+from steadybench.model.result import Key, Result
 from steadybench.runner.builds.own_code import OwnCode
 from steadybench.runner.context import MeasureContext, Round, Sides, Wanted, planned_outcome
+from steadybench.runner.oneshot.by_case import Cases, by_case_obstacle
 from steadybench.runner.oneshot.launching import launch
 from steadybench.runner.oneshot.sliced import sliced, slicing_obstacle
 from steadybench.runner.sampling.label_matching import with_common_labels
@@ -29,8 +31,12 @@ def method_for(sides: Sides, asked: str) -> Method:
     can_lockstep = serve and all(one.launch.slice is not False for one in firsts)
     if asked == "alternate" or any(map(planned_outcome, firsts)):
         return "alternate"
-    if len(sides) == 1 or (can_lockstep and asked != "sliced"):
+    if len(sides) == 1 or (can_lockstep and asked in ("auto", "lockstep")):
         return "lockstep" if can_lockstep else "alternate"
+    if asked == "by-case" and (obstacle := by_case_obstacle(firsts)):
+        raise InputError(f"--method by-case cannot measure {firsts[-1].name!r}: {obstacle}")
+    if asked in ("auto", "by-case") and not by_case_obstacle(firsts):
+        return "by-case"
     obstacle = slicing_obstacle(firsts)
     if asked == "lockstep" and not serve:
         obstacle = "it does not speak the serve protocol; --method sliced is for other programs"
@@ -85,6 +91,9 @@ def _launch(
     if len(sides) > 1 and (method == "alternate" or any(obstacles)):
         yield from _one_after_another(sides, wanted, context, own_code)
         return
+    if method == "by-case":
+        yield from _by_case(sides, wanted, context, own_code)
+        return
     side, own = next(iter(sides.items()))
     if len(sides) == 1 and (obstacle := next(obstacles)):
         yield from (Round(b, {side: [structs.replace(obstacle, label=b.name)]}) for b in own)
@@ -102,6 +111,27 @@ def _launch(
         with context.gpu_use.following(benchmark):
             results = launch(benchmark, context.launcher, context.settings.timeout_of(benchmark))
         yield context.stamped(Round(benchmark, {side: results}), started, before)
+
+
+def _by_case(
+    sides: Sides, wanted: Wanted, context: MeasureContext, own_code: OwnCode
+) -> Iterator[Round]:
+    def launch_side(side: int, change: Callable[[Benchmark], Benchmark]) -> list[Result]:
+        if obstacle := context.obstacle(sides[side][0]):  # which also puts its build in place
+            return [obstacle]
+        [benchmark] = own_code.alone(side, sides[side])
+        with context.gpu_use.following(benchmark):
+            timeout = context.settings.timeout_of(benchmark)
+            return launch(change(benchmark), context.launcher, timeout)
+
+    first = sides[min(sides)][0]
+    if first.key not in context.cases:
+        context.cases[first.key] = Cases({side: own[0] for side, own in sides.items()})
+    started = time.perf_counter()
+    for results in context.cases[first.key].round(list(sides), wanted, launch_side):
+        if given := {side: own for side, own in results.items() if own}:
+            yield context.stamped(Round(first, given, "by-case"), started)
+        started = time.perf_counter()
 
 
 def _one_after_another(

@@ -16,6 +16,8 @@ USUAL_PAIRS = 20  # the default of `--max-pairs`
 MOST_ROUNDS = 2000  # where only the clock would end them, so that a run's file stays small
 # Seconds that a user hardly minds waiting, in which quick launches may exceed their usual number.
 PATIENCE = 8.0
+# The same for each row of a suite that is measured briefly. Its undecided rows share all of it.
+ROW_PATIENCE = 1.7
 
 
 class Sampler(Protocol[Series]):
@@ -29,6 +31,10 @@ class Sampler(Protocol[Series]):
     @property
     def has_spares(self) -> bool:
         """Whether processes have been started for its next round, and hold memory."""
+
+    @property
+    def brief_rows(self) -> int:
+        """How many of its results are measured briefly, and so may need many rounds."""
 
     def open_series(self, benchmark: Key) -> list[Series]:
         """Those that another round could add to."""
@@ -50,14 +56,17 @@ class Limits(NamedTuple):
     least: int = 1  # rounds that the stop rule is sure to want
     cutoff: float = math.inf  # seconds after which not even those are begun
 
-    def rounds_ahead(self, rounds: int, spent: float, round_seconds: float = 0.0) -> int:
+    def rounds_ahead(
+        self, rounds: int, spent: float, round_seconds: float = 0.0, *, has_time: bool = False
+    ) -> int:
         """How many more are likely after `rounds`; 0 if none is allowed.
 
         The first is taken whatever the time, so that no failure goes unseen.
         """
         if not rounds:
             return 1
-        most = max(self.most, self.most_if_quick) if spent < self.patience else self.most
+        is_quick = has_time or spent < self.patience
+        most = max(self.most, self.most_if_quick) if is_quick else self.most
         seconds = (self.cutoff if rounds < self.least else self.budget) - spent
         if rounds >= most or seconds <= 0:
             return 0
@@ -65,12 +74,18 @@ class Limits(NamedTuple):
         affordable = seconds / round_seconds if round_seconds else math.inf
         return math.ceil(min(likely, most - rounds, affordable))
 
+    def seconds_left(self, rounds: int, spent: float, round_seconds: float, own: float) -> float:
+        """At most, if rounds go on as long as the last. `own` is left of a sampler's patience."""
+        quick = min((self.most_if_quick - rounds) * round_seconds, max(self.patience - spent, own))
+        return max(min(max((self.most - rounds) * round_seconds, quick), self.budget - spent), 0.0)
+
 
 class Turn(NamedTuple):
     sampler: int  # its place among the samplers that were handed in
     finished: list[Key]  # benchmarks that will get no more launches
     ends_round: bool = False
     is_last: bool = False  # of this sampler
+    seconds_left: float = 0.0  # at most, for the samplers that have had a round
 
 
 def measure(
@@ -80,27 +95,41 @@ def measure(
 
     The sampler with the fewest rounds goes next, so that time goes to all that is undecided.
     """
-    started, seconds = time.monotonic(), [0.0] * len(samplers)
+    started, seconds, latest = time.monotonic(), [0.0] * len(samplers), [0.0] * len(samplers)
     pending: dict[int, dict[Key, list[Series]]] = {
         number: {key: [] for key in sampler.benchmarks} for number, sampler in enumerate(samplers)
     }
 
-    def undecided(sampler: Sampler[Series], benchmark: Key) -> list[Series]:
-        if not limits.rounds_ahead(sampler.rounds, time.monotonic() - started):
+    def patience_left(number: int) -> float:
+        return ROW_PATIENCE * samplers[number].brief_rows - seconds[number]
+
+    def rounds_ahead(number: int, round_seconds: float = 0.0) -> int:
+        rounds, spent = samplers[number].rounds, time.monotonic() - started
+        has_time = patience_left(number) > latest[number]
+        return limits.rounds_ahead(rounds, spent, round_seconds, has_time=has_time)
+
+    def seconds_left(number: int) -> float:
+        rounds, spent = samplers[number].rounds, time.monotonic() - started
+        return limits.seconds_left(rounds, spent, latest[number], patience_left(number))
+
+    def undecided(number: int, benchmark: Key) -> list[Series]:
+        if not rounds_ahead(number):
             return []
+        sampler = samplers[number]
         return [series for series in sampler.open_series(benchmark) if not can_stop(series)]
 
     while pending:
         number = min(pending, key=lambda n: (not samplers[n].has_spares, samplers[n].rounds))
         sampler, left, begun = samplers[number], pending[number], time.monotonic()
         round_seconds = seconds[number] / max(sampler.rounds, 1)
-        if ahead := limits.rounds_ahead(sampler.rounds, begun - started, round_seconds):
+        if ahead := rounds_ahead(number, round_seconds):
             for key in sampler.take_round([one for own in left.values() for one in own], ahead):
-                if key in left and not undecided(sampler, key):
+                if key in left and not undecided(number, key):
                     del left[key]
                     yield Turn(number, [key])
-        seconds[number] += time.monotonic() - begun
-        pending[number] = wanted = {key: own for key in left if (own := undecided(sampler, key))}
+        latest[number] = time.monotonic() - begun
+        seconds[number] += latest[number]
+        pending[number] = wanted = {key: own for key in left if (own := undecided(number, key))}
         if not wanted:
             del pending[number]
         yield Turn(
@@ -108,4 +137,5 @@ def measure(
             [key for key in left if key not in wanted],
             ends_round=ahead > 0,
             is_last=not wanted,
+            seconds_left=sum(map(seconds_left, pending)),
         )

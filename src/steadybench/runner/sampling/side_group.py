@@ -27,6 +27,9 @@ from steadybench.runner.serving.pool import Pool
 
 # Launches on a throttled or shared GPU that are taken again. If it lasts longer, they are marked.
 _RETAKES = 2
+_IN_TURN = "alternate", "by-case"  # the methods that never have two sides alive at once
+_MOST_BRIEF_LAUNCHES, _MOST_BRIEF_PROCESSES = 460, 81  # each is a look of the paired test
+_SILENCE = 10.0  # seconds of a large suite's first round, after which it tells how far it is
 _FINAL = Pairing.SEVERAL, Checking.UNFAIR  # failures that the other sides' company cannot cause
 _EXPLAINING_SHARE = 0.25  # of the time that its rounds took
 _DWARFS_A_LOG = 2.0  # seconds of a launch, beside which the dynamic loader's log costs nothing
@@ -63,6 +66,17 @@ class SideGroup:
     def has_spares(self) -> bool:
         return self.pool.has_spares
 
+    @property
+    def most_brief(self) -> int:
+        """The rounds that may be worth taking of it; 0 unless it is measured briefly."""
+        if self._method == "by-case":
+            return _MOST_BRIEF_LAUNCHES
+        return _MOST_BRIEF_PROCESSES * any(one.launch.brief for one in self.benchmarks.values())
+
+    @property
+    def brief_rows(self) -> int:
+        return len(self.samples) * (len(self.sides) - 1) if self.most_brief else 0
+
     def open_series(self, benchmark: Key) -> list[Series]:
         alive = (samples for samples in self.samples_of[benchmark] if samples.is_open(BASE))
         return [Series(one, side) for one in alive for side in self.sides if one.is_open(side)]
@@ -71,6 +85,7 @@ class SideGroup:
         """The base is launched for every series that is wanted, and new results are welcome."""
         asked = {Series(one, s) for one, side in wanted for s in (BASE, side) if s in self.sides}
         known, is_whole, started = dict(self.samples), True, time.perf_counter()
+        told = started
 
         def is_wanted(key: Key, side: int) -> bool:
             return key not in known or (known[key], side) in asked
@@ -85,6 +100,9 @@ class SideGroup:
             if taken.benchmark.interpretation.case is not None and not self.observers.measuring:
                 yield taken.benchmark.key  # this was all of it
             self._health.saw(taken)
+            if self.most_brief and not known and time.perf_counter() > told + _SILENCE:
+                told = time.perf_counter()
+                self._context.progress.say(f"first pair: {len(self.samples)} results so far")
         for observer in self.observers.measuring:
             if known and not any(one.samples.observer is observer for one in asked):
                 continue
@@ -125,7 +143,7 @@ class SideGroup:
 
     def _settle_method(self) -> None:
         """What the sides' preparations leave behind may keep them from being alive at once."""
-        if len(self.sides) == 1 or self._method == "alternate":
+        if len(self.sides) == 1 or self._method in _IN_TURN:
             return
         if note := self._own_code.why_not_together():
             if self._asked != "auto":
@@ -155,7 +173,7 @@ class SideGroup:
             return
         for taken in self._launch(self.sides, self._method, lambda key, side: True):
             stop = next((result for result in taken.flat if result.status != "ok"), None)
-            was_alone = taken.method == "alternate" or len(self.sides) == 1
+            was_alone = taken.method in _IN_TURN or len(self.sides) == 1
             if stop and not was_alone and not any(one.is_kind_of(stop.reason) for one in _FINAL):
                 notes[stop.key] = Pairing.FELL_BACK(reason=stop.reason or "")
             elif taken.objection and not stop:

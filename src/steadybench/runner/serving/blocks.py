@@ -91,7 +91,8 @@ def _is_enough(
 ) -> bool:
     blocks = len(taken[0]) // 2
     calls = blocks * (2 * pace.iterations + pace.warmup_iterations)
-    few_calls = calls < pace.calls_to_stall or (calls < ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS)
+    may_miss_stalls = calls < ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS and not pace.is_brief
+    few_calls = calls < pace.calls_to_stall or may_miss_stalls
     if few_calls and _mean_of(taken[0], pace.iterations) is not None:  # only a mean shows a stall
         return False
     if len(taken) == 1:
@@ -99,7 +100,7 @@ def _is_enough(
         return blocks >= most or (blocks >= least and spent > LONG_REQUEST)
     # Blocks between two renewals share an offset, and are no more evidence than one.
     ratios = (_log_ratios(taken[0], other)[:: pace.renew_every or 1] for other in taken[1:])
-    has_calls = 2 * blocks * pace.iterations >= _FEWEST_CALLS
+    has_calls = pace.is_brief or 2 * blocks * pace.iterations >= _FEWEST_CALLS
     has_blocks = blocks >= FEWEST_PAIRS or (has_calls and spent > LONG_REQUEST)
     return has_blocks and all(not r or budget.is_enough(r, spent) for r in ratios)
 

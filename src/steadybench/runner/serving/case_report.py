@@ -34,6 +34,7 @@ class CaseReport(Struct, frozen=True):
     random: bool = False  # the call draws random numbers
     rounding: float = 0.0  # how far apart two sums of its input may come out
     preload: tuple[str, ...] = ()  # what later processes can load before their turn
+    code: str = ""  # tells this version of the benchmark's own code from others
     settings: dict[str, str] = {}
     facts: dict[str, str] = {}  # versions, and the device
 

@@ -89,17 +89,21 @@ def _measure(
     key: Key, sides: Mapping[int, ServedCase], turns: Turns, context: MeasureContext, cases: int
 ) -> Round:
     case = sides[min(sides)]
+    if case.listed.once:
+        return _asked_once(sides, turns)
     pids = [handle.server.child.pid for handle in turns.handles.values()]
     for pid in pids if metrics.MAX_RSS in case.metrics else ():
         procfs.forget_peak_memory(pid)
     started = time.perf_counter()
     is_steady = case.benchmark.suite == BUILTIN_SUITE
     allowed = _LONG_RUNS_SHARE * (context.settings.budget or math.inf) / cases / len(sides)
+    is_brief = bool(case.benchmark.launch.brief)
     pace = warm_up(
         turns,
         context.paces.get(key),
-        allowed,
+        min(allowed, case.listed.warm_up) if is_brief else allowed,
         is_steady=is_steady,
+        is_brief=is_brief,
         uses_gpu=lambda: any(map(context.gpu_use.used_by, pids)),
     )
     context.paces[key] = pace
@@ -127,6 +131,14 @@ def _measure(
             median = results[side][case.metrics.index("median")]
             corrections[median.key, side] = ratio - (new - base)
     return Round(case.benchmark, results, "lockstep", corrections)
+
+
+def _asked_once(sides: Mapping[int, ServedCase], turns: Turns) -> Round:
+    results = {}
+    for side, case in sides.items():
+        value = turns.ask(side, 1).value
+        results[side] = [case.result(Reading(value=value, metric=one)) for one in case.metrics]
+    return Round(sides[min(sides)].benchmark, results, "lockstep")
 
 
 def _start_of(turns: Turns, side: int, report: CaseReport | None) -> Amounts:

@@ -38,7 +38,7 @@ class _Request(NamedTuple):
     slice: Slice
 
 
-def habits_of(turns: Turns, side: int, allowed: float) -> Habits:
+def habits_of(turns: Turns, side: int, allowed: float, is_brief: bool = False) -> Habits:
     """`allowed` seconds can only make the long run shorter than usual."""
     taken = _long_run(turns, side, allowed)
     earlier, latest = taken[-len(taken) // 3 :], taken[-_IN_A_ROW:]
@@ -47,7 +47,10 @@ def habits_of(turns: Turns, side: int, allowed: float) -> Habits:
     cold, warm_values = _cold_requests(taken)
     warm = taken[cold:]
     to_stall = _calls_to_stall(warm)
-    if to_stall and _seconds(warm) * to_stall / _calls(warm) > _CHEAP:  # the machine stalls too
+    cheap = int(_CHEAP * _calls(warm) / _seconds(warm))
+    if is_brief:
+        to_stall = min(to_stall, cheap)
+    elif to_stall > cheap:  # the machine stalls too
         to_stall = min(to_stall, _calls_to_stall(_long_run(turns, side, allowed)))
     share = _share_off(taken[:cold], warm) if cold else 0.0
     start = _calls(taken[:cold]), _seconds(taken[:cold]), share, warm_values

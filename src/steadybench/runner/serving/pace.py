@@ -44,6 +44,7 @@ class Pace(NamedTuple):
     start_seconds: float = 0.0  # of the first round's programs, which started with no others
     habits: Mapping[int, Habits] = {}  # of each side that has been seen
     level_factor: float = 1.0  # see `TurnLength`
+    is_brief: bool = False  # one of a large suite, which gets more pairs in place of long ones
 
     @property
     def calls_to_stall(self) -> int:
@@ -62,6 +63,7 @@ def warm_up(
     allowed: float = math.inf,
     *,
     is_steady: bool = False,
+    is_brief: bool = False,
     uses_gpu: Callable[[], bool] = bool,
 ) -> Pace:
     """Bring the case to speed on each side, and find its pace unless that is known.
@@ -75,14 +77,14 @@ def warm_up(
         if side in habits:
             habits[side] = long_run.warm_by(turns, side, habits[side])
         elif len(turns.sides) > 1 or not is_steady:
-            habits[side] = long_run.habits_of(turns, side, 0 if is_steady else allowed)
+            habits[side] = long_run.habits_of(turns, side, 0 if is_steady else allowed, is_brief)
     if pace:
         if pace.iterations > 1 or pace.warmup_iterations:
             _come_to_speed(turns, pace.iterations)
         return pace._replace(habits=habits)
     iterations, seconds = min(_fitting_slice(turns, side) for side in turns.sides)
     start = max(handle.server.start_seconds for handle in turns.handles.values())
-    pace = Pace(iterations, start_seconds=start, habits=habits)
+    pace = Pace(iterations, start_seconds=start, habits=habits, is_brief=is_brief)
     if seconds >= LONG_REQUEST:
         return pace
     _come_to_speed(turns, iterations)
@@ -95,7 +97,8 @@ def warm_up(
         cold = _warmup_slices(turns, iterations, seconds)
         stretch = max(cold // 2, 1)  # a turn has two slices, and times as much as it throws away
         brief = TurnLength(cold * iterations, stretch * iterations)
-        length = lengthened(turns, brief, long, on_gpu=uses_gpu())
+        on_gpu = uses_gpu()
+        length = lengthened(turns, brief, long, on_gpu=on_gpu) if on_gpu or not is_brief else brief
     untimed, timed, factor = length
     pace = pace._replace(iterations=timed, warmup_iterations=untimed, level_factor=factor)
     renew_every = _blocks_between_renewals(turns, pace, set_up, seconds * timed / iterations)

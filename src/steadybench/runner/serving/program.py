@@ -14,7 +14,8 @@ from steadybench.model.result import Key, Result
 from steadybench.model.selection import selects
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.process.launcher import Launcher
-from steadybench.runner.serving.protocol import CaseHandle, ListedCase, Server
+from steadybench.runner.serving.listed_case import ListedCase
+from steadybench.runner.serving.protocol import CaseHandle, Server
 
 
 class ServedCase(NamedTuple):
@@ -48,6 +49,7 @@ class ServedCase(NamedTuple):
             label=None if whole else case.label,
             parameters=case.parameters,
             sweep=case.sweep,
+            former_labels=case.former_labels,
             metric=reading.metric if self.benchmark.interpretation.metrics else "",
             **known,
         )

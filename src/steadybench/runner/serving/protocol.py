@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from steadybench.model.benchmark import Launch, Parameters
+from steadybench.model.benchmark import Launch
 from steadybench.model.notes.checking import Checking
 from steadybench.model.notes.measuring import Serving
 from steadybench.model.secrets import masked, secrets_in
@@ -23,6 +23,7 @@ from steadybench.runner.errors import LaunchError
 from steadybench.runner.process import procfs
 from steadybench.runner.process.launcher import Launcher
 from steadybench.runner.serving.case_report import CaseReport
+from steadybench.runner.serving.listed_case import ListedCase, labelled_cases
 
 LONGEST_LINE = 4 * 2**20
 _LONGEST_REASON = 1000
@@ -47,17 +48,6 @@ _NUMBER_LIKE = re.compile(
 )
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _CANDIDATE = re.compile(rb"^[ \t]*(?:[-+.\d\[{\x1b\xef]|nan|inf).*", re.IGNORECASE | re.MULTILINE)
-
-
-class ListedCase(Struct, frozen=True):
-    """A case, as the program lists it."""
-
-    label: str
-    unit: str = ""
-    lower_is_better: bool | None = None
-    parameters: Parameters = {}
-    sweep: str = ""
-    takes: tuple[str, ...] = ()  # the words that a request for it may end with
 
 
 # When a call began, when it returned, and when its work was done, in ns by CLOCK_MONOTONIC.
@@ -253,7 +243,7 @@ class Server:
         if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
             return []
         try:
-            cases = msgspec.convert(listed, list[ListedCase])
+            cases = labelled_cases(msgspec.convert(listed, list[ListedCase]))
         except msgspec.ValidationError as error:
             raise self._broken(Serving.MALFORMED(error=error)) from None
         if not cases:

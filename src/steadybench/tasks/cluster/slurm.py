@@ -37,6 +37,9 @@ class _JobLog(Progress):
     def advance(self, done: int, total: int, text: str) -> None:
         self.say(f"[{done}/{total}] {text}")
 
+    def settle(self, done: int, total: int, text: str, seconds_left: float) -> None:
+        self.advance(done, total, f"settled {text}")
+
 
 def plans_on_slurm(
     config: Config,

@@ -49,13 +49,13 @@ class AbOptions(Struct, frozen=True, kw_only=True):
     def usual_pairs(self) -> int:
         return self.max_pairs or USUAL_PAIRS
 
-    def limits(self, least: int, finest_threshold: float) -> Limits:
+    def limits(self, least: int, finest_threshold: float, brief_pairs: int = 0) -> Limits:
         """Under the same noise, half the threshold takes four times the pairs."""
         wanted: float = MOST_ROUNDS
         if finest_threshold and not (self.budget or self.patience):
             finer = DEFAULT_THRESHOLD / finest_threshold
             wanted = min(USUAL_PAIRS * finer * finer, wanted)  # `**` raises where it overflows
-        most = self.max_pairs or max(round(wanted), USUAL_PAIRS, least)
+        most = self.max_pairs or max(round(wanted), USUAL_PAIRS, least, brief_pairs)
         return Limits(
             most=self.max_pairs or max(USUAL_PAIRS, least),
             most_if_quick=most,
@@ -78,9 +78,10 @@ def measure_pairs(
     """The first plan is the base."""
     settings = structs.replace(settings, threshold=options.threshold, budget=options.budget)
     thresholds = [settings.threshold_of(one) for plan in plans for one in plan.benchmarks]
-    limits = options.limits(settings.iterations or 1, min(thresholds, default=options.threshold))
+    finest = min(thresholds, default=options.threshold)
     with measuring(plans[-1], settings, progress) as context:
         groups = side_groups([plan.benchmarks for plan in plans], context, options.method)
+        limits = options.limits(settings.iterations or 1, finest, max(g.most_brief for g in groups))
         context.launcher.records_peak_rss = settings.explain
         pairing = _Pairing(groups, limits, options, context)
         try:
@@ -142,7 +143,7 @@ class _Pairing:
                 progress.advance(turn.sampler + 1, len(self._groups), f"first pair: {group.title}")
             elif rounds > told and (rounds < self._limits.least or rounds in looks(MOST_ROUNDS)):
                 told = rounds
-                self._tell(progress, self._undecided(waiting))
+                self._tell(progress, waiting, turn.seconds_left)
         cut = [one for one in self._groups if self._options.budget and self._undecided([one])]
         fewest = min((one.rounds for one in cut), default=math.inf)
         is_cut = fewest < self._limits.most_if_quick
@@ -181,11 +182,8 @@ class _Pairing:
         series = (one for g in groups for key in g.benchmarks for one in g.open_series(key))
         return [one for one in series if not self.can_stop(one)]
 
-    def _tell(self, progress: Progress, undecided: Sequence[Series]) -> None:
-        rows = [judge_pairs(samples.paired(side), self.rule) for samples, side in undecided]
-        pairs = counted(max((row.pairs or 0 for row in rows), default=0), "pair")
-        coarsest = max((row.resolution or 0 for row in rows), default=0)
-        reached = f", resolution {coarsest:.1%}" if 0 < coarsest < 1 else ""
+    def _tell(self, progress: Progress, waiting: Sequence[SideGroup], seconds_left: float) -> None:
         total = self.rule.benchmarks // self._options.parts
-        text = f"{len(rows)} undecided after {pairs}{reached}"
-        progress.advance(max(total - len(rows), 1), total, text)
+        pairs = counted(min(one.rounds for one in waiting), "pair")
+        settled = max(total - len(self._undecided(waiting)), 0)
+        progress.settle(settled, total, f"after {pairs}", seconds_left)

@@ -1,0 +1,290 @@
+"""Serves the tests that were written for pytest-benchmark or pytest-codspeed, under pytest.
+
+A test runs as usual until it calls its fixture. Requests are answered from inside that call, and
+the last one only when the test is over, so that its assertions and its tear-down count.
+"""
+
+# Importing pathlib would slow every launch.
+# ruff: noqa: PTH105, PTH110, PTH118, PTH123
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter
+from zlib import crc32
+
+import pytest
+
+from steadybench.bench import harness, seeds
+from steadybench.bench.cases import Case, Skipped
+from steadybench.bench.channel import TAKES, Channel, Request
+from steadybench.bench.pytest_fixture import BenchmarkFixture
+from steadybench.bench.running import RunningCase
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Generator, Sequence
+    from typing import Any
+
+_FIXTURES, _MARKS = ("benchmark", "codspeed_benchmark"), ("codspeed_benchmark", "benchmark")
+_TAKES = sorted(TAKES - {"renew", "apart", "preload"})
+# Options that would skip the benchmarks, slow them, move them elsewhere, or make sides collide.
+_OVERRIDDEN: dict[str, object] = {
+    **dict.fromkeys(("benchmark_enable", "benchmark_only", "codspeed"), True),
+    **dict.fromkeys(("benchmark_skip", "benchmark_disable", "doctestmodules", "usepdb"), False),
+    **dict.fromkeys(("basetemp", "xmlpath", "htmlpath"), None),
+    "cov_source": [],
+    "numprocesses": 0,
+    "dist": "no",
+    "tx": [],
+    "randomly_seed": 0,
+}
+
+
+class _TestFailedError(Exception):
+    """Its text is the whole reason."""
+
+
+class _Session:
+    """A pytest plugin, which takes the place of the two that it is named after."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel, self.problem = channel, "pytest stopped before it ran a test"
+        self._installed: set[str] = set()
+        self._uncollected: list[Any] = []  # reports of files that failed, or skipped themselves
+        self._reports: list[Any] = []
+        self._fixture: BenchmarkFixture | None = None
+        self._request: Request | None = None  # the one that awaits its answer
+        self._seen: dict[str, object] | None = None
+        scratch = harness.scratch_folder()
+        self._index = scratch and os.path.join(scratch, "files.json")
+        self._files: set[str] | None = None  # those with benchmarks, as an earlier process found
+        if self._index and os.path.exists(self._index):
+            with open(self._index) as file:
+                self._files = set(json.load(file))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, None, None]:
+        _override(early_config.known_args_namespace)
+        harness.offer_project(str(early_config.rootpath))
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Generator[None, None, None]:
+        """The plugins have declared their options and hooks by now, which projects may name."""
+        _override(config.option)
+        for plugin in config.pluginmanager.get_plugins():
+            name = getattr(plugin, "__name__", "")
+            if name in ("pytest_benchmark.plugin", "pytest_codspeed.plugin"):
+                self._installed.add(name.partition(".")[0])
+                config.pluginmanager.unregister(plugin)
+        config.pluginmanager.register(_Fixtures(self))
+        for mark in _MARKS:
+            config.addinivalue_line("markers", f"{mark}: measured by steadybench")
+        yield
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self) -> bool:
+        """pytest-timeout would count the other sides' turns. The runner has a timeout."""
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        is_plain = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
+        is_known = self._files is not None and str(collection_path) not in self._files
+        return True if is_plain and is_known else None
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self._uncollected.append(report)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._reports.append(report)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        items = list({one.nodeid: one for one in session.items if self._is_benchmark(one)}.values())
+        root = session.config.rootpath
+        lost = {root / one.nodeid.partition("::")[0]: one for one in self._uncollected}
+        lost = {path: one for path, one in lost.items() if one.failed or _may_hold_some(path)}
+        if not (items or lost):
+            self.problem = "it has no test with a `benchmark` fixture or mark"
+            return True
+        self.problem = ""
+        if self._index and self._files is None:
+            with open(f"{self._index}.{os.getpid()}", "w") as file:
+                json.dump([*{str(one.path) for one in items}, *map(str, lost)], file)
+            os.replace(file.name, self._index)
+        reports = list(lost.values())
+        self._channel.list_cases([*_listed(items), *({"label": one.nodeid} for one in reports)])
+        self._serve(items, reports)
+        return True
+
+    def _is_benchmark(self, item: Any) -> bool:
+        """For pytest-benchmark a mark only holds options. pytest-codspeed times a marked test."""
+        marks = () if self._installed == {"pytest_benchmark"} else _MARKS
+        return _has_fixture(item) or any(map(item.get_closest_marker, marks))
+
+    def fixture_for(self, item: Any, *, by_codspeed: bool = False) -> BenchmarkFixture:
+        by_codspeed = by_codspeed or self._installed == {"pytest_codspeed"}
+        self._fixture = BenchmarkFixture(item, self._measure, by_codspeed=by_codspeed)
+        return self._fixture
+
+    def _serve(self, items: Sequence[Any], lost: Sequence[Any]) -> None:
+        while True:
+            self._request = self._request or self._channel.receive()
+            if self._request is None:
+                return
+            request, self._seen = self._request, None
+            answer: dict[str, object] = {"ended": True}
+            try:
+                if request.index >= len(items) and "end" not in request.words:
+                    _raise_unless_passed(lost[request.index - len(items)])
+                elif "end" not in request.words:
+                    answer.update(self._served(items[request.index]))
+            except Skipped as reason:
+                answer = {"skip": str(reason)}
+            except _TestFailedError as error:
+                answer = {"error": str(error)}
+            if self._request and self._request.index == request.index:
+                self._channel.send(answer)
+                self._request = None
+
+    def _served(self, item: Any) -> dict[str, object]:
+        single = self._run(item)
+        if single is not None:  # so each call needs the whole test
+            spent = [0.0]
+
+            def again() -> None:
+                spent[0] += self._run(item) or 0.0
+
+            timed = harness.HarnessCall(again, gc=True)
+            timed.now, timed.wait = lambda: spent[0], False
+            timed.before = int  # its set-up is in the call, but not in the time
+            self._measure(timed)
+        if self._seen is None:
+            raise Skipped("the test passes, but times nothing")
+        return {**self._seen, "code": _version_of(item)}
+
+    def _run(self, item: Any) -> float | None:
+        """One test, with its fixtures. Gives the time of its call, if it may make only one."""
+        self._reports, self._fixture = [], None
+        seeds.seed_all()
+        try:
+            # Wider fixtures live until a test has no use for them, as they do under pytest.
+            item.session._setupstate.teardown_exact(item)
+        except Exception as error:
+            raise _TestFailedError(f"a fixture before it failed to end: {error!r}") from None
+        if not _has_fixture(item):
+            whole = type(item).runtest.__get__(item)
+            item.runtest = lambda: self.fixture_for(item, by_codspeed=True)(whole)
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        for report in sorted(self._reports, key=lambda one: not one.failed):
+            _raise_unless_passed(report)
+        return self._fixture and self._fixture.single_time
+
+    def _measure(self, timed: harness.HarnessCall) -> tuple[object, Sequence[float]]:
+        first = self._request
+        assert first
+        timed.settings = {"process": "shared"}
+        running = RunningCase(Case(lambda: timed, {}), checking="check" in first.words)
+        if self._seen is not None:  # a plugin runs the test again, since it failed
+            running.begin()
+            return running.result, [1.0]
+        request: Request | None = first
+        while request and request.index == first.index and "end" not in request.words:
+            self._channel.send(running.answer(request))
+            request = self._request = self._channel.receive()
+        self._seen = running.end()
+        return running.result, running.latest_values
+
+
+class _Fixtures:
+    """Registered after the plugins, whose fixtures these hide. A project's own hide these."""
+
+    def __init__(self, session: _Session) -> None:
+        self._session = session
+
+    @pytest.fixture
+    def benchmark(self, request: Any) -> BenchmarkFixture:
+        return self._session.fixture_for(request.node)
+
+    @pytest.fixture
+    def codspeed_benchmark(self, request: Any) -> BenchmarkFixture:
+        return self._session.fixture_for(request.node, by_codspeed=True)
+
+
+def _override(options: Any) -> None:
+    vars(options).update({name: _OVERRIDDEN[name] for name in vars(options).keys() & _OVERRIDDEN})
+
+
+def _has_fixture(item: Any) -> bool:
+    return any(name in getattr(item, "fixturenames", ()) for name in _FIXTURES)
+
+
+def _may_hold_some(path: Any) -> bool:
+    """Of a file that skipped itself, which most often has only plain tests."""
+    return bool(path.is_file() and b"benchmark" in path.read_bytes())
+
+
+def _listed(items: Sequence[Any]) -> list[dict[str, object]]:
+    """Labelled as the format `pytest-benchmark` does it: by its file only beside a namesake."""
+    names, listed = Counter(item.name for item in items), []
+    for item in items:
+        label = harness.shortened(item.name if names[item.name] == 1 else item.nodeid)
+        case: dict[str, object] = {
+            "label": label,
+            "former_labels": [harness.shortened(item.nodeid)],
+            "unit": "ns",
+        }
+        values = getattr(getattr(item, "callspec", None), "params", {})
+        if values and all(type(one) in (int, bool) or _is_word(one) for one in values.values()):
+            case.update(parameters=values, sweep=label.partition("[")[0])
+        listed.append({**case, "takes": _TAKES})
+    return listed
+
+
+def _is_word(value: object) -> bool:
+    return type(value) is str and value.isprintable() and len(value) < 60
+
+
+def _version_of(item: Any) -> str:
+    """Of the test's own code, whatever its comments and its place in the file."""
+
+    def essence(code: Any) -> object:
+        constants = [essence(c) if hasattr(c, "co_code") else repr(c) for c in code.co_consts]
+        return code.co_names, [one for one in constants if "frozenset" not in str(one)]
+
+    code = getattr(getattr(item, "function", None), "__code__", None)
+    return f"{crc32(ascii(essence(code)).encode()):08x}" if code else ""
+
+
+def _raise_unless_passed(report: Any) -> None:
+    if report.skipped:
+        if hasattr(report, "wasxfail"):
+            raise Skipped(f"it fails, as expected{': ' * bool(report.wasxfail)}{report.wasxfail}")
+        reason = report.longrepr[2]
+        raise Skipped(reason.removeprefix("Skipped: "))
+    if report.failed:
+        raise _TestFailedError(_reason_of(report))
+
+
+def _reason_of(report: Any) -> str:
+    """One line, with the last place in the test's own file."""
+    crash = getattr(report.longrepr, "reprcrash", None)
+    lines = report.longreprtext.splitlines()
+    said = [line[1:].strip() for line in lines if line.startswith("E ")]
+    text = crash.message.partition("\n")[0] if crash else (said or lines or ["failed"])[-1]
+    file = report.nodeid.partition("::")[0]
+    own = (line.partition(f"{os.path.basename(file)}:")[2] for line in lines)  # noqa: PTH119
+    numbers = [one for one in (rest.partition(":")[0] for rest in own) if one.isdigit()]
+    place = f"{file}:{numbers[-1]}" if numbers else file
+    return f"{place}: {text}"
+
+
+def serve(path: str, channel: Channel) -> str | int:
+    if int(pytest.__version__.partition(".")[0]) < 7:
+        return f"pytest 7 or later is needed, and this is {pytest.__version__}"
+    session = _Session(channel)
+    pytest.main([path, "--quiet", "--override-ini=faulthandler_timeout=0"], plugins=[session])
+    return session.problem or 0
