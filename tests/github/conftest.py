@@ -1,6 +1,11 @@
+from functools import cache
+
 import pytest
 from github_actions import Hub
 from github_stand_in import StandIn
+
+from steadybench.cli import main
+from steadybench.github import workflows
 
 CONFIG = """
 [source.runtime]
@@ -13,6 +18,16 @@ command = ["sh", "{runtime}/submit.sh"]
 format = "regex"
 pattern = 'time: (\\S+) (\\S+)'
 """
+
+
+_COMMAND_OF, _TEMPLATE = cache(main._command_of), cache(workflows._template)
+
+
+@pytest.fixture(autouse=True)
+def _built_once(monkeypatch):
+    """Hundreds of steps run in this process, and each would build its parser or template anew."""
+    monkeypatch.setattr(main, "_command_of", _COMMAND_OF)
+    monkeypatch.setattr(workflows, "_template", _TEMPLATE)
 
 
 @pytest.fixture

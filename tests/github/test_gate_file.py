@@ -23,10 +23,9 @@ def init(cli):
     return lambda *flags: cli("github", "init", "--install", "git+https://git.example/a@v1", *flags)
 
 
-@pytest.fixture
-def longest(init):
+def longest(init, pattern):
     write(Path(), {"pyproject.toml": PROJECT})
-    outcome = init(Path("cases.py").absolute(), "--filter", AWKWARD, "--install-secret", "READER")
+    outcome = init(Path("cases.py").absolute(), "--filter", pattern, "--install-secret", "READER")
     assert outcome.out.split() == [str(FILE)]
     return FILE.read_text()
 
@@ -36,9 +35,10 @@ def steps():
     return {step.get("name") or step["uses"].partition("@")[0]: step for step in job["steps"]}
 
 
-def test_it_is_short_and_safe_for_forks(longest):
-    assert len(longest.splitlines()) <= 60
-    workflow, named = yaml.safe_load(longest), steps()
+def test_it_is_short_and_safe_for_forks(init):
+    text = longest(init, AWKWARD)
+    assert len(text.splitlines()) <= 60
+    workflow, named = yaml.safe_load(text), steps()
     assert (workflow[True], workflow["permissions"]) == ("pull_request", {})  # `on` is true in YAML
     assert named["actions/checkout"]["with"]["persist-credentials"] is False
     assert [name for name, step in named.items() if "${{" in yaml.dump(step)] == [
@@ -50,7 +50,8 @@ def test_it_is_short_and_safe_for_forks(longest):
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ["actionlint", "zizmor"])), reason="needs both")
-def test_it_and_the_action_pass_actionlint_and_zizmor(longest):
+def test_it_and_the_action_pass_actionlint_and_zizmor(init):
+    longest(init, "^sort|scan$")
     for command in ["actionlint", FILE], ["zizmor", "--offline", FILE, ROOT / "action.yml"]:
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
@@ -77,6 +78,16 @@ def test_a_python_project_is_installed(init, files, command):
     assert ("actions/setup-python" in steps()) == ("pip" in command)
 
 
+def test_with_nothing_named_it_takes_the_projects_one_suite(init):
+    git(".", "init", "--template=")
+    write(Path(), {"tests/test_speed.py": "def test_sort(benchmark): pass", "setup.py": ""})
+    assert init().code == 0
+    assert steps()["Install the project"]["run"].endswith("-e . pytest")
+    assert steps()["Compare with the merge base"]["run"].endswith(" --pytest tests/test_speed.py")
+    write(Path(), {"asv.conf.json": "{}"})
+    assert "--pytest tests/test_speed.py or --asv ." in init("--force").err
+
+
 def test_the_bot_is_given_the_same_choice(init):
     assert init("cases.py", "--threshold", "0.1", "--runner", "gpu").code == 0
     nightly = FILE.with_name("steadybench-nightly.yml").read_text()
@@ -87,6 +98,7 @@ def test_the_bot_is_given_the_same_choice(init):
     ("flags", "message"),
     [
         ([], "--pytest PATH"),
+        (["cases.py", "--pytest", ".", "--runner", "gpu"], "give one FILE.py"),
         (["absent.py"], "does not exist"),
         (["--config", ".."], "outside this repository"),
         (["cases.py", "--schedule", "17 5 * * *"], "--schedule is for the bot"),

@@ -70,7 +70,7 @@ def test_an_old_regression_keeps_the_nights_red_and_no_pull_request(hub, cli):
     assert event["id"] in hub.summary
 
     hub.pull(7, {"notes": "harmless"})
-    assert hub.comment(7, "/benchmark")["measure"] == "success"
+    assert hub.comment(7, "/benchmark --compare baseline")["measure"] == "success"
     assert status(hub)[0] == "success"
     assert f"already open on {BASELINE}" in Page(hub.api.bot_comments()[0]).text
 

@@ -128,9 +128,8 @@ def _adopted_result(result: Result) -> Result:
 def _adopted(run: Run, order: Order, name: str, identity: str) -> Run:
     if len({result.key for result in run.results}) < len(run.results):
         raise FormatError(f"{order.name}.json has two results with the same suite and label")
-    run = replace(
-        run, name=name, id=identity, date=order.date, shard=None, merged=(), former_machine=""
-    )
+    run = replace(run, name=name, id=identity, date=order.date, in_range=None)
+    run = replace(run, shard=None, merged=(), former_machine="")
     if order.is_nightly:
         return run
     meant = {

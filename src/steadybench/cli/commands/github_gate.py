@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,9 +47,19 @@ def words_of(what: str, text: str) -> list[str]:
 
 def unnamed_suite(choice: Choice, workdir: Path | None) -> tuple[str, str] | None:
     """The flag and path of the project's one suite, if nothing else says what to measure."""
+    from steadybench.plan.existing_suites import suites_in
+
     if choice.request(workdir=workdir).file or choice.config_file or DEFAULT_FILE.exists():
         return None
-    raise InputError("say what to measure: a FILE.py, --pytest PATH, --asv PATH, or a config file")
+    if len(found := suites_in(Path())) == 1:
+        return found[0]
+    if found:
+        flags = " or ".join(map(shlex.join, found))
+        raise InputError(f"this project has several suites; give {flags}")
+    raise InputError(
+        f"nothing says what to measure; give a FILE.py, --pytest PATH or --asv PATH, "
+        f"or write {DEFAULT_FILE}"
+    )
 
 
 class _WithActionsArguments(TyperCommand):
@@ -67,7 +78,7 @@ def gate(
     launching: Launching,
     pairing: PairFlags,
     observing: Observing,
-    workdir: Workdir = None,
+    place: Workdir = None,
     variant: ConfigVariant = None,
     threshold: PairThreshold = None,
     fail_on: shared.FailOn = DEFAULT_FAIL_ON,
@@ -83,12 +94,16 @@ def gate(
 
     def asked() -> Experiment:
         chosen = choice
-        unnamed_suite(choice, workdir)
+        if suite := unnamed_suite(choice, place):
+            flag, paths = suite[0], [Path(suite[1]).resolve()]
+            chosen = (
+                replace(choice, asv=paths) if flag == "--asv" else replace(choice, pytest=paths)
+            )
         config = chosen.config()
         return Experiment(
             config=config,
-            request=chosen.request(launching.iterations, workdir, observing.metrics),
-            variants=(config.variant(variant).overlaid(subject.variant(workdir)),),
+            request=chosen.request(launching.iterations, place, observing.metrics),
+            variants=(config.variant(variant).overlaid(subject.variant(place)),),
             settings=observing.for_pairs(launching.settings(check=not no_check), threshold),
             options=pairing.ab_options(threshold, machine=launching.machine_id),
         )

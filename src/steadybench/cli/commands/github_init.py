@@ -33,9 +33,10 @@ class Measured:
         typer.Argument(metavar="[FILE.py]", show_default=False, help="A file of Python cases."),
     ] = None
     pytest: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Tests written for pytest-benchmark.")
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Tests for pytest-benchmark or pytest-codspeed."),
     ] = None
-    asv: Annotated[Path | None, typer.Option(metavar="PATH", help="An asv suite.")] = None
+    asv: Annotated[list[Path] | None, typer.Option(metavar="PATH", help="An asv suite.")] = None
     config_file: shared.ConfigFile = None
     pattern: shared.Filter = None
     threshold: PairThreshold = None
@@ -46,16 +47,16 @@ class Measured:
     ] = ""
 
     def words(self) -> list[str]:
-        given = {
-            "--pytest": self.pytest and _in_checkout(self.pytest),
-            "--asv": self.asv and _in_checkout(self.asv),
-            "--config": self.config_file and _in_checkout(self.config_file),
-            "--filter": self.pattern or None,
-            "--threshold": self.threshold,
-            "--fail-on": None if self.fail_on == DEFAULT_FAIL_ON else self.fail_on,
-        }
+        given = [
+            *(("--pytest", _in_checkout(path)) for path in self.pytest or ()),
+            *(("--asv", _in_checkout(path)) for path in self.asv or ()),
+            ("--config", self.config_file and _in_checkout(self.config_file)),
+            ("--filter", self.pattern or None),
+            ("--threshold", self.threshold),
+            ("--fail-on", None if self.fail_on == DEFAULT_FAIL_ON else self.fail_on),
+        ]
         words = [_in_checkout(self.file)] if self.file else []
-        words += (str(word) for pair in given.items() if pair[1] is not None for word in pair)
+        words += (str(word) for pair in given if pair[1] is not None for word in pair)
         return words + github_gate.words_of("--measure-flags", self.measure_flags)
 
 
@@ -163,12 +164,20 @@ def _parsed(steps: typer.Typer, name: str, words: list[str]) -> dict[str, Any]:
     return values
 
 
+def _choice_in(values: dict[str, Any]) -> tuple[Choice, Path | None]:
+    """The parser's values are still text. Suites that do not go together are refused."""
+    pytest, asv = ([*map(Path, values[name] or ())] for name in ("pytest", "asv"))
+    config, place = (values[name] and Path(values[name]) for name in ("config_file", "place"))
+    choice = Choice(config_file=config, pytest=pytest, asv=asv)
+    choice.request(workdir=place)
+    return choice, place
+
+
 def _gate_flags(words: list[str]) -> list[str]:
     values = _parsed(github_gate.app, "gate", words)
     if values["title"]:
         raise InputError("--name is for a job with several gates, and this workflow has one")
-    choice = Choice(**{field.name: values[field.name] for field in fields(Choice)})
-    suite = github_gate.unnamed_suite(choice, values["workdir"] and Path(values["workdir"]))
+    suite = github_gate.unnamed_suite(*_choice_in(values))
     return [*(suite or ()), *words]
 
 
@@ -183,6 +192,7 @@ def _bot_options(
     from steadybench.github.workflows import WorkflowOptions
 
     measuring = _parsed(github_steps.app, "measure", [*words, "--artifact-dir", "."])
+    _choice_in(measuring)
     has_no_pages = bot.enterprise_server and bot.pages == Publishing.AUTO
     return WorkflowOptions(
         install=install,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 
 from steadybench.git import commits
@@ -12,6 +13,7 @@ from steadybench.model.plan import Plan, Request
 from steadybench.plan.sources import source_of
 from steadybench.suites.config import Config
 from steadybench.suites.entries import texts_of
+from steadybench.suites.matrix import names_in
 
 HERE = Path()
 
@@ -39,14 +41,17 @@ def own_source(config: Config, request: Request) -> str | None:
     return next((one.name for one in sources if commits.common_folder(one.git) == here), None)
 
 
-def unused_checkout(plan: Plan, source: str) -> str | None:
+def unused_checkout(plan: Plan, config: Config, source: str) -> str | None:
     """Why every commit would give the same files to measure, if it would."""
     launches = [one.launch for one in plan.benchmarks]
     folders = (folder for one in launches for each in one.prepend.values() for folder in each)
     texts = [*folders, *(text for one in launches for text in texts_of(one))]
-    if any(str(plan.checkouts[0]) in text for text in texts):
+    others = (one for one in config.sources.values() if one.name != source)
+    is_built_upon = source in names_in([word for one in others for word in chain(*one.build)])
+    if is_built_upon or any(str(plan.checkouts[0]) in text for text in texts):
         return None
-    return f"no benchmark runs from the checkout of {source}; write {{{source}}} in its command"
+    remedy = f"; write {{{source}}} in its command" if config.sources else ""
+    return f"no benchmark runs from this repository's checkout{remedy}"
 
 
 def merge_base(pull: Pull) -> str:

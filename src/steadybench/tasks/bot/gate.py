@@ -60,7 +60,7 @@ def _measured(job: Experiment, pull: Pull, progress: Progress) -> Comparison:
         replace(common, name="new", ref=f"{source}:{WORKING_TREE}"),
     )
     with replace(job, variants=sides).planned(progress) as plans:
-        if unused := unused_checkout(plans[1], source):
+        if unused := unused_checkout(plans[1], job.config, source):
             raise InputError(unused)
         return measure_ab(plans, job.settings, job.options, progress)
 
@@ -96,7 +96,8 @@ def comment_on_pull(workflow: WorkflowRun, name: str, progress: Progress) -> Exi
 
 def _posted(workflow: WorkflowRun, pull: Pull, name: str, text: str, progress: Progress) -> str:
     """What became of the comment."""
-    marker = gate_answer.marker(*map(workflow.variable, ("GITHUB_WORKFLOW", "GITHUB_JOB")), name)
+    job = workflow.variable("GITHUB_JOB")
+    marker = gate_answer.marker(workflow.variable("GITHUB_WORKFLOW"), job, name)
     try:
         with workflow.repository(ACTIONS_LOGIN, progress, _LONGEST_WAIT) as repository:
             if repository.pull(pull.number).head.sha != pull.head.sha:

@@ -145,7 +145,7 @@ def _against_base(
         new = planned(replace(job.variant, ref=f"{source}:{order.commit}"))
         # Not the branch's tip, whose newer commits would be put down to the pull request.
         fork = commits.fork_point(HERE, order.base or "", order.commit)
-        why_not = unused_checkout(new, source) or ("" if fork else Bot.BASE_ABSENT())
+        why_not = unused_checkout(new, job.config, source) or ("" if fork else Bot.BASE_ABSENT())
         try:
             base = None if why_not else planned(replace(other, ref=f"{source}:{fork}"))
         except BuildFailed as error:

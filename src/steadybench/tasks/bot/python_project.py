@@ -32,7 +32,7 @@ def pip_arguments(folder: Path, *, with_pytest: bool) -> list[str]:
     elif (folder / "requirements.txt").is_file():
         words += ["-r", "requirements.txt"]
     words += (word for group in _wanted(found.dependency_groups) for word in ("--group", group))
-    return words + ["pytest", "pytest-benchmark"] * with_pytest
+    return words + ["pytest"] * with_pytest
 
 
 def python_version(folder: Path) -> str:
