@@ -1,19 +1,22 @@
 import json
 import subprocess
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
-from steadybench.cli.main import execute
+from steadybench.cli import main
 from steadybench.machine.gpu import GpuWatch
 from steadybench.runner import context
-from steadybench.runner.serving import long_run
+from steadybench.runner.serving import blocks, long_run, pace, turn_length
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Thousands of command lines run in this process, and a parser takes 10 ms to build.
+main._command_of = cache(main._command_of)
 
 CUDA_STAND_IN = Path(__file__).parent / "cuda_stand_in"
 SHARED = Path(__file__).parents[2] / "shared"
@@ -37,6 +40,8 @@ def _own_folder_and_machine(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("RUNNER_NAME", "rig")
+    # Or in each child that imports NumPy, idle threads would spin on the other tests' cores.
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture
@@ -44,7 +49,7 @@ def cli(capfd):
     """Runs a command line in this process."""
 
     def run(*arguments):
-        code = execute([str(argument) for argument in arguments])
+        code = main.execute([str(argument) for argument in arguments])
         return Outcome(code, *capfd.readouterr())
 
     return run
@@ -86,3 +91,13 @@ def cuda(cuda_libraries, monkeypatch, tmp_path):
 def brief_long_runs(monkeypatch):
     """For tests that do not ask how a served case warms up or stalls."""
     monkeypatch.setattr(long_run, "_SECONDS_FROM", {0: 0.005})
+
+
+@pytest.fixture
+def brief_pairs(brief_long_runs, monkeypatch):
+    """For tests in which no real timing decides: the fewest blocks, after the least warm-up."""
+    monkeypatch.setattr(blocks, "LONGEST_CASE", 0)
+    monkeypatch.setattr(blocks, "_SECONDS_FOR_CALLS", 0)
+    monkeypatch.setattr(pace, "_LONGEST_WARM_UP", 0)
+    monkeypatch.setattr(pace, "_WATCHED_SECONDS", 0)
+    monkeypatch.setattr(turn_length, "_LONG_SECONDS", 0)

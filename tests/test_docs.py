@@ -3,7 +3,8 @@
 Each page gets an empty folder, and its blocks are taken in order. A block whose first line is a
 comment that names a file is saved as that file. The `$` lines of a `console` block are run, and so
 is any other `python` block. An `sh` block needs a GPU, a toolchain or a cluster, so only its flags
-are checked.
+are checked. The README's commands measure for as long as they would for a user, and those of the
+other pages only briefly.
 """
 
 import os
@@ -22,6 +23,25 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")])
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+# The entry point, with fewer launches and shorter warm-ups. No figure of theirs is looked at.
+BRIEFLY = """
+from steadybench.runner import settings
+from steadybench.runner.sampling import scheduler
+settings.DEFAULT_LAUNCHES, scheduler.USUAL_PAIRS = 1, 5
+from steadybench.runner.sampling import convergence
+from steadybench.runner.serving import blocks, long_run, turn_length
+convergence._MOST_QUICK_PAIRS, long_run._SECONDS_FROM = 5, {0: 0.005}
+blocks.LONGEST_CASE = turn_length._LONG_SECONDS = 0
+from steadybench.cli.main import main
+main()
+"""
+
+
+def brief(line):
+    if not re.match("steadybench (run|ab|calibrate) ", line):
+        return line
+    return shlex.join([sys.executable, "-P", "-c", BRIEFLY]) + line.removeprefix("steadybench")
 
 
 def run_line(line):
@@ -51,7 +71,7 @@ def test_its_commands_work(page, cli):
             exec(text, {})
         for line in lines:
             if language == "console" and line.startswith("$ "):
-                run_line(line[2:])
+                run_line(line[2:] if page == ROOT / "README.md" else brief(line[2:]))
             elif language == "sh":
                 check_flags(cli, line)
 

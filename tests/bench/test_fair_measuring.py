@@ -33,7 +33,7 @@ def run(cli, cases, *flags):
     return {result["label"]: result for result in done.json["results"]}
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_a_fault_in_tear_down_fails_its_own_case(cli):
     cases = """
     @bench.case(how=["assert", "fine", "crash", "sound", "hang", "last"])
@@ -52,7 +52,7 @@ def test_a_fault_in_tear_down_fails_its_own_case(cli):
     assert "timeout after 3 s" in reasons[4]
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_the_collector_is_on_unless_a_case_turns_it_off(cli):
     cases = """
     @bench.case(collect=[True, False])
@@ -189,7 +189,7 @@ def test_interrupted_first_calls_do_not_hide_a_cache(cli):
     assert "its first call is no faster" in str(compare(cli, cases)["cached"]["notes"])
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 @pytest.mark.parametrize(
     ("top", "imports"),
     [
@@ -199,7 +199,10 @@ def test_interrupted_first_calls_do_not_hide_a_cache(cli):
         ("threading.Thread(target=time.sleep, args=[99], daemon=True).start()", 6),
     ],
 )
-def test_no_case_depends_on_the_others_and_the_import_is_shared_where_safe(cli, top, imports):
+def test_no_case_depends_on_the_others_and_the_import_is_shared_where_safe(
+    cli, monkeypatch, top, imports
+):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS")  # its threads must not stand in the way
     cases = f"""
     {top}
     with open("imports", "a") as log:
@@ -215,7 +218,7 @@ def test_no_case_depends_on_the_others_and_the_import_is_shared_where_safe(cli, 
     assert len(Path("imports").read_text()) == imports
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_set_ups_and_first_calls_are_made_alone_though_processes_start_together(cli):
     cases = """
     import json
@@ -242,7 +245,7 @@ def test_set_ups_and_first_calls_are_made_alone_though_processes_start_together(
     assert overlaps("firsts") == 0
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_jax_is_told_to_leave_memory_for_the_other_side_and_versions_are_stored(cli):
     cases = """
     import numpy
@@ -256,7 +259,7 @@ def test_jax_is_told_to_leave_memory_for_the_other_side_and_versions_are_stored(
     assert result["settings"]["clock"] == "host"
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_what_a_library_imports_late_is_loaded_at_the_start_of_later_processes(cli):
     cases = """
     import sys, numpy

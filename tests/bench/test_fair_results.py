@@ -8,9 +8,12 @@ from repositories import commit, repository
 
 HEAD = """
 import collections, dataclasses, os, random, time
-import numpy as np
 from steadybench import bench
 NEW = os.environ["SIDE"] == "new"
+"""
+# Only the tables need this, and it would take most of each other launch.
+DATA = """
+import numpy as np
 data = [random.random() for _ in range(3000)]
 array = np.random.rand(50, 100)
 counter = iter(range(10**12))
@@ -95,17 +98,17 @@ def cases_of(table):
     )
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 class TestResults:
     def test_a_wrong_answer_fails_with_both_results_or_their_error(self, cli):
-        done, rows = compare(cli, cases_of(WRONG))
+        done, rows = compare(cli, DATA + cases_of(WRONG))
         assert done.code == 3
         for name, (*_, said) in WRONG.items():
             assert (name, rows[name]["verdict"]) == (name, "failed")
             assert said in rows[name]["notes"][0]
 
     def test_the_same_answer_in_another_form_passes_and_what_is_unchecked_says_so(self, cli):
-        _, rows = compare(cli, cases_of(RIGHT))
+        _, rows = compare(cli, DATA + cases_of(RIGHT))
         for name, (*_, said) in RIGHT.items():
             notes = [note for note in rows[name]["notes"] if "not checked" in note]
             assert rows[name]["verdict"] != "failed", rows[name]

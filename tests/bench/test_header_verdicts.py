@@ -1,9 +1,12 @@
 """C and C++ cases through `ab` and `run`: wrong answers, late failures, and cases kept apart."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+
+from steadybench.bench.launch import INCLUDE
 
 pytestmark = pytest.mark.skipif(not shutil.which("c++"), reason="needs c++")
 
@@ -21,16 +24,16 @@ int main() { return steadybench_main(); }
 CONFIG = """
 [[benchmark]]
 name = "cases"
-prepare = ["c++ -O1 -I{include} cases.cpp -o cases"]
 command = "./cases"
 format = "serve"
-timeout = 5
 """
 
 
 def write_cases(**bodies):
     cases = (f"STEADYBENCH_CASE({name}) {{ {body} }}\n" for name, body in bodies.items())
     Path("cases.cpp").write_text(PREAMBLE + "".join(cases))
+    # One build serves both sides, and a busy host's compiler meets no timeout.
+    subprocess.run(["c++", "-O1", f"-I{INCLUDE}", "cases.cpp", "-o", "cases"], check=True)
     Path("steadybench.toml").write_text(CONFIG)
 
 
@@ -39,6 +42,7 @@ def rows_of(cli, *flags):
     return {row["label"]: row for row in done.json["rows"]}
 
 
+@pytest.mark.usefixtures("brief_pairs")
 def test_sides_that_disagree_fail_and_the_row_says_how(cli):
     write_cases(
         half="std::vector<int> v(1000, 1); STEADYBENCH_LOOP steadybench::check("
@@ -60,6 +64,7 @@ def test_sides_that_disagree_fail_and_the_row_says_how(cli):
     assert rows_of(cli, "--no-check", "--filter", "half")["half"]["verdict"] != "failed"
 
 
+@pytest.mark.usefixtures("brief_pairs")
 def test_ordinary_cases_raise_no_false_failure(cli):
     write_cases(
         other_order="std::vector<float> v(9999); for (auto &x : v) x = drand48(); STEADYBENCH_LOOP "
@@ -76,6 +81,7 @@ def test_ordinary_cases_raise_no_false_failure(cli):
     assert any("not checked" in note for note in rows["of_the_process"]["notes"])
 
 
+@pytest.mark.usefixtures("brief_pairs")
 def test_what_goes_wrong_after_the_loop_fails_that_case_alone(cli):
     loop = "STEADYBENCH_LOOP spend(300);"
     write_cases(
@@ -85,7 +91,7 @@ def test_what_goes_wrong_after_the_loop_fails_that_case_alone(cli):
         after_a_crash=loop,
         hangs=f"{loop} pause();",
     )
-    done = cli("run", "--iterations", 1, "--format=json")
+    done = cli("run", "--iterations", 1, "--timeout", 3, "--format=json")
     reasons = {one["label"]: one["reason"] for one in done.json["results"]}
     assert (done.code, reasons["after_a_failure"], reasons["after_a_crash"]) == (3, None, None)
     assert "wrong sum" in reasons["fails"]
@@ -93,6 +99,7 @@ def test_what_goes_wrong_after_the_loop_fails_that_case_alone(cli):
     assert "timeout" in reasons["hangs"]
 
 
+@pytest.mark.usefixtures("brief_pairs")
 def test_a_case_does_not_meet_what_another_left_in_the_process(cli):
     write_cases(
         first='setenv("TUNED", "1", 1); STEADYBENCH_LOOP spend(300);',

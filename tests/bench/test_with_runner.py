@@ -52,13 +52,14 @@ format = "serve"
 def stalled(request, cli):
     """The rows, by label, of a side on which 1 call in 50 takes 101 times as long."""
 
-    def compare(*metrics):
+    def compare(*flags, metrics=()):
         config = f"metrics = {list(metrics)}\n" if metrics else ""
         Path("steadybench.toml").write_text(config + C_CONFIG * (request.param == "c"))
         Path("cases.py").write_text(IN_PYTHON)
         Path("cases.c").write_text(IN_C)
         file = ["cases.py"] * (request.param == "python")
-        done = cli("ab", *file, "--base-env=STALL=1", "--new-env=STALL=101", "--format=json")
+        sides = "--base-env=STALL=1", "--new-env=STALL=101"
+        done = cli("ab", *file, *sides, "--format=json", *flags)
         return {row["label"]: row for row in done.json["rows"]}
 
     if request.param == "c" and not shutil.which("cc"):
@@ -73,7 +74,7 @@ def test_a_stall_in_one_call_of_fifty_is_regressed_though_the_median_stays(stall
 
 
 def test_the_mean_and_p99_show_the_stall_at_its_size(stalled):
-    rows = stalled("median", "mean", "p99")
+    rows = stalled("--max-pairs=5", metrics=["median", "mean", "p99"])
     for label in ("write ns=1000", "write ns=200000"):
         mean, tail = rows[f"{label} [mean]"], rows[f"{label} [p99]"]
         assert (mean["verdict"], tail["verdict"]) == ("regressed", "regressed")

@@ -95,7 +95,7 @@ def test_a_preparation_is_not_traced(cli, program):
     assert cli(*words).json["results"][0]["value"] == 40
 
 
-def test_a_served_case_has_amounts_for_one_iteration_without_its_set_up(cli, cuda, brief_long_runs):
+def test_a_served_case_has_amounts_for_one_iteration_without_its_set_up(cli, cuda, brief_pairs):
     Path("cases.py").write_text(CASES)
     flags = [f"--metric={name}" for name in ("launches", "waits", "device_memory")]
     done = cli("ab", "cases.py", "--new-env", "EXTRA=1", *flags, "--max-pairs", 3, "--format=json")
@@ -192,7 +192,7 @@ def test_profile_gives_the_whole_table_even_without_perf(cli, program, monkeypat
     assert {"20 20 cudaStreamSynchronize (waits)", "64 MiB 64 MiB device (memory)"} <= set(lines)
 
 
-def test_a_slower_start_and_more_memory_are_told(cli, brief_long_runs):
+def test_a_slower_start_and_more_memory_are_told(cli, brief_pairs):
     Path("cases.py").write_text("""
 import os, time
 from steadybench import bench
@@ -246,7 +246,7 @@ def test_where_time_cannot_settle_a_row_counting_is_suggested(cli):
 
 
 def test_calls_that_vary_get_more_traced_launches_than_their_share(
-    cli, cuda, brief_long_runs, monkeypatch
+    cli, cuda, brief_pairs, monkeypatch
 ):
     monkeypatch.setattr("steadybench.tasks.measure.ab_stop_rule.PATIENCE", 1e-9)
     Path("cases.py").write_text("""
@@ -297,7 +297,7 @@ def test_a_metric_that_is_chosen_alone_keeps_its_history_and_a_step_is_told_once
 
 
 @needs_valgrind
-def test_the_count_of_a_c_case_is_of_exactly_one_call(cli, brief_long_runs):
+def test_the_count_of_a_c_case_is_of_exactly_one_call(cli, brief_pairs):
     case = "STEADYBENCH_CASE(c) { STEADYBENCH_LOOP { encode(100000); } }"
     source = f"#include <steadybench.h>\n{STAGES.partition('int main')[0]}{case}\n"
     Path("case.c").write_text(source + "int main(void) { return steadybench_main(); }")

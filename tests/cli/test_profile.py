@@ -10,6 +10,7 @@ import pytest
 from scripted import by_label, configure
 
 from steadybench.model.profile import Frame, Profile, Stack
+from steadybench.runner.observers import profiler
 from steadybench.tasks.measure import profile, profiling
 from steadybench.tasks.measure.profile import perf_problem
 
@@ -43,14 +44,16 @@ def program():
 
 
 @pytest.fixture
-def perf(program):
+def perf(program, monkeypatch):
     if problem := perf_problem():
         pytest.skip(problem)
+    # The gain is two thirds of all the work, which a hundred stacks a round show well.
+    monkeypatch.setattr(profiler, "_SECONDS", 0.2)
 
 
-@pytest.mark.parametrize("benchmark", [SERVED, WHOLE], ids=["served", "whole"])
-def test_the_function_that_gained_comes_first(cli, perf, benchmark):
-    configure(benchmark)
+@pytest.mark.parametrize("entry", [SERVED, WHOLE], ids=["served", "whole"])
+def test_the_function_that_gained_comes_first(cli, perf, entry):
+    configure(entry)
     outcome = cli("profile", *SIDES, "--max-pairs", 3, "--format", "json")
     [found] = outcome.json["profiles"]
     assert (outcome.code, found["functions"][0]["name"]) == (0, "validate")

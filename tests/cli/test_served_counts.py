@@ -41,7 +41,7 @@ int main(void) {
 
 
 @pytest.fixture
-def counted(cli, brief_long_runs, monkeypatch):
+def counted(cli, brief_pairs, monkeypatch):
     monkeypatch.setattr(served_counts, "_ENOUGH_BLOCKS", 1e5)
     monkeypatch.delenv("LD_PRELOAD", raising=False)
 
@@ -110,7 +110,7 @@ def test_a_call_into_level_zero_is_named_and_what_a_case_leaves_behind_moves_no_
     assert ("function", "work in liblayer.so") in causes
 
 
-def test_the_built_in_suite_counts_its_tape_alone(cli, brief_long_runs):
+def test_the_built_in_suite_counts_its_tape_alone(cli, brief_pairs):
     words = "--backend", "host", "--filter", "host alloc/size:4096/threads:1", "--count", "valgrind"
     once = "--iterations", 1, "--iterations-stddev", 1, "--format=json"
     amounts = cli("run", *words, *once).json["results"][-1]["amounts"]

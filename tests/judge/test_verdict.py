@@ -13,6 +13,7 @@ from steadybench import Changes, compare
 from steadybench.judge.pairs.compare import PairRule, can_stop, judge_pairs
 from steadybench.judge.verdict import Estimate, verdict_of
 from steadybench.model.paired import Paired
+from steadybench.stats.paired import looks
 
 FLAGGED = ("regressed", "improved")
 
@@ -49,7 +50,7 @@ def against_history(table, threshold=0.02):
 
 def in_pairs(ratios, rule):
     """The row, once the rule has stopped taking these ratios."""
-    for count in range(1, len(ratios) + 1):
+    for count in looks(rule.max_pairs):  # the runner asks at no other
         new = result("a", 1.0, samples=tuple(ratios[:count]))
         paired = Paired(base=result("a", 1.0, samples=(1.0,) * count), new=new)
         if can_stop(paired, rule):

@@ -13,7 +13,7 @@ from scripted import configure, shell
 
 from steadybench.git import worktrees
 
-AB = ("ab", "--max-pairs", 5, "--no-save", "--format", "json")
+AB = ("ab", "--max-pairs", 3, "--no-save", "--format", "json")
 MAIN = '#include <stdio.h>\nint cost(void);\nint main(void) { printf("time: %d ms\\n", cost()); }\n'
 COST = "#ifndef N\n#define N 1\n#endif\nint cost(void) {{ return {} * N; }}\n".format
 MAKEFILE = "prog: main.c cost.c\n\t$(CC) $(CFLAGS) $(OWN) $^ -o $@\n"

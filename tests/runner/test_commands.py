@@ -83,15 +83,15 @@ def test_sides_never_overlap_unless_that_is_asked_for(cli, command):
 
 
 @pytest.mark.parametrize(
-    ("benchmark", "words"),
+    ("entry", "words"),
     [
         (wall("a", "true", slice=False), "slice = false"),
         (shell("a", "true", output="out.txt"), "the same `output` file"),
         (wall("a", "true", format="serve"), "in slices already"),
     ],
 )
-def test_slicing_is_refused_where_it_cannot_apply(cli, benchmark, words):
-    configure(benchmark)
+def test_slicing_is_refused_where_it_cannot_apply(cli, entry, words):
+    configure(entry)
     outcome = cli("ab", "--method", "sliced")
     assert (outcome.code, words in outcome.err) == (2, True)
 

@@ -74,7 +74,8 @@ def test_each_metric_is_a_series_from_the_same_launches(cli, takes, means):
     assert len(pids_in("starts")) == 1
 
 
-def test_calls_that_start_cold_after_the_others_turn_are_not_timed(cli):
+def test_calls_that_start_cold_after_the_others_turn_are_not_timed(cli, monkeypatch):
+    monkeypatch.setattr(long_run, "_SECONDS_FROM", {0: 0.2})
     program("13 if warm <= 6 else 10", seconds=5e-4)
     row = ab(cli, "--max-pairs", 1)[1]["a"]
     assert (row["base"], row["new"]) == (10, 10)
