@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 from functools import cache, partial
 from pathlib import Path
@@ -42,6 +43,7 @@ def _own_folder_and_machine(tmp_path, monkeypatch):
     monkeypatch.setenv("RUNNER_NAME", "rig")
     # Or in each child that imports NumPy, idle threads would spin on the other tests' cores.
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    monkeypatch.setattr(os, "fsync", lambda file: None)  # only a loss of power would show it
 
 
 @pytest.fixture

@@ -42,6 +42,7 @@ def test_two_gzip_levels(cli):
     assert (row["variant"], row["verdict"]) == ("gzip -6 -c numbers.txt", "regressed")
 
 
+@pytest.mark.usefixtures("brief_long_runs")
 def test_two_environments_with_numpy_and_without_steadybench(cli):
     enter("python")
     for name in ("numpy1", "numpy2"):
@@ -59,6 +60,7 @@ def test_two_environments_with_numpy_and_without_steadybench(cli):
 
 
 @pytest.mark.skipif(not shutil.which("c++"), reason="needs c++")
+@pytest.mark.usefixtures("brief_long_runs")
 def test_a_cpp_function_before_and_after_an_uncommitted_edit(cli):
     enter("cpp")
     commit(repository("."))

@@ -159,7 +159,7 @@ def test_work_that_is_put_off_or_used_up_fails_the_case(cli):
     assert run(cli, cases, "--no-check", "--filter=silent")["silent"]["status"] == "ok"
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_a_cache_that_serves_only_repeated_calls_is_named(cli):
     cases = """
     @bench.case(how=["cached", "faster"])
@@ -173,7 +173,7 @@ def test_a_cache_that_serves_only_repeated_calls_is_named(cli):
     assert "its first call is no faster (20 ms → 20 ms)" in cached["notes"][0]
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_interrupted_first_calls_do_not_hide_a_cache(cli):
     cases = """
     @bench.case
@@ -275,7 +275,7 @@ def test_what_a_library_imports_late_is_loaded_at_the_start_of_later_processes(c
     assert (first, second) == (["False", "False"], ["True", "False"])
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_a_slower_first_call_that_does_all_the_work_is_never_unchanged(cli):
     cases = """
     @bench.case

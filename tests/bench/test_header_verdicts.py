@@ -109,7 +109,7 @@ def test_a_case_does_not_meet_what_another_left_in_the_process(cli):
     assert [(one["status"], one["settings"]["process"]) for one in results] == [("ok", "own")] * 2
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("brief_pairs")
 def test_a_gain_that_only_repeated_calls_have_is_called_that(cli):
     write_cases(
         cached="bool known = false; STEADYBENCH_LOOP { spend(known ? 1000 : 2000000); "

@@ -76,7 +76,7 @@ def test_a_value_beyond_its_limit_has_regressed_on_both_sides_alike(cli):
 def test_sides_never_overlap_unless_that_is_asked_for(cli, command):
     script = f"echo begin >> log; N=$(($(wc -l < log) % 3 + 1))0000; {COUNT}; echo end >> log"
     configure(wall("a", "sh", "-c", script), more="[variant.pinned]\nenv = { OLD = '1' }")
-    cli(*command, "--iterations", 7, "--budget", 3)
+    cli(*command, "--iterations", 7, "--budget", 1)
     log = Path("log").read_text().split()
     assert len(log) >= 4
     assert log == ["begin", "end"] * (len(log) // 2)
