@@ -1,5 +1,6 @@
 """Programs of many cases, launched for one at a time."""
 
+import os
 import shutil
 import subprocess
 from collections import Counter
@@ -12,7 +13,7 @@ from steadybench.formats.case_flags import Length
 from steadybench.formats.registry import format_named
 from steadybench.runner.oneshot import by_case
 
-# It takes Google Benchmark's flags. `cold` hides the change until it has run for 2 ms.
+# It takes Google Benchmark's flags. `cold` hides the change until it has run for 10 ms.
 STAND_IN = r"""
 filter=. time=0.5
 for word; do
@@ -27,7 +28,7 @@ echo label,error_occurred,error_message
 has() { case $filter in . | *"$1"*) ;; *) return 1 ;; esac; }
 row() { if has "$1"; then echo "$1,10,$2,$2,ns,,,,,"; fi; }
 row "sum<int>/8" $COST
-case $time in 0.000* | 0.001*) row cold 300 ;; *) row cold $COST ;; esac
+case $time in 0.00*) row cold 300 ;; *) row cold $COST ;; esac
 row noisy $((50 + $(wc -l < launches) * 7919 % 101))
 if has needs_sum && ! has sum'<'; then exit 9; fi
 if [ "$ALSO" = needs_sum ]; then row needs_sum $COST; fi
@@ -65,8 +66,8 @@ def test_each_case_gets_the_length_and_the_pairs_that_it_needs(cli, monkeypatch)
     assert {row["method"] for row in found.json["rows"]} == {"by-case"}
     assert {tuple(one["command"]) for one in found.json["results"]} == {("sh", "program")}
     counts = launches()
-    assert 2 * 5 <= counts["^(sum<int>/8)$ 0.001000"] < 2 * 10
-    assert counts["^(cold)$ 0.004000"] >= 2 * 5
+    assert 2 * 5 <= counts["^(sum<int>/8)$ 0.003333"] <= 2 * 10
+    assert counts["^(cold)$ 0.010000"] >= 2 * 5
     assert sum(times for launch, times in counts.items() if "noisy" in launch) >= 2 * 14
     assert ". 0.5" not in counts
 
@@ -141,3 +142,24 @@ def test_the_real_library_obeys_the_flags(cli):
     assert [(row["label"], row["verdict"], row["method"], row["pairs"]) for row in rows] == [
         (f"Cost<int*>/{size}/manual_time", "regressed", "by-case", 5) for size in (1, 10)
     ]
+
+
+@pytest.mark.parametrize(("waits", "pinned"), [(0, True), (20, False)])
+def test_only_a_case_that_never_waits_keeps_to_one_cpu(cli, monkeypatch, waits, pinned):
+    monkeypatch.setattr(by_case, "_FEW_WAITS", 15)  # a busy machine's disk adds a few
+    Path("count.c").write_text(r"""
+        #define _GNU_SOURCE
+        #include <sched.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        int main(void) {
+          cpu_set_t own;
+          sched_getaffinity(0, sizeof own, &own);
+          for (int i = 0; i < WAITS; i++) usleep(1);
+          printf("name,real_time,time_unit\ncpus,%d,ns\n", CPU_COUNT(&own));
+        }
+    """)
+    subprocess.run(["cc", f"-DWAITS={waits}", "count.c", "-o", "count"], check=True)
+    configure('["./count"]')
+    [row] = cli("ab", *SIDES, "--max-pairs", 3).json["rows"]
+    assert row["base"] == row["new"] == (1 if pinned else len(os.sched_getaffinity(0)))

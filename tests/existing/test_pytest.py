@@ -162,6 +162,8 @@ def test_an_edit_is_judged_in_lockstep_and_an_unfair_one_is_not(cli, project):
     hint = cli("ab", "--base-ref", "main")
     assert (hint.code, "add --pytest tests/test_two.py" in hint.err) == (2, True)
 
+    assert "is empty" in cli("ab", "--pytest", "tests", "--base-ref", "").err
+
     library, tests = Path("library.py"), Path("tests/test_two.py")
     library.write_text(library.read_text().replace("COST = 1000", "COST = 1050"))
     edited = (

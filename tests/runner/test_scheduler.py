@@ -19,7 +19,7 @@ def clock(monkeypatch):
 class Sampler:
     """Each benchmark has one series, which can stop after the given number of launches."""
 
-    has_spares, brief_rows = False, 0
+    has_spares, patience_left = False, 0
 
     def __init__(self, name, log, **needs):
         self.name, self.log, self.rounds, self.aheads = name, log, 0, []

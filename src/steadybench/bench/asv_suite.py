@@ -6,7 +6,9 @@ from __future__ import annotations
 
 import inspect
 import os
+import pickle
 import re
+import subprocess
 import sys
 from hashlib import sha256
 from importlib import import_module
@@ -14,6 +16,7 @@ from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from itertools import product
 from pkgutil import iter_modules
+from tempfile import mkdtemp
 from textwrap import dedent
 
 from steadybench.bench import harness, seeds
@@ -159,14 +162,9 @@ def _cached(benchmark: _Benchmark, folder: str) -> tuple[object, ...]:
 
     A side makes each cache once, in another process, whose memory is then no benchmark's.
     """
-    from tempfile import mkdtemp
-
     if not benchmark.set_up_cache:
         os.chdir(mkdtemp(dir=harness.scratch_folder()))
         return ()
-    import pickle
-    import subprocess
-
     code = inspect.unwrap(benchmark.set_up_cache).__code__
     name = sha256(f"{code.co_filename}:{code.co_firstlineno}".encode()).hexdigest()[:16]
     place = os.path.join(harness.scratch_folder() or mkdtemp(), name)
@@ -187,8 +185,6 @@ def _cached(benchmark: _Benchmark, folder: str) -> tuple[object, ...]:
 
 
 def make_cache(folder: str, name: str, place: str) -> None:
-    import pickle
-
     seeds.seed_from_now_on()
     found = (one for one in _discovered(folder) if isinstance(one, _Benchmark))
     benchmark = next(one for one in found if one.name == name)
@@ -225,6 +221,8 @@ def cases_in(folder: str) -> list[Case]:
     cases: list[Case] = []
     for found in _discovered(folder):
         if isinstance(found, _Benchmark):
+            if not cases:
+                found.version()  # which fills caches that each worker would otherwise fill again
             cases += (_AsvCase(found, *chosen, folder) for chosen in found.combinations())
         else:
             cases.append(found)

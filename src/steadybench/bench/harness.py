@@ -1,7 +1,7 @@
 """What the suites of other harnesses have in common: pytest's plugins, and asv."""
 
 # Importing pathlib would slow every launch.
-# ruff: noqa: PTH109, PTH118
+# ruff: noqa: PTH109, PTH112, PTH113, PTH118, PTH208
 from __future__ import annotations
 
 import os
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 CODE_VERSION = "version of its code"
 _LONGEST_NAME, _SHOWN = 300, 100
+_PACKAGES: set[str] = set()  # that the project's own folders hold
 
 
 class HarnessCall(Timed):
@@ -54,7 +55,16 @@ def shortened(name: str) -> str:
 def offer_project(*roots: str) -> None:
     """For a project that is not installed. It comes last, or two environments would share it."""
     for root in (os.getcwd(), *roots):
-        sys.path += [one for one in (os.path.join(root, "src"), root) if one not in sys.path]
+        for folder in (os.path.join(root, "src"), root):
+            sys.path += [folder] * (folder not in sys.path)
+            names = os.listdir(folder) if os.path.isdir(folder) else ()
+            _PACKAGES.update(n for n in names if os.path.isfile(f"{folder}/{n}/__init__.py"))
+
+
+def installed_copies() -> dict[str, str]:
+    """For the report: the project's packages of which a copy is measured, which may be stale."""
+    files = {name: str(getattr(sys.modules.get(name), "__file__", "")) for name in _PACKAGES}
+    return {name: "an installed copy" for name, file in files.items() if "-packages/" in file}
 
 
 def scratch_folder() -> str | None:

@@ -7,7 +7,7 @@ from types import GeneratorType
 
 from steadybench.bench import lost_work, seeds
 from steadybench.bench.cases import Case, Timed, UnfairError
-from steadybench.bench.harness import CODE_VERSION
+from steadybench.bench.harness import CODE_VERSION, installed_copies
 from steadybench.bench.results import is_blank, parts_of, rounding_of
 from steadybench.bench.timing import LONG_CALL, Batches, Timer
 
@@ -53,6 +53,10 @@ class RunningCase:
             return {"value": self._peak_memory()}
         if "trace" in words:
             return self.traced(min(request.iterations, _MOST_TRACED))
+        if "apart" in words and not self._first_call:  # the runner only wants it under way
+            self.begin(warming_up=True)
+            if self._is_foreign:
+                return {"value": self._first_call}
         singly = "values" in words
         taken = self.measure(request.iterations, renew="renew" in words, singly=singly)
         answer: dict[str, object] = {"value": taken.median, "mean": taken.mean}
@@ -105,6 +109,7 @@ class RunningCase:
             seen.update(results=results, rtol=timed.rtol, random=self._draws)
         self.tear_down()
         facts["python"] = sys.version.partition(" ")[0]
+        facts.update(installed_copies() if self._is_foreign else {})
         for name in filter(sys.modules.get, _LIBRARIES):
             facts[name] = str(getattr(sys.modules[name], "__version__", ""))
         settings = {"collector": "on" if timed.gc else "off", "clock": timed.clock}

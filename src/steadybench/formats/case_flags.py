@@ -25,7 +25,7 @@ class CaseFlags(NamedTuple):
     only: Callable[[Command, Sequence[str]], Command]  # the cases of these names
     lasting: Callable[[Command, Length], Command] | None = None
     name_of: Callable[[str], str] = str  # of the case that prints this label
-    shortest: float = 0.004  # seconds for which it still times a case well
+    shortest: float = 0.01  # seconds for which it still times a case well
     usual: float = 0.5  # seconds for which it times a case by default
 
 

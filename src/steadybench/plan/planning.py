@@ -146,21 +146,25 @@ def _provided(context: Context) -> Plan:
     return plan
 
 
+def launches_name(plan: Plan, path: str | Path) -> bool:
+    """Whether any benchmark has it in its command, its folder or its variables."""
+    launches = [one.launch for one in plan.benchmarks]
+    folders = (folder for one in launches for each in one.prepend.values() for folder in each)
+    texts = [*folders, *(text for one in launches for text in texts_of(one))]
+    return any(str(path) in text for text in texts)
+
+
 def _check_that_it_applies(plan: Plan, context: Context) -> None:
     """A side whose interpreter or checkout nothing uses would pass for unchanged."""
     variant = context.variant
     if not (variant.python or variant.ref):
         return
-    launches = [one.launch for one in plan.benchmarks]
-    folders = (folder for one in launches for each in one.prepend.values() for folder in each)
-    texts = "\0".join([*folders, *(text for one in launches for text in texts_of(one))])
-    if variant.python and variant.python not in texts and not plan.builds_with_python:
+    if variant.python and not launches_name(plan, variant.python) and not plan.builds_with_python:
         raise InputError(
             f"nothing would run {variant.python}: give a FILE.py, --pytest or --asv, "
             "or write {python} in a command"
         )
-    checkouts = context.checkouts.items()
-    if variant.ref and not any(str(checkout.path) in texts for _, checkout in checkouts):
+    if variant.ref and not any(launches_name(plan, path) for path in plan.checkouts):
         name = next(iter(context.checkouts), "NAME")
         context.progress.warn(
             f"no benchmark runs from the checkout of {variant.ref}; "

@@ -43,6 +43,9 @@ class Sides:
             own = Variant(env=env, ref=ref, python=python)
             return config.variant(name).overlaid(common).overlaid(own)
 
+        named = self.base, self.base_ref, self.base_python
+        if "" in (*named, *(self.new or ()), *(self.new_ref or ()), *(self.new_python or ())):
+            raise InputError("a side's variant, ref or interpreter is empty; is a variable unset?")
         base_env = shared.variables("--base-env", self.base_env)
         new_env = shared.variables("--new-env", self.new_env)
         base = side(base_env, self.base, self.base_ref, self.base_python)

@@ -79,7 +79,7 @@ def observe(
 class _Rounds(Generic[Seen]):
     """A `Sampler` of one series."""
 
-    benchmarks, has_spares, brief_rows = [("", "")], False, 0
+    benchmarks, has_spares, patience_left = [("", "")], False, 0.0
 
     def __init__(self, rounds: Iterator[Seen]) -> None:
         self._source, self.rounds, self.seen = rounds, 0, list[Seen]()

@@ -5,9 +5,11 @@ launched no more. Whatever a program does not obey falls back to a plainer way o
 """
 
 import re
+import resource
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import NamedTuple
 
@@ -19,11 +21,15 @@ from steadybench.formats.registry import format_named
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.metrics import MAX_RSS, without_metric
 from steadybench.model.result import Key, Result, result_of
-from steadybench.runner.oneshot.case_length import iteration_seconds, length_for
+from steadybench.runner.oneshot.case_length import brief_length, iteration_seconds, length_for
+from steadybench.runner.process.launcher import Launcher
 
 Results = dict[int, list[Result]]  # by side
 # Launches a side, as planned but for a change to its benchmark.
 Launch = Callable[[int, Callable[[Benchmark], Benchmark]], list[Result]]
+
+# A launch had one busy thread if it waited no more often than this, for no more CPU than time.
+_FEW_WAITS = 6
 
 
 class _Way(NamedTuple):
@@ -31,6 +37,7 @@ class _Way(NamedTuple):
 
     is_chosen: bool = True  # the program is told its name; if not, it runs whole
     length: Length | None = None
+    is_pinned: bool = False  # both launches of a pair keep to one CPU
 
 
 _OWN_LENGTH, _WHOLE = _Way(), _Way(is_chosen=False)
@@ -51,11 +58,20 @@ def by_case_obstacle(sides: Sequence[Benchmark]) -> str | None:
     return None
 
 
+def _has_one_thread(launch: Callable[[], object]) -> bool:
+    """Only such a case can be pinned. On a shared machine, two cores' difference is most noise."""
+    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    launch()
+    after, seconds = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - started
+    busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return after.ru_nvcsw - before.ru_nvcsw <= _FEW_WAITS and busy <= seconds
+
+
 class Cases:
     """Those of one benchmark, and the way in which each is launched."""
 
-    def __init__(self, sides: Mapping[int, Benchmark]) -> None:
-        self._planned = sides
+    def __init__(self, sides: Mapping[int, Benchmark], launcher: Launcher) -> None:
+        self._planned, self._launcher, self._rounds = sides, launcher, 0
         flags = format_named(next(iter(sides.values())).interpretation.format).case_flags
         assert flags
         self._flags: CaseFlags = flags
@@ -67,6 +83,7 @@ class Cases:
         self, sides: Sequence[int], wanted: Callable[[Key, int], bool], launch: Launch
     ) -> Iterator[Results]:
         """The results of each pair of launches."""
+        self._rounds += 1
         if not self._surveyed and (whole := self._survey(sides, launch)):
             yield whole
             return
@@ -87,7 +104,7 @@ class Cases:
     def _survey(self, sides: Sequence[int], launch: Launch) -> Results | None:
         """Learns the cases from a launch of all of them. If that was a plain one, it counts."""
         if self._flags.lasting:
-            started, length = time.perf_counter(), Length(self._flags.shortest / 4, 1)
+            started, length = time.perf_counter(), Length(self._flags.shortest / 10, 1)
             found = {s: launch(s, partial(self._changed, (), length)) for s in sides}
             seconds = (time.perf_counter() - started) / len(sides)
             if not any(map(self._has_failed, found.values())):
@@ -113,7 +130,7 @@ class Cases:
             return
         name = min(self._surveyed, key=lambda one: iteration_seconds(self._all_of(one)))
         side, started = next(iter(self._surveyed[name])), time.perf_counter()
-        given = launch(side, partial(self._changed, [name], Length(self._flags.shortest / 4, 1)))
+        given = launch(side, partial(self._changed, [name], Length(self._flags.shortest / 10, 1)))
         seconds = time.perf_counter() - started
         self._start_up = max((count * seconds - survey_seconds) / (count - 1), 0.0)
         if len({self._name_of(one) for one in given}) == count:  # a script drops its arguments
@@ -121,16 +138,22 @@ class Cases:
 
     def _way_for(self, name: str, launch: Launch) -> _Way:
         def trial(side: int, length: Length) -> list[Result]:
-            given = self._launched(side, [name], _Way(length=length), launch)
+            given = self._launched(side, [name], _Way(True, length, is_pinned), launch)
             is_complete = len(given) == len(self._surveyed[name][side])
             return given if is_complete and all(one.status == "ok" for one in given) else []
 
         surveyed = self._all_of(name)
         if any(one.status != "ok" for one in surveyed):  # which may be for lack of time
             return _OWN_LENGTH
-        trials = [partial(trial, side) for side in self._surveyed[name]]
-        length = length_for(trials, self._flags, iteration_seconds(surveyed), self._start_up)
-        return _Way(length=length)
+        iteration, sides = iteration_seconds(surveyed), self._surveyed[name]
+        free = _Way(length=brief_length(self._flags.shortest, iteration))
+        is_pinned = all(
+            _has_one_thread(partial(self._launched, s, [name], free, launch)) for s in sides
+        )
+        length = length_for(
+            [partial(trial, s) for s in sides], self._flags, iteration, self._start_up
+        )
+        return _Way(True, length, is_pinned) if length else _OWN_LENGTH
 
     def _results(self, side: int, names: Sequence[str], way: _Way, launch: Launch) -> list[Result]:
         """A case that gives nothing without the others, as it did with them, is launched so."""
@@ -149,7 +172,8 @@ class Cases:
     def _launched(self, side: int, names: Sequence[str], way: _Way, launch: Launch) -> list[Result]:
         """What it gave for these cases, and any failure of the launch as a whole."""
         is_told = way.is_chosen and sum(map(len, names)) <= LONGEST_NAMES
-        given = launch(side, partial(self._changed, names if is_told else (), way.length))
+        with self._launcher.on_one_cpu(self._rounds // 2) if way.is_pinned else nullcontext():
+            given = launch(side, partial(self._changed, names if is_told else (), way.length))
         command, asked = result_of(self._planned[side], status="skipped").command, set(names)
         return [
             structs.replace(one, command=command)

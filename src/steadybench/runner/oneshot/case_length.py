@@ -7,17 +7,17 @@ import math
 from collections.abc import Callable, Sequence
 
 from steadybench.formats.case_flags import CaseFlags, Length
-from steadybench.model.result import Result
+from steadybench.model.result import Key, Result
 from steadybench.model.units import conversion
 
 # One side's results for the case, or nothing if any of them has no value.
 Trial = Callable[[Length], Sequence[Result]]
 
-_REPETITIONS = 4  # so that their median passes over a cold first one, or an interruption
+_REPETITIONS = 3  # so that their median passes over a cold first one, or an interruption
 # A launch has this many iterations, as far as these seconds allow.
 _LEAST_ITERATIONS, _FOR_ITERATIONS = 12, 0.04
-_LONG, _LONG_REPETITIONS = 0.06, 3  # the launch that a brief one is checked against
-_LONGER = 4  # times: each step from one length to the next, and from a brief one to a long one
+_LONG = 0.04  # seconds of the one repetition that a brief launch is checked against
+_LONGER = 3  # times: each step from one length to the next, and from a brief one to a long one
 # A brief launch may be this much worse than a long one. It may be better by more, since it fits
 # between two disturbances more often.
 _COLD, _LUCKY = 0.03, 0.08
@@ -30,13 +30,12 @@ def length_for(
     """There is a trial for each side. None means the program's own length."""
     seconds = max(flags.shortest, start_up, min(_LEAST_ITERATIONS * iteration, _FOR_ITERATIONS))
     while max(seconds, iteration) < flags.usual:
-        brief = _length(seconds, _REPETITIONS, iteration)
-        long = _length(max(_LONG, _LONGER * max(seconds, iteration)), _LONG_REPETITIONS, iteration)
-        agree = [_agrees(trial, brief, long) for trial in trials]
-        if None in agree:
-            break
-        if all(agree):
-            return brief
+        brief = brief_length(seconds, iteration)
+        long = Length(max(_LONG, _LONGER * max(seconds, iteration)), 1)
+        answers = (_agrees(trial, brief, long) for trial in trials)
+        agrees = next((answer for answer in answers if not answer), True)
+        if agrees is not False:
+            return brief if agrees else None
         seconds = _LONGER * max(seconds, iteration)
     return None
 
@@ -46,26 +45,24 @@ def iteration_seconds(results: Sequence[Result]) -> float:
     return max((one.value or 0.0) * (conversion(one.unit, "s") or 0.0) for one in results)
 
 
-def _length(seconds: float, repetitions: int, iteration: float) -> Length:
-    fitting = seconds / iteration if iteration else repetitions
-    return Length(seconds, max(min(repetitions, int(fitting)), 1))
+def brief_length(seconds: float, iteration: float) -> Length:
+    fitting = seconds / iteration if iteration else _REPETITIONS
+    return Length(seconds, max(min(_REPETITIONS, int(fitting)), 1))
 
 
 def _agrees(trial: Trial, brief: Length, long: Length) -> bool | None:
-    """Brief and long launches alternate, so that the machine's drift shows in both."""
-    before, ways = trial(brief), None
-    for _ in range(_TRIALS):
-        steady, after = trial(long), trial(brief)
-        if not (before and steady and after):
+    """None if a launch fails. The two kinds alternate, so that the machine's drift is in both."""
+    ways: set[tuple[Key, int]] | None = None
+    latest: dict[Length, Sequence[Result]] = {}
+    for length in (brief, long) * _TRIALS + (brief,):
+        latest[length] = trial(length)
+        if not latest[length]:
             return None
-        found = {
-            (one.key, way)
-            for first, one, last in zip(before, steady, after, strict=False)
-            if (way := _way_off(first, one)) and way == _way_off(last, one)
-        }
-        before, ways = after, found if ways is None else ways & found
-        if not ways:
-            return True
+        if len(latest) > 1:
+            pairs = zip(latest[brief], latest[long], strict=False)
+            found = {(one.key, way) for one, other in pairs if (way := _way_off(one, other))}
+            if not (ways := found if ways is None else ways & found):
+                return True
     return False
 
 

@@ -4,6 +4,7 @@ A side is launched only while all is as its own preparation left it. Files are c
 the `Workshop`. What is no file, such as a server, is ended and prepared again for each turn.
 """
 
+import time
 from collections.abc import Iterable, Mapping
 
 from steadybench.model.benchmark import Benchmark
@@ -23,6 +24,7 @@ class Preparations:
     def __init__(self, launcher: Launcher, settings: Settings) -> None:
         self._launcher, self._settings = launcher, settings
         self.workshop = Workshop()
+        self.seconds = 0.0  # that they have taken
         self.builds: dict[Key, Builds] = {}
         self._are_apart = False  # some benchmark's sides are prepared differently
         self._ready: dict[Build, Result | None] = {}  # those that stand, with any failure
@@ -55,7 +57,9 @@ class Preparations:
             self._undo(builds.sides.values())
         self.show(build)
         if build not in self._ready:
+            started = time.perf_counter()
             self._ready[build] = self._prepare(build, builds)
+            self.seconds += time.perf_counter() - started
         builds.latest, launch = build, benchmark.launch
         if self._ready[build] is None and (build, launch.command) not in self._warm:
             self._warm.add((build, launch.command))

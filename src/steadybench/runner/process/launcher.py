@@ -59,6 +59,26 @@ class Launcher:
     def alive(self) -> int:
         return sum(not child.ended for child in self._children.values())
 
+    @contextmanager
+    def on_one_cpu(self, turn: int) -> Iterator[None]:
+        """What is started meanwhile keeps to one of the quiet CPUs, which take turns."""
+        own = self.cpus
+        quiet = own or cpus_for("few")
+        self.cpus = (quiet[turn % len(quiet)],)
+        try:
+            yield
+        finally:
+            self.cpus = own
+
+    @contextmanager
+    def without_peak_rss(self) -> Iterator[None]:
+        """For launches so brief that recording it would take a sixth of their time."""
+        own, self.records_peak_rss = self.records_peak_rss, False
+        try:
+            yield
+        finally:
+            self.records_peak_rss = own
+
     def run(
         self,
         command: Sequence[str],

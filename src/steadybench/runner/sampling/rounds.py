@@ -120,13 +120,15 @@ def _by_case(
         if obstacle := context.obstacle(sides[side][0]):  # which also puts its build in place
             return [obstacle]
         [benchmark] = own_code.alone(side, sides[side])
-        with context.gpu_use.following(benchmark):
+        with context.gpu_use.following(benchmark), context.launcher.without_peak_rss():
             timeout = context.settings.timeout_of(benchmark)
             return launch(change(benchmark), context.launcher, timeout)
 
     first = sides[min(sides)][0]
     if first.key not in context.cases:
-        context.cases[first.key] = Cases({side: own[0] for side, own in sides.items()})
+        context.cases[first.key] = Cases(
+            {side: own[0] for side, own in sides.items()}, context.launcher
+        )
     started = time.perf_counter()
     for results in context.cases[first.key].round(list(sides), wanted, launch_side):
         if given := {side: own for side, own in results.items() if own}:

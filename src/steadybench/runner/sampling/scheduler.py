@@ -16,8 +16,6 @@ USUAL_PAIRS = 20  # the default of `--max-pairs`
 MOST_ROUNDS = 2000  # where only the clock would end them, so that a run's file stays small
 # Seconds that a user hardly minds waiting, in which quick launches may exceed their usual number.
 PATIENCE = 8.0
-# The same for each row of a suite that is measured briefly. Its undecided rows share all of it.
-ROW_PATIENCE = 1.7
 
 
 class Sampler(Protocol[Series]):
@@ -33,8 +31,8 @@ class Sampler(Protocol[Series]):
         """Whether processes have been started for its next round, and hold memory."""
 
     @property
-    def brief_rows(self) -> int:
-        """How many of its results are measured briefly, and so may need many rounds."""
+    def patience_left(self) -> float:
+        """Seconds of its own, in which it too may exceed the usual number of rounds."""
 
     def open_series(self, benchmark: Key) -> list[Series]:
         """Those that another round could add to."""
@@ -100,17 +98,14 @@ def measure(
         number: {key: [] for key in sampler.benchmarks} for number, sampler in enumerate(samplers)
     }
 
-    def patience_left(number: int) -> float:
-        return ROW_PATIENCE * samplers[number].brief_rows - seconds[number]
-
     def rounds_ahead(number: int, round_seconds: float = 0.0) -> int:
         rounds, spent = samplers[number].rounds, time.monotonic() - started
-        has_time = patience_left(number) > latest[number]
+        has_time = samplers[number].patience_left > latest[number]
         return limits.rounds_ahead(rounds, spent, round_seconds, has_time=has_time)
 
     def seconds_left(number: int) -> float:
         rounds, spent = samplers[number].rounds, time.monotonic() - started
-        return limits.seconds_left(rounds, spent, latest[number], patience_left(number))
+        return limits.seconds_left(rounds, spent, latest[number], samplers[number].patience_left)
 
     def undecided(number: int, benchmark: Key) -> list[Series]:
         if not rounds_ahead(number):

@@ -29,6 +29,7 @@ from steadybench.runner.serving.pool import Pool
 _RETAKES = 2
 _IN_TURN = "alternate", "by-case"  # the methods that never have two sides alive at once
 _MOST_BRIEF_LAUNCHES, _MOST_BRIEF_PROCESSES = 460, 81  # each is a look of the paired test
+_ROW_PATIENCE = 1.8  # seconds for each row of a large suite. Its undecided rows share all of them.
 _SILENCE = 10.0  # seconds of a large suite's first round, after which it tells how far it is
 _FINAL = Pairing.SEVERAL, Checking.UNFAIR  # failures that the other sides' company cannot cause
 _EXPLAINING_SHARE = 0.25  # of the time that its rounds took
@@ -47,7 +48,7 @@ class SideGroup:
         retakes: int,
     ) -> None:
         self.sides, self.rounds, self.pool = sides, 0, Pool()
-        self._seconds = 0.0  # that its rounds have taken
+        self._seconds = 0.0  # that its rounds have taken, builds aside
         self.benchmarks = {one.key: one for own in sides.values() for one in own}
         self.samples: dict[Key, PairedSamples] = {}  # by result
         self.samples_of: dict[Key, list[PairedSamples]] = defaultdict(list)  # by benchmark
@@ -74,8 +75,9 @@ class SideGroup:
         return _MOST_BRIEF_PROCESSES * any(one.launch.brief for one in self.benchmarks.values())
 
     @property
-    def brief_rows(self) -> int:
-        return len(self.samples) * (len(self.sides) - 1) if self.most_brief else 0
+    def patience_left(self) -> float:
+        rows = len(self.samples) * (len(self.sides) - 1) if self.most_brief else 0
+        return _ROW_PATIENCE * rows - self._seconds
 
     def open_series(self, benchmark: Key) -> list[Series]:
         alive = (samples for samples in self.samples_of[benchmark] if samples.is_open(BASE))
@@ -85,7 +87,7 @@ class SideGroup:
         """The base is launched for every series that is wanted, and new results are welcome."""
         asked = {Series(one, s) for one, side in wanted for s in (BASE, side) if s in self.sides}
         known, is_whole, started = dict(self.samples), True, time.perf_counter()
-        told = started
+        told, preparing = started, self._context.preparations.seconds
 
         def is_wanted(key: Key, side: int) -> bool:
             return key not in known or (known[key], side) in asked
@@ -117,7 +119,8 @@ class SideGroup:
             samples.chances[side] += 1
         if self.rounds == 1:
             self._check_own_code()
-        self._seconds += time.perf_counter() - started
+        preparing = (self._context.preparations.seconds - preparing) * (self.rounds == 1)
+        self._seconds += time.perf_counter() - started - preparing
 
     def explain(self, spare: float = 0.0, most: int = MOST_TRACED) -> None:
         """Traces it, if it used an NVIDIA GPU: for its share of the time, or `spare` seconds."""

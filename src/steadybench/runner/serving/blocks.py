@@ -14,6 +14,7 @@ from steadybench.runner.serving.turns import Turns
 from steadybench.stats.paired import FEWEST_PAIRS, FIRST_LOOK
 
 _SHORTEST_CASE = 0.02  # seconds for which a pair may measure a case, however quickly it starts
+_BRIEF_CASE = 0.07  # the same in a large suite
 # With no other side, the launches differ far more than the blocks: few of them are enough.
 _ALONE_BLOCKS = 2, 6
 _FEWEST_CALLS = 6  # timed on each side, so that their median passes over a disturbance
@@ -29,6 +30,10 @@ class PairBudget(NamedTuple):
     least_error: float  # of its log ratio; a smaller one would be of no use
     overhead: float  # the case's share of the seconds that another pair takes to get going
     pairs: int  # taken earlier
+
+    def for_large_suite(self) -> "PairBudget":
+        """Its time is for a dozen pairs. What precise rows save of that, noisy ones can use."""
+        return PairBudget(2 * self.least_error, max(_BRIEF_CASE, self.overhead / 2), FIRST_LOOK)
 
     def is_enough(self, ratios: Sequence[float], spent: float) -> bool:
         """Slices take as long as the overhead. That wastes at most half, wherever the noise lies.

@@ -17,7 +17,7 @@ class ListedCase(Struct, frozen=True):
     sweep: str = ""
     takes: tuple[str, ...] = ()  # the words that a request for it may end with
     former_labels: tuple[str, ...] = ()
-    warm_up: Annotated[float, Meta(ge=0)] = 0.1  # seconds to watch its start for, if it is `brief`
+    warm_up: Annotated[float, Meta(ge=0)] = 0.0  # seconds that its long run needs, if it is `brief`
     once: bool = False  # a process has one value for it, such as its peak of memory
 
     def __post_init__(self) -> None:

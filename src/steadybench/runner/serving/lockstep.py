@@ -111,6 +111,7 @@ def _measure(
     # The first pair's long runs are not made again.
     overhead = pace.start_seconds / cases + (time.perf_counter() - started if pairs else 0)
     budget = blocks.PairBudget(context.settings.error_goal(case.benchmark), overhead, pairs)
+    budget = budget.for_large_suite() if is_brief else budget
     taken = blocks.take_blocks(turns, pace, budget)
     context.pairs[key] += 1
     singles: dict[int, list[float]] = {side: [] for side in sides}

@@ -11,6 +11,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from steadybench.model.metrics import median
+from steadybench.model.units import conversion
 from steadybench.runner.serving import long_run
 from steadybench.runner.serving.long_run import MOST_ITERATIONS, Habits
 from steadybench.runner.serving.protocol import RENEW
@@ -31,6 +32,7 @@ _LONGEST_WARM_UP = 0.2  # seconds, of a new process
 # A turn that is watched for a cold start has this many slices, as far as these seconds allow.
 _WATCHED_SLICES, _WATCHED_SECONDS = (4, 16), 0.02
 _FEELS_THE_SWITCH = 0.01  # seconds; a cold start costs a longer call less than `_WARM`
+_BRIEF_FEELS_THE_SWITCH = 0.003  # the same, where half of the calls may be cold by twice that
 
 # One pair of processes measures a case for at most these seconds. So a case whose set-up takes
 # longer is not renewed.
@@ -74,7 +76,10 @@ def warm_up(
     habits, set_up = dict(pace.habits if pace else {}), 0.0
     for side in turns.sides:
         set_up = max(set_up, turns.ask(side, 1).seconds)
-        if side in habits:
+        if side in habits and is_brief and habits[side].call_seconds > _BRIEF_FEELS_THE_SWITCH:
+            if habits[side].cold_calls:  # watching it get warm would take more calls than this
+                turns.ask(side, habits[side].cold_calls)
+        elif side in habits:
             habits[side] = long_run.warm_by(turns, side, habits[side])
         elif len(turns.sides) > 1 or not is_steady:
             habits[side] = long_run.habits_of(turns, side, 0 if is_steady else allowed, is_brief)
@@ -93,12 +98,13 @@ def warm_up(
         return pace if is_steady else pace._replace(iterations=long)
     if start > LONGEST_CASE and uses_gpu():  # long turns cost little beside such a start
         length = TurnLength(long, long)
+    elif is_brief and not uses_gpu():
+        length = TurnLength(_untimed_if_brief(turns, iterations, seconds), iterations)
     else:
         cold = _warmup_slices(turns, iterations, seconds)
         stretch = max(cold // 2, 1)  # a turn has two slices, and times as much as it throws away
         brief = TurnLength(cold * iterations, stretch * iterations)
-        on_gpu = uses_gpu()
-        length = lengthened(turns, brief, long, on_gpu=on_gpu) if on_gpu or not is_brief else brief
+        length = lengthened(turns, brief, long, on_gpu=uses_gpu())
     untimed, timed, factor = length
     pace = pace._replace(iterations=timed, warmup_iterations=untimed, level_factor=factor)
     renew_every = _blocks_between_renewals(turns, pace, set_up, seconds * timed / iterations)
@@ -132,6 +138,15 @@ def _fitting_slice(turns: Turns, side: int) -> tuple[int, float]:
             break
         iterations *= 2
     return (1, fixed) if iterations == 2 and fixed > 2 * _SLICE_SECONDS else (iterations, seconds)
+
+
+def _untimed_if_brief(turns: Turns, iterations: int, seconds: float) -> int:
+    """One call, unless a slice's median hides the first, or a set-up before it warms the caches."""
+    if iterations > 2 or seconds > _BRIEF_FEELS_THE_SWITCH:
+        return 0
+    taken = turns.ask(turns.awake, iterations)
+    unit = conversion(turns.handles[turns.awake].listed.unit, "s") or math.inf
+    return int(2 * iterations * taken.value * unit > taken.seconds)
 
 
 def _warmup_slices(turns: Turns, iterations: int, seconds: float) -> int:

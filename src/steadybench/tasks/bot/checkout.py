@@ -10,9 +10,9 @@ from steadybench.git.command import GitError, answer, git, git_bytes
 from steadybench.github.repository import Pull
 from steadybench.model.errors import InputError
 from steadybench.model.plan import Plan, Request
+from steadybench.plan.planning import launches_name
 from steadybench.plan.sources import source_of
 from steadybench.suites.config import Config
-from steadybench.suites.entries import texts_of
 from steadybench.suites.matrix import names_in
 
 HERE = Path()
@@ -43,12 +43,9 @@ def own_source(config: Config, request: Request) -> str | None:
 
 def unused_checkout(plan: Plan, config: Config, source: str) -> str | None:
     """Why every commit would give the same files to measure, if it would."""
-    launches = [one.launch for one in plan.benchmarks]
-    folders = (folder for one in launches for each in one.prepend.values() for folder in each)
-    texts = [*folders, *(text for one in launches for text in texts_of(one))]
     others = (one for one in config.sources.values() if one.name != source)
     is_built_upon = source in names_in([word for one in others for word in chain(*one.build)])
-    if is_built_upon or any(str(plan.checkouts[0]) in text for text in texts):
+    if is_built_upon or launches_name(plan, plan.checkouts[0]):
         return None
     remedy = f"; write {{{source}}} in its command" if config.sources else ""
     return f"no benchmark runs from this repository's checkout{remedy}"
