@@ -95,6 +95,12 @@ def test_each_kind_of_benchmark_has_the_outcome_that_asv_gives_it(cli, project):
     assert not Path("size").exists()
 
 
+def test_a_peak_of_memory_is_not_that_of_the_process_that_started_it(cli, project):
+    project({"speed/__init__.py": "def peakmem_nothing(): pass"})
+    [result] = cli("run", "--asv", "speed", "--no-save", *ONCE).json["results"]
+    assert result["value"] < 30 * 2**20
+
+
 def test_an_imported_history_goes_on(cli, project):
     project({"speed/__init__.py": "", "speed/sort.py": SORT})
     (folder := Path("results/rig")).mkdir(parents=True)

@@ -144,22 +144,33 @@ def test_the_real_library_obeys_the_flags(cli):
     ]
 
 
-@pytest.mark.parametrize(("waits", "pinned"), [(0, True), (20, False)])
-def test_only_a_case_that_never_waits_keeps_to_one_cpu(cli, monkeypatch, waits, pinned):
-    monkeypatch.setattr(by_case, "_FEW_WAITS", 15)  # a busy machine's disk adds a few
+@pytest.mark.parametrize("threads", [1, 2])
+def test_only_a_case_with_one_thread_keeps_to_one_cpu(cli, threads):
     Path("count.c").write_text(r"""
         #define _GNU_SOURCE
-        #include <sched.h>
+        #include <pthread.h>
         #include <stdio.h>
         #include <unistd.h>
         int main(void) {
           cpu_set_t own;
+          pthread_t helper;
           sched_getaffinity(0, sizeof own, &own);
-          for (int i = 0; i < WAITS; i++) usleep(1);
+          if (THREADS > 1) pthread_create(&helper, 0, (void *(*)(void *))pause, 0);
+          usleep(CPU_COUNT(&own) > 1 ? 50000 : 0);
           printf("name,real_time,time_unit\ncpus,%d,ns\n", CPU_COUNT(&own));
         }
     """)
-    subprocess.run(["cc", f"-DWAITS={waits}", "count.c", "-o", "count"], check=True)
+    subprocess.run(["cc", f"-DTHREADS={threads}", "count.c", "-pthread", "-o", "count"], check=True)
     configure('["./count"]')
-    [row] = cli("ab", *SIDES, "--max-pairs", 3).json["rows"]
-    assert row["base"] == row["new"] == (1 if pinned else len(os.sched_getaffinity(0)))
+    [row] = cli("ab", *SIDES, "--max-pairs", 1).json["rows"]
+    assert row["base"] == row["new"] == (1 if threads == 1 else len(os.sched_getaffinity(0)))
+
+
+def test_a_crash_fails_only_its_own_case(cli):
+    configure()
+    crash = "if has noisy && [ $COST = 105 ] && [ $time != 0.001000 ]; then kill -9 $$; fi\n"
+    Path("program").write_text(STAND_IN.replace("row noisy", crash + "row noisy"))
+    rows = cli("ab", *SIDES, "--max-pairs", 5).json["rows"]
+    notes = {row["label"]: str(row["notes"]) for row in rows if row["verdict"] == "failed"}
+    assert notes.keys() == {"noisy", "broken"}
+    assert "SIGKILL" in notes["noisy"] and "no device" in notes["broken"]

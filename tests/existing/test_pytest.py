@@ -84,6 +84,21 @@ EVERY_KIND = """
     class TestGroup:
         def test_whole(self, codspeed_benchmark):
             codspeed_benchmark(work, 9)
+
+    def test_counts_on_its_rounds(benchmark):
+        sizes = [2] * 3
+        benchmark.pedantic(lambda: work(sizes.pop()), rounds=3)
+
+    def test_asks_late(request):
+        request.getfixturevalue("benchmark")(function_to_benchmark=work)
+
+    @pytest.fixture(scope="module")
+    def server():
+        yield
+        raise OSError("still up")
+
+    def test_last(benchmark, server):
+        benchmark(work)
 """
 TWO = """
     from library import work, fixed
@@ -119,6 +134,9 @@ def test_each_kind_of_test_has_the_outcome_that_pytest_gives_it(cli, project):
         "test_tear_down": "tests/test_all.py:65: OSError: left open",
         "tests/test_all.py::test_whole": 6000,
         "tests/test_all.py::TestGroup::test_whole": 9000,
+        "test_counts_on_its_rounds": 2000,
+        "test_asks_late": 1000,
+        "test_last": "tests/test_all.py:88: OSError: still up",
         "tests/test_broken.py": "tests/test_broken.py:1: "
         "ModuleNotFoundError: No module named 'nothing_such'",
     }
@@ -156,7 +174,8 @@ def test_the_installed_plugin_keeps_its_options_and_its_ways(
 
 def test_an_edit_is_judged_in_lockstep_and_an_unfair_one_is_not(cli, project):
     lazy = "\n    def test_lazy(benchmark):\n        benchmark(lambda: (fixed(), [1, 2])[1])"
-    root = project({"tests/test_two.py": TWO + lazy})
+    lost = "\n    def test_lost(benchmark):\n        benchmark(fixed)"
+    root = project({"tests/test_two.py": TWO + lazy + lost})
     git(root, "init", "--quiet", "--initial-branch=main")
     commit(root)
     hint = cli("ab", "--base-ref", "main")
@@ -169,6 +188,7 @@ def test_an_edit_is_judged_in_lockstep_and_an_unfair_one_is_not(cli, project):
     edited = (
         tests.read_text().replace("[1, 2]", "iter([1, 2])").replace("fixed, 10", "fixed, 2 * 5")
     )
+    edited = edited.replace("benchmark(fixed)", "__import__('pytest').skip()")
     tests.write_text(edited.replace("benchmark(fixed,", "len('a') and benchmark(fixed,"))
     found = cli(
         "ab", "--pytest", "tests", "--base-ref", "main", "--max-pairs", 3, "--format", "json"
@@ -178,11 +198,55 @@ def test_an_edit_is_judged_in_lockstep_and_an_unfair_one_is_not(cli, project):
         "test_work": ("regressed", "lockstep"),
         "test_fixed": ("unchanged", "lockstep"),
         "test_lazy": ("failed", "lockstep"),
+        "test_lost": ("missing", "lockstep"),
     }
     assert rows["test_work"]["change"] == pytest.approx(0.05)
     assert rows["test_work"]["notes"] == []
     assert rows["test_fixed"]["notes"] == ["the benchmark's own code differs between the sides"]
-    assert "0 of 3 rows settled after 2 pairs; up to 0:0" in found.err
+    assert "1 of 4 rows settled after 2 pairs; up to 0:0" in found.err
+
+
+def environment(name, *paths):
+    """A virtual environment that sees pytest, and these folders. Gives its own packages' folder."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", name], check=True)
+    [packages] = Path(name).absolute().glob("lib/*/site-packages")
+    ours = Path(pytest.__file__).parents[1]
+    (packages / "paths.pth").write_text("\n".join(map(str, (*paths, ours))))
+    return packages
+
+
+def change_of_work(found):
+    return next(row["change"] for row in found.json["rows"] if row["label"] == "test_work")
+
+
+def test_a_module_that_pytest_rewrites_comes_from_the_sides_checkout(cli, project):
+    root = project({"tests/test_two.py": TWO, "pytest.ini": "[pytest]\npython_files = *.py"})
+    Path("lib").mkdir()
+    library = Path("library.py").rename("lib/library.py")
+    git(root, "init", "--quiet", "--initial-branch=main")
+    commit(root)
+    library.write_text(library.read_text().replace("COST = 1000", "COST = 2000"))
+    environment("../editable", root / "lib")
+    sides = "--base-ref", "main", "--python", "../editable"
+    found = cli("ab", "--pytest", "tests", *sides, "--max-pairs", 1, "--format", "json")
+    assert change_of_work(found) == pytest.approx(1)
+
+
+def test_two_environments_each_run_their_installed_version(cli, project):
+    project({"tests/test_two.py": TWO, "tests/__init__.py": ""})
+    for name, cost in ("../old", 1000), ("../new", 3000):
+        text = Path("library.py").read_text().replace("COST = 1000", f"COST = {cost}")
+        (environment(name) / "library.py").write_text(text)
+    sides = "--base-python", "../old", "--new-python", "../new"
+    found = cli("ab", "--pytest", "tests", *sides, "--max-pairs", 1, "--format", "json")
+    assert change_of_work(found) == pytest.approx(2)
+
+
+def test_one_tests_memory_is_not_the_next_ones(cli, project):
+    keeps = "\n    def test_keeps(benchmark, kept=[]):\n        kept.append(b'x' * 2**27)"
+    project({"test_two.py": keeps + "\n        benchmark(fixed)" + TWO})
+    found = outcomes(cli("run", "--pytest", ".", "--metric", "max_rss", *ONCE))
+    assert found["test_keeps"] > 128 > found["test_work"]
 
 
 def test_what_cannot_be_measured_gets_a_message(cli, project):

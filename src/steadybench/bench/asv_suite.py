@@ -232,7 +232,7 @@ def cases_in(folder: str) -> list[Case]:
 def _discovered(folder: str) -> Iterator[_Benchmark | _Broken]:
     """The folder is a package of its own name, which comes before any namesake on the path."""
     above, name = os.path.split(os.path.abspath(folder))
-    harness.offer_project(above)
+    harness.offer_project(folder, above)
     spec = PathFinder.find_spec(name, [above])
     assert spec
     package = sys.modules[name] = module_from_spec(spec)

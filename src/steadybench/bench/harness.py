@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import os
 import sys
+from importlib.machinery import ModuleSpec, PathFinder
 from zlib import crc32
 
 from steadybench.bench.cases import Timed
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+SET_UP, FOR_EACH_CALL = "set-up", "for each call"
 CODE_VERSION = "version of its code"
 _LONGEST_NAME, _SHOWN = 300, 100
 _PACKAGES: set[str] = set()  # that the project's own folders hold
@@ -52,13 +54,28 @@ def shortened(name: str) -> str:
     return f"{name[:_SHOWN]}...{crc32(name.encode(errors='replace')):08x}"
 
 
-def offer_project(*roots: str) -> None:
-    """For a project that is not installed. It comes last, or two environments would share it."""
-    for root in (os.getcwd(), *roots):
-        for folder in (os.path.join(root, "src"), root):
+class _InstalledFirst:
+    """pytest puts a project's root first on the path, which two environments would then share."""
+
+    def __init__(self, names: set[str]) -> None:
+        self._names = names
+
+    def find_spec(self, name: str, *where: Any) -> ModuleSpec | None:
+        installed = [folder for folder in sys.path if folder.endswith("-packages")]
+        spec = PathFinder.find_spec(name, installed) if name in self._names else None
+        return spec if spec and spec.has_location else None
+
+
+def offer_project(suite: str, root: str) -> None:
+    """For a project that is not installed. It comes last on the path."""
+    for project in (os.getcwd(), root):
+        for folder in (os.path.join(project, "src"), project):
             sys.path += [folder] * (folder not in sys.path)
             names = os.listdir(folder) if os.path.isdir(folder) else ()
             _PACKAGES.update(n for n in names if os.path.isfile(f"{folder}/{n}/__init__.py"))
+            _PACKAGES.update(name[:-3] for name in names if name.endswith(".py"))
+    if os.environ.get("STEADYBENCH_INSTALLED_FIRST"):  # but never a stray package named `tests`
+        sys.meta_path.insert(0, _InstalledFirst(_PACKAGES - {*suite.split("/"), "conftest"}))
 
 
 def installed_copies() -> dict[str, str]:

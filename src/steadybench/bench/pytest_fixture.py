@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import SimpleNamespace
 
 from steadybench.bench.harness import HarnessCall
-from steadybench.bench.timing import clock_of
+from steadybench.bench.timing import clock_of, untimed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,9 @@ class Statistics(SimpleNamespace):
         data = [one / 1e9 for one in nanoseconds]
         super().__init__(data=data, min=min(data), max=max(data), median=median(data))
         self.mean, self.stddev, self.rounds = mean(data), pstdev(data), len(data)
+        ordered = sorted(data)
+        self.q1, self.q3 = ordered[len(data) // 4], ordered[3 * len(data) // 4]
+        self.iqr, self.iterations, self.sorted_data = self.q3 - self.q1, 1, ordered
         self.total, self.ops, self.stats = sum(data), 1 / (self.mean or 1), self
 
     def __getitem__(self, name: str) -> Any:
@@ -36,14 +39,15 @@ class Statistics(SimpleNamespace):
 class BenchmarkFixture:
     enabled, disabled = True, False
 
-    def __init__(self, item: Any, measure: Measure, *, by_codspeed: bool) -> None:
+    def __init__(self, item: Any, measure: Measure, *, by_codspeed: bool, as_written: bool) -> None:
         mark = item.get_closest_marker("benchmark")
         options = mark.kwargs if mark else {}
         chosen = getattr(item, "callspec", SimpleNamespace(id=None, params=None))
         self.name, self.fullname, self.group = item.name, item.nodeid, options.get("group")
         self.param, self.params = chosen.id, chosen.params
         self.extra_info: dict[str, object] = {}
-        self.single_time: float | None = None  # in ns, of a call that may be made only once
+        self.own_time: float | None = None  # of a call, in ns, if it made only its own rounds
+        self.is_pedantic, self._is_as_written = False, as_written
         self._measure, self._by_codspeed, self._is_used = measure, by_codspeed, False
         self._item = item
         self._times: Sequence[float] = ()
@@ -54,8 +58,10 @@ class BenchmarkFixture:
     def stats(self) -> Statistics | None:
         return Statistics(self._times) if self._times else None
 
-    def __call__(self, _target: Callable[..., object], *args: Any, **kwargs: Any) -> Any:
-        return self._measured(self._timed(_target, args, kwargs))
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not args:  # each plugin has its own name for it
+            args = (kwargs.pop("function_to_benchmark", None) or kwargs.pop("target"),)
+        return self._measured(self._timed(args[0], args[1:], kwargs))
 
     def pedantic(
         self,
@@ -68,7 +74,7 @@ class BenchmarkFixture:
         warmup_rounds: int = 0,
         iterations: int = 1,
     ) -> Any:
-        """The rounds are as many as the verdict needs, unless there is to be one call in all."""
+        """It gets as many rounds as the verdict needs, if the test can bear more than its own."""
         if iterations > 1 and setup:
             raise ValueError("a setup needs iterations=1; give more rounds in their place")
         given = args, kwargs or {}
@@ -86,9 +92,11 @@ class BenchmarkFixture:
             teardown(*timed.arguments[0], **timed.arguments[1])
 
         timed.before, timed.after = before if setup else None, after if teardown else None
-        if setup or (warmup_rounds + rounds) * iterations > 1:
-            return self._measured(timed)
-        return self._once(timed)
+        is_single = not setup and (warmup_rounds + rounds) * iterations == 1
+        if is_single or self._is_as_written:
+            return self._as_written(timed, warmup_rounds, rounds, iterations)
+        self.is_pedantic = True
+        return self._measured(timed)
 
     def weave(self, target: object, **options: Any) -> None:
         import aspectlib
@@ -110,12 +118,15 @@ class BenchmarkFixture:
         result, self._times = self._measure(timed)
         return result
 
-    def _once(self, timed: HarnessCall) -> Any:
-        now = clock_of(timed)
-        start = now()
-        result = timed.call()
-        self.single_time = now() - start
-        self._times = [self.single_time]
-        if timed.after:
-            timed.after()
+    def _as_written(self, timed: HarnessCall, warm_up: int, rounds: int, iterations: int) -> Any:
+        now, times, result = clock_of(timed), [], None
+        for _ in range(warm_up + rounds):
+            untimed(timed.before)
+            start = now()
+            for _ in range(iterations):
+                result = timed.call()
+            times.append((now() - start) / iterations)
+            untimed(timed.after)
+        self._times = times[warm_up:]
+        self.own_time = sorted(self._times)[rounds // 2]
         return result

@@ -10,24 +10,29 @@ from __future__ import annotations
 
 import json
 import os
-from collections import Counter
-from zlib import crc32
+from types import ModuleType
 
 import pytest
 
 from steadybench.bench import harness, seeds
 from steadybench.bench.cases import Case, Skipped
-from steadybench.bench.channel import TAKES, Channel, Request
+from steadybench.bench.channel import Channel, Request
 from steadybench.bench.pytest_fixture import BenchmarkFixture
+from steadybench.bench.pytest_items import (
+    TestFailedError,
+    listed,
+    may_hold_some,
+    raise_unless_passed,
+    version_of,
+)
 from steadybench.bench.running import RunningCase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Generator, Sequence
+    from collections.abc import Callable, Generator, Sequence
     from typing import Any
 
 _FIXTURES, _MARKS = ("benchmark", "codspeed_benchmark"), ("codspeed_benchmark", "benchmark")
-_TAKES = sorted(TAKES - {"renew", "apart", "preload"})
 # Options that would skip the benchmarks, slow them, move them elsewhere, or make sides collide.
 _OVERRIDDEN: dict[str, object] = {
     **dict.fromkeys(("benchmark_enable", "benchmark_only", "codspeed"), True),
@@ -41,14 +46,25 @@ _OVERRIDDEN: dict[str, object] = {
 }
 
 
-class _TestFailedError(Exception):
-    """Its text is the whole reason."""
+class _WholeTest(harness.HarnessCall):
+    """Each call runs a test as it is written, and takes as long as that test's timed call did."""
+
+    def __init__(self, run: Callable[[], float]) -> None:
+        self._spent = 0.0
+
+        def call() -> None:
+            self._spent += run()
+
+        super().__init__(call, gc=True)
+        self.now, self.wait = lambda: self._spent, False
+        self.settings[harness.SET_UP] = harness.FOR_EACH_CALL
 
 
 class _Session:
     """A pytest plugin, which takes the place of the two that it is named after."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, path: str, channel: Channel) -> None:
+        self._path, self._as_written = path, False
         self._channel, self.problem = channel, "pytest stopped before it ran a test"
         self._installed: set[str] = set()
         self._uncollected: list[Any] = []  # reports of files that failed, or skipped themselves
@@ -66,7 +82,7 @@ class _Session:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, None, None]:
         _override(early_config.known_args_namespace)
-        harness.offer_project(str(early_config.rootpath))
+        harness.offer_project(self._path, str(early_config.rootpath))
         yield
 
     @pytest.hookimpl(hookwrapper=True)
@@ -77,7 +93,9 @@ class _Session:
             name = getattr(plugin, "__name__", "")
             if name in ("pytest_benchmark.plugin", "pytest_codspeed.plugin"):
                 self._installed.add(name.partition(".")[0])
+                known_as = config.pluginmanager.get_name(plugin)
                 config.pluginmanager.unregister(plugin)
+                config.pluginmanager.register(ModuleType("stand-in"), known_as)  # for `hasplugin`
         config.pluginmanager.register(_Fixtures(self))
         for mark in _MARKS:
             config.addinivalue_line("markers", f"{mark}: measured by steadybench")
@@ -106,7 +124,7 @@ class _Session:
         items = list({one.nodeid: one for one in session.items if self._is_benchmark(one)}.values())
         root = session.config.rootpath
         lost = {root / one.nodeid.partition("::")[0]: one for one in self._uncollected}
-        lost = {path: one for path, one in lost.items() if one.failed or _may_hold_some(path)}
+        lost = {path: one for path, one in lost.items() if one.failed or may_hold_some(path)}
         if not (items or lost):
             self.problem = "it has no test with a `benchmark` fixture or mark"
             return True
@@ -116,7 +134,7 @@ class _Session:
                 json.dump([*{str(one.path) for one in items}, *map(str, lost)], file)
             os.replace(file.name, self._index)
         reports = list(lost.values())
-        self._channel.list_cases([*_listed(items), *({"label": one.nodeid} for one in reports)])
+        self._channel.list_cases([*listed(items), *({"label": one.nodeid} for one in reports)])
         self._serve(items, reports)
         return True
 
@@ -127,7 +145,9 @@ class _Session:
 
     def fixture_for(self, item: Any, *, by_codspeed: bool = False) -> BenchmarkFixture:
         by_codspeed = by_codspeed or self._installed == {"pytest_codspeed"}
-        self._fixture = BenchmarkFixture(item, self._measure, by_codspeed=by_codspeed)
+        self._fixture = BenchmarkFixture(
+            item, self._measure, by_codspeed=by_codspeed, as_written=self._as_written
+        )
         return self._fixture
 
     def _serve(self, items: Sequence[Any], lost: Sequence[Any]) -> None:
@@ -139,54 +159,52 @@ class _Session:
             answer: dict[str, object] = {"ended": True}
             try:
                 if request.index >= len(items) and "end" not in request.words:
-                    _raise_unless_passed(lost[request.index - len(items)])
+                    raise_unless_passed(lost[request.index - len(items)])
                 elif "end" not in request.words:
-                    answer.update(self._served(items[request.index]))
+                    following = [*items, None][request.index + 1]
+                    answer.update(self._served(items[request.index], following))
             except Skipped as reason:
                 answer = {"skip": str(reason)}
-            except _TestFailedError as error:
+            except TestFailedError as error:
                 answer = {"error": str(error)}
             if self._request and self._request.index == request.index:
                 self._channel.send(answer)
                 self._request = None
 
-    def _served(self, item: Any) -> dict[str, object]:
-        single = self._run(item)
-        if single is not None:  # so each call needs the whole test
-            spent = [0.0]
-
-            def again() -> None:
-                spent[0] += self._run(item) or 0.0
-
-            timed = harness.HarnessCall(again, gc=True)
-            timed.now, timed.wait = lambda: spent[0], False
-            timed.before = int  # its set-up is in the call, but not in the time
-            self._measure(timed)
+    def _served(self, item: Any, following: Any) -> dict[str, object]:
+        try:
+            single = self._run(item, following)
+        except TestFailedError:
+            if not (self._fixture and self._fixture.is_pedantic):
+                raise
+            single = self._run(item, item.parent, as_written=True)  # it may count on its rounds
+        if single is not None and self._seen is None:
+            self._measure(_WholeTest(lambda: self._run(item, item.parent, as_written=True) or 0.0))
         if self._seen is None:
             raise Skipped("the test passes, but times nothing")
-        return {**self._seen, "code": _version_of(item)}
+        return {**self._seen, "code": version_of(item)}
 
-    def _run(self, item: Any) -> float | None:
-        """One test, with its fixtures. Gives the time of its call, if it may make only one."""
-        self._reports, self._fixture = [], None
+    def _run(self, item: Any, following: Any, *, as_written: bool = False) -> float | None:
+        """One test, with its fixtures. Gives the time of a call, if it made only its own rounds."""
+        self._reports, self._fixture, self._as_written = [], None, as_written
         seeds.seed_all()
         try:
-            # Wider fixtures live until a test has no use for them, as they do under pytest.
+            # The test before this one may not have known that this one would follow.
             item.session._setupstate.teardown_exact(item)
         except Exception as error:
-            raise _TestFailedError(f"a fixture before it failed to end: {error!r}") from None
+            raise TestFailedError(f"a fixture before it failed to end: {error!r}") from None
         if not _has_fixture(item):
             whole = type(item).runtest.__get__(item)
             item.runtest = lambda: self.fixture_for(item, by_codspeed=True)(whole)
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         for report in sorted(self._reports, key=lambda one: not one.failed):
-            _raise_unless_passed(report)
-        return self._fixture and self._fixture.single_time
+            raise_unless_passed(report)
+        return self._fixture and self._fixture.own_time
 
     def _measure(self, timed: harness.HarnessCall) -> tuple[object, Sequence[float]]:
         first = self._request
         assert first
-        timed.settings = {"process": "shared"}
+        timed.settings["process"] = "shared"
         running = RunningCase(Case(lambda: timed, {}), checking="check" in first.words)
         if self._seen is not None:  # a plugin runs the test again, since it failed
             running.begin()
@@ -219,72 +237,16 @@ def _override(options: Any) -> None:
 
 
 def _has_fixture(item: Any) -> bool:
-    return any(name in getattr(item, "fixturenames", ()) for name in _FIXTURES)
-
-
-def _may_hold_some(path: Any) -> bool:
-    """Of a file that skipped itself, which most often has only plain tests."""
-    return bool(path.is_file() and b"benchmark" in path.read_bytes())
-
-
-def _listed(items: Sequence[Any]) -> list[dict[str, object]]:
-    """Labelled as the format `pytest-benchmark` does it: by its file only beside a namesake."""
-    names, listed = Counter(item.name for item in items), []
-    for item in items:
-        label = harness.shortened(item.name if names[item.name] == 1 else item.nodeid)
-        case: dict[str, object] = {
-            "label": label,
-            "former_labels": [harness.shortened(item.nodeid)],
-            "unit": "ns",
-        }
-        values = getattr(getattr(item, "callspec", None), "params", {})
-        if values and all(type(one) in (int, bool) or _is_word(one) for one in values.values()):
-            case.update(parameters=values, sweep=label.partition("[")[0])
-        listed.append({**case, "takes": _TAKES})
-    return listed
-
-
-def _is_word(value: object) -> bool:
-    return type(value) is str and value.isprintable() and len(value) < 60
-
-
-def _version_of(item: Any) -> str:
-    """Of the test's own code, whatever its comments and its place in the file."""
-
-    def essence(code: Any) -> object:
-        constants = [essence(c) if hasattr(c, "co_code") else repr(c) for c in code.co_consts]
-        return code.co_names, [one for one in constants if "frozenset" not in str(one)]
-
+    names = [*getattr(item, "fixturenames", ())]
     code = getattr(getattr(item, "function", None), "__code__", None)
-    return f"{crc32(ascii(essence(code)).encode()):08x}" if code else ""
-
-
-def _raise_unless_passed(report: Any) -> None:
-    if report.skipped:
-        if hasattr(report, "wasxfail"):
-            raise Skipped(f"it fails, as expected{': ' * bool(report.wasxfail)}{report.wasxfail}")
-        reason = report.longrepr[2]
-        raise Skipped(reason.removeprefix("Skipped: "))
-    if report.failed:
-        raise _TestFailedError(_reason_of(report))
-
-
-def _reason_of(report: Any) -> str:
-    """One line, with the last place in the test's own file."""
-    crash = getattr(report.longrepr, "reprcrash", None)
-    lines = report.longreprtext.splitlines()
-    said = [line[1:].strip() for line in lines if line.startswith("E ")]
-    text = crash.message.partition("\n")[0] if crash else (said or lines or ["failed"])[-1]
-    file = report.nodeid.partition("::")[0]
-    own = (line.partition(f"{os.path.basename(file)}:")[2] for line in lines)  # noqa: PTH119
-    numbers = [one for one in (rest.partition(":")[0] for rest in own) if one.isdigit()]
-    place = f"{file}:{numbers[-1]}" if numbers else file
-    return f"{place}: {text}"
+    if code and "getfixturevalue" in code.co_names:
+        names += (one for one in code.co_consts if isinstance(one, str))
+    return any(name in names for name in _FIXTURES)
 
 
 def serve(path: str, channel: Channel) -> str | int:
     if int(pytest.__version__.partition(".")[0]) < 7:
         return f"pytest 7 or later is needed, and this is {pytest.__version__}"
-    session = _Session(channel)
+    session = _Session(path, channel)
     pytest.main([path, "--quiet", "--override-ini=faulthandler_timeout=0"], plugins=[session])
     return session.problem or 0

@@ -7,7 +7,7 @@ from types import GeneratorType
 
 from steadybench.bench import lost_work, seeds
 from steadybench.bench.cases import Case, Timed, UnfairError
-from steadybench.bench.harness import CODE_VERSION, installed_copies
+from steadybench.bench.harness import CODE_VERSION, FOR_EACH_CALL, SET_UP, installed_copies
 from steadybench.bench.results import is_blank, parts_of, rounding_of
 from steadybench.bench.timing import LONG_CALL, Batches, Timer
 
@@ -63,12 +63,12 @@ class RunningCase:
         return {**answer, "values": taken.values} if singly else answer
 
     def _peak_memory(self) -> int:
-        from resource import RUSAGE_SELF, getrusage
-
+        """Not getrusage's, which would be at least that of the process that started this one."""
         if not self._first_call:
             self._checking = False
             self.begin()
-        return 1024 * getrusage(RUSAGE_SELF).ru_maxrss
+        with open("/proc/self/status", "rb") as status:  # noqa: PTH123
+            return 1024 * int(status.read().partition(b"VmHWM:")[2].split()[0])
 
     def measure(self, iterations: int, *, renew: bool, singly: bool) -> Batches:
         if not self._first_call:
@@ -116,7 +116,7 @@ class RunningCase:
         settings.update(cold_l2="yes" if timed.cold_l2 else "no", process="own")
         settings.update(timed.settings)
         if timed.before or timed.after:
-            settings["set-up"] = "for each call"
+            settings[SET_UP] = FOR_EACH_CALL
         return {
             **seen,
             "code": settings.get(CODE_VERSION, ""),

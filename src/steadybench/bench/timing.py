@@ -58,7 +58,7 @@ class Timer:
     ) -> None:
         """`look_at` is handed the first call's result, outside its time."""
         self.timed = timed
-        _untimed(timed.before)
+        untimed(timed.before)
         now = clock_of(timed)
         start = now()
         result = timed.call()
@@ -70,7 +70,7 @@ class Timer:
         self.first_call += perf_counter_ns() - start if self._waits else 0
         look_at(result)
         del result
-        _untimed(timed.after)
+        untimed(timed.after)
         self._latest = float(self.first_call)  # which tells whether calls are short
         # Each device of the first library, since any of them may be the one that does the work.
         self._main = [one for one in self._devices if type(one) is type(self._devices[0])]
@@ -82,10 +82,10 @@ class Timer:
 
     def once(self) -> object:
         """The result of one more call."""
-        _untimed(self.timed.before)
+        untimed(self.timed.before)
         result = self.timed.call()
         self._settle(result)
-        _untimed(self.timed.after)
+        untimed(self.timed.after)
         return result
 
     def device_facts(self) -> dict[str, str]:
@@ -179,7 +179,7 @@ class Timer:
                 self._settle(result)
                 spans.append((start, returned, monotonic_ns()))
                 del result
-                _untimed(self.timed.after)
+                untimed(self.timed.after)
         finally:
             watch.close()
         peaks = watch.peaks()
@@ -215,13 +215,13 @@ class Timer:
                 wait(result)
             del result
             spans.append(clock() - start)
-            _untimed(self.timed.after)
+            untimed(self.timed.after)
         self._settle()
         return spans
 
     def _prepare(self) -> None:
         if self.timed.before:
-            _untimed(self.timed.before)
+            untimed(self.timed.before)
             self._settle()
 
     def _by_events(self, call: Callable[[], object], iterations: int) -> list[float]:
@@ -253,7 +253,7 @@ def clock_of(timed: Timed) -> Callable[[], float]:
     return timed.now or perf_counter_ns
 
 
-def _untimed(step: Callable[[], object] | None) -> None:
+def untimed(step: Callable[[], object] | None) -> None:
     """A profile leaves out what runs under this name."""
     if step:
         step()

@@ -60,6 +60,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
     file: Path | None = None  # of Python cases, in place of the config file's benchmarks
     harness: Harness | None = None  # that they were written for; `file` may then be a folder
+    compares_pythons: bool = False  # the sides differ in their environment, and not by a ref
     filter: str | None = None
     suites: tuple[str, ...] = ()
     backends: tuple[str, ...] = ()

@@ -29,6 +29,8 @@ def plans_for(
     config: Config, request: Request, variants: Sequence[Variant], progress: Progress
 ) -> list[Plan]:
     """A plan for each variant. With `request.listing`, nothing is built or proved."""
+    if len({one.python for one in variants}) > 1 and not any(one.ref for one in variants):
+        request = structs.replace(request, compares_pythons=True)
     with Launcher() as launcher:
         return [_plan(Context(config, request, one, launcher, progress)) for one in variants]
 

@@ -54,8 +54,12 @@ def moved(launch: Launch, checkout: Checkout) -> Launch:
     made = Recipe(launch.prepare, launch.environment(), launch.cwd or "").outputs
     prepend = dict(launch.prepend)
     # So even a package that is installed as a copy is taken from the checkout.
-    if any((checkout.path / name).is_file() for name in _PYTHON_PROJECTS):
-        prepend["PYTHONPATH"] = (str(checkout.path / "src"), str(checkout.path))
+    inner = (_twin(one, origin, checkout.path) for one in (*launch.command[-1:], launch.cwd or ""))
+    above = [folder for one in inner if one for folder in (Path(one), *Path(one).parents)]
+    folders = dict.fromkeys(f for f in (*above, checkout.path) if f.is_relative_to(checkout.path))
+    projects = [f for f in folders if any(os.path.isfile(f / name) for name in _PYTHON_PROJECTS)]  # noqa: PTH113
+    if projects:
+        prepend["PYTHONPATH"] = tuple(str(one) for root in projects for one in (root / "src", root))
     return replace(
         launch,
         command=tuple(map(word, launch.command)),

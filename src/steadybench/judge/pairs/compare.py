@@ -25,6 +25,7 @@ from steadybench.model.notes.checking import Checking
 from steadybench.model.notes.judging import Judging, PairJudging
 from steadybench.model.notes.measuring import Measuring
 from steadybench.model.paired import Paired
+from steadybench.model.plan import HARNESSES
 from steadybench.model.ranking import change_of
 from steadybench.model.result import COUNTED_BY, Result
 from steadybench.model.text import counted
@@ -205,7 +206,9 @@ def _unjudged(base: Result | None, new: Result | None, baseline: str) -> Row:
     if new.status != "ok":
         unit = new.unit or (base.unit if base else "")
         value = base.value if base and base.unit == unit else None
-        return row_for(new, baseline, new.status, base=value, unit=unit)
+        # A project's own benchmark that only its new code skips has been lost, like a deleted one.
+        is_lost = new.status == "skipped" and new.suite in HARNESSES and base and base.value
+        return row_for(new, baseline, "missing" if is_lost else new.status, base=value, unit=unit)
     if base is None or base.value is None:
         return row_for(new, baseline, "new")
     if note := _other_clock(base, new):

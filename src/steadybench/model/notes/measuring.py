@@ -29,6 +29,7 @@ class Serving(NoteKind):
     NO_ANSWER = "printed {line!r:.80} in place of {awaited}, which is {form}"
     TOO_LONG = "printed a line of more than the limit of {mebibytes} MiB"
     LAST_LINE = "{reason}; it last printed {line!r:.80}"
+    LAST_WORDS = "{reason}: {line:.200}"
     NOT_FINITE = "answered {line!r:.80}, which is not a finite number"
 
 

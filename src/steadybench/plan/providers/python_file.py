@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from steadybench.model.benchmark import Benchmark, Interpretation, Launch
 from steadybench.model.plan import HARNESSES, Plan
 from steadybench.model.run import Selection
@@ -29,11 +31,14 @@ def provide(context: Context, suites: Sequence[str]) -> Plan:
     from steadybench.bench.launch import command
 
     [name], served = suites, command(context.values["python"], request.file, request.harness)
-    launch = Launch(command=served, cwd=str(Path.cwd()), brief=True if request.harness else None)
+    launch = context.applied(Launch(command=served, cwd=str(Path.cwd())), moved=True)
+    if request.harness:
+        preference = {"STEADYBENCH_INSTALLED_FIRST": ("1",)} if request.compares_pythons else {}
+        launch = structs.replace(launch, brief=True, prepend=launch.prepend | preference)
     whole = Benchmark(
         suite=name,
         name=name,
-        launch=context.applied(launch, moved=True),
+        launch=launch,
         interpretation=Interpretation(
             format="serve", metrics=context.config.metrics, keep=request.filter
         ),

@@ -21,7 +21,7 @@ from steadybench.runner.observers.perf import Window
 _HERTZ = 997  # a prime, so that it keeps step with no timer
 _FRAME = re.compile(r"(.*?) \((.*)\)")
 _OWN = SERVER.resolve().parent
-_TIMING, _UNTIMED = str(_OWN / "timing.py"), "_untimed"
+_TIMING, _UNTIMED = str(_OWN / "timing.py"), "untimed"
 _TIMED_CALL, _OWN_WAIT = Frame("[the timed call]", "Python"), Frame("[the device]", "Python")
 
 
@@ -66,6 +66,8 @@ def read_stacks(lines: Iterable[str]) -> Sampled:
             continue
         own = [Path(file).name for _, file in inner if Path(file).parent == _OWN]
         last = max(at for at, (_, file) in enumerate(inner) if Path(file).parent == _OWN)
+        if own[-1] == "pytest_suite.py":  # the rest of a test that is run again for each call
+            continue
         theirs = tuple(_frame(*one) for one in inner[last + 1 :])
         stack = (_OWN_WAIT,) if "devices.py" in own else theirs or (_TIMED_CALL,)
         sampled.own[stack[-1]] += int(count)

@@ -5,7 +5,6 @@ launched no more. Whatever a program does not obey falls back to a plainer way o
 """
 
 import re
-import resource
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,7 +18,7 @@ from steadybench.formats.case_flags import CaseFlags, Length
 from steadybench.formats.checks import LONGEST_NAMES, with_only_cases
 from steadybench.formats.registry import format_named
 from steadybench.model.benchmark import Benchmark
-from steadybench.model.metrics import MAX_RSS, without_metric
+from steadybench.model.metrics import MAX_RSS
 from steadybench.model.result import Key, Result, result_of
 from steadybench.runner.oneshot.case_length import brief_length, iteration_seconds, length_for
 from steadybench.runner.process.launcher import Launcher
@@ -28,8 +27,7 @@ Results = dict[int, list[Result]]  # by side
 # Launches a side, as planned but for a change to its benchmark.
 Launch = Callable[[int, Callable[[Benchmark], Benchmark]], list[Result]]
 
-# A launch had one busy thread if it waited no more often than this, for no more CPU than time.
-_FEW_WAITS = 6
+_LOOKS = 5  # at a launch's threads, without which it is not known to have only one
 
 
 class _Way(NamedTuple):
@@ -58,13 +56,11 @@ def by_case_obstacle(sides: Sequence[Benchmark]) -> str | None:
     return None
 
 
-def _has_one_thread(launch: Callable[[], object]) -> bool:
+def _has_one_thread(launcher: Launcher, launch: Callable[[], object]) -> bool:
     """Only such a case can be pinned. On a shared machine, two cores' difference is most noise."""
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    launch()
-    after, seconds = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - started
-    busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return after.ru_nvcsw - before.ru_nvcsw <= _FEW_WAITS and busy <= seconds
+    with launcher.counting_threads() as counts:
+        launch()
+    return counts.count(1) >= _LOOKS and max(counts) == 1
 
 
 class Cases:
@@ -148,7 +144,8 @@ class Cases:
         iteration, sides = iteration_seconds(surveyed), self._surveyed[name]
         free = _Way(length=brief_length(self._flags.shortest, iteration))
         is_pinned = all(
-            _has_one_thread(partial(self._launched, s, [name], free, launch)) for s in sides
+            _has_one_thread(self._launcher, partial(self._launched, s, [name], free, launch))
+            for s in sides
         )
         length = length_for(
             [partial(trial, s) for s in sides], self._flags, iteration, self._start_up
@@ -157,17 +154,31 @@ class Cases:
 
     def _results(self, side: int, names: Sequence[str], way: _Way, launch: Launch) -> list[Result]:
         """A case that gives nothing without the others, as it did with them, is launched so."""
-        given = self._launched(side, names, way, launch)
-        known = [one for name in names for one in self._surveyed[name][side]]
+
+        def of(names: Sequence[str], way: _Way) -> list[Result]:
+            given = self._launched(side, names, way, launch)
+            failures = [one for one in given if not self._is_of_a_case(one)]
+            if failures and way == _OWN_LENGTH and len(names) > 1:  # to see whose it is
+                return [one for name in names for one in of([name], way)]
+            keys = {one.key for one in given}
+            lost = (one for name in names for one in self._surveyed[name][side] if failures)
+            return [one for one in given if one not in failures] + [
+                structs.replace(failures[-1], label=one.label, benchmark=one.benchmark)
+                for one in lost
+                if one.key not in keys
+            ]
+
+        given = of(names, way)
         outcomes = {one.key: one.status for one in given}
-        if way == _OWN_LENGTH and any(outcomes.get(o.key) not in ("ok", o.status) for o in known):
-            self._ways |= dict.fromkeys(names, _WHOLE)
-            return self._results(side, names, _WHOLE, launch)
-        failures = [one for one in given if not self._is_of_a_case(one)]
-        lost = [one for one in known if one.key not in outcomes] if failures else []
-        return [one for one in given if one not in failures] + [
-            structs.replace(failures[-1], label=one.label, benchmark=one.benchmark) for one in lost
-        ]
+        dependent = {
+            name: _WHOLE
+            for name in (names if way == _OWN_LENGTH else ())
+            for one in self._surveyed[name][side]
+            if outcomes.get(one.key) not in ("ok", one.status)
+        }
+        self._ways |= dependent
+        kept = [one for one in given if self._name_of(one) not in dependent]
+        return kept + of([*dependent], _WHOLE) if dependent else kept
 
     def _launched(self, side: int, names: Sequence[str], way: _Way, launch: Launch) -> list[Result]:
         """What it gave for these cases, and any failure of the launch as a whole."""
@@ -175,8 +186,9 @@ class Cases:
         with self._launcher.on_one_cpu(self._rounds // 2) if way.is_pinned else nullcontext():
             given = launch(side, partial(self._changed, names if is_told else (), way.length))
         command, asked = result_of(self._planned[side], status="skipped").command, set(names)
+        pinned = {"pinned": "each pair to one CPU"} if way.is_pinned else {}
         return [
-            structs.replace(one, command=command)
+            structs.replace(one, command=command, evidence=one.evidence | pinned)
             for one in given
             if not self._is_of_a_case(one) or self._name_of(one) in asked
         ]
@@ -187,10 +199,11 @@ class Cases:
         return with_only_cases(one, names) if names else one
 
     def _name_of(self, result: Result) -> str:
-        template = next(iter(self._planned.values())).interpretation.label or "{label}"
-        before, _, after = template.partition("{label}")
-        label = without_metric(result.label).removeprefix(before).removesuffix(after)
-        return self._flags.name_of(label)
+        how, label = next(iter(self._planned.values())).interpretation, result.label
+        for metric in (*how.metrics, *format_named(how.format).usual):
+            label = label.removesuffix(f" [{metric}]")
+        before, _, after = (how.label or "{label}").partition("{label}")
+        return self._flags.name_of(label.removeprefix(before).removesuffix(after))
 
     def _all_of(self, name: str) -> list[Result]:
         return [one for results in self._surveyed[name].values() for one in results]

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from typing import Any, Self
 from steadybench.machine.cpus import cpus_for
 from steadybench.model.benchmark import Cores
 from steadybench.runner.errors import LaunchError
+from steadybench.runner.process import procfs
 from steadybench.runner.process.child import Child, Finished
 from steadybench.runner.process.environment import in_folder, undo_locale_coercion
 from steadybench.runner.process.family import Family, can_set_limit, marking, new_marks
@@ -78,6 +80,23 @@ class Launcher:
             yield
         finally:
             self.records_peak_rss = own
+
+    @contextmanager
+    def counting_threads(self) -> Iterator[list[int]]:
+        """Gives how many threads each child that is started meanwhile had, every millisecond."""
+        counts, earlier, is_over = list[int](), set(self._children.values()), threading.Event()
+
+        def count() -> None:
+            while not is_over.wait(1e-3):
+                started = (one for one in list(self._children.values()) if one not in earlier)
+                counts.extend(procfs.thread_count(one.pid) for one in started)
+
+        (counter := threading.Thread(target=count)).start()
+        try:
+            yield counts
+        finally:
+            is_over.set()
+            counter.join()
 
     def run(
         self,

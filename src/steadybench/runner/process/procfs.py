@@ -103,6 +103,11 @@ def family(pid: int) -> set[int]:
     return {int(process.name) for process in _processes(pid)}
 
 
+def thread_count(pid: int) -> int:
+    """Its own, and those of its descendants."""
+    return sum(1 for _ in _threads(pid))
+
+
 def _peak_of(process: Path) -> int:
     match = _PEAK.search(_text(process / "status"))
     return 1024 * int(match[1]) if match else 0

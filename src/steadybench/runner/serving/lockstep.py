@@ -67,7 +67,11 @@ def _case(serving: Serving, context: MeasureContext) -> Round:
             s: procfs.peak_memory(h.server.child.worker) for s, h in handles.items() if is_explained
         }
         reports = turns.end()
-        amounts = {s: {HOST_MEMORY: peaks[s], **_start_of(turns, s, reports[s])} for s in peaks}
+        amounts = {side: _start_of(turns, side, reports[side]) for side in peaks}
+        for side in peaks.keys() - (shared := {s for s in reports if _is_shared(reports[s])}):
+            amounts[side] = {HOST_MEMORY: peaks[side], **amounts[side]}
+        for side in shared:
+            handles[side].server.is_spent |= metrics.MAX_RSS in sides[side].metrics
         return context.stamped(_with_reports(taken, reports, amounts), started)
     except LaunchError as error:
         side = turns.awake if turns else side
@@ -76,6 +80,11 @@ def _case(serving: Serving, context: MeasureContext) -> Round:
         results = [structs.replace(blank, **error.outcome) for blank in sides[side].blanks]
         lost = Round(sides[min(sides)].benchmark, {side: results}, "lockstep")
         return context.stamped(lost, started)
+
+
+def _is_shared(report: CaseReport | None) -> bool:
+    """Whether its process serves case after case, and so still holds the earlier ones' memory."""
+    return report is not None and report.settings.get("process") == "shared"
 
 
 def _ends_cleanly(turns: Turns) -> bool:

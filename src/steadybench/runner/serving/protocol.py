@@ -280,6 +280,8 @@ class Server:
         reason = kind(problem=finished.problem or "exited", awaited=awaited)
         if finished.timed_out and self._last_line:
             reason = Serving.LAST_LINE(reason=reason, line=_text(self._last_line))
+        elif awaited == _LIST and finished.exit_code and (said := finished.tail.strip()):
+            reason = Serving.LAST_WORDS(reason=reason, line=said.rpartition("\n")[2])
         return LaunchError(reason, exit_code=finished.exit_code, output=finished.tail)
 
     def _broken(self, reason: str) -> LaunchError:

@@ -173,7 +173,7 @@ class _Pairing:
         is_open = is_time(row.unit) and not group.observers.measuring and row.interval
         if is_open and not any(one.times_itself for one in formats):
             if not group.observers.has_used_nvidia:
-                advice.append(Explaining.TRY_COUNTING())
+                advice += [Explaining.TRY_COUNTING()] * (not group.most_brief)
             elif not any(map(Explaining.IDLE.is_kind_of, row.notes)):
                 advice.append(Explaining.TRY_DEVICE_TIME())
         return structs.replace(paired, notes=(*paired.notes, *advice))

@@ -165,4 +165,6 @@ if __name__ == "sitecustomize":
         _SCRIPT = _real(sys.argv[0])
         _tell("script", _SCRIPT)
     sys.meta_path.insert(0, _Redirecting())
+    # For a finder that goes before ours and reads this path itself, as pytest's does.
+    sys.path[:] = [one for folder in sys.path for one in _with_twins([folder])]
     _run_the_users_own()
