@@ -29,7 +29,9 @@ from steadybench.runner.serving.pool import Pool
 _RETAKES = 2
 _IN_TURN = "alternate", "by-case"  # the methods that never have two sides alive at once
 _MOST_BRIEF_LAUNCHES, _MOST_BRIEF_PROCESSES = 460, 81  # each is a look of the paired test
-_ROW_PATIENCE = 1.8  # seconds for each row of a large suite. Its undecided rows share all of them.
+# Seconds for each row of a large suite, which its undecided rows share. It has more while over this
+# share of them is undecided, since such a report is of little use.
+_ROW_PATIENCE, _IF_MANY_ARE_OPEN, _MANY = 1.8, 3.0, 0.1
 _SILENCE = 10.0  # seconds of a large suite's first round, after which it tells how far it is
 _FINAL = Pairing.SEVERAL, Checking.UNFAIR  # failures that the other sides' company cannot cause
 _EXPLAINING_SHARE = 0.25  # of the time that its rounds took
@@ -49,6 +51,7 @@ class SideGroup:
     ) -> None:
         self.sides, self.rounds, self.pool = sides, 0, Pool()
         self._seconds = 0.0  # that its rounds have taken, builds aside
+        self._undecided = 0  # rows, before the latest round
         self.benchmarks = {one.key: one for own in sides.values() for one in own}
         self.samples: dict[Key, PairedSamples] = {}  # by result
         self.samples_of: dict[Key, list[PairedSamples]] = defaultdict(list)  # by benchmark
@@ -77,7 +80,8 @@ class SideGroup:
     @property
     def patience_left(self) -> float:
         rows = len(self.samples) * (len(self.sides) - 1) if self.most_brief else 0
-        return _ROW_PATIENCE * rows - self._seconds
+        each = _IF_MANY_ARE_OPEN if self._undecided > _MANY * rows else _ROW_PATIENCE
+        return each * rows - self._seconds
 
     def open_series(self, benchmark: Key) -> list[Series]:
         alive = (samples for samples in self.samples_of[benchmark] if samples.is_open(BASE))
@@ -93,6 +97,7 @@ class SideGroup:
             return key not in known or (known[key], side) in asked
 
         self.rounds += 1
+        self._undecided = sum(side != BASE for _, side in wanted)
         if self.rounds == 1:
             self._settle_method()
         self.pool.ahead = ahead if self._method == "lockstep" else 1

@@ -14,7 +14,9 @@ from steadybench.runner.serving.turns import Turns
 from steadybench.stats.paired import FEWEST_PAIRS, FIRST_LOOK
 
 _SHORTEST_CASE = 0.02  # seconds for which a pair may measure a case, however quickly it starts
-_BRIEF_CASE = 0.07  # the same in a large suite
+# In a large suite a pair has this many blocks, as far as these seconds allow. More would gain less
+# than another pair, since processes differ too.
+_BRIEF_BLOCKS, _BRIEF_SECONDS = 8, 0.07
 # With no other side, the launches differ far more than the blocks: few of them are enough.
 _ALONE_BLOCKS = 2, 6
 _FEWEST_CALLS = 6  # timed on each side, so that their median passes over a disturbance
@@ -30,10 +32,7 @@ class PairBudget(NamedTuple):
     least_error: float  # of its log ratio; a smaller one would be of no use
     overhead: float  # the case's share of the seconds that another pair takes to get going
     pairs: int  # taken earlier
-
-    def for_large_suite(self) -> "PairBudget":
-        """Its time is for a dozen pairs. What precise rows save of that, noisy ones can use."""
-        return PairBudget(2 * self.least_error, max(_BRIEF_CASE, self.overhead / 2), FIRST_LOOK)
+    is_brief: bool = False
 
     def is_enough(self, ratios: Sequence[float], spent: float) -> bool:
         """Slices take as long as the overhead. That wastes at most half, wherever the noise lies.
@@ -41,6 +40,8 @@ class PairBudget(NamedTuple):
         The first pairs get less, since no verdict is given without them.
         """
         allowed = self.overhead * min(max(self.pairs, 2) / FIRST_LOOK, 1)
+        if self.is_brief:
+            allowed = max(self.overhead / 2, _BRIEF_SECONDS * (len(ratios) < _BRIEF_BLOCKS))
         if spent > min(max(allowed, _SHORTEST_CASE), LONGEST_CASE):
             return True
         count = len(ratios)

@@ -119,8 +119,9 @@ def _measure(
     pairs = context.pairs[key]
     # The first pair's long runs are not made again.
     overhead = pace.start_seconds / cases + (time.perf_counter() - started if pairs else 0)
-    budget = blocks.PairBudget(context.settings.error_goal(case.benchmark), overhead, pairs)
-    budget = budget.for_large_suite() if is_brief else budget
+    budget = blocks.PairBudget(
+        context.settings.error_goal(case.benchmark), overhead, pairs, is_brief
+    )
     taken = blocks.take_blocks(turns, pace, budget)
     context.pairs[key] += 1
     singles: dict[int, list[float]] = {side: [] for side in sides}
