@@ -23,7 +23,7 @@ from suite_peers import Asv, Flagged, GoogleBenchmark, Level, Pytest, run
 
 from steadybench.model.units import conversion
 
-SLOWED = 0.04
+SLOWED, LEVEL_TRIES = 0.04, 4
 _WAYS = {"regressed": 1, "improved": -1}
 
 
@@ -148,13 +148,17 @@ def report_levels(
     """In turn with the harness, and by each row's lowest, since the host's speed drifts."""
     own: dict[str, float] = {}
     theirs: dict[str, float] = {}
-    for _ in range(4):
+    for _ in range(LEVEL_TRIES):
         for label, row in ours(twin, given, "--max-pairs", "1")[0].items():
             level = min(row["base"], row["new"]) * (conversion(row["unit"], "s") or math.nan)
             own[label] = min(own.get(label, math.inf), level)
         for label, level in (*harness.plain(base).items(), *harness.plain(base).items()):
             theirs[label] = min(theirs.get(label, math.inf), level.median)
-    offsets = [own[label] / theirs[label] - 1 for label in own.keys() & theirs]
+    by_label = {label: own[label] / theirs[label] - 1 for label in own.keys() & theirs}
+    for label, offset in by_label.items() if given.rows else ():
+        if abs(offset) > 0.05:
+            print(f"  level {offset:+6.1%} {1e6 * theirs[label]:10.2f} us {label}")
+    offsets = list(by_label.values())
     near = sum(abs(offset) <= 0.05 for offset in offsets)
     print(
         f"  levels are {median(offsets):+.1%} off the harness's ({min(offsets):+.1%} to "

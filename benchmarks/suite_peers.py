@@ -59,8 +59,7 @@ class Pytest:
         names = {label.partition("[")[0].rpartition("::")[2] for label in self._labels}
         return run(
             *(self._python, "-m", "pytest", self._path, "-k", " or ".join(names)),
-            *("-o", "addopts=", "-W", "default", "--benchmark-only"),
-            *(f"--benchmark-max-time={seconds}", *flags),
+            *("--benchmark-only", f"--benchmark-max-time={seconds}", *flags),
             cwd=tree,
             PYTHONPATH=_import_path(tree),
             COLUMNS="500",
@@ -72,15 +71,10 @@ class Pytest:
 
     def compared(self, base: Path, new: Path, seconds: float) -> Flagged:
         each, storage = seconds / len(self._labels) / 2, f"--benchmark-storage={mkdtemp(dir=base)}"
-        rules = {"median": f"{THRESHOLD:.0%}", "min": f"{THRESHOLD:.0%}"}
+        rule = f"--benchmark-compare-fail=min:{THRESHOLD:.0%}"  # its steadiest statistic
         self._run(base, each, storage, "--benchmark-autosave")
-        fails = (f"--benchmark-compare-fail={field}:{limit}" for field, limit in rules.items())
-        text = self._run(new, each, storage, "--benchmark-compare", *fails)
-        found = re.findall(r"(\S+) \(\d+_\w+\) - Field '(\w+)' has failed", text)
-        return {
-            f"--benchmark-compare-fail={field}:{limit}": {n: 1 for n, f in found if f == field}
-            for field, limit in rules.items()
-        }
+        text = self._run(new, each, storage, "--benchmark-compare", rule)
+        return {rule: dict.fromkeys(re.findall(r"(\S+) \(\d+_\w+\) - Field 'min' has", text), 1)}
 
 
 class Asv:
@@ -113,7 +107,7 @@ class Asv:
         shutil.rmtree(tree / "peer", ignore_errors=True)
         brief = "-a", "rounds=1", "-a", "repeat=7", "-a", "warmup_time=0.02", "--record-samples"
         own = "--python=same", "--set-commit-hash=HEAD"
-        self._asv(tree, "run", *own, *brief, PYTHONPATH=_import_path(tree))
+        self._asv(tree, "run", *own, *brief, ASV_PYTHONPATH=_import_path(tree))
         [file] = (tree / "peer").glob("*/*-*.json")
         return levels_in(file, "asv")
 
