@@ -23,6 +23,7 @@ def row_for(result: Result, baseline: str, verdict: Verdict, **fields: Any) -> R
         "sweep": result.sweep,
         "clock": result.settings.get(CLOCK),
         "new": result.value,
+        "work": result.work,
     }
     return Row(
         baseline=baseline, suite=result.suite, label=result.label, verdict=verdict, **known | fields

@@ -10,6 +10,7 @@ from steadybench.model.benchmark import Parameters
 from steadybench.model.method_settings import CLOCK, COLD_L2
 from steadybench.model.notes.upgrading import Upgrading
 from steadybench.model.profile import Profile
+from steadybench.model.rates import Rate, Work, rate_fields, rates_of
 from steadybench.model.result import Key, Result
 from steadybench.model.run import Instant, Run
 from steadybench.model.versions import other_versions, versions_in
@@ -30,7 +31,7 @@ Verdict = Literal[
     "new",
     "incomparable",
 ]
-Method = Literal["lockstep", "sliced", "by-case", "alternate"]
+Method = Literal["lockstep", "sliced", "by-case", "alternate", "in-turn"]
 JUDGED = ("regressed", "improved", "unchanged", "inconclusive", "noisy")
 
 
@@ -61,7 +62,9 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pairs: int | None = None
     method: Method | None = None
     clock: str | None = None  # "host" or "device", where the program says which timed `new`
-    variant: str | None = None  # from `ab`: the side that `new` is of
+    variant: str | None = None  # the side of `ab`, or the implementation, that `new` is of
+    case: str = ""  # of an implementation against the first, its `baseline`: their shared label
+    work: Work | None = None  # of one call of `new`
     parameters: Parameters = {}
     sweep: str = ""
     open_since: OpenSince | None = None
@@ -79,6 +82,10 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def names(self) -> tuple[str, ...]:
         return self.label, self.benchmark or self.label
+
+    @property
+    def rates(self) -> list[Rate]:
+        return rates_of(self.work, self.new, self.unit)
 
     @property
     def is_open(self) -> bool:
@@ -99,6 +106,8 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def to_json(self) -> dict[str, Any]:
         fields = structs.asdict(self) | {"causes": [one.to_json() for one in self.causes]}
+        del fields["work"]
+        fields |= rate_fields(self.rates)
         if since := self.open_since:
             fields["open_since"] = {"commit": since.commit, "date": since.date.isoformat()}
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}
@@ -109,6 +118,7 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     run: Run  # the side being judged
     rows: tuple[Row, ...] = ()
+    versus: tuple[Row, ...] = ()  # each implementation in `run` against its case's first
     threshold: float = DEFAULT_THRESHOLD
     notes: tuple[str, ...] = ()
     base_run: Run | None = None  # from `ab`: the other side
@@ -157,7 +167,7 @@ class Comparison(Struct, frozen=True, kw_only=True, omit_defaults=True):
             "differences": self.all_differences,
             "device_names": sorted({result.device for result in self.results} - {""}),
             "versions": versions_in(self.results),
-            "rows": [row.to_json() for row in self.rows],
+            "rows": [row.to_json() for row in (*self.versus, *self.rows)],
             "profiles": [profile.to_json() for profile in self.profiles],
         }
 

@@ -19,4 +19,5 @@ def selected(comparison: Comparison, pattern: str | None) -> Comparison:
         further_runs=tuple(further),
         base_run=comparison.base_run and side(comparison.base_run),
         rows=tuple(row for row in comparison.rows if row.key in keys or selects(pattern, row)),
+        versus=tuple(row for row in comparison.versus if row.key in keys),
     )

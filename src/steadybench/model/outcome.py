@@ -11,6 +11,7 @@ _CONDITIONS = {
     "noisy": ("noisy", ExitCode.REGRESSION),
     "open": ("open", ExitCode.REGRESSION),
     "incomparable": ("incomparable", ExitCode.REGRESSION),
+    "slower": ("slower", ExitCode.REGRESSION),  # an implementation, than its case's first
     "failure": ("failed", ExitCode.FAILURE),
     "missing": ("missing", ExitCode.FAILURE),
 }
@@ -60,6 +61,8 @@ class FailPolicy:
         outcomes |= {result.status for run in comparison.new_runs for result in run.results}
         if any(row.is_open for row in comparison.rows):
             outcomes.add("open")
+        if any(row.verdict == "regressed" for row in comparison.versus):
+            outcomes.add("slower")
         if comparison.judged_nothing and comparison.run.shard is None:
             outcomes.add("incomparable")
         return self.code_for(outcomes)

@@ -15,5 +15,7 @@ class Paired(Struct, frozen=True, kw_only=True):
     log_ratios: tuple[float, ...] = ()
     mean_shifts: tuple[float, ...] = ()  # how much more that is for their iterations' means
     first_calls: tuple[float | None, float | None] = (None, None)  # of a base's process, and a new
+    # Of pairs from one process, in logarithms: the most by which all of them may be off alike.
+    margin: float = 0.0
     method: Method = "alternate"
     notes: tuple[str, ...] = ()

@@ -8,7 +8,9 @@ from msgspec import Struct, to_builtins
 from steadybench.model.amounts import Amount
 from steadybench.model.benchmark import Benchmark, Info, Parameters
 from steadybench.model.hardware import WITHOUT_GPU, GpuState
+from steadybench.model.implementation import Implementation
 from steadybench.model.method_settings import IMPLIED_BY_REVISION, METHOD_REVISION
+from steadybench.model.rates import Rate, Work, rate_fields, rates_of
 from steadybench.model.secrets import masked, masked_name, secrets_of_launch
 
 Status = Literal["ok", "failed", "skipped"]
@@ -38,6 +40,11 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     iterations: int | None = None  # of a last run, where the program chose them to fill a time
     max_rss: int | None = None  # the peak resident bytes of a launch, where that was asked for
     amounts: tuple[Amount, ...] = ()  # what its causes are found from
+    work: Work | None = None  # of one call
+    # On a GPU, in `unit`, by the clock that did not give the value: the time for which a call's
+    # kernels and copies ran, or the host's time until they were done.
+    device_time: float | None = None
+    host_time: float | None = None
     reason: str | None = None
     notes: tuple[str, ...] = ()
     settled: bool = True
@@ -49,6 +56,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     former_labels: tuple[str, ...] = ()
     parameters: Parameters = {}  # what tells it from the others of its sweep
     sweep: str = ""  # the same for the results of a suite that differ only in `parameters`
+    implementation: Implementation | None = None
     settings: dict[str, str] = {}  # what else the program said that it ran with
     method_revision: int = 0  # of the release that measured it: see `method_settings`
     device: str = ""  # what the program said that it ran on
@@ -107,10 +115,16 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def names(self) -> tuple[str, ...]:
         return self.label, self.benchmark_key[1]
 
+    @property
+    def rates(self) -> list[Rate]:
+        return rates_of(self.work, self.value, self.unit)
+
     def to_json(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in _ALWAYS_SHOWN} | to_builtins(
             self, enc_hook=str
         )
+        fields |= rate_fields(self.rates)
+        fields |= {"variant": self.implementation.name} if self.implementation else {}
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()} | {
             "samples": list(self.samples)
         }

@@ -13,6 +13,7 @@ from steadybench.judge.history.open_regressions import with_open
 from steadybench.judge.history.own_steps import OwnSteps
 from steadybench.judge.history.unjudged import unjudged, with_absent
 from steadybench.judge.identity import current_keys
+from steadybench.judge.pairs.versus import versus_rows
 from steadybench.judge.rows import named, notes_of, row_for, run_words
 from steadybench.judge.setup_differences import result_differences, run_differences
 from steadybench.judge.verdict import (
@@ -55,10 +56,11 @@ def compare(
     What is open is found in all of `base`, unless its `changes` are given. They move no verdict.
     """
     check_threshold(threshold)
+    blank = Comparison(run=new, versus=versus_rows(new.results, threshold), threshold=threshold)
     if not base:
         beyond = filter(is_beyond_limit, new.results)
         held = (held_to_limit(row_for(r, "", "new", notes=notes_of(r)), r) for r in beyond)
-        return Comparison(run=new, rows=tuple(held), threshold=threshold)
+        return structs.replace(blank, rows=tuple(held))
     name, recent = base[-1].name, window_of(base, new, window)
     policy, acceptances = MatchPolicy(any_machine, any_arguments), list(acceptances)
     steps = OwnSteps(recent, new, threshold, policy, acceptances)
@@ -89,9 +91,7 @@ def compare(
     notes = tuple(f"{name}, since {named(latest or new)}: {text}" for text in differences)
     if anew := sum(row.starts_anew for row in by_key.values()):
         notes = (Upgrading.SOME_ANEW(name=name, benchmarks=counted(anew, "benchmark")), *notes)
-    return Comparison(
-        run=new, rows=with_open(found, new, name, changes, policy), threshold=threshold, notes=notes
-    )
+    return structs.replace(blank, rows=with_open(found, new, name, changes, policy), notes=notes)
 
 
 def _rows(subjects: Sequence[Subject], name: str, threshold: float, level: Level) -> list[Row]:

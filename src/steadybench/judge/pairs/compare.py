@@ -126,9 +126,11 @@ def _judged(paired: Paired, rule: PairRule, baseline: str, *, is_last: bool = Fa
     blank = row_for(new, baseline, "inconclusive", pairs=pairs)
     alpha = rule.alpha(rule.max_pairs if is_last else pairs)
     threshold, (values, *means) = threshold_of(new, rule.threshold), series
-    row = _estimated(blank, values, threshold, alpha, STEADIER if new.is_observed else 1.0)
+    floor_share = STEADIER if new.is_observed else 1.0
+    row = _estimated(blank, values, threshold, alpha, paired.margin, floor_share)
     for mean in means:
-        row = worse_of(row, _estimated(blank, mean, max(threshold, MEAN_THRESHOLD), alpha))
+        of_mean = _estimated(blank, mean, max(threshold, MEAN_THRESHOLD), alpha, paired.margin)
+        row = worse_of(row, of_mean)
     return row
 
 
@@ -171,7 +173,12 @@ def _of_launches(
 
 
 def _estimated(
-    row: Row, series: PairedSeries, threshold: float, alpha: float, floor_share: float = 1.0
+    row: Row,
+    series: PairedSeries,
+    threshold: float,
+    alpha: float,
+    margin: float,
+    floor_share: float = 1.0,
 ) -> Row:
     base, new, statistic, differences, divisor = series
     if len(differences) < FEWEST_PAIRS:
@@ -179,8 +186,10 @@ def _estimated(
     least = threshold * (abs(base) / divisor if divisor else 1)
     may_trim = not metrics.sees_stalls(statistic)  # or the very tail that it measures would go
     found, outliers = estimate_change(differences, least, floor_share, may_trim=may_trim)
-    widths = found.half_width(INTERVAL_ALPHA), found.half_width(alpha)
-    estimate = Estimate(base, new, found.mean, *widths, divisor)
+    half_width, critical = (
+        math.hypot(found.half_width(each), margin) for each in (INTERVAL_ALPHA, alpha)
+    )
+    estimate = Estimate(base, new, found.mean, half_width, critical, divisor)
     # The pairs know the change better than the two levels do, so the row's values show theirs.
     shown = base + found.mean * divisor if divisor else base * (1 + estimate.fraction(found.mean))
     if math.isfinite(shown) and not math.isclose(shown, new):

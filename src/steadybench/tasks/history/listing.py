@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from steadybench.model.comparison import Comparison
+from steadybench.judge.pairs.versus import versus_rows
+from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
 from steadybench.model.run import Run
 from steadybench.store import files
 from steadybench.store.entries import Entry, is_ahead, may_be_after
@@ -56,4 +57,5 @@ def stored_under(store: Store, spec: str) -> Comparison:
             return latest
     if store.is_file(spec) and files.holds_comparison(Path(spec)):
         return files.read_comparison(Path(spec))
-    return Comparison(run=store.find(spec))
+    run = store.find(spec)
+    return Comparison(run=run, versus=versus_rows(run.results, DEFAULT_THRESHOLD))
