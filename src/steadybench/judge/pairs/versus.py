@@ -19,7 +19,8 @@ def versus_rows(results: Sequence[Result], threshold: float) -> tuple[Row, ...]:
 
 
 def versus_row(paired: Paired, rule: PairRule) -> Row:
-    assert paired.new and (own := paired.new.implementation)
+    own = paired.new and paired.new.implementation
+    assert own
     row = judge_pairs(paired, rule, own.first)
     return structs.replace(row, variant=own.name, case=own.case)
 
