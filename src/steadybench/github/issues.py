@@ -90,7 +90,7 @@ def is_filed(event: Event, filed: Iterable[Filed], dates: Sequence[datetime]) ->
 
 def issue_title(event: Event) -> str:
     largest = event.changes[0]
-    size = formatting.change(largest.change, largest.before.level, largest.after.level)
+    size = formatting.step_change(largest)
     rest = len(event.changes) - 1
     others = f" and {counted(rest, 'other')}" if rest else ""
     label = printable(largest.label).replace("@", "@\u2060")

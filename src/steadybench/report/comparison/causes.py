@@ -45,7 +45,11 @@ def amount_texts(unit: str, *amounts: float | None) -> list[str]:
     """Counts are whole where they can be, and come without their unit."""
     if unit in COUNTS:
         return [f"{one:.0f}" if one and one % 1 == 0 else formatting.value(one) for one in amounts]
-    return with_units("ns" if unit == NANOSECONDS_EACH else unit, *amounts)
+    return with_units(_unit_of(unit), *amounts)
+
+
+def _unit_of(unit: str) -> str:
+    return "ns" if unit == NANOSECONDS_EACH else unit
 
 
 def _line(own: Sequence[Cause]) -> CauseLine:
@@ -92,7 +96,6 @@ def _both(cause: Cause) -> str:
         text += f", {'+' * (cause.new > cause.base)}{format_value(cause.new - cause.base)}"
     if cause.unit not in COSTS or cause.kind == "start":
         return text
-    interval = " to ".join(map(formatting.percent, cause.interval or ()))
-    return f"{text}, {formatting.percent(cause.new / cause.base - 1)}" + f" ({interval})" * bool(
-        interval
-    )
+    change, unit = cause.new / cause.base - 1, _unit_of(cause.unit)
+    interval = formatting.change_interval(change, cause.interval, unit, True)
+    return f"{text}, {formatting.change(change, unit)}" + f" ({interval})" * bool(interval)

@@ -35,7 +35,7 @@ def event_table(event: Event, title: str) -> Part:
         old, new = change.before.level, change.after.level
         levels = map(prose, with_units(change.unit, old, new))
         verdict = "; ".join(filter(None, [change.verdict, change_state(change)]))
-        cells = [code(names[change]), *levels, formatting.change(change.change, old, new)]
+        cells = [code(names[change]), *levels, formatting.step_change(change)]
         tier = Tier.NEWS if rank < _LARGEST else Tier.TABLE
         return Piece(table_row([*cells, prose(verdict)]), tier, "rows")
 

@@ -53,7 +53,7 @@ def change_lines(event: Event, screen: Screen, most: int | None) -> list[str]:
         old, new, state = change.before.level, change.after.level, change_state(change)
         numbers = [
             *figures(change.unit, old, new),
-            formatting.change(change.change, old, new),
+            formatting.step_change(change),
         ]
         name = names[change] + (f"  [{state}]" if state else "")
         return Line([f"  {change.verdict}", *numbers, name], VERDICT_STYLES[change.verdict])
@@ -71,7 +71,7 @@ def change_lines(event: Event, screen: Screen, most: int | None) -> list[str]:
 def _listed(events: Sequence[Event], count: int, screen: Screen) -> Iterator[str]:
     def line(event: Event) -> Line:
         first, still_open = event.changes[0], sum(c.is_open_regression for c in event.changes)
-        size = formatting.change(first.change, first.before.level, first.after.level)
+        size = formatting.step_change(first)
         state = change_state(first)
         name = first.label + (f"  [{state}]" if state else "")
         counts = [str(still_open), str(len(event.changes))]

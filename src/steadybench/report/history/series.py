@@ -83,7 +83,7 @@ def _changes(timeline: Timeline, full: bool) -> Iterator[str]:
         yield f"{counted(rest, 'earlier change')} (--full lists all)"
     for change in shown:
         before, after = change.before, change.after
-        size = formatting.change(change.change, before.level, after.level)
+        size = formatting.step_change(change)
         commits = f" in {formatting.commit_range(before.commit, after.commit)}" * bool(after.commit)
         states = ["open"] * change.is_open_regression + [change_state(change)]
         state = "; ".join(filter(None, states))
