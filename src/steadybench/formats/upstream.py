@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from steadybench.formats.upstream_errata import corrected
+from steadybench.model.arguments import plain, refusal
 from steadybench.model.benchmark import Info
 from steadybench.model.errors import FormatError
 from steadybench.model.notes.measuring import Interpreting
@@ -54,6 +55,10 @@ _TEXT_OR_DOCUMENT = msgspec.json.Decoder(str | _Document)
 
 def from_upstream(document: dict[str, Any]) -> Run:
     """The run that a parsed result file of upstream holds."""
+    is_json = isinstance(document, str) and document.lstrip().startswith(("{", "[", '"'))
+    if not (is_json or isinstance(document, dict | list)):
+        advice = "; read the file with json.load"
+        raise refusal("document", "a result file's JSON, as a dict", document, advice)
     return _run(*_checked(document, "document"), "document", None, None)
 
 
@@ -95,7 +100,7 @@ def _checked(document: Any, source: str) -> tuple[_Document, list[str]]:
     notes = []
     for index, item in enumerate(document["results"]):
         try:
-            checked.results.append(msgspec.convert(item, _Written))
+            checked.results.append(_written(item))
         except msgspec.ValidationError as error:
             problem = f"{source}: results[{index}]: {error}"
             if isinstance(item, dict) and isinstance(item.get("label"), str):
@@ -108,8 +113,17 @@ def _checked(document: Any, source: str) -> tuple[_Document, list[str]]:
     return checked, notes
 
 
+def _written(item: Any) -> _Written:
+    try:
+        return msgspec.convert(item, _Written)
+    except msgspec.ValidationError:
+        if not isinstance(item, dict):
+            raise
+        return msgspec.convert({key: plain(value) for key, value in item.items()}, _Written)
+
+
 def _is_table_of_means(document: Any) -> bool:
-    if not isinstance(document, dict) or not document:
+    if not isinstance(document, dict) or document.keys() <= {"results"}:
         return False
     return all(type(value) in (int, float) for value in document.values())
 

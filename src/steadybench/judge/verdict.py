@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import structs
 
+from steadybench.model.arguments import fraction
 from steadybench.model.comparison import Row, Verdict
-from steadybench.model.errors import InputError
 from steadybench.model.notes.commands import Leftover
 from steadybench.model.notes.judging import Doubt, Judging
 from steadybench.model.ranking import change_of
@@ -143,6 +143,5 @@ def threshold_of(result: Result, default: float) -> float:
     return default if result.threshold is None else max(result.threshold, 0)
 
 
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold < math.inf:
-        raise InputError(f"the threshold must be a fraction, such as 0.02 for 2%, not {threshold}")
+def check_threshold(threshold: object) -> float:
+    return fraction("threshold", threshold)

@@ -27,9 +27,11 @@ from steadybench.judge.changes.states import Acceptances, fresh_starts, states_o
 from steadybench.judge.changes.unconfirmed import unconfirmed_steps
 from steadybench.judge.history.baseline import STRICT, MatchPolicy
 from steadybench.judge.verdict import check_threshold, threshold_of
+from steadybench.model import arguments
 from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
 from steadybench.model.run import Run
+from steadybench.model.run_arguments import blaming_bad_fields, one_run, runs_of
 from steadybench.model.selection import selects
 from steadybench.stats.noise import ASSUMED_MEAN_NOISE
 from steadybench.stats.segments import Segment, Windows
@@ -74,9 +76,27 @@ def find_changes(
     benchmarks that it selects, and leaves the events' ids as they are. `fit` saves the work if
     `fit_of` has been called on the same runs.
     """
-    check_threshold(threshold)
-    pin, fit = since and PinnedRun(since, runs), fit or fit_of(runs)
-    order = _order(runs)
+    runs, threshold = runs_of("runs", runs), check_threshold(threshold)
+    acceptances = arguments.items_of("acceptances", acceptances, Acceptance)
+    since = None if since is None else one_run("since", since)
+    pattern = None if pattern is None else arguments.regex("pattern", pattern)
+    fit = None if fit is None else arguments.instance("fit", fit, Fit)
+    policy = arguments.instance("policy", policy, MatchPolicy)
+    with blaming_bad_fields(runs=runs, since=since):
+        pin = PinnedRun(since, runs) if since else None
+        return changes_in(fit or fit_of(runs), threshold, acceptances, policy, pin, pattern)
+
+
+def changes_in(
+    fit: Fit,
+    threshold: float,
+    acceptances: Iterable[Acceptance],
+    policy: MatchPolicy,
+    pin: PinnedRun | None = None,
+    pattern: str | None = None,
+) -> Changes:
+    """`find_changes`, for arguments that have been checked."""
+    order = _order(fit.runs)
     moved: dict[tuple[str, str, str], list[Found]] = defaultdict(list)
     accepted = Acceptances(acceptances)
     moves = list(_moves(fit, accepted, threshold, policy))

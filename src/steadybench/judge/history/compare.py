@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import get_args
 
 from msgspec import structs
 
 from steadybench.judge.causes import causes_since, spread_causes
-from steadybench.judge.changes.find import find_changes
+from steadybench.judge.changes.find import changes_in, fit_of
 from steadybench.judge.history.baseline import MatchPolicy, earlier_points, past_of
 from steadybench.judge.history.estimates import Finding, Level, Subject, findings, histories_of
 from steadybench.judge.history.open_regressions import with_open
@@ -26,6 +27,7 @@ from steadybench.judge.verdict import (
     without_undone_gain,
     worse_of,
 )
+from steadybench.model import arguments
 from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW, Comparison, Row
 from steadybench.model.display_units import with_units
@@ -33,6 +35,7 @@ from steadybench.model.notes.judging import Doubt, Judging
 from steadybench.model.notes.upgrading import Upgrading
 from steadybench.model.result import Result
 from steadybench.model.run import Run, window_of
+from steadybench.model.run_arguments import blaming_bad_fields, one_run, runs_of
 from steadybench.model.text import counted
 from steadybench.stats.noise import ASSUMED_MEAN_NOISE, ENOUGH_RUNS
 
@@ -55,14 +58,39 @@ def compare(
     from the same machine with the same arguments give it, unless `any_...` says otherwise.
     What is open is found in all of `base`, unless its `changes` are given. They move no verdict.
     """
-    check_threshold(threshold)
+    base, new = runs_of("base", base), one_run("new", new)
+    with blaming_bad_fields(new=new, base=base):
+        return _compared(
+            base,
+            new,
+            check_threshold(threshold),
+            arguments.choice("level", level, get_args(Level)),
+            arguments.count("window", window),
+            MatchPolicy(
+                arguments.flag("any_machine", any_machine),
+                arguments.flag("any_arguments", any_arguments),
+            ),
+            arguments.items_of("acceptances", acceptances, Acceptance),
+            None if changes is None else arguments.instance("changes", changes, Changes),
+        )
+
+
+def _compared(
+    base: Sequence[Run],
+    new: Run,
+    threshold: float,
+    level: Level,
+    window: int,
+    policy: MatchPolicy,
+    acceptances: Sequence[Acceptance],
+    changes: Changes | None,
+) -> Comparison:
     blank = Comparison(run=new, versus=versus_rows(new.results, threshold), threshold=threshold)
     if not base:
         beyond = filter(is_beyond_limit, new.results)
         held = (held_to_limit(row_for(r, "", "new", notes=notes_of(r)), r) for r in beyond)
         return structs.replace(blank, rows=tuple(held))
     name, recent = base[-1].name, window_of(base, new, window)
-    policy, acceptances = MatchPolicy(any_machine, any_arguments), list(acceptances)
     steps = OwnSteps(recent, new, threshold, policy, acceptances)
     keys = current_keys([*recent, new])
     points, by_key, subjects = earlier_points(recent, new, keys), {}, []
@@ -81,12 +109,12 @@ def compare(
         notes = (*row.notes, *run_differences(old_run, new), *result_differences(old, result))
         by_key[result.key] = steps.with_acceptance(structs.replace(row, notes=notes), result)
 
-    own = (run for run in reversed(recent) if any_machine or run.machine == new.machine)
+    own = (run for run in reversed(recent) if policy.any_machine or run.machine == new.machine)
     latest = next(own, None)
     found = with_absent(by_key, latest or recent[-1], new, keys, name)
     if changes is None:
         runs = [run for run in (*base, new) if run.name == name]
-        changes = find_changes(runs, threshold=threshold, acceptances=acceptances, policy=policy)
+        changes = changes_in(fit_of(runs), threshold, acceptances, policy)
     differences = run_differences(latest, new) if latest else []
     notes = tuple(f"{name}, since {named(latest or new)}: {text}" for text in differences)
     if anew := sum(row.starts_anew for row in by_key.values()):

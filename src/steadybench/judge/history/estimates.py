@@ -10,7 +10,6 @@ import numpy as np
 from steadybench.judge.history.baseline import Past
 from steadybench.judge.verdict import Estimate, threshold_of
 from steadybench.model import metrics
-from steadybench.model.errors import InputError
 from steadybench.model.result import Result
 from steadybench.model.units import is_time
 from steadybench.stats.history import Histories, shifts_of
@@ -51,8 +50,6 @@ def histories_of(
     subjects: Sequence[Subject], threshold: float, level: Level = "auto", least_noise: float = 0.0
 ) -> Histories:
     """A short history is taken to have `least_noise` at least."""
-    if level != "auto" and level not in _LEVELS:
-        raise InputError(f"the level is one of auto, {', '.join(_LEVELS)}, not {level!r}")
     results, pasts = zip(*subjects, strict=True)
     recent = [[*(old for _, old in past.points[-LEVEL_RUNS:]), new] for new, past in subjects]
     return Histories(
