@@ -1,16 +1,21 @@
 """Comparisons and changes that between them use every part of a report, and a Markdown reader."""
 
+import math
 from datetime import timedelta
 from html.parser import HTMLParser
 
 from builders import START, failed, result, run
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
+from steadybench.judge.pairs.versus import versus_rows
 from steadybench.model.benchmark import Info
 from steadybench.model.change import Change, Changes, Event, Point
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.hardware import Device
+from steadybench.model.implementation import Implementation, label_of
 from steadybench.model.notes.judging import Doubt
+from steadybench.model.rates import Work
 from steadybench.model.result import Result
 
 LONG = (
@@ -111,6 +116,44 @@ def side_by_side():
     ]
     base = run(failed("graph", "exit status 1", exit_code=1), name="base")
     return comparison_of(rows, base_run=base, differences=("KERNELS: 10 against 11",))
+
+
+def implementations(case, times, *, sweep="", parameters=None, scatter=0.002, **fields):
+    """The results of one case. A time that is text is the reason for which that one failed."""
+    first, own = next(iter(times)), parameters or {}
+    label = " ".join([case, *(f"{name}={value}" for name, value in own.items())])
+    made = []
+    for name, time in times.items():
+        is_paired = name != first and not any(isinstance(t, str) for t in (time, times[first]))
+        shifts = (scatter * step for step in (-1, 0, 1) * 2) if is_paired else ()
+        ratios = tuple(math.log(time / times[first]) + shift for shift in shifts)
+        known = fields | {"parameters": own | {"impl": name}, "sweep": sweep or case}
+        known["implementation"] = Implementation(
+            name=name, first=first, case=label, log_ratios=ratios
+        )
+        known.setdefault("settings", {"clock": "host"})
+        if isinstance(time, str):
+            made.append(failed(label_of(label, name), time, **known))
+        else:
+            made.append(result(label_of(label, name), time, samples=(time,) * 6, **known))
+    return made
+
+
+def versus_of(*results, **fields):
+    return Comparison(run=run(*results), versus=versus_rows(results, 0.02), **fields)
+
+
+def softmax_sweep():
+    """On a GPU. PyTorch wins at the smallest size, and the two are level at the next."""
+    times = {256: (12.1, 14.6), 1024: (21.0, 21.05), 4096: (98.0, 54.4), 16384: (1540.0, 550.0)}
+    results = []
+    for n, (torch, mine) in times.items():
+        work = Work(bytes=2 * 4096 * n * 4, peak_bandwidth=3.352e12)
+        own = implementations(
+            "softmax", {"torch": torch, "mine": mine}, parameters={"n": n}, work=work
+        )
+        results += (replace(one, device_time=one.value - 7) for one in own)
+    return versus_of(*results)
 
 
 def history_changes(count=12):

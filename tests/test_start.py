@@ -7,7 +7,7 @@ import pytest
 
 from steadybench.cli.main import module_of
 
-HEAVY = {"numpy", "scipy", "rich", "httpx", "jinja2", "plotly", "psutil"}
+HEAVY = {"numpy", "scipy", "rich", "httpx", "jinja2", "plotly", "psutil", "matplotlib"}
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,7 @@ def read_artifact(folder: Path, order: Order, repository: str) -> Artifact | Non
             run=run,
             base_run=base,
             rows=tuple(_adopted_row(row, order, side) for row in comparison.rows),
+            versus=tuple(_adopted_row(row, order, row.variant) for row in comparison.versus),
             threshold=comparison.threshold,
             notes=comparison.notes,
             differences=comparison.differences,

@@ -1,5 +1,6 @@
 """Verdicts on a run: against its history, or against another variant measured beside it."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -88,6 +89,16 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return rates_of(self.work, self.new, self.unit)
 
     @property
+    def speedup(self) -> float | None:
+        """Above 1 is better, whichever way the unit points: half the time is 2."""
+        return self.as_speedup(self.change)
+
+    def as_speedup(self, change: float | None) -> float | None:
+        if change is None or not -1 < change < math.inf:
+            return None
+        return 1 / (1 + change) if self.lower_is_better else 1 + change
+
+    @property
     def is_open(self) -> bool:
         """Whether the run's own history has an open regression here."""
         return self.open_since is not None and not self.open_on_baseline
@@ -107,7 +118,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def to_json(self) -> dict[str, Any]:
         fields = structs.asdict(self) | {"causes": [one.to_json() for one in self.causes]}
         del fields["work"]
-        fields |= rate_fields(self.rates)
+        fields |= rate_fields(self.rates) | {"speedup": self.speedup}
         if since := self.open_since:
             fields["open_since"] = {"commit": since.commit, "date": since.date.isoformat()}
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}

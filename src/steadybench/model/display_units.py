@@ -4,6 +4,7 @@ import math
 import re
 from functools import lru_cache
 
+from steadybench.model.amounts import COUNTS
 from steadybench.model.units import conversion, format_value
 
 ABSENT = "-"
@@ -29,7 +30,12 @@ def figures(unit: str, *numbers: float | None) -> list[str]:
 
 def with_units(unit: str, *numbers: float | None) -> list[str]:
     *texts, unit = figures(unit, *numbers)
-    return [text if text == ABSENT else f"{text} {unit}".rstrip() for text in texts]
+    return [text if text == ABSENT else with_unit(text, unit) for text in texts]
+
+
+def with_unit(figure: str, unit: str) -> str:
+    """One of what is counted is singular: "1 launch"."""
+    return f"{figure} {COUNTS.get(unit, unit) if figure == '1' else unit}".rstrip()
 
 
 @lru_cache(maxsize=256)

@@ -40,13 +40,14 @@ def render_comparison(
     may go past `limit`.
     """
     comparison = masked(comparison)
+    rows = (*comparison.versus, *comparison.rows)
     match style:
         case "json":
             return strict_json(comparison_document(comparison, with_results, every_side))
-        case "csv" if with_results and not any(row.baseline for row in comparison.rows):
-            return run_csv(comparison.run, comparison.rows)
+        case "csv" if with_results and not any(row.baseline for row in rows):
+            return run_csv(comparison.run, rows)
         case "csv":
-            return comparison_csv(comparison)
+            return comparison_csv(comparison, with_results)
         case "markdown":
             from steadybench.report.comparison.markdown import comparison_markdown
 

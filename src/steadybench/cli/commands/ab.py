@@ -15,6 +15,7 @@ from steadybench.cli.flags.measuring import (
     PairFlags,
     Subject,
 )
+from steadybench.cli.flags.plot import PlotFile, save_plot
 from steadybench.cli.flags.report import Report
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.sides import Sides
@@ -43,6 +44,7 @@ def command(
     slurm_jobs: cluster.SlurmJobs = None,
     slurm: cluster.SlurmFlags = None,
     no_check: NoCheck = False,
+    plot: PlotFile = None,
 ) -> None:
     """Measure two variants against each other, now, in lockstep where programs allow it."""
     config, folder = choice.config(), measuring.results_folder(results_dir, workdir)
@@ -66,4 +68,4 @@ def command(
             comparison = store.save_comparison(comparison)
     finally:
         report.write(comparison, with_results=True)  # a full disk must not cost the verdicts
-    raise typer.Exit(report.policy.code(comparison))
+    raise typer.Exit(max(report.policy.code(comparison), save_plot(plot, comparison)))

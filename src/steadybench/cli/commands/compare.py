@@ -8,6 +8,7 @@ from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
 from steadybench.cli.flags.baseline import BaselineFlags
 from steadybench.cli.flags.dataclass_flags import expanded
+from steadybench.cli.flags.plot import PlotFile, save_plot
 from steadybench.cli.flags.report import Report, exit_code, narrowed
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.model.errors import InputError
@@ -25,6 +26,7 @@ def command(
     report: Report,
     results_dir: shared.ResultsDir = shared.DEFAULT_RESULTS_DIR,
     pattern: shared.Filter = None,
+    plot: PlotFile = None,
 ) -> None:
     """Judge the latest run named NEW against the older runs named BASE."""
     store, rules = (
@@ -39,4 +41,5 @@ def command(
         raise InputError(f"{base} has no other readable run to compare {new} with")
     comparison = narrowed(compare_with([baseline], run, rules), pattern)
     report.write(comparison, with_results=False)
-    raise typer.Exit(exit_code(report.policy, comparison, [base]))
+    code = exit_code(report.policy, comparison, [base])
+    raise typer.Exit(max(code, save_plot(plot, comparison, with_history=True)))

@@ -11,6 +11,7 @@ from steadybench.cli.flags.baseline import BaselineFlags
 from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Choice, Launching, NoCheck, Observing, Subject
 from steadybench.cli.flags.parser import CommandParser
+from steadybench.cli.flags.plot import PlotFile, save_plot
 from steadybench.cli.flags.report import Report, exit_code
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.run_name import EXPERIMENT, Naming
@@ -99,6 +100,7 @@ def command(
     ] = LogLevel.INFO,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show each command.")] = False,
     no_check: NoCheck = False,
+    plot: PlotFile = None,
 ) -> None:
     """Measure, store the run, and compare it with earlier ones.
 
@@ -106,6 +108,9 @@ def command(
     WORKDIR is given. With none of these, the built-in suite on every back end that is present.
     """
     console = Console(quiet=not verbose and log_level not in (LogLevel.DEBUG, LogLevel.INFO))
+    if plot and (list_only or (flamegraph not in (None, FlamegraphMode.INCLUSIVE) and not dry_run)):
+        flag = "--list" if list_only else f"--flamegraph {flamegraph}"
+        raise InputError(f"--plot has nothing to draw with {flag}, which times nothing")
     config = choice.config()
     under_test = (
         config.variant(variant).overlaid(subject.variant(workdir)).overlaid(Variant(ref=ref))
@@ -181,8 +186,9 @@ def command(
     if shown:
         report.write(shown, with_results=True)
     write_files(files, shown, store, job.rules.threshold, console)
-    if comparison:
-        raise typer.Exit(exit_code(report.policy, comparison, baselines if naming.compare else ()))
+    named = baselines if naming.compare else ()
+    code = exit_code(report.policy, comparison, named) if comparison else ExitCode.OK
+    raise typer.Exit(max(code, save_plot(plot, shown)))
 
 
 def _run_range(
@@ -211,7 +217,7 @@ def _run_range(
 def _say_what_became_of(comparison: Comparison, job: Job, store: Store, console: Console) -> None:
     if job.save:
         console.say(f"stored as {store.path_of(comparison.run)}")
-    if not comparison.rows and not job.shard:
+    if not (comparison.rows or comparison.versus or job.shard):
         is_experiment = job.name.startswith(EXPERIMENT)
         remedy = "; --save NAME gives this set-up a history of its own" if is_experiment else ""
         console.say(f"no earlier run of {' or '.join(job.baselines)} to compare with{remedy}")

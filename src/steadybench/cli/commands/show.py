@@ -11,6 +11,7 @@ from msgspec import structs
 from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
 from steadybench.cli.flags.dataclass_flags import expanded
+from steadybench.cli.flags.plot import PlotFile, save_plot
 from steadybench.cli.flags.report import Report, narrowed
 from steadybench.cli.flags.results_dir import folder_flag, open_store
 from steadybench.model.change import Event
@@ -48,13 +49,14 @@ def command(
     ] = None,
     remote: shared.Remote = None,
     branch: shared.Branch = shared.DEFAULT_BRANCH,
+    plot: PlotFile = None,
 ) -> None:
     """Print the latest run or A/B comparison that is stored under NAME, or an event."""
     store = open_store(results_dir, Console(), remote, branch)
     is_stored = store.has(name) or store.comparison_entries(name) or store.is_file(name)
     if _EVENT.fullmatch(name) and not is_stored:
-        if report.chart or report.fail_on != "none":
-            raise InputError("--chart and --fail-on go with a run, not with an event")
+        if report.chart or plot or report.fail_on != "none":
+            raise InputError("--chart, --plot and --fail-on go with a run, not with an event")
         event = _event(store, name, pattern, DEFAULT_THRESHOLD if threshold is None else threshold)
         flags = folder_flag(results_dir)
         sys.stdout.write(render_event(event, report.style, full=report.full, flags=flags))
@@ -63,7 +65,7 @@ def command(
     else:
         shown = narrowed(stored_under(store, name), pattern)
         report.write(shown, with_results=True, judging=False)
-        raise typer.Exit(report.policy.code(shown))
+        raise typer.Exit(max(report.policy.code(shown), save_plot(plot, shown)))
 
 
 def _event(store: Store, name: str, pattern: str | None, threshold: float) -> Event:

@@ -14,6 +14,7 @@ from steadybench.cli.flags.dataclass_flags import expanded
 from steadybench.cli.flags.measuring import Launching, Observing, PairFlags, PairThreshold
 from steadybench.cli.flags.parameter_sweep import WORDS_PER_USE, SweepFlags
 from steadybench.cli.flags.parser import CommandParser, OptionalValue
+from steadybench.cli.flags.plot import PlotFile, save_plot
 from steadybench.cli.flags.report import Report
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.streams import StreamFlags, check_streams
@@ -147,6 +148,7 @@ def command(
     threshold: PairThreshold = None,
     save: Annotated[str | None, typer.Option(metavar="NAME", help="Store it under NAME.")] = None,
     results_dir: shared.ResultsDir = shared.DEFAULT_RESULTS_DIR,
+    plot: PlotFile = None,
 ) -> None:
     """Time each command against the first. One command is only measured.
 
@@ -189,7 +191,7 @@ def command(
         store.save_comparison(found)
     elif store:
         store.save(found.run)
-    raise typer.Exit(report.policy.code(found))
+    raise typer.Exit(max(report.policy.code(found), save_plot(plot, found)))
 
 
 def _efforts(

@@ -33,7 +33,10 @@ _REFUSED = {
     ),
     "it is measured whole, on this machine": ("shard", "executor", "slurm_jobs", "slurm"),
     "it passes over a commit that fails": ("exit_on_failure",),
-    "that is for a single run": ("flamegraph", "chart", *(one.name for one in fields(Files))),
+    "that is for a single run": (
+        *("flamegraph", "chart", "plot"),
+        *(one.name for one in fields(Files)),
+    ),
 }
 _FOR_BISECT = {
     *(one.name for group in (Choice, Subject, Launching, Observing) for one in fields(group)),

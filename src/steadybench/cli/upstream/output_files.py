@@ -28,7 +28,7 @@ def write_files(
     if comparison and files.produce_github_summary:
         from steadybench.report.comparison.job_summaries import execution_summary
 
-        texts[Path("github_summary_exe.md")] = execution_summary(comparison.run)
+        texts[Path("github_summary_exe.md")] = execution_summary(comparison.run, comparison.versus)
     for path, text in texts.items():
         write_replacing(path, text.encode(errors="backslashreplace"))
         progress.say(f"wrote {path}")

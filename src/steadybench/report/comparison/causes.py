@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from steadybench.model.amounts import COSTS, COUNTS, INSTRUCTIONS, NANOSECONDS_EACH, Cause
-from steadybench.model.display_units import with_units
+from steadybench.model.display_units import with_unit, with_units
 from steadybench.model.units import format_value
 from steadybench.report.comparison.grouping import group_by
 from steadybench.report.output import formatting
@@ -82,13 +82,13 @@ def _alone(cause: Cause, amount: float | None) -> str:
     [text] = amount_texts(cause.unit, amount)
     if cause.unit not in COUNTS:
         return text
-    return f"{text} {COUNTS[cause.unit] if amount == 1 else cause.unit}"
+    return with_unit(text, cause.unit)
 
 
 def _both(cause: Cause) -> str:
     base, new = amount_texts(cause.unit, cause.base, cause.new)
     if cause.unit in COUNTS:
-        return f"{base} → {new} {cause.unit}"
+        return f"{base} → {with_unit(new, cause.unit)}"
     text = f"{base} → {new}" + " a launch" * (cause.unit == NANOSECONDS_EACH)
     if not (cause.base and cause.new):
         return text

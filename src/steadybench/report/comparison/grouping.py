@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from steadybench.model.benchmark import Parameters
 from steadybench.model.comparison import Row
+from steadybench.model.sweeps import number_in
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -22,3 +24,18 @@ def by_baseline(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 def by_side(rows: Iterable[Row]) -> dict[str | None, list[Row]]:
     return group_by(rows, lambda row: row.variant)
+
+
+def numeric_axis(all_parameters: Iterable[Parameters]) -> str:
+    """The numeric parameter with the most values."""
+    values: dict[str, set[float | None]] = {}
+    for parameters in all_parameters:
+        for name, value in parameters.items():
+            values.setdefault(name, set()).add(number_in(value))
+    numeric = [name for name, numbers in values.items() if None not in numbers]
+    return max(numeric, key=lambda name: len(values[name]), default="")
+
+
+def worded(parameters: Parameters, without: str = "") -> str:
+    """As "n=256, dtype=half"."""
+    return ", ".join(f"{name}={value}" for name, value in parameters.items() if name != without)

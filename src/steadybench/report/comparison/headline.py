@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from steadybench.model.comparison import JUDGED, Comparison, Row
 from steadybench.model.result import Key
 from steadybench.model.text import counted
-from steadybench.model.units import conversion
 from steadybench.report.comparison.grouping import by_baseline, by_side, group_by
 from steadybench.report.comparison.small_changes import small_changes
 from steadybench.report.comparison.unresolved import bounds, remedy
+from steadybench.report.comparison.versus_tables import versus_tables
+from steadybench.report.comparison.versus_wording import versus_sentences
 from steadybench.report.output import formatting
 
 LIMITS = "the limits"  # what a row without a baseline was judged against
@@ -22,10 +23,14 @@ def headline(comparison: Comparison, *, judging: bool = True) -> str:
     sentences = []
     if comparison.measured_nothing and not statuses["ok"]:
         sentences.append("Nothing was measured.")
-    elif judging and comparison.judged_nothing:
+    elif judging and comparison.judged_nothing and not comparison.versus:
         sentences.append(f"Nothing was judged{'' if rows else ': there is no baseline yet'}.")
     if statuses["failed"] or statuses["missing"]:
         sentences.append("Incomplete.")
+    # A regression sets the exit code, so it comes before the implementations.
+    has_regressed = any(row.outcome == "regressed" for row in rows)
+    versus = versus_sentences(versus_tables(comparison))
+    sentences += versus * (not has_regressed)
     names_sides = comparison.further_runs and not comparison.of_commands
     for baseline, own in by_baseline(rows).items():
         for side, members in (by_side(own) if names_sides else {None: own}).items():
@@ -35,6 +40,7 @@ def headline(comparison: Comparison, *, judging: bool = True) -> str:
             sentences.append(f"{counted(theirs, 'regression')} already open on {baseline}.")
     if still_open := {row.key for row in rows if row.is_open}:
         sentences.append(f"{counted(len(still_open), 'open regression')}.")
+    sentences += versus * has_regressed
     if rows and not any(row.baseline for row in rows):
         sentences.append("There is no baseline yet.")
     if any(result.without_gpu for result in comparison.results):
@@ -114,7 +120,7 @@ def _under_threshold(
 
 
 def _moved(moved: Sequence[Row], judged: Sequence[Row], baseline: str, *, worse: bool) -> str:
-    if all(_is_time_or_rate(row.unit) for row in moved):
+    if all(formatting.is_speed(row.unit, row.lower_is_better) for row in moved):
         word = "Slower" if worse else "Faster"
     else:
         word = "Worse" if worse else "Better"
@@ -125,7 +131,3 @@ def _moved(moved: Sequence[Row], judged: Sequence[Row], baseline: str, *, worse:
 def _share(some: Sequence[Row], judged: Sequence[Row]) -> str:
     """As "3 of 40". Empty where they are all."""
     return f"{len(some)} of {len(judged)}" if len(some) < len(judged) else ""
-
-
-def _is_time_or_rate(unit: str) -> bool:
-    return any(conversion(part, "s") for part in unit.split("/"))

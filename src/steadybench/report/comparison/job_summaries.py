@@ -16,11 +16,13 @@ from steadybench.report.comparison.markdown import (
     verdict_table,
 )
 from steadybench.report.comparison.unresolved import noisy_line
+from steadybench.report.comparison.versus_wording import versus_sentences
+from steadybench.report.comparison.versus_writers import versus_parts
 from steadybench.report.output.markup import SUMMARY_LIMIT, Part, Piece, Tier, fit, fold, prose
 
 
-def execution_summary(run: Run) -> str:
-    """The text of `github_summary_exe.md`."""
+def execution_summary(run: Run, versus: tuple[Row, ...] = ()) -> str:
+    """The text of `github_summary_exe.md`. `versus` has the rows of its implementations."""
     statuses = Counter(result.status for result in run.results)
     doubtful = sum(r.status == "ok" and bool(r.notes or not r.settled) for r in run.results)
     counts = {
@@ -32,9 +34,11 @@ def execution_summary(run: Run) -> str:
     }
     status = "Some benchmarks failed" if statuses["failed"] else "No benchmark failed"
     lines = "".join(f"- {name}: {count}\n" for name, count in counts.items())
-    layout = Layout(Comparison(run=run))
+    layout = Layout(Comparison(run=run, versus=versus))
     parts: list[Part | Piece] = [
         Piece(f"### Benchmarks Execution\n\n{lines}\n#### {status}\n\n", Tier.ANSWER),
+        *map(note_piece, versus_sentences(layout.versus)),
+        *versus_parts(layout.versus),
         fold(f"Failures ({statuses['failed']})", problem_parts(layout, "failed")),
         fold(f"Skipped ({statuses['skipped']})", problem_parts(layout, "skipped")),
     ]
@@ -70,6 +74,7 @@ def regression_summary(
         listing("Inconclusive", largest_first(comparison.rows, "inconclusive")),
         *([note_piece(noisy)] if (noisy := noisy_line(comparison.rows)) else ()),
         listing("Missing", largest_first(comparison.rows, "missing")),
+        fold("Implementations", versus_parts(layout.versus)),
         fold("Failures", problem_parts(layout, "failed")),
         *map(note_piece, layout.legend()),
     ]

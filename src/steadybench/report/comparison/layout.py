@@ -15,6 +15,8 @@ from steadybench.report.comparison import unresolved
 from steadybench.report.comparison.causes import CauseLine, cause_lines
 from steadybench.report.comparison.clocks import DEVICE_CLOCK, has_mixed_clocks, is_on_device_clock
 from steadybench.report.comparison.grouping import by_baseline, group_by
+from steadybench.report.comparison.rate_cells import figures_legend
+from steadybench.report.comparison.versus_tables import versus_tables
 
 _MOST_INCONCLUSIVE = 10  # rows against one baseline; the smaller changes are only counted
 _SHARED_FROM = 3  # rows with the same note, from which it is said once
@@ -37,7 +39,7 @@ class Sweep(NamedTuple, Generic[T]):
     members: list[T]  # in numeric order
     drawing: list[str]
     crossovers: list[str]
-    is_minor: bool  # one of many, and without news
+    is_minor: bool  # without news, and one of many or already shown by implementation
 
 
 class Layout:
@@ -57,7 +59,10 @@ class Layout:
         self._explained = {id(rows[0]) for rows in group_by(explained, _causes_source).values()}
         self._unlisted -= self._explained
         with_rows = {row.key for row in comparison.rows}
-        self.unjudged = [result for result in self.measured if result.key not in with_rows]
+        self.versus = versus_tables(comparison)
+        tabled = {one.result.key for table in self.versus for one in table.entries if one.result}
+        tabled |= with_rows
+        self.unjudged = [result for result in self.measured if result.key not in tabled]
         once = {
             (row.key, row.open_on_baseline and row.baseline): row
             for row in comparison.rows
@@ -121,17 +126,21 @@ class Layout:
 
     def sweeps(self, entries: Sequence[T]) -> list[Sweep[T]]:
         found, name = sweeps_in(entries), self.comparison.run.name
+        side_by_side = {(row.suite, row.sweep) for row in self.comparison.versus}
 
         def sweep(title: str, members: list[T]) -> Sweep[T]:
             from steadybench.report.comparison.sweep_curves import Curves
 
             curves = Curves(members, "this run" if name in self.baselines else name)
             crossovers = [sentence for *_, sentence in curves.crossings()]
-            has_news = crossovers or any(isinstance(m, Row) and m.verdict in _NEWS for m in members)
-            is_minor = not has_news and len(found) > _ALWAYS_DRAWN
+            verdicts = {member.verdict for member in members if isinstance(member, Row)}
+            has_news = crossovers or verdicts & {*_NEWS, "missing"}
+            is_shown_above = (members[0].suite, members[0].sweep) in side_by_side
+            is_minor = not has_news and (is_shown_above or len(found) > _ALWAYS_DRAWN)
             return Sweep(title, members, [] if is_minor else curves.drawing(), crossovers, is_minor)
 
-        return [sweep(title, members) for title, members in found.items()]
+        made = (sweep(title, members) for title, members in found.items())
+        return sorted(made, key=lambda one: min(map(_urgency, one.members)))
 
     def marks(self, entry: Row | Result) -> list[str]:
         """Short words for beside a name. `legend` explains them."""
@@ -162,6 +171,7 @@ class Layout:
             for note, count in self._uses.items()
         ]
         results = [result for side in self._sides.values() for result in side.values()]
+        lines += figures_legend(results)
         if any(result.reference_value is not None for result in results):
             lines.append(_REFERENCE_LEGEND)
         if any(row.machine_change is not None for row in self.comparison.rows):
@@ -178,6 +188,11 @@ class Layout:
         return dict.fromkeys(
             n for n in notes if not (is_marked and Judging.UNSETTLED.is_kind_of(n))
         )
+
+
+def _urgency(entry: Row | Result) -> int:
+    outcome = entry.outcome if isinstance(entry, Row) else ""
+    return FLAGGED.index(outcome) if outcome in FLAGGED else len(FLAGGED)
 
 
 def _causes_source(row: Row) -> object:

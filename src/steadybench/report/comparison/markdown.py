@@ -22,10 +22,16 @@ from steadybench.report.comparison.layer_overheads import (
     layer_overheads,
 )
 from steadybench.report.comparison.layout import FLAGGED, Layout, Sweep, outside_sweeps
-from steadybench.report.comparison.markdown_cells import extra_cells, name_cell, value_cells
+from steadybench.report.comparison.markdown_cells import (
+    column_title,
+    extra_cells,
+    name_cell,
+    value_cells,
+)
 from steadybench.report.comparison.mermaid_chart import bar_chart
 from steadybench.report.comparison.optional_columns import extra_columns
 from steadybench.report.comparison.run_facts import Fact, assignments, facts
+from steadybench.report.comparison.versus_writers import versus_parts
 from steadybench.report.diagnosis.profile import profile_markdown
 from steadybench.report.output import formatting
 from steadybench.report.output.markup import (
@@ -61,17 +67,19 @@ def comparison_markdown(
     if comparison.of_commands:
         parts += _commands(layout, chart)
         return fit([*parts, *map(note_piece, layout.legend()), fact_list(facts(comparison))], limit)
+    parts += versus_parts(layout.versus)
     sweeps: list[Part] = []
     for baseline, rows in layout.baselines.items():
-        against = f" against {baseline or LIMITS}" if len(layout.baselines) > 1 else ""
+        is_one_of_several = len(layout.baselines) > 1 or layout.versus
+        against = f" against {baseline or LIMITS}" if is_one_of_several else ""
         own = layout.sweeps(rows)
-        is_one_sweep = len(own) == 1 and not outside_sweeps(own, rows)
-        for verdict in () if is_one_sweep else (*FLAGGED, "incomparable"):
-            chosen = largest_first(rows, verdict)
+        rest = outside_sweeps(own, rows)
+        for verdict in (*FLAGGED, "incomparable"):
+            chosen = largest_first(rest, verdict)
             title = f"### {prose(verdict.capitalize() + against)} ({len(chosen)})\n\n"
             listed = list(filter(layout.is_listed, chosen))
             parts.append(Part(title, _first_then_folded(listed, partial(verdict_table, layout))))
-        quiet = (row for row in outside_sweeps(own, rows) if row.outcome not in FLAGGED)
+        quiet = (row for row in rest if row.outcome not in FLAGGED)
         if explained := list(filter(layout.causes, quiet)):
             title = f"### {prose(_EXPLAINED + against)} ({len(explained)})\n\n"
             parts.append(Part(title, _first_then_folded(explained, partial(verdict_table, layout))))
@@ -104,7 +112,7 @@ def comparison_markdown(
 def _commands(layout: Layout, chart: bool) -> Iterator[Part | Piece]:
     titles, commands = command_table(layout)
     lines = (table_row([name_cell(layout, one), *map(prose, cells)]) for one, cells in commands)
-    header = ["Command", *map(str.capitalize, titles)]
+    header = ["Command", *map(column_title, titles)]
     pieces = (Piece(line, Tier.NEWS, "rows") for line in lines)
     yield table(header, "<<".ljust(len(header), ">"), pieces)
     for rows in layout.baselines.values():
@@ -153,7 +161,7 @@ def verdict_table(layout: Layout, rows: Sequence[Row], *, swept: bool = False) -
     """
     extras = extra_columns(layout, rows)
     header = ["Benchmark", "Base", "New", "Change", "Interval", "Pairs"]
-    header += *map(str.capitalize, extras), "Verdict"
+    header += *map(column_title, extras), "Verdict"
 
     def cells(row: Row) -> list[str]:
         own = [name_cell(layout, row), *value_cells(row), formatting.row_change(row)]

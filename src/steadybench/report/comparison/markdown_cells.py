@@ -18,6 +18,11 @@ def name_cell(layout: Layout, entry: Row | Result, *, with_causes: bool = True) 
     return code(layout.title(entry)) + "".join(f"<br><sub>{line}</sub>" for line in lines if line)
 
 
+def column_title(title: str) -> str:
+    """A unit keeps its letters as they are."""
+    return title if "/" in title else title.capitalize()
+
+
 def cause_markdown(line: CauseLine) -> str:
     return prose(line.lead) + f" {code(line.name)}" * bool(line.name) + f": {prose(line.figures)}"
 

@@ -9,7 +9,12 @@ from steadybench.model.sweeps import sweeps_in
 from steadybench.model.text import counted
 from steadybench.report.comparison.grouping import group_by
 from steadybench.report.comparison.layout import Layout
-from steadybench.report.comparison.markdown_cells import extra_cells, name_cell, value_cells
+from steadybench.report.comparison.markdown_cells import (
+    column_title,
+    extra_cells,
+    name_cell,
+    value_cells,
+)
 from steadybench.report.comparison.optional_columns import Cell, extra_columns
 from steadybench.report.output import formatting
 from steadybench.report.output.markup import Part, Piece, Tier, code, fold, prose, table, table_row
@@ -18,15 +23,8 @@ _LONGEST_BAR = 10
 _HEADER = ["Benchmark", "Base", "New", "Relative perf", "Change"]
 
 
-def relative_performance(row: Row) -> float | None:
-    """Above 1 is better, whichever way the unit points: half the time is 2."""
-    if row.change is None or not -1 < row.change < math.inf:
-        return None
-    return 1 / (1 + row.change) if row.lower_is_better else 1 + row.change
-
-
 def geomean(rows: Iterable[Row]) -> float | None:
-    logs = [math.log(ratio) for ratio in map(relative_performance, rows) if ratio]
+    logs = [math.log(ratio) for row in rows if (ratio := row.speedup)]
     return math.exp(math.fsum(logs) / len(logs)) if logs else None
 
 
@@ -45,7 +43,7 @@ def value_table(layout: Layout, results: Sequence[Result]) -> Part:
         cells += [*extra_cells(extras, result), prose(result.info.group)]
         return Piece(table_row(cells), Tier.TABLE, "rows")
 
-    header = ["Benchmark", "Value", "Spread", *map(str.capitalize, extras), "Group"]
+    header = ["Benchmark", "Value", "Spread", *map(column_title, extras), "Group"]
     return table(header, f"<>>{'>' * len(extras)}<", map(piece, results))
 
 
@@ -67,18 +65,18 @@ def comparison_folds(
         suite: group_by(members, lambda row: row.group or "Other")
         for suite, members in suites.items()
     }
-    largest = max(abs((relative_performance(row) or 1) - 1) for row in rows)
+    largest = max(abs((row.speedup or 1) - 1) for row in rows)
 
     def mean_row(suite: str, group: str, members: Sequence[Row]) -> Piece:
         cells = [suite, group, str(len(members)), _share(geomean(members))]
         return Piece(table_row(cells), Tier.TABLE if group else Tier.SUMMARY, "geomeans")
 
     def group_fold(name: str, members: Sequence[Row]) -> Part:
-        ordered = sorted(members, key=lambda row: -(relative_performance(row) or -1))
+        ordered = sorted(members, key=lambda row: -(row.speedup or -1))
         extras = extra_columns(layout, members)
         own = (row for row in ordered if row.key not in titles or not layout.is_listed(row))
         pieces = (_row(layout, row, largest, extras) for row in own)
-        header = [*_HEADER, *map(str.capitalize, extras), "Verdict", "Bar"]
+        header = [*_HEADER, *map(column_title, extras), "Verdict", "Bar"]
         return fold(_title(name, members), [table(header, f"<>>>>{'>' * len(extras)}<<", pieces)])
 
     means = [mean_row("**All**", "", rows)]
@@ -90,7 +88,7 @@ def comparison_folds(
         folds = [group_fold(name, members) for name, members in groups.items()]
         only = folds[0].children if list(groups) == ["Other"] else folds
         tables.append(fold(_title(suite, suites[suite]), only))
-    in_mean = counted(sum(relative_performance(row) is not None for row in rows), "benchmark")
+    in_mean = counted(sum(row.speedup is not None for row in rows), "benchmark")
     legend = "Relative performance above 100% is better. A geomean includes the noise.\n\n"
     whose = f" of {side}" if side else ""
     overall = f"Geomean{whose} against {baseline}: {_share(geomean(rows))} over {in_mean}"
@@ -108,7 +106,7 @@ def _title(name: str, rows: Sequence[Row]) -> str:
 
 
 def _row(layout: Layout, row: Row, largest: float, extras: dict[str, Cell]) -> Piece:
-    ratio = relative_performance(row)
+    ratio = row.speedup
     bar = "."
     if ratio and largest and row.verdict in ("regressed", "improved"):
         bar = ("+" if ratio > 1 else "-") * max(1, round(_LONGEST_BAR * (abs(ratio - 1) / largest)))

@@ -30,9 +30,10 @@ def facts(comparison: Comparison) -> list[Fact]:
         ]
         found += [("Differs", text) for text in comparison.all_differences]
     found += _timing(comparison.results)
-    if methods := sorted({row.method for row in comparison.rows if row.method}):
+    rows = (*comparison.versus, *comparison.rows)
+    if methods := sorted({row.method for row in rows if row.method}):
         found.append(("Method", ", ".join(methods)))
-    if comparison.rows:
+    if rows:
         found.append(("Threshold", _thresholds(comparison)))
     if moves := [row.machine_change for row in comparison.rows if row.machine_change is not None]:
         found.append(

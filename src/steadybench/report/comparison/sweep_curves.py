@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from steadybench.model.benchmark import Parameters
 from steadybench.model.comparison import Row
 from steadybench.model.result import Result
 from steadybench.model.sweeps import number_in
 from steadybench.model.text import printable
 from steadybench.model.units import conversion
+from steadybench.report.comparison.grouping import numeric_axis, worded
 from steadybench.report.output import formatting
 from steadybench.report.output.text_plots import (
     MARKS,
@@ -39,7 +39,7 @@ class CurveKey(NamedTuple):
 class Curves:
     def __init__(self, members: Sequence[Row] | Sequence[Result], new_name: str = "") -> None:
         self._first = members[0]
-        self.axis = _axis([member.parameters for member in members])
+        self.axis = numeric_axis([member.parameters for member in members])
         self.values: dict[CurveKey, dict[str, float]] = {}
         self._verdicts: dict[tuple[CurveKey, str], str] = {}
         for member in members:
@@ -76,7 +76,7 @@ class Curves:
 
     def _add(self, member: Row | Result, new_name: str) -> None:
         tick, factor = str(member.parameters[self.axis]), conversion(member.unit, self._first.unit)
-        choice = ", ".join(f"{k}={v}" for k, v in member.parameters.items() if k != self.axis)
+        choice = worded(member.parameters, without=self.axis)
         if isinstance(member, Row):
             trace = CurveKey(member.variant or new_name, choice, False)
             self._verdicts[trace, tick] = member.verdict
@@ -100,7 +100,8 @@ class Curves:
         curves: list[Curve] = [[self.values[t].get(tick) for tick in self.ticks] for t in traces]
         legend = [f"{mark} {trace}" for mark, trace in zip(MARKS, traces, strict=False)]
         legend = [*legend, f"{SHARED_MARK} several"] if len(traces) > 1 else []
-        better = "lower" if self._first.lower_is_better else "higher"
+        is_cost = self._first.lower_is_better
+        better = "lower" if is_cost else "higher"
         title, unit = f"over {self.axis}; {better} is better", self._first.unit
         # Over a wide sweep the sides would share every row, so each is set against the first.
         # That would only magnify noise where no row has changed.
@@ -108,20 +109,10 @@ class Curves:
         is_close = len(traces) > 1 and not is_noise and not are_distinguishable(curves)
         if is_close and (relative := _relative(curves)):
             title = f"against {traces[0]}, {title}"
-            lines = plot(self.ticks, relative, formatting.percent)
+            lines = plot(self.ticks, relative, lambda one: formatting.change(one, unit, is_cost))
         else:
             lines = plot(self.ticks, curves, lambda value: formatting.value(value, unit))
         return list(map(printable, ["   ".join([*legend, f"({title})"]), *lines]))
-
-
-def _axis(all_parameters: Sequence[Parameters]) -> str:
-    """The numeric parameter with the most values."""
-    values: dict[str, set[float | None]] = {}
-    for parameters in all_parameters:
-        for name, value in parameters.items():
-            values.setdefault(name, set()).add(number_in(value))
-    numeric = [name for name, numbers in values.items() if None not in numbers]
-    return max(numeric, key=lambda name: len(values[name]), default="")
 
 
 def _relative(curves: Sequence[Curve]) -> list[Curve]:

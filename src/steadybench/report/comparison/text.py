@@ -19,6 +19,7 @@ from steadybench.report.comparison.layer_overheads import (
 from steadybench.report.comparison.layout import FLAGGED, Layout, Sweep, T, outside_sweeps
 from steadybench.report.comparison.optional_columns import extra_columns
 from steadybench.report.comparison.run_facts import facts
+from steadybench.report.comparison.versus_writers import versus_paragraphs
 from steadybench.report.output import formatting
 from steadybench.report.output.terminal import SCREEN_LINES, VERDICT_STYLES, Line, Screen, joined
 
@@ -37,6 +38,7 @@ def comparison_text(
         answer,
         screen.facts(facts(comparison)),
         *_problems(layout, "failed", screen),
+        *versus_paragraphs(layout.versus, screen),
         *chain.from_iterable(tables),
         _open(layout, screen),
         *_values(layout, screen),
@@ -56,12 +58,13 @@ def _closing_summary(layout: Layout, screen: Screen) -> Iterator[str]:
         lead = f"  {len(problem.names)} failed: "
         yield from screen.paragraph(problem.reason.partition("\n")[0], "red", lead)
     regressed = largest_first(layout.comparison.rows, "regressed")
+    width = max([9, *(len(formatting.row_change(row)) for row in regressed[:_SUMMARY_ROWS])])
     for row in regressed[:_SUMMARY_ROWS]:
         against = f" (against {row.baseline})" if len(layout.baselines) > 1 else ""
-        lead = f"{formatting.row_change(row):>9}  "
+        lead = f"{formatting.row_change(row):>{width}}  "
         yield from screen.paragraph(layout.title(row) + against, "red", lead)
     if len(regressed) > _SUMMARY_ROWS:
-        yield f"{'':11}and {len(regressed) - _SUMMARY_ROWS} more, above"
+        yield f"{'':{width}}  and {len(regressed) - _SUMMARY_ROWS} more, above"
 
 
 def _profiles(comparison: Comparison, screen: Screen) -> Iterator[list[str]]:
@@ -143,12 +146,11 @@ def _verdicts(
 
     sweeps = layout.sweeps(rows)
     rest = outside_sweeps(sweeps, listed)
-    # What is flagged in a sweep also comes first, unless that sweep is all there is.
-    first = listed if rest or len(sweeps) > 1 else ()
-    lines = [line(row) for verdict in FLAGGED for row in largest_first(first, verdict)]
+    lines = [line(row) for verdict in FLAGGED for row in largest_first(rest, verdict)]
     lines += _under_suites((row.suite, line(row)) for row in rest if row.verdict not in FLAGGED)
     title = f"Against {baseline or LIMITS}"
-    heading = screen.paragraph(title, "bold") if len(layout.baselines) > 1 else []
+    is_one_of_several = len(layout.baselines) > 1 or layout.versus
+    heading = screen.paragraph(title, "bold") if is_one_of_several else []
     yield [*heading, *table(lines)]
     yield [line for text in layout.counted_lines(rows) for line in screen.paragraph(text, "yellow")]
     for sweep in sweeps:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from steadybench.model.comparison import Row
 from steadybench.model.metrics import median
 from steadybench.model.notes.building import Lost
-from steadybench.model.notes.judging import Doubt, PairJudging
+from steadybench.model.notes.judging import Doubt, Judging, PairJudging
 from steadybench.model.notes.kind import Note, NoteKind
 from steadybench.model.notes.measuring import Measuring
 from steadybench.report.output import formatting
@@ -59,7 +59,17 @@ def remedy(rows: Sequence[Row]) -> str:
 def own_notes(row: Row) -> Iterable[str]:
     """A row's notes, less those that `noisy_line` speaks for."""
     told = (Doubt.FEW_RUNS, Doubt.NOISY) if row.verdict == "noisy" else ()
-    return (note for note in row.notes if not any(kind.is_kind_of(note) for kind in told))
+    kept = (note for note in row.notes if not any(kind.is_kind_of(note) for kind in told))
+    return (_with_open_size(note, row) for note in kept)
+
+
+def _with_open_size(note: str, row: Row) -> str:
+    """The note has a percentage, which must not differ from the table of open regressions."""
+    if not (
+        Judging.OPEN_ON_BASELINE.is_kind_of(note) and formatting.is_large(row.open_change or 0)
+    ):
+        return note
+    return note.replace(f" of {row.open_change:+.1%}", f" ({formatting.open_change(row)})")
 
 
 def _all_have(rows: Iterable[Row], kind: NoteKind) -> bool:

@@ -45,11 +45,13 @@ def is_large(fraction: float) -> bool:
 
 def in_words(fraction: float, unit: str, lower_is_better: bool = True) -> str:
     """A change of any size above -100%, as a factor and its direction."""
+    return f"{times(_factor(fraction))} {direction(fraction > 0, unit, lower_is_better)}"
+
+
+def direction(has_risen: bool, unit: str, lower_is_better: bool) -> str:
     if is_speed(unit, lower_is_better):
-        word = "slower" if (fraction > 0) == lower_is_better else "faster"
-    else:
-        word = "higher" if fraction > 0 else "lower"
-    return f"{times(_factor(fraction))} {word}"
+        return "slower" if has_risen == lower_is_better else "faster"
+    return "higher" if has_risen else "lower"
 
 
 def is_speed(unit: str, lower_is_better: bool) -> bool:

@@ -1,0 +1,1 @@
+"""Pictures of a comparison. Only `drawing` imports matplotlib."""
