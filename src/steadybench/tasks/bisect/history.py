@@ -18,6 +18,7 @@ from steadybench.model.result import Key
 from steadybench.model.run import Run
 from steadybench.model.selection import selects
 from steadybench.plan.sources import require_own_commits
+from steadybench.report.output import formatting
 from steadybench.store.cache import Cache
 from steadybench.store.folder import Store
 from steadybench.store.picking import same_commit
@@ -120,7 +121,10 @@ def _about_references(before: Run, after: Run, keys: Sequence[Key]) -> Iterator[
     elif key and (level := old[key].reference_value) and old[key].unit == new[key].unit:
         moved = (new[key].reference_value or 0) / level - 1
         if abs(moved) > DEFAULT_THRESHOLD:
-            yield f"the reference also moved {moved:+.0%}; that is the machine's, and no commit's"
+            size = f"moved {moved:+.0%}"
+            if formatting.is_large(moved):
+                size = f"got {formatting.in_words(moved, new[key].unit, new[key].lower_is_better)}"
+            yield f"the reference also {size}; that is the machine's, and no commit's"
 
 
 def _stored_ends(store: Store, found: Bisection) -> Iterator[tuple[Run, Run]]:

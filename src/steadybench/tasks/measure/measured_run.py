@@ -167,7 +167,9 @@ def _summary(results: Sequence[Result]) -> str:
         return f"{result.status}: {(result.reason or '').partition(chr(10))[0]:.200}"
     text = formatting.value(result.value, result.unit)
     if result.reference_value:
-        text += f", {result.value / result.reference_value - 1:+.1%} against the reference"
+        change = result.value / result.reference_value - 1
+        words = formatting.change(change, result.unit, result.lower_is_better)
+        text += f", {words} {'than' if formatting.is_large(change) else 'against'} the reference"
     elif (error := relative_error(result.samples)) is not None:
         text += f" ± {error:.1%}"
     return text + ("" if result.settled else " (unsettled)")
