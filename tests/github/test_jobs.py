@@ -52,7 +52,7 @@ def test_a_config_with_no_source_is_measured_at_both_commits(hub):
 def test_each_side_gets_its_own_variables(hub):
     hub.pull(7, {})
     hub.comment(7, "/benchmark --env UR_TIME=3 --base-env UR_TIME=6")
-    assert Page(hub.api.bot_comments()[0]).rows[1][:4] == ["submit", "6 us", "3 us", "-50.0%"]
+    assert Page(hub.api.bot_comments()[0]).rows[1][:4] == ["submit", "6 us", "3 us", "2.00x faster"]
 
 
 @pytest.mark.parametrize("built", [True, False], ids=["built", "in place"])
@@ -181,7 +181,7 @@ def test_a_regression_in_the_nightlies_is_filed_once(hub, tmp_path):
     publish(store, str(hub.bare), BRANCH)
     hub.nightly()
     [issue] = hub.api.issues
-    assert issue["title"] == "Regression in Baseline_PVC: submit (+100.0%)"
+    assert issue["title"] == "Regression in Baseline_PVC: submit (2.00x slower)"
     assert "steadybench bisect 0000039 0000040" in issue["body"]
     issue["state"] = "closed"
     assert hub.nightly()["report"] == "success"

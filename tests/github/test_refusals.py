@@ -225,6 +225,8 @@ def filled(kind, text, number, date):
             return [of(field.type) for field in kind.fields]
         case inspect.UnionType():
             return of(next((t for t in kind.types if t == inspect.FloatType()), kind.types[0]))
+        case inspect.FloatType() if kind.gt == 0:  # or the file is refused
+            return max(number, 5e-324)
         case inspect.DictType():
             return {text: of(kind.value_type)}
         case inspect.VarTupleType() | inspect.ListType():
@@ -235,6 +237,11 @@ def filled(kind, text, number, date):
             return next((v for v in ("ok", "regressed") if v in kind.values), kind.values[0])
     plain = {"Str": text, "Float": number, "Int": 10**18, "Bool": False, "DateTime": date}
     return (plain | {"Any": text})[type(kind).__name__.removesuffix("Type")]
+
+
+def without_implementations(fields):
+    """Their names are the author's own, as labels are."""
+    return fields | {"versus": [row | {"variant": ""} for row in fields.get("versus", [])]}
 
 
 @pytest.mark.parametrize(
@@ -262,7 +269,8 @@ def test_no_field_of_an_artifact_adds_markup_names_a_file_or_breaks_a_job(hub, n
     assert len(re.findall(r"^<!-- end of answer", comment, re.MULTILINE)) == 1
     assert hub.results["dashboard"] == "success", hub.log
     assert [path.rpartition("/")[0] for path in hub.stored()] == ["ab/PR_7_PVC", "runs/PR_7_PVC"]
-    stored = "".join(git(hub.bare, "cat-file", "blob", blob) for blob in hub.stored().values())
+    blobs = (git(hub.bare, "cat-file", "blob", blob) for blob in hub.stored().values())
+    stored = json.dumps([json.loads(blob, object_hook=without_implementations) for blob in blobs])
     assert date[:5] not in stored
     assert set(re.findall(r'"reference_(?:scale|value)": ?([^,}]+)', stored)) <= {"1.0"}
     chosen = "name|id|hash|commit|variant|open_event|former_machine|suite_url|repository"

@@ -66,9 +66,9 @@ def test_commands_stand_under_the_first_in_their_own_order():
     assert table(found) == [
         "verdict value spread ratio change memory command",
         "base 4 ms - 4.0 MiB a",
-        "improved 2 ms - 0.50x -50.0% 2.0 MiB b",
-        "regressed 40 ms - 10.00x +900% 40.0 MiB c",
-        "regressed 8 ms - 2.00x +100% 8.0 MiB d",
+        "improved 2 ms - 0.50x 2.00x faster 2.0 MiB b",
+        "regressed 40 ms - 10.00x 10.0x slower 40.0 MiB c",
+        "regressed 8 ms - 2.00x 2.00x slower 8.0 MiB d",
     ]
     rows = Page(render_comparison(found, "markdown")).rows
     assert [row[:3] for row in rows[1:3]] == [["a", "base", "4 ms"], ["b", "improved", "2 ms"]]

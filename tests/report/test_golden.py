@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from report_scenes import against_history, history_changes, nightly_run, side_by_side
+from report_scenes import against_history, history_changes, nightly_run, side_by_side, softmax_sweep
 
 from steadybench.report.comparison.job_summaries import execution_summary, regression_summary
 from steadybench.report.render import render_changes, render_comparison, render_run
@@ -15,6 +15,7 @@ SCENES = {
     "run": lambda style: render_run(nightly_run(), style),
     "compare": lambda style: render_comparison(against_history(), style, chart=True),
     "ab": lambda style: render_comparison(side_by_side(), style),
+    "versus": lambda style: render_comparison(softmax_sweep(), style, with_results=True),
     "changes": lambda style: render_changes(history_changes(12 if style == "text" else 2), style),
 }
 

@@ -10,7 +10,7 @@ from report_scenes import Page, against_history, comparison_of, history_changes,
 from steadybench import compare
 from steadybench.model.benchmark import Info
 from steadybench.model.outcome import FailPolicy
-from steadybench.report.comparison.markdown_groups import geomean, relative_performance
+from steadybench.report.comparison.markdown_groups import geomean
 from steadybench.report.output.markup import code, prose
 from steadybench.report.output.tables import render_table
 from steadybench.report.render import render_changes, render_comparison
@@ -40,7 +40,7 @@ def markdown(comparison, **options):
 def test_names_are_shown_whole_and_tables_keep_their_columns():
     page = Page(markdown(comparison_of([row(name, 1.0, 2.0, "regressed") for name in AWKWARD])))
     assert [cells[0] for cells in page.rows[1 : len(AWKWARD) + 1]] == AWKWARD
-    assert all(cells[3] == "+100%" for cells in page.rows[1 : len(AWKWARD) + 1])
+    assert all(cells[3] == "2.00x slower" for cells in page.rows[1 : len(AWKWARD) + 1])
 
 
 @pytest.mark.parametrize("text", [*AWKWARD, "two\n\n# lines\n<!-- x -->\n```"])
@@ -134,11 +134,9 @@ def test_a_baseline_of_zero_has_no_percentage(style, value, verdict):
 def test_relative_performance_is_above_one_for_better_whichever_way_the_unit_points():
     faster = row("time", 10.0, 5.0)
     narrower = row("rate", 100.0, 50.0, lower_is_better=False)
-    assert [relative_performance(r) for r in (faster, narrower)] == [2.0, 0.5]
+    assert [r.speedup for r in (faster, narrower)] == [2.0, 0.5]
     assert geomean([faster, narrower, row("new", None, 1.0)]) == pytest.approx(1.0)
-    assert relative_performance(row("upstream's example", 748.528, 886.996)) == pytest.approx(
-        0.8439, abs=5e-5
-    )
+    assert row("upstream's example", 748.528, 886.996).speedup == pytest.approx(0.8439, abs=5e-5)
 
 
 def test_the_chart_is_an_option():

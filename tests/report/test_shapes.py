@@ -65,7 +65,7 @@ def test_open_regressions_are_counted_and_listed_with_age_and_size(style, theirs
 
 
 @for_readers
-@pytest.mark.parametrize(("steps", "size"), [(1, r"\+4875%"), (2, r"\+4875% in 2 steps")])
+@pytest.mark.parametrize(("steps", "size"), [(1, r"49.8x slower"), (2, r"49.8x slower in 2 steps")])
 def test_an_open_regression_of_several_steps_is_not_all_put_on_its_first_day(style, steps, size):
     since = OpenSince("abcdef0", START - timedelta(days=40))
     comparison = comparison_of(
@@ -115,7 +115,7 @@ def test_each_side_has_its_sentence_its_row_and_its_failures(style):
     assert "B: 1 regressed against A. C: Faster than A (1 improved)." in first
     assert "2 measured, 1 failed" in first
     assert "side D: exit status 1" in rest
-    assert re.search(r"-50\.0%.* C\n|\nC\s+10 us\s+5 us", rest)
+    assert re.search(r"2\.00x faster.* C\n|\nC\s+10 us\s+5 us", rest)
 
 
 def test_results_name_their_side_and_have_the_base_only_when_asked():

@@ -80,7 +80,7 @@ def test_a_terminal_gets_colour_and_wrapped_names_but_loses_no_word():
 def test_a_long_report_ends_with_the_answer_and_the_worst_rows():
     rows = [row(f"case {n}", 10.0, 10.0) for n in range(60)] + [row("slow", 1.0, 2.0, "regressed")]
     lines = render_comparison(comparison_of(rows), "text").splitlines()
-    assert lines[-2:] == [lines[0], "    +100%  slow"]
+    assert lines[-2:] == [lines[0], "2.00x slower  slow"]
 
 
 def test_a_note_on_every_compared_row_is_said_once():

@@ -23,6 +23,9 @@ def command_table(layout: Layout) -> tuple[list[str], list[TableLine]]:
     extras = extra_columns(layout, [one.entry for one in commands])
     titles = ["verdict", "value", "spread", "ratio", "change", "interval", "pairs"]
     used = [any(one.cells[place] for one in commands) for place in range(len(titles))]
+    changes = [one.entry.change for one in commands if isinstance(one.entry, Row)]
+    if all(change and change > 0 and formatting.is_large(change) for change in changes):
+        used[titles.index("ratio")] = False  # each change reads as the same factor
 
     def filled(cells: list[str]) -> list[str]:
         return [cell for cell, is_used in zip(cells, used, strict=True) if is_used]

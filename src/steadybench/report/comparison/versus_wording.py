@@ -13,11 +13,7 @@ SAME, UNSURE = "about the same", "could not tell"
 _MOST_FINDINGS = 6  # in a headline, each of one implementation
 _MOST_PLACES = 4  # that a note names
 _FINE_BELOW = 1.1  # a factor this near to 1 gets a third decimal, to show a tenth of a percent
-# These speak of `ab`'s sides and flags.
-_OF_SIDES = (
-    *(PairJudging.BASE_SIDE, PairJudging.FAILED_ON),
-    *(PairJudging.TOO_FEW, PairJudging.NEEDS_TIME, PairJudging.NEEDS_PAIRS),
-)
+_OF_SIDES = (PairJudging.BASE_SIDE, PairJudging.FAILED_ON)  # the first has its own notes here
 
 
 def outcome(entry: Entry) -> str:

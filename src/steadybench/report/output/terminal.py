@@ -18,7 +18,7 @@ VERDICT_STYLES = {
 }
 SCREEN_LINES = 40
 _GAP = "  "
-_NARROWEST_COLUMN = 24  # wrapping into less room than this reads worse than not wrapping
+_NARROWEST_COLUMN = 16  # wrapping into less room than this reads worse than not wrapping
 
 
 class Line(NamedTuple):

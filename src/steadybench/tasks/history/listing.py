@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from steadybench.judge.pairs.versus import versus_rows
 from steadybench.model.comparison import DEFAULT_THRESHOLD, Comparison
 from steadybench.model.run import Run
 from steadybench.store import files
@@ -58,4 +57,8 @@ def stored_under(store: Store, spec: str) -> Comparison:
     if store.is_file(spec) and files.holds_comparison(Path(spec)):
         return files.read_comparison(Path(spec))
     run = store.find(spec)
+    if not any(result.implementation for result in run.results):
+        return Comparison(run=run)
+    from steadybench.judge.pairs.versus import versus_rows  # which loads NumPy
+
     return Comparison(run=run, versus=versus_rows(run.results, DEFAULT_THRESHOLD))
