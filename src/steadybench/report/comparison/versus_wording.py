@@ -209,6 +209,8 @@ def _notes(entry: Entry, with_failures: bool) -> list[str]:
         notes += [Judging.UNSETTLED()] * (result.status == "ok" and not result.settled)
         notes = [note for note in notes if note != result.reason]
         notes += [result.reason or result.status] * (with_failures and result.status != "ok")
+    if not with_failures:  # a whole report's legend explains the word
+        notes = ["unsettled" if Judging.UNSETTLED.is_kind_of(note) else note for note in notes]
     return [n for n in dict.fromkeys(notes) if not any(kind.is_kind_of(n) for kind in _OF_SIDES)]
 
 
