@@ -7,12 +7,15 @@ from pathlib import Path
 
 from builders import START, failed, result, run
 from msgspec import structs
+from report_scenes import implementations
 
+from steadybench import compare
 from steadybench.dashboard.site import FOLDER
 from steadybench.model.benchmark import Info
 from steadybench.model.comparison import Comparison, Row
 from steadybench.model.hardware import GpuState
 from steadybench.model.profile import Frame, Function, Profile, Stack
+from steadybench.model.rates import Work
 from steadybench.model.run import Commit
 from steadybench.store.folder import Store
 from steadybench.store.profiles import save_profile
@@ -240,3 +243,41 @@ def unpack(archive, root):
     with tarfile.open(archive) as files:
         files.extractall(root, filter="data")
     return Store(root)
+
+
+def softmax(day, faster=1.0):
+    """On a GPU. `mine` loses at the smallest size, ties at the next, and fails at the greatest."""
+    times = {256: (12, 15), 1024: (21, 21.01), 4096: (140, 50 / faster), 16384: (1540, "no room")}
+    wobble, results = 1 + (day % 3 - 1) * 0.0005, []
+    for n, both in times.items():
+        torch, mine = (time if isinstance(time, str) else time * wobble for time in both)
+        work = Work(bytes=32_000 * n, peak_bandwidth=3.2e12)
+        own = implementations(
+            "softmax", {"torch": torch, "mine": mine}, parameters={"n": n}, work=work
+        )
+        results += (structs.replace(r, device_time=r.value and r.value - 7) for r in own)
+    return results
+
+
+def fill_with_implementations(root):
+    """`mine` gets twice as fast at one size on the last day. An A/B has the same two days."""
+    store = Store(root)
+
+    def others():
+        timed = {"settings": {"clock": "device"}, "host_time": 110.0, "work": Work(flops=4e9)}
+        swept = {"sweep": "fill", "work": Work(items=1e3)}
+        return [
+            *implementations(MARKUP, {MARKUP: 100, "2": 25, "1": 300}, **timed),
+            *(result(f"fill n={n}", n, parameters={"n": n}, **swept) for n in (2, 4)),
+        ]
+
+    for day in range(7):
+        store.save(run(*softmax(day, 0.5 if day < 6 else 1), *others(), day=day))
+    base, new = (
+        run(*softmax(1, faster), name="tuned", variant=variant)
+        for variant, faster in (("old", 0.5), ("new", 1))
+    )
+    rows = compare([base], new, level="latest").rows
+    rows = tuple(structs.replace(row, baseline="old", variant="new") for row in rows)
+    store.save_comparison(Comparison(run=new, base_run=base, rows=rows))
+    return store

@@ -55,6 +55,11 @@ def troubled(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def rivals(tmp_path_factory):
+    return _built(dashboard_scene.fill_with_implementations, tmp_path_factory.mktemp("rivals"))
+
+
+@pytest.fixture(scope="session")
 def real(shared, tmp_path_factory):
     if not ASKED_FOR:
         pytest.skip("slow; `make test-browsers` runs it")

@@ -251,7 +251,7 @@ def test_a_reference_gives_a_chart_of_the_ratio_and_one_as_measured(tab, trouble
     tab.click("#raw")
     assert list(tab.traces()) == ["pinned", "reference of pinned"]
     tab.show(troubled, view="run", run="pinned", at=f"day{DAYS - 4}")
-    assert tab.texts("td[data-title=Machine]") == ["+50.0%"]
+    assert tab.texts("td[data-title=Machine]") == ["1.50x slower"]
     assert tab.texts("td .pill") == ["unchanged"]
 
 

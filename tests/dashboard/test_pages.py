@@ -32,7 +32,7 @@ def test_the_first_screen_tells_what_changed_and_loads_nothing_else(tab, served)
     assert tab.text(".figures").startswith("5 measured 1 failed 1 missing")
     assert "PR7 2025-01-25 1 regressed" in tab.text("aside")
     assert tab.texts(".event .name a") == ["sycl submit", "ur submit", "copy"]
-    assert tab.texts(".event strong") == ["+30.0%", "+20.0%", "+50.0%"]
+    assert tab.texts(".event strong") == ["+30.0%", "+20.0%", "1.50x faster"]
     assert "driver 1.0 → 2.0" in tab.text(".event .cause")
     assert tab.find(".event code a").get_attribute("href") == commits(STEP_DAY)
     loaded = {path.rpartition("/")[2].partition("?")[0] for path in served.requests}
@@ -45,7 +45,7 @@ def test_the_overview_leads_with_the_last_runs_worst_regression(tab, troubled, c
     tab.resize(size)
     tab.show(troubled)
     first = tab.find(".standing li")
-    assert first.text.split() == ["worst", "+4409%", "22", "→", "992", "μs"]
+    assert first.text.split() == ["worst", "45.1x", "slower", "22", "→", "992", "μs"]
     assert tab.in_first_screen(first)
     assert tab.find(".standing code a").get_attribute("href") == commits(DAYS - 1)
     status = told(cli, troubled, "status")["names"]
@@ -117,7 +117,7 @@ def test_failures_and_mixed_units_in_a_runs_table(tab, troubled):
         "slow": ["23.66 ms 23.7 ms", "unchanged"],
         "rescaled": ["1.5 ms 1.503 ms", "unchanged"],
         "recounted": ["us 1503 cycles", "incomparable"],
-        "lone": ["+100% open since 2025-01-13"],
+        "lone": ["2.00x slower open since 2025-01-13"],
     }.items():
         assert all(part in rows[label] for part in parts), rows[label]
 
@@ -215,7 +215,7 @@ def test_side_by_side_starts_with_a_run_and_the_one_before(tab, site):
     tab.show(site, view="compare", run="PR7")
     assert sides() == ["main", "day23", "PR7", "day24"]
     tab.show(site, view="compare", base="main", baseAt="day1", run="PR7")
-    assert all(part in tab.text("tbody tr") for part in ("20 us ±", "38.92 us", "+94.6%"))
+    assert all(part in tab.text("tbody tr") for part in ("20 us ±", "38.92 us", "1.95x slower"))
     assert "absent" in tab.texts("tbody tr")[-1]
 
 
@@ -229,7 +229,7 @@ def test_runs_can_be_searched(tab, site):
 
 def test_an_ab_has_both_sides_on_one_scale_and_short_hashes(tab, site):
     tab.show(site, view="ab", run="PR7")
-    cells = "26 us 39 us +50.0% +48.0% to +52.0% 5 lockstep regressed"
+    cells = "26 us 39 us 1.50x slower 1.48x to 1.52x 5 lockstep regressed"
     assert tab.text("tbody tr").endswith(cells)
     assert "commit 000000000 → 010101010" in tab.text(".facts")
     assert commit(1).hash not in tab.text("main")
@@ -242,7 +242,7 @@ def test_an_ab_has_both_sides_on_one_scale_and_short_hashes(tab, site):
 
 def test_the_profile_of_a_slowdown_says_slower_and_has_a_search_and_a_dark_theme(tab, site):
     tab.show(site, view="ab", run="PR7", theme="dark").click(".actions a", "Profile")
-    assert tab.text(".answer").startswith("Slower by 50.0%")
+    assert tab.text(".answer").startswith("1.50x slower.")
     assert "gain" not in tab.text("main").lower()
     assert len(tab.texts("tbody tr")) == 2
     tab.click("#function")

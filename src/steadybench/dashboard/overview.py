@@ -73,4 +73,4 @@ def _row(row: Row, infos: Mapping[Key, Info]) -> Data:
         "open_event": row.open_event,
         "reason": row.notes[0][:_LONGEST_NOTE] if row.verdict == "failed" and row.notes else "",
         "unstable": infos.get(row.key, Info()).unstable,
-    }
+    } | ({} if row.lower_is_better else {"lower_is_better": False})

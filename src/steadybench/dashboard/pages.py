@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from msgspec import Struct, to_builtins
 
+from steadybench.dashboard.figures import figures_of
 from steadybench.dashboard.files import Data, File, named_by_content
 from steadybench.dashboard.runs import run_entry
 from steadybench.dashboard.sweeps import sweeps_data
+from steadybench.dashboard.versus import versus_data
 from steadybench.judge.rows import notes_of
 from steadybench.model.benchmark import Info
 from steadybench.model.comparison import JUDGED, Comparison, Row
@@ -52,11 +54,12 @@ def run_page(comparison: Comparison, guessed: bool, current: bool) -> tuple[List
     """`guessed`: the run did not record its baseline. `current`: its rows tell what is open."""
     results = comparison.run.results
     places = {result.key: place for place, result in enumerate(results)}
-    data = _report_data(comparison) | {
+    rows = with_sweeps_in_order(comparison.rows)
+    data = _report_data(comparison, rows) | {
         "guessed": guessed,
         "current": current,
         "results": [_result(result, result.status != "ok") for result in results],
-        "rows": [_row(row, places.get(row.key)) for row in with_sweeps_in_order(comparison.rows)],
+        "rows": [_row_of_run(row, results, places.get(row.key)) for row in rows],
     }
     stops = [
         Unmeasured(*result.key, result.status, (result.reason or "")[:_LONGEST_REASON], result.info)
@@ -76,9 +79,15 @@ def ab_page(comparison: Comparison) -> tuple[Listing, File]:
         for run in (comparison.base_run, *comparison.new_runs)
         if run
     ]
-    data = _report_data(comparison) | {
+    rows = with_sweeps_in_order(comparison.rows)
+    results = {(run.variant, one.key): one for run in comparison.new_runs for one in run.results}
+
+    def result_of(row: Row) -> Result | None:
+        return results.get((row.variant or comparison.run.variant, row.key))
+
+    data = _report_data(comparison, rows) | {
         "sides": sides,
-        "rows": [_row(row, None) for row in with_sweeps_in_order(comparison.rows)],
+        "rows": [_row(row, result_of(row)) for row in rows],
         "profiles": [profile.graph for profile in comparison.profiles],
     }
     return _listed("ab", _summary(comparison), data, _units(comparison))
@@ -138,16 +147,19 @@ def _summary(comparison: Comparison) -> Data:
     }
 
 
-def _report_data(comparison: Comparison) -> Data:
+def _report_data(comparison: Comparison, rows: Sequence[Row]) -> Data:
+    versus = versus_data(comparison)
+    # Under `ab` the sides are what is compared, so their curves stay.
+    tabled = set() if comparison.base_run else {key for one in versus for key in one["members"]}
     judged = (row for row in comparison.rows if row.verdict in JUDGED)
     sides = group_by(judged, lambda row: (row.baseline, row.variant)).values()
-    return {
+    return ({"versus": versus} if versus else {}) | {
         "answer": headline(comparison, judging=False),
         "noisy": noisy_line(comparison.rows),
-        "slower": any(small_changes(rows, comparison.threshold, worse=True) for rows in sides),
+        "slower": any(small_changes(own, comparison.threshold, worse=True) for own in sides),
         "facts": facts(comparison),
         "platform": list(comparison.run.platform.items()),
-        "sweeps": sweeps_data(comparison),
+        "sweeps": sweeps_data(comparison, rows, tabled),
     }
 
 
@@ -164,6 +176,7 @@ def _result(result: Result, with_setup: bool) -> Data:
         "remarks": [note for note in notes_of(result) if note != result.reason],
         "gpu": result.gpu,
         "clock": result.settings.get(CLOCK),
+        "figures": figures_of(result, result.rates, [result.value]),
         "host": result.host,
         "output": result.status == "failed" and masked(result.output, field="output"),
         "setup": with_setup and setup_of(result),
@@ -175,12 +188,20 @@ def _result(result: Result, with_setup: bool) -> Data:
     return known | {"unit": result.unit} | {name: value for name, value in fields.items() if value}
 
 
-def _row(row: Row, place: int | None) -> Data:
-    """Labels are most of a page's bytes, so a row refers to its result, if the run has one."""
+def _row(row: Row, result: Result | None) -> Data:
     fields: Data = to_builtins(row, enc_hook=str)
+    fields.pop("work", None)
+    if figures := figures_of(result, row.rates, [row.base, row.new]):
+        fields["figures"] = figures
     if row.causes:
         fields["causes"] = list(map(str, cause_lines(row.causes)))
+    return fields
+
+
+def _row_of_run(row: Row, results: Sequence[Result], place: int | None) -> Data:
+    """Labels are most of a page's bytes, so a row refers to its result, if the run has one."""
     if place is None:
-        return fields
+        return _row(row, None)
+    fields = _row(row, results[place])
     del fields["suite"], fields["label"]
     return fields | {"result": place}

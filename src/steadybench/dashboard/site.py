@@ -22,6 +22,7 @@ from steadybench.model import display_units
 from steadybench.model.status import Status
 from steadybench.model.units import conversion
 from steadybench.report.comparison.layer_overheads import LAYERS
+from steadybench.report.output import formatting
 
 INDEX = "index.html"
 FOLDER = "steadybench-site"  # beside the index; it holds every other file
@@ -132,6 +133,14 @@ def _units(units: Collection[str]) -> Data:
         return [(other, f) for other in sorted(units) if (f := conversion(unit, other))]
 
     return {
+        "large_factor": formatting.LARGE_FACTOR,
+        # Each unit in which better means faster, with whether lower is then better.
+        "speeds": [
+            (unit, way)
+            for unit in sorted(units)
+            for way in (True, False)
+            if formatting.is_speed(unit, way)
+        ],
         "plain": (display_units.LEAST, display_units.MOST),
         "ladders": [(unit, display_units.ladder(unit)) for unit in sorted(units)],
         "factors": [(unit, factors(unit)) for unit in sorted(units)],

@@ -26,15 +26,15 @@ function sizeOf(change) {
   return change == null ? -1 : change <= -1 ? Number.MAX_VALUE : Math.abs(Math.log1p(change));
 }
 
-function formatShare(fraction) {
-  const size = Math.abs(fraction * 100);
-  return `${size >= 1e7 ? size.toPrecision(2) : size.toFixed(size < 100 ? 1 : 0)}%`;
+/** As Python rounds: 2.125 is 2.12, where toFixed gives 2.13. */
+function fixedToEven(number, decimals) {
+  const tie = number.toFixed(decimals + 60).match(/^(.*[02468])\.?50{59}$/);
+  return tie ? tie[1] : number.toFixed(decimals);
 }
 
-/** A signed percentage, or "0 to 40" where the old value leaves none to give. */
-function formatChange(fraction, before, after) {
-  if (fraction == null) return before === 0 && after ? `0 to ${formatNumber(after)}` : ABSENT;
-  return (fraction <= -0.0005 ? "−" : "+") + formatShare(fraction);
+function formatShare(fraction) {
+  const size = Math.abs(fraction * 100);
+  return `${size >= 1e7 ? size.toPrecision(2) : fixedToEven(size, size < 100 ? 1 : 0)}%`;
 }
 
 function formatNoise(fraction) {

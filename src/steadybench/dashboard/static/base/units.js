@@ -1,9 +1,10 @@
 // Units. The build says which convert into which, so that the page agrees with the reports.
 
-let unitTable = { plain: [0, Infinity], ladders: new Map(), factors: new Map() };
+let unitTable = { plain: [0, Infinity], ladders: new Map(), factors: new Map(), speeds: new Map(), largeFactor: Infinity };
 
-function adoptUnits({ plain, ladders, factors }) {
-  unitTable = { plain, ladders: new Map(ladders), factors: new Map(factors.map(([unit, to]) => [unit, new Map(to)])) };
+function adoptUnits({ plain, ladders, factors, speeds, large_factor: largeFactor }) {
+  const byUnit = new Map(factors.map(([unit, to]) => [unit, new Map(to)]));
+  unitTable = { plain, ladders: new Map(ladders), factors: byUnit, speeds: new Map(speeds), largeFactor };
 }
 
 /** What to multiply a value in `source` by to have it in `target`; undefined if nothing will do. */

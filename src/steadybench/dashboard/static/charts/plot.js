@@ -19,7 +19,12 @@ function drawChartsWhenSeen(container) {
 
 function releaseCharts() {
   chartWatcher.disconnect();
-  document.querySelectorAll(".js-plotly-plot").forEach((plot) => Plotly.purge(plot));
+  releaseChartsIn(document);
+}
+
+function releaseChartsIn(container) {
+  container.querySelectorAll(".plot").forEach((plot) => chartWatcher.unobserve(plot));
+  container.querySelectorAll(".js-plotly-plot").forEach((plot) => Plotly.purge(plot));
 }
 
 /** By the title of a chart, the entries of its legend that are switched off. They outlast a zoom. */

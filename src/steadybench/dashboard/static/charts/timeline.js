@@ -2,7 +2,7 @@
 
 const DAY = 86400;
 const FAILURE_HEIGHT = 0.035; // as a share of the plot's
-const STEP_TEXT = { width: 85, share: 0.07 }; // pixels across, and of the plot's height
+const STEP_TEXT = { width: 110, share: 0.07 }; // pixels across, and of the plot's height
 const FAILED = "failed";
 const CSV_HEADER = [
   "suite", "label", "name", "machine", "date", "commit", "status", "value", "unit", "stddev", "measured", "reference",
@@ -177,7 +177,7 @@ function uncrowded(marks) {
 function stepTrace(changes, factor, lettered) {
   const rose = ({ levels }) => levels[1] > levels[0];
   const colours = changes.map((change) => colour(change.verdict));
-  const sizes = changes.map((change) => formatChange(change.change, ...change.levels));
+  const sizes = changes.map(formatStep);
   return {
     x: changes.map((change) => isoTime(change.after.place)),
     y: changes.map((change) => change.levels[1] * factor),

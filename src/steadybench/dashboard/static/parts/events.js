@@ -33,7 +33,7 @@ function changeItem(change, run) {
       h("div.muted", dotted(change.suite, change.state))),
     sparkline(change),
     h("div.figure",
-      h(`strong.${change.verdict}`, formatChange(change.change, ...change.levels)),
+      h(`strong.${change.verdict}`, formatStep(change)),
       h("div.muted", formatValues(change.levels, change.unit, " → "))),
     viewName() === "changes" && pill(change.verdict));
 }

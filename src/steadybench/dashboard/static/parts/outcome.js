@@ -1,12 +1,13 @@
 // All that was stored with one result: samples, command, variables, evidence and GPU state.
 
 /** Why it failed comes first. `range` puts its samples on a scale that it shares with others. */
-function outcomeFacts({ samples = [], unit, reason, remarks = [], gpu, host, output, setup = {} }, range) {
+function outcomeFacts({ samples = [], unit, reason, remarks = [], figures, gpu, host, output, setup = {} }, range) {
   const { command = [], env = [], evidence = [], device, suite_url: address, suite_version: version } = setup;
   const block = (text) => text && h("pre", { tabindex: 0 }, text);
   return [
     ["Reason", prose(reason)],
     ["Output", block(output)],
+    ...figureFacts(figures),
     ["Notes", remarks.map((note) => h("div", prose(note)))],
     ["Samples", samples.length > 1 && [sampleStrip(samples, range), h("div.scrolls", formatValues(samples, unit, ", "))]],
     ["Host", host],

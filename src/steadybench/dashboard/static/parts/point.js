@@ -5,6 +5,7 @@ const CHART_KEYS = "Left and right arrows choose the run, up and down the run na
 /** `points` are in the order of time. A run that the address names in vain gets a message, and no other takes its place. */
 function pointChoice(catalogue, points, names) {
   const panel = h("div.card.padded.point", { "aria-live": "polite" });
+  const rivals = h("div");
   const plots = [];
   let [chosen, complaint] = addressedPoint(catalogue, points, names);
   const ofName = (name) => points.filter(({ run }) => run.name === name);
@@ -17,9 +18,13 @@ function pointChoice(catalogue, points, names) {
     const facts = panel.querySelector(".stored") ?? h("div.stored");
     fill(panel, pointHeader(point, previous, next, choose), facts);
     if (pressed) (panel.querySelector(`#${pressed}:enabled`) ?? panel.querySelector("button:enabled"))?.focus();
-    const { results } = await load(point.run.file);
-    const result = results.find(({ suite, label }) => catalogue.find(suite, label) === point.benchmark);
-    if (point === chosen) fill(facts, pointFacts(point, previous, result));
+    const data = await load(point.run.file);
+    if (point !== chosen) return;
+    const result = data.results.find(({ suite, label }) => catalogue.find(suite, label) === point.benchmark);
+    fill(facts, pointFacts(point, previous, result));
+    releaseChartsIn(rivals);
+    fill(rivals, versusOfPoint(catalogue, data, point));
+    if (rivals.isConnected) drawChartsWhenSeen(rivals);
   };
   const choose = ({ run }, replace = false) => {
     chosen = points.find((point) => point.run === run);
@@ -52,7 +57,7 @@ function pointChoice(catalogue, points, names) {
     }]);
     plots.push(plot);
   };
-  return { panel, describe, choose, steer, hasValue: chosen?.status === "ok" };
+  return { panel, rivals, describe, choose, steer, hasValue: chosen?.status === "ok" };
 }
 
 /** The point that the address means, or else why there is none. Unless it names one, the last in view. */
@@ -91,8 +96,9 @@ function pointHeader(point, previous, next, choose) {
 /** `result` is what the run's own file has of the point. */
 function pointFacts(point, previous, result) {
   const { run, line, band, measured, reference, setup } = point;
-  const stored = outcomeFacts({ setup, ...result });
+  const stored = outcomeFacts({ setup, ...result, figures: {} });
   const placed = [
+    ...figureFacts(result?.figures),
     ["Measured", reference != null && formatValue(measured, line.unit, [measured, reference])],
     ["Reference", reference != null && formatValue(reference, line.unit, [measured, reference])],
     ["Ratio", reference != null && formatNumber(measured / reference)],

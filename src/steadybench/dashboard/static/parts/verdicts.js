@@ -60,10 +60,10 @@ function verdictTable(catalogue, selection, { rows: allRows, noisy }, { state = 
     several("baseline") && ["Baseline", (row) => row.baseline, "", (row) => row.baseline],
     several("variant") && ["Variant", (row) => row.variant, "variant", (row) => row.variant],
     ["Base", (row) => formatValue(row.base, row.base_unit ?? row.unit, beside(row)), "number", (row) => magnitude(row.base, row.base_unit ?? row.unit)],
-    ["New", (row) => formatValue(row.new, row.unit, beside(row)), "number", (row) => magnitude(row.new, row.unit)],
+    ["New", (row) => [formatValue(row.new, row.unit, beside(row)), figureLines(row.figures)], "number", (row) => magnitude(row.new, row.unit)],
     ["Change", changeCell, "number", (row) => (row.change == null ? null : sizeOf(row.change))],
     ["Interval", (row) => changeMark(row, row.resolution, reach), "drawing"],
-    allRows.some((row) => row.machine_change != null) && ["Machine", (row) => formatChange(row.machine_change), "number", (row) => sizeOf(row.machine_change)],
+    allRows.some((row) => row.machine_change != null) && ["Machine", (row) => formatChange(row.machine_change, row), "number", (row) => sizeOf(row.machine_change)],
     allRows.some((row) => row.pairs) && ["Pairs", (row) => [row.pairs ?? ABSENT, h("div.muted", row.method)], "number", (row) => row.pairs],
     ["Verdict", verdictCell, "", (row) => -VERDICTS.indexOf(outcomeOf(row))],
   ];
@@ -87,14 +87,14 @@ function verdictTable(catalogue, selection, { rows: allRows, noisy }, { state = 
 
 function changeCell(row) {
   return [
-    h(`strong.${row.verdict}`, row.verdict === "incomparable" ? ABSENT : formatChange(row.change, row.base, row.new)),
-    row.interval && h("div.muted", row.interval.map((end) => formatChange(end)).join(" to ")),
+    h(`strong.${row.verdict}`, row.verdict === "incomparable" ? ABSENT : formatChange(row.change, row, row.base, row.new)),
+    row.interval && h("div.muted", formatInterval(row)),
   ];
 }
 
 function verdictCell(row) {
   const where = row.open_on_baseline ? `open on ${row.baseline}` : "open";
-  const since = row.open_since && `${formatChange(row.open_change)}${inSteps(row)} ${where} since ${row.open_since.date.slice(0, 10)}`;
+  const since = row.open_since && `${formatChange(row.open_change, row, row.base)}${inSteps(row)} ${where} since ${row.open_since.date.slice(0, 10)}`;
   return [pill(outcomeOf(row)), since && row.verdict !== "regressed" && h("div.muted", eventLink(row.open_event, since))];
 }
 

@@ -23,6 +23,7 @@ async function abView() {
     head: [
       heading(`A/B: ${run.name}`, runLine(run), [
         comparisons.filter(({ name }) => name === run.name).length > 1 && runPicker(comparisons, run, "at"),
+        versusLink(data),
         sweepsLink(data.sweeps),
         profiles.length === 1 ? profileLink(profiles[0], "Profile") : profiles.length > 0 && link({ view: "profile", run: profiles[0].name }, "Profiles"),
       ]),
@@ -31,7 +32,12 @@ async function abView() {
       fold("Platform and details", h("div.card.padded", runFacts({ ...data, facts: data.facts.filter((fact) => !isDifference(fact)) }))),
     ],
     filters: filterBar(catalogue, selection),
-    body: [selection.problems, verdictTable(catalogue, selection, data, { detailsOf }), sweepCards(catalogue, selection, data.sweeps)],
+    body: [
+      selection.problems,
+      verdictTable(catalogue, selection, data, { detailsOf }),
+      versusSection(catalogue, selection, data, {}),
+      sweepCards(catalogue, selection, data),
+    ],
   };
 }
 

@@ -41,6 +41,7 @@ async function benchmarkView() {
       infoNotes(info),
       charts,
       choice.hasValue ? selected : null,
+      choice.rivals,
       found.changes.length > 0 && section("Changes", changeTable(found.changes)),
     ],
   };
@@ -61,7 +62,7 @@ function changeTable(changes) {
   return sortableTable([
     ["Date", ({ after, event }) => [eventLink(event, formatDay(after.date)), h("div.muted", after.name)], "", ({ after }) => after.place],
     ["Level", ({ levels, unit }) => formatValues(levels, unit, " → "), "number"],
-    ["Change", (change) => h(`strong.${change.verdict}`, formatChange(change.change, ...change.levels)), "number", ({ change }) => sizeOf(change)],
+    ["Change", (change) => h(`strong.${change.verdict}`, formatStep(change)), "number", ({ change }) => sizeOf(change)],
     ["Verdict", (change) => [pill(change.verdict), h("div.muted", change.state || (change.verdict === "regressed" && "open"))], "", ({ verdict }) => verdict],
     ["Commits", ({ before, after }) => rangeLink(before, after)],
     ["Likely cause", ({ cause, before, after }) => causeOf(cause, before, after), "name"],

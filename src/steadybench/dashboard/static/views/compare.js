@@ -19,14 +19,14 @@ async function compareView() {
   const state = { runs: distinct([base.name, run.name]).join(","), run: run.name, at: run.id };
   const reach = reachOf(rows.map((row) => row.change));
   const valueColumn = (title, key) => [
-    title, (row) => [resultCell(row[key], row.beside), row[key]?.noise != null && h("div.muted", formatNoise(row[key].noise))],
+    title, (row) => [resultCell(row[key], row.beside), row[key]?.noise != null && h("div.muted", formatNoise(row[key].noise)), figureLines(row[key]?.figures)],
     "number", (row) => magnitude(row[key]?.value, row[key]?.unit),
   ];
   const columns = [
     ["Benchmark", ({ benchmark, now }) => nameCell(catalogue, benchmark, state, [now?.value != null && formatDirection(!now.higher_is_better), clockMark(now ?? {}), now?.reason]), "name", (row) => row.benchmark.label],
     valueColumn("Base", "old"),
     valueColumn("New", "now"),
-    ["Change", ({ change, old, now }) => h("strong", formatChange(change, old?.value, now?.value)), "number", ({ change }) => (change == null ? null : sizeOf(change))],
+    ["Change", ({ change, old, now }) => h("strong", formatChange(change, { unit: now?.unit, lower_is_better: !now?.higher_is_better }, old?.value, now?.value)), "number", ({ change }) => (change == null ? null : sizeOf(change))],
     ["Against noise", (row) => changeMark(row, row.noise, reach), "drawing"],
     ["New is", ({ word }) => word, "", ({ worsening }) => worsening],
   ];

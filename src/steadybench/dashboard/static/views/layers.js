@@ -55,7 +55,7 @@ function layerCell(layers, name) {
   const lower = below(own).filter(({ point }) => point?.measured > 0 && own.point.measured > 0);
   const over = ({ layer, point }) => {
     const ratio = own.point.measured / (point.measured * conversion(point.line.unit, own.line.unit));
-    return h("div.muted", `${formatChange((own.line.lower_is_better ? ratio : 1 / ratio) - 1)} over ${layer}`);
+    return h("div.muted", `${formatPercent((own.line.lower_is_better ? ratio : 1 / ratio) - 1)} over ${layer}`);
   };
   return [formatValue(own.point.measured, own.line.unit), distinct(present([lower[0], lower.at(-1)])).map(over)];
 }

@@ -51,10 +51,10 @@ function standingCard(run) {
       h("div.name", link(benchmarkState(row, { runs: run.name, run: run.name, at: run.id }), row.label), " ", unstableMark(row.unstable)),
       h("div.figure", figureOf(row))))));
   const lists = present([
-    list("New in this run", run.regressed, "regressed", ({ change, levels, unit }) =>
-      [h("strong.regressed", formatChange(change, ...levels)), h("div.muted", formatValues(levels, unit, " → "))]),
+    list("New in this run", run.regressed, "regressed", (row) =>
+      [h("strong.regressed", formatChange(row.change, row, ...row.levels)), h("div.muted", formatValues(row.levels, row.unit, " → "))]),
     list("Still open", run.open, "open", (row) =>
-      [h("strong.regressed", formatChange(row.open_change)), h("div.muted", eventLink(row.open_event, `${inSteps(row)} since ${row.open_since.date.slice(0, 10)}`))]),
+      [h("strong.regressed", formatChange(row.open_change, row, row.levels[0])), h("div.muted", eventLink(row.open_event, `${inSteps(row)} since ${row.open_since.date.slice(0, 10)}`))]),
     list("Failed or missing", run.broken, null, ({ verdict, reason }) => [pill(verdict), h("div.muted.reason", prose(reason))]),
   ]);
   return h("article.card.standing",

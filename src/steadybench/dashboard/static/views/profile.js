@@ -26,7 +26,10 @@ async function profileView() {
 }
 
 function finding({ change, answer }) {
-  return change == null ? answer : `${change > 0 ? "Slower" : "Faster"} by ${formatShare(change)}. ${answer}`;
+  if (change == null) return answer;
+  const size = isLarge(change) ? `${formatTimes(factorOf(change))} ${change > 0 ? "slower" : "faster"}`
+    : `${change > 0 ? "Slower" : "Faster"} by ${formatShare(change)}`;
+  return `${size}. ${answer}`;
 }
 
 async function oneProfileView(profile) {

@@ -53,6 +53,9 @@ async function runView() {
   const step = (id, text, other) => button(id, text, () => update({ at: other.id }), { disabled: !other });
   const judged = new Set(data.rows.map((row) => row.result));
   const unjudged = resultsOf(catalogue, data).filter((_, at) => !judged.has(at));
+  const versus = versusSection(catalogue, selection, data, state);
+  // They answer the run's question, unless its history has an alarm or the reader chose a verdict.
+  const versusLeads = !param("verdict") && !run.counts.regressed && !run.counts.missing;
   return {
     title: run.name,
     head: [
@@ -60,6 +63,7 @@ async function runView() {
         (previous || next) && [step("earlier", "← Earlier", previous), runPicker(catalogue.runs, run, "at"), step("later", "Later →", next)],
         link({ view: "charts", runs: state.runs }, "Charts"),
         link({ view: "compare", run: run.name, at: run.id }, "Side by side"),
+        !versusLeads && versusLink(data),
         sweepsLink(data.sweeps),
         catalogue.profiles.some((profile) => profile.name === run.name) && link({ view: "profile", run: run.name }, "Profiles"),
       ]),
@@ -74,9 +78,11 @@ async function runView() {
     filters: filterBar(catalogue, selection),
     body: [
       selection.problems,
+      versusLeads && versus && [versus, h("h2", data.rows.length ? `Against ${run.baselines.join(", ") || "the limits"}` : "All results")],
       data.rows.length > 0 && verdictTable(catalogue, selection, data, { state }),
       (unjudged.length > 0 || !data.rows.length) && valueTable(catalogue, selection, unjudged, state),
-      sweepCards(catalogue, selection, data.sweeps),
+      !versusLeads && versus,
+      sweepCards(catalogue, selection, data),
     ],
   };
 }
@@ -100,7 +106,7 @@ function valueTable(catalogue, selection, all, state) {
   const place = new Map(catalogue.benchmarks.map((benchmark, at) => [benchmark, at]));
   return sortableTable([
     ["Benchmark", ({ benchmark, clock, reason, remarks = [] }) => nameCell(catalogue, benchmark, state, [clockMark({ clock }), reason, remarks]), "name", ({ label }) => label],
-    ["Value", (result) => resultCell(result), "number", ({ value, unit }) => magnitude(value, unit)],
+    ["Value", (result) => [resultCell(result), figureLines(result.figures)], "number", ({ value, unit }) => magnitude(value, unit)],
     results.some(({ reference }) => reference != null) && ["Reference", ({ reference, unit }) => formatValue(reference, unit), "number"],
   ], sortedBy(results, ({ stopped, benchmark }) => (stopped === "failed" ? 1 : -place.get(benchmark))));
 }
