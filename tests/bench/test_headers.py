@@ -188,7 +188,8 @@ def test_cmake_finds_it_in_the_folder_that_include_prints(cli, talk):
     assert talk(["build/fill"], "0 10").answers[0]["value"] > 0
 
 
-def test_nvcc_compiles_the_cuda_example_without_a_warning():
+@pytest.mark.parametrize("name", ["scale", "negate"])
+def test_nvcc_compiles_the_cuda_examples_without_a_warning(name):
     flags = ["-Werror", "all-warnings", "-Xcompiler", "-Wall,-Wextra,-Werror", f"-I{INCLUDE}"]
-    subprocess.run([needs("nvcc"), *flags, "-c", EXAMPLES / "cuda/scale.cu"], check=True)
-    assert Path("scale.o").is_file()
+    subprocess.run([needs("nvcc"), *flags, "-c", EXAMPLES / f"cuda/{name}.cu"], check=True)
+    assert Path(f"{name}.o").is_file()

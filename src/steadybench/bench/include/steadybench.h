@@ -30,6 +30,26 @@
   STEADYBENCH_UNROLL_                                                                              \
   for (; steadybench_left_; --steadybench_left_)
 
+/* Implementations side by side, in place of the one loop. They share the set-up and take turns, and
+   each is judged against the first.
+
+     STEADYBENCH_VERSUS {
+       STEADYBENCH_LOOP_OF(naive) naive(in, out);
+       STEADYBENCH_LOOP_OF(tiled) tiled(in, out);
+     }
+     steadybench_check(out, n);   // of each, from a set-up in which it alone has run
+
+   The block is run again and again, so it should hold only the loops. They must stand in the case's
+   own body, not in a function or lambda that it calls. */
+#define STEADYBENCH_VERSUS for (steadybench_begin_versus_(); steadybench_repeat_versus_();)
+#define STEADYBENCH_LOOP_OF(name)                                                                  \
+  for (size_t steadybench_left_ = 0,                                                               \
+              steadybench_is_asked_ = steadybench_is_turn_of_(STEADYBENCH_IMPLEMENTATION_(#name)); \
+       steadybench_is_asked_ && (steadybench_left_ = steadybench_next_(steadybench_left_)) != 0;   \
+       steadybench_fence_())                                                                       \
+  STEADYBENCH_UNROLL_                                                                              \
+  for (; steadybench_left_; --steadybench_left_)
+
 /* The optimiser must assume that what `data` points to is read and changed here. So it can neither
    drop the work that made a result, nor do the work on an input once for all. */
 static inline __attribute__((always_inline)) void steadybench_keep(const void *data) {
@@ -69,6 +89,29 @@ static inline void steadybench_tolerance(double rtol) {
     steadybench_refuse_("error", "steadybench_tolerance takes a finite number, 0 or more");
   steadybench_state_.rtol = rtol;
   steadybench_state_.has_rtol = 1;
+}
+
+static inline double steadybench_amount_(double amount, const char *complaint) {
+  if (steadybench_non_finite_(amount) || amount <= 0)
+    steadybench_refuse_("error", complaint);
+  return amount;
+}
+
+/* The work of one pass, of which rates are made: the bytes that it must read and write, its
+   floating-point operations, and the items that it deals with. */
+static inline void steadybench_bytes(double bytes) {
+  steadybench_state_.options.bytes =
+      steadybench_amount_(bytes, "steadybench_bytes takes a finite number above 0");
+}
+
+static inline void steadybench_flops(double flops) {
+  steadybench_state_.options.flops =
+      steadybench_amount_(flops, "steadybench_flops takes a finite number above 0");
+}
+
+static inline void steadybench_items(double items) {
+  steadybench_state_.options.items =
+      steadybench_amount_(items, "steadybench_items takes a finite number above 0");
 }
 
 /* Has `wait(context)` called after each pass of this case's loop, within its time. A result other
@@ -119,7 +162,10 @@ static inline __attribute__((always_inline)) void steadybench_fence_(void) { __a
   }                                                                                                \
   __attribute__((constructor, unused)) static void steadybench_declare_##name(void) {              \
     static struct steadybench_sweep_ steadybench_own_;                                             \
+    static struct steadybench_seen_ steadybench_own_seen_;                                         \
     axes steadybench_add_sweep_(&steadybench_own_, #name, steadybench_call_##name);                \
+    steadybench_add_implementations_(&steadybench_own_, &steadybench_own_seen_,                    \
+                                     "steadybench_case_" #name, __FILE__);                         \
   }                                                                                                \
   static void steadybench_case_##name parameters
 #define STEADYBENCH_CASE0_(name) STEADYBENCH_DEFINE_(name, (void), (), {})

@@ -74,6 +74,11 @@ static inline __attribute__((always_inline)) void check(const T *data, Count cou
 
 static inline void tolerance(double rtol) { steadybench_tolerance(rtol); }
 
+// The work of one pass, of which rates are made.
+template <class Number> static void bytes(Number n) { steadybench_bytes(static_cast<double>(n)); }
+template <class Number> static void flops(Number n) { steadybench_flops(static_cast<double>(n)); }
+template <class Number> static void items(Number n) { steadybench_items(static_cast<double>(n)); }
+
 // Has `for_device()` called after each pass of this case's loop, within its time. It returns
 // nothing, or a status that fails the case unless it is 0.
 template <class Wait> static void wait(Wait for_device) {

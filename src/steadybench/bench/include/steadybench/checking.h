@@ -146,14 +146,12 @@ static inline void steadybench_print_parts_(FILE *out, const struct steadybench_
   }
 }
 
-static inline void steadybench_print_results_(FILE *out, const struct steadybench_shared_ *state) {
-  fputs(", \"results\": {\"first\": [", out);
-  steadybench_print_parts_(out, state->first_parts);
+static inline void steadybench_print_results_(FILE *out, const struct steadybench_seen_ *seen) {
+  fputs("\"results\": {\"first\": [", out);
+  steadybench_print_parts_(out, seen->first_parts);
   fputs("], \"later\": [[", out);
-  steadybench_print_parts_(out, state->parts);
+  steadybench_print_parts_(out, seen->later_parts);
   fputs("]]}", out);
-  if (state->has_rtol)
-    steadybench_print_float_(out, ", \"rtol\": ", state->rtol);
 }
 
 #ifndef __cplusplus

@@ -1,155 +1,17 @@
-/* Private to steadybench.h: the serve protocol, and the table for a program that is run by hand.
+/* Private to steadybench.h: setting cases up and running their loops, as the requests ask.
 
    Requests are read and answered from inside a case's loop, so its set-up can live on the stack.
    The loop ends when a request is for another case, for a fresh set-up, or for the case's end. */
 #ifndef STEADYBENCH_SERVING_H
 #define STEADYBENCH_SERVING_H
 
-#include "checking.h"
-#include "timing.h"
+#include "by_hand.h"
+#include "protocol.h"
+#include "report.h"
 
-enum { STEADYBENCH_BY_HAND_NANOSECONDS_ = 100000000 };
-
-static inline int steadybench_print_label_(FILE *out, struct steadybench_chosen_ chosen) {
-  int width = fprintf(out, "%s", chosen.sweep->name);
-  for (size_t axis = 0; axis < chosen.sweep->axis_count; ++axis)
-    width += fprintf(out, " %s=%lld", chosen.sweep->axes[axis].name, chosen.values[axis]);
-  return width;
-}
-
-static inline void steadybench_print_list_(FILE *out) {
-  struct steadybench_chosen_ chosen;
-  for (size_t index = 0; (chosen = steadybench_choose_(index)).sweep; ++index) {
-    fputs(index ? ", {\"label\": \"" : "[{\"label\": \"", out);
-    steadybench_print_label_(out, chosen);
-    fputs("\", \"unit\": \"ns\", \"takes\": [\"renew\", \"values\", \"end\", \"check\"", out);
-    fputs(STEADYBENCH_CAN_COUNT_ ? ", \"count\", \"own\"]" : "]", out);
-    for (size_t axis = 0; axis < chosen.sweep->axis_count; ++axis)
-      fprintf(out, ", %s\"%s\": %lld", axis ? "" : "\"parameters\": {",
-              chosen.sweep->axes[axis].name, chosen.values[axis]);
-    if (chosen.sweep->axis_count)
-      fprintf(out, "}, \"sweep\": \"%s\"", chosen.sweep->name);
-    fputc('}', out);
-  }
-  fputs("]\n", out);
-  fflush(out);
-}
-
-static inline void steadybench_print_refusal_(FILE *out, const char *refusal, const char *reason) {
-  fprintf(out, "{\"%s\": ", refusal);
-  steadybench_print_text_(out, reason);
-  fputs("}\n", out);
-  fflush(out);
-}
-
-/* The process is always spent: a case may have changed anything in it. */
-static inline void steadybench_print_ending_(struct steadybench_shared_ *state) {
-  FILE *const out = state->answers;
-  fputs("{\"ended\": true, \"spent\": true", out);
-  if (state->first_pass >= 0)
-    fprintf(out, ", \"first\": %lld", state->first_pass);
-  if (steadybench_choose_(1).sweep)
-    fputs(", \"settings\": {\"process\": \"own\"}", out);
-  if (state->parts)
-    steadybench_print_results_(out, state);
-  else if (state->request.check)
-    fputs(", \"results\": {\"first\": [{\"opaque\": \"a case with no steadybench_check\"}]}", out);
-  fputs("}\n", out);
-  fflush(out);
-}
-
-static inline void steadybench_print_answer_(struct steadybench_shared_ *state) {
-  FILE *const out = state->answers;
-  if (state->request.count) { /* callgrind writes the count; the value asks for `own` */
-    steadybench_tell_callgrind_(STEADYBENCH_WRITE_COUNTS_);
-    fprintf(out, "{\"value\": %d}\n", state->wait && !state->wait_is_timed);
-    fflush(out);
-    return;
-  }
-  steadybench_print_nanoseconds_(out, "{\"mean\": ", steadybench_mean_(state));
-  if (state->request.wants_values) {
-    for (size_t i = 0; i < state->slice.done; ++i)
-      steadybench_print_nanoseconds_(out, i ? ", " : ", \"values\": [", state->slice.times[i]);
-    fputc(']', out);
-  }
-  steadybench_print_nanoseconds_(out, ", \"value\": ", steadybench_median_(&state->slice));
-  fputs("}\n", out);
-  fflush(out);
-}
-
-/* Returns whether the line is a request. */
-static inline int steadybench_parse_(const char *line, struct steadybench_request_ *request) {
-  char word[16];
-  int used = 0;
-  memset(request, 0, sizeof *request);
-  if (sscanf(line, "%zu %zu%n", &request->index, &request->iterations, &used) != 2)
-    return 0;
-  for (line += used; sscanf(line, "%15s%n", word, &used) == 1; line += used) {
-    if (!strcmp(word, "renew"))
-      request->renew = 1;
-    else if (!strcmp(word, "values"))
-      request->wants_values = 1;
-    else if (!strcmp(word, "end"))
-      request->end = 1;
-    else if (!strcmp(word, "check"))
-      request->check = 1;
-    else if (!strcmp(word, "count"))
-      request->count = 1;
-    else if (!strcmp(word, "own"))
-      request->own = 1;
-    else
-      return 0;
-  }
-  if (!request->iterations || request->iterations > STEADYBENCH_MOST_ITERATIONS_)
-    return 0;
-  if (request->wants_values && request->iterations > STEADYBENCH_MOST_VALUES_)
-    request->iterations = STEADYBENCH_MOST_VALUES_;
-  return steadybench_choose_(request->index).sweep != NULL;
-}
-
-static inline void steadybench_read_request_(struct steadybench_shared_ *state) {
-  char line[256];
-  while (fgets(line, sizeof line, state->requests)) {
-    if (steadybench_parse_(line, &state->request))
-      return;
-    steadybench_print_refusal_(state->answers, "error", "the line is not a request");
-  }
-  state->request.iterations = 0;
-}
-
-static inline void steadybench_print_time_(FILE *out, double time) {
-  static const char *const units[] = {"ns", "us", "ms", "s "};
-  int unit = 0;
-  for (; unit < 3 && time >= 1000; ++unit)
-    time /= 1000;
-  fprintf(out, " %9.3f %s", time, units[unit]);
-}
-
-/* In the runner's place: doubles the slice until it is long, ends the case, prints its row. */
-static inline void steadybench_go_on_by_hand_(struct steadybench_shared_ *state) {
-  struct steadybench_request_ *const request = &state->request;
-  FILE *const out = state->answers;
-  const int is_short = request->iterations < STEADYBENCH_MOST_ITERATIONS_ &&
-                       state->slice.total < STEADYBENCH_BY_HAND_NANOSECONDS_;
-  if (!state->refusal && !request->end) {
-    request->end = !is_short && request->iterations > 1;
-    request->iterations *= request->end ? 1 : 2;
-    return;
-  }
-  const int width = steadybench_print_label_(out, steadybench_choose_(request->index));
-  fprintf(out, "%*s", width < 40 ? 40 - width : 0, "");
-  if (state->refusal) {
-    fprintf(out, " %s: %s", state->refusal, state->reason);
-    state->failures += !strcmp(state->refusal, "error");
-  } else {
-    steadybench_print_time_(out, steadybench_median_(&state->slice));
-    steadybench_print_time_(out, steadybench_mean_(state));
-  }
-  fputc('\n', out);
-  fflush(out);
-  request->end = 0;
-  request->iterations = steadybench_choose_(++request->index).sweep ? 1 : 0;
-}
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 /* Answers the request, and takes the next. */
 static inline void steadybench_go_on_(struct steadybench_shared_ *state) {
@@ -157,22 +19,29 @@ static inline void steadybench_go_on_(struct steadybench_shared_ *state) {
     steadybench_go_on_by_hand_(state);
     return;
   }
+  if (!state->request.end)
+    state->request.of->seen->has_value = !state->refusal;
   if (state->refusal)
-    steadybench_print_refusal_(state->answers, state->refusal, state->reason);
+    steadybench_print_refusal_(state->answers, state->refusal, state->reason, state->is_unfair);
   else if (state->request.end)
-    steadybench_print_ending_(state);
+    steadybench_print_report_(state);
   else
     steadybench_print_answer_(state);
   steadybench_read_request_(state);
 }
 
-/* Answers for the slice, and returns whether the next request is for more of this set-up. */
+/* Answers for the slice, and returns whether the next request is for more of this loop. */
 static inline int steadybench_end_slice_(struct steadybench_shared_ *state) {
   const struct steadybench_request_ *const request = &state->request;
   steadybench_go_on_(state);
   state->is_answered = !request->iterations || request->index != state->index;
   state->loop_is_over = state->is_answered || request->renew || request->end;
-  return !state->loop_is_over;
+  if (state->loop_is_over || request->of == state->running)
+    return !state->loop_is_over;
+  state->running = request->of;
+  state->slice.size = 0;
+  state->is_in_own_loop = 0;
+  return 0;
 }
 
 /* Ends a batch, of which `left` calls were not made. Returns the size of the next, or 0. */
@@ -183,6 +52,11 @@ __attribute__((noinline, unused)) static size_t steadybench_next_(size_t left) {
                                       : "it has more than one STEADYBENCH_LOOP");
     return 0;
   }
+  if (state->running->name && !state->is_in_own_loop) {
+    steadybench_refuse_("error", "it has a STEADYBENCH_LOOP beside its STEADYBENCH_LOOP_OF");
+    return 0;
+  }
+  state->loop_has_begun = 1;
   if (state->parts) {
     steadybench_await_();
     state->loop_is_over = !state->passes_left--;
@@ -190,11 +64,11 @@ __attribute__((noinline, unused)) static size_t steadybench_next_(size_t left) {
     return state->slice.size = !state->loop_is_over && !state->refusal;
   }
   if (!state->slice.size) {
-    steadybench_begin_slice_(1);
+    steadybench_begin_slice_();
   } else if (steadybench_end_batch_() && !state->refusal) {
     if (!steadybench_end_slice_(state))
       return 0;
-    steadybench_begin_slice_(0);
+    steadybench_begin_slice_();
   }
   return steadybench_begin_batch_();
 }
@@ -204,14 +78,20 @@ void steadybench_srandom_(unsigned seed) __asm__("srandom");
 void steadybench_srand48_(long seed) __asm__("srand48");
 
 /* One set-up, from the case's first line to its last. */
-static inline void steadybench_call_case_(struct steadybench_shared_ *state) {
+static inline void steadybench_call_case_(struct steadybench_shared_ *state,
+                                          struct steadybench_implementation_ *first) {
   const struct steadybench_chosen_ chosen = steadybench_choose_(state->index);
   if (state->request.count) { /* a set-up runs far faster so */
     steadybench_count_thread_(state, !state->request.own);
     steadybench_tell_callgrind_(STEADYBENCH_STOP_INSTRUMENTING_);
   }
   state->wait = NULL;
-  state->wait_is_timed = state->has_passed = state->loop_is_over = state->has_rtol = 0;
+  state->wait_is_timed = state->loop_has_begun = state->loop_is_over = state->has_rtol = 0;
+  state->is_in_versus = state->is_in_own_loop = 0;
+  memset(&state->options, 0, sizeof state->options);
+  STEADYBENCH_EACH_IMPLEMENTATION_(one, chosen.sweep)
+    one->seen->has_passed = 0;
+  state->running = first;
   state->slice.size = 0;
   state->heeds = 1;
   srand(1);
@@ -224,38 +104,73 @@ static inline void steadybench_call_case_(struct steadybench_shared_ *state) {
                                                    : "it returns without a STEADYBENCH_LOOP");
 }
 
-static inline void steadybench_take_values_(struct steadybench_shared_ *state, int passes) {
+static inline struct steadybench_part_ *
+steadybench_take_values_(struct steadybench_shared_ *state, struct steadybench_implementation_ *of,
+                         int passes) {
+  struct steadybench_part_ *const parts =
+      (struct steadybench_part_ *)calloc(STEADYBENCH_PARTS_, sizeof *parts);
+  if (!parts)
+    steadybench_refuse_("error", "no memory for the values of steadybench_check");
   state->offers = 0;
   state->passes_left = passes;
-  state->first_parts = state->parts;
-  state->parts = (struct steadybench_part_ *)calloc(STEADYBENCH_PARTS_, sizeof *state->parts);
-  if (state->parts)
-    steadybench_call_case_(state);
-  else
-    steadybench_refuse_("error", "no memory for the values of steadybench_check");
+  state->parts = parts;
+  if (!state->refusal)
+    steadybench_call_case_(state, of);
+  state->parts = NULL;
+  return parts;
+}
+
+/* Or a fresh set-up's output may be an earlier one's, result and all. Glibc spares small blocks. */
+static inline void steadybench_scramble_heap_(int byte) {
+#ifdef __GLIBC__
+  mallopt(M_PERTURB, byte);
+#else
+  (void)byte;
+#endif
+}
+
+/* Each has set-ups of its own, so that none can pass on what another has left in their output. */
+static inline void steadybench_take_all_values_(struct steadybench_shared_ *state) {
+  STEADYBENCH_EACH_IMPLEMENTATION_(one, state->sweep) {
+    if (!steadybench_is_reported_(one))
+      continue;
+    if (one->name)
+      steadybench_scramble_heap_(0xa5);
+    one->seen->first_parts = steadybench_take_values_(state, one, 1);
+    one->seen->later_parts = steadybench_take_values_(state, one, STEADYBENCH_LATER_PASS_);
+    if (one->name)
+      steadybench_scramble_heap_(0);
+  }
+}
+
+static inline void steadybench_turn_to_case_(struct steadybench_shared_ *state, size_t index) {
+  state->index = index;
+  state->sweep = steadybench_choose_(index).sweep;
+  state->has_offered = 0;
+  memset(&state->options, 0, sizeof state->options);
+  STEADYBENCH_EACH_IMPLEMENTATION_(one, state->sweep)
+    memset(one->seen, 0, sizeof *one->seen);
 }
 
 /* Serves the requests that one set-up can, and the one that its tear-down answers. */
 static inline void steadybench_run_case_(struct steadybench_shared_ *state) {
   const struct steadybench_request_ *const request = &state->request;
-  if (request->index != state->index) {
-    state->index = request->index;
-    state->first_pass = -1;
-    state->has_offered = 0;
-  }
+  if (!state->sweep || request->index != state->index)
+    steadybench_turn_to_case_(state, request->index);
   state->refusal = NULL;
   state->is_answered = 0;
   if (!request->end)
-    steadybench_call_case_(state);
+    steadybench_call_case_(state, request->of);
   if (state->is_answered || !(state->refusal || request->end))
     return;
-  for (int passes = 1; passes <= STEADYBENCH_LATER_PASS_; passes += STEADYBENCH_LATER_PASS_ - 1)
-    if (!state->refusal && request->check && state->has_offered)
-      steadybench_take_values_(state, passes);
+  if (!state->refusal && request->check && state->has_offered)
+    steadybench_take_all_values_(state);
   steadybench_go_on_(state);
-  free(state->parts);
-  free(state->first_parts);
-  state->parts = state->first_parts = NULL;
+  STEADYBENCH_EACH_IMPLEMENTATION_(one, state->sweep) {
+    free(one->seen->first_parts);
+    free(one->seen->later_parts);
+    one->seen->first_parts = one->seen->later_parts = NULL;
+  }
 }
 
 /* Standard output becomes the protocol's alone: what the cases print goes to standard error. */
@@ -274,9 +189,7 @@ static inline int steadybench_serve_(void) {
     return 2;
   }
   if (fstat(STDIN_FILENO, &input) || S_ISCHR(input.st_mode)) {
-    state->answers = stdout;
-    state->request.iterations = 1;
-    printf("%-40s %12s %12s\n", "case", "median", "mean");
+    steadybench_begin_by_hand_(state);
   } else if (steadybench_take_streams_(state)) {
     steadybench_print_list_(state->answers);
     steadybench_read_request_(state);
@@ -284,7 +197,6 @@ static inline int steadybench_serve_(void) {
     perror("error: taking standard input and output");
     return 2;
   }
-  state->first_pass = -1;
   while (state->request.iterations)
     steadybench_run_case_(state);
   return state->failures ? 1 : 0;
