@@ -55,7 +55,7 @@ def test_against_a_reference_only_the_codes_step_is_an_event_to_bisect(cli):
     assert event["after"]["commit"] == commits[3]
     outcome = cli("bisect", "--event", event["id"], "--format", "json")
     assert outcome.json["culprit"] == commits[2]
-    assert "the reference also moved +50%" in outcome.err
+    assert "the reference also got 1.50x slower" in outcome.err
 
 
 def test_it_steps_over_what_cannot_be_built_or_read_and_confirms_the_culprit(cli):

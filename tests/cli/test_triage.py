@@ -48,14 +48,16 @@ def test_status_leads_with_the_worst_news_and_says_what_goes_further(cli, histor
     outcome = cli("status")
     first, *rest = outcome.out.splitlines()
     assert outcome.code == 0
-    assert first.startswith("2 new regressions, the worst +4400% (22 to 990 us) in main: submit.")
+    assert first.startswith(
+        "2 new regressions, the worst 45.0x slower (22 to 990 us) in main: submit."
+    )
     assert "1 still open, 0 inconclusive, 1 failed or missing" in first
     assert rest[1].startswith("main: last run 2 hours ago (")
     for words in ("New in 0000028..0000029", "graph: aborted", "steadybench compare main main"):
         assert words in outcome.out
     [still_open] = [line.split() for line in rest if line.endswith("copy")]
-    assert still_open[:3] == ["+50.0%", "19", "days"]
-    assert "regressed      10     15" in cli("show", still_open[3]).out
+    assert still_open[:4] == ["1.50x", "slower", "19", "days"]
+    assert "regressed      10     15" in cli("show", still_open[4]).out
 
 
 def test_status_says_the_same_in_every_format(cli, history):
@@ -67,7 +69,7 @@ def test_status_says_the_same_in_every_format(cli, history):
     states = {line["label"]: line["state"] for line in lines}
     assert states == {"submit": "regressed", "copy": "open", "graph": "failed"}
     rows = Page(cli("status", "--format", "markdown").out).rows
-    assert (rows[1][0], rows[1][-1]) == ("+4400%", "submit")
+    assert (rows[1][0], rows[1][-1]) == ("45.0x slower", "submit")
 
 
 @pytest.mark.parametrize("names", [1, 4, 25])
@@ -151,7 +153,7 @@ def test_history_plots_each_series_and_names_its_changes(cli, history):
     text = cli("history", "^(copy|submit)$").out
     assert "▁" * 10 + "█" * 20 in text
     assert "▁" * 29 + "█" in text
-    assert "regressed +50.0% in 0000009..0000010" in text
+    assert "regressed 1.50x slower in 0000009..0000010" in text
     assert "PR_1" not in text
     [series] = cli("history", "fill", "--since", "7d", "--format", "json").json["series"]
     assert [point["value"] for point in series["points"]] == [8] + [5] * 6

@@ -120,7 +120,7 @@ def test_a_whole_programs_causes_go_to_its_results_that_moved():
 def test_many_causes_take_a_few_lines_and_crowd_out_no_other_kind():
     many = [Cause("kernel", f"k{n}", 2000, 3000, "ns", (0.4, 0.6)) for n in range(9)]
     lines = list(map(str, cause_lines([*many, Cause("call", "cudaFree", 1, 2, "calls", None)])))
-    assert lines[0] == "kernel k0: 2000 ns → 3000 ns, +50.0% (+40.0% to +60.0%)"
+    assert lines[0] == "kernel k0: 2000 ns → 3000 ns, 1.50x slower (1.40x to 1.60x)"
     assert lines[3:] == [
         "call cudaFree: 1 → 2 calls",
         "not shown: 6 of the kernels; `profile` has the whole table",

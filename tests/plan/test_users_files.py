@@ -141,6 +141,6 @@ def test_a_product_in_a_read_only_folder(was_there):
     if as_a_user and (not shutil.which("setpriv") or subprocess.call([*as_a_user, "true"])):
         pytest.skip("root may write anywhere")
     command = [*as_a_user, sys.executable, "-m", "steadybench", "ab", *TWICE, "--max-pairs", "3"]
-    assert "+100%" in subprocess.run(command, capture_output=True, text=True).stdout
+    assert "2.00x slower" in subprocess.run(command, capture_output=True, text=True).stdout
     assert (Path("out/data").read_text(), Path("out").stat().st_mode & 0o222) == ("1\n", 0)
     assert not list(Path("../cache/steadybench/sides").iterdir())

@@ -29,7 +29,7 @@ def figure_cells(
     for rate in rates:
         cells[rate.unit] = rate_figure(rate.value, rate.unit)
         if rate.peak_share is not None:
-            cells[PEAK] = f"{_three_digits(round(rate.peak_share * 100))}%"
+            cells[PEAK] = f"{_three_digits(round(rate.peak_share * 100, 0))}%"
     return cells
 
 

@@ -66,7 +66,7 @@ def versus_sentences(tables: Sequence[VersusTable]) -> list[str]:
     tables = list(filter(is_of_speed, tables)) or tables
     if sum(len(table.names) - 1 for table in tables) <= _MOST_FINDINGS:
         return [
-            f"{table.title}: " * (len(tables) > 1)
+            f"{table.title}: " * (len(tables) > 1 or not is_of_speed(table))
             + _sentence(table.first, table.entries, _noun(table), len(table.sizes))
             for table in tables
         ]
