@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from steadybench.model.errors import InputError
     from steadybench.model.result import Result
     from steadybench.model.run import Commit, Run
+    from steadybench.tasks.measure.ab_result import AbResult
+    from steadybench.tasks.measure.in_process import ab
 
 __all__ = [
+    "AbResult",
     "Change",
     "Changes",
     "Commit",
@@ -23,6 +26,7 @@ __all__ = [
     "Result",
     "Row",
     "Run",
+    "ab",
     "compare",
     "find_changes",
     "from_upstream",
@@ -30,6 +34,7 @@ __all__ = [
 
 # Imported on first use, so that a command loads only what it needs.
 _MODULES = {
+    "AbResult": "tasks.measure.ab_result",
     "Change": "model.change",
     "Changes": "model.change",
     "Commit": "model.run",
@@ -39,6 +44,7 @@ _MODULES = {
     "Result": "model.result",
     "Row": "model.comparison",
     "Run": "model.run",
+    "ab": "tasks.measure.in_process",
     "compare": "judge.history.compare",
     "find_changes": "judge.changes.find",
     "from_upstream": "formats.upstream",

@@ -39,7 +39,7 @@ def test_each_combination_is_a_case_with_a_label_that_every_process_shares(serve
         *(f"odd how={shown}" for shown in odd),
         "named data=small",
     ]
-    takes = ["apart", "check", "end", "preload", "renew", "trace", "values"]
+    takes = ["apart", "check", "end", "preload", "renew", "stay", "trace", "values"]
     assert cases[0] == {"label": "bare", "unit": "ns", "takes": takes}
     assert (cases[2]["sweep"], cases[2]["parameters"]) == ("sort", {"n": 2, "order": "up"})
     assert [case["parameters"]["how"] for case in cases[3:-1]] == odd
@@ -80,8 +80,8 @@ def test_what_a_case_prints_or_reads_is_not_the_protocol(serve):
         ("return sorted([2, 1])", "cases.py:3: TypeError: a case must return the callable"),
         ("return lambda: (x for x in 'a')", "cases.py:3: the timed call only makes a"),
         ("return bench.timed(int, clock='gpu')", "cases.py:5: ValueError: clock is 'host' or"),
-        ("return bench.timed(int, clock='device')", "cases.py:3: ValueError: clock='device' needs"),
-        ("return bench.timed(int, cold_l2=True)", "cases.py:3: ValueError: cold_l2 needs a GPU"),
+        ("return bench.timed(int, clock='device')", "cases.py:3: clock='device' needs"),
+        ("return bench.timed(int, cold_l2=True)", "cases.py:3: cold_l2 needs a GPU"),
     ],
 )
 def test_an_exception_fails_only_its_case(serve, body, error):

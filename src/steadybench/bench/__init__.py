@@ -9,6 +9,6 @@ This package is loaded into users' own interpreters, from Python 3.7 on, once fo
 uses the standard library alone, and little of that.
 """
 
-from steadybench.bench.cases import case, skip, timed
+from steadybench.bench.cases import case, skip, timed, versus
 
-__all__ = ["case", "skip", "timed"]
+__all__ = ["case", "skip", "timed", "versus"]

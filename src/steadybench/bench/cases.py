@@ -6,13 +6,15 @@ from itertools import product
 
 TYPE_CHECKING = False  # importing `typing` would slow every launch
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import Any, Literal, NoReturn, TypeVar, overload
 
     SetUp = TypeVar("SetUp", bound=Callable[..., object])
     Shown = str | int | float | bool
 
 _LONGEST_SHOWN = 60  # characters of an object's text that still make a label
+_MOST_IMPLEMENTATIONS = 32
+_MOST_WORK = 1e30
 
 
 class Case:
@@ -81,8 +83,12 @@ def _shown(value: Any, place: int) -> Shown:
     if type(value) in (str, int, bool) or (type(value) is float and abs(value) < float("inf")):
         return value  # type: ignore[no-any-return]
     text = str(getattr(value, "__name__", value))
-    fit = len(text) <= _LONGEST_SHOWN and text.isprintable()
-    return text if fit and " at 0x" not in text and text != "<lambda>" else f"#{place}"
+    fit = _shown_whole(text) and " at 0x" not in text and text != "<lambda>"
+    return text if fit else f"#{place}"
+
+
+def _shown_whole(text: str) -> bool:
+    return len(text) <= _LONGEST_SHOWN and text.isprintable()
 
 
 class Timed:
@@ -95,6 +101,7 @@ class Timed:
     `rtol` is the error, by norm, up to which two sides' results agree.
     `check=False` allows any result, and calls that put off or use up their work.
     `gc=False` turns the garbage collector off while calls are timed.
+    `bytes` (read and written), `flops` and `items` are the work of one call, which gives its rates.
     """
 
     # For the calls of other harnesses: see `harness.py`.
@@ -114,6 +121,9 @@ class Timed:
         rtol: float | None = None,
         check: bool = True,
         gc: bool = True,
+        bytes: float | None = None,  # noqa: A002
+        flops: float | None = None,
+        items: float | None = None,
     ) -> None:
         if not callable(call):
             raise TypeError(
@@ -134,11 +144,60 @@ class Timed:
             raise TypeError("check and gc are True or False")
         self.call, self.clock, self.cold_l2, self.wait = call, clock, cold_l2, wait
         self.rtol, self.check, self.gc = rtol, check, gc
+        work = {"bytes": bytes, "flops": flops, "items": items}
+        self.work = {name: _amount(name, one) for name, one in work.items() if one is not None}
         self.now: Callable[[], float] | None = None  # another clock, in ns
         self.settings: dict[str, str] = {}
 
 
-timed = Timed
+def _amount(name: str, value: Any) -> float:
+    is_number = hasattr(value, "__float__") and not isinstance(value, bool)
+    if not (is_number and getattr(value, "shape", ()) == () and 0 < float(value) <= _MOST_WORK):
+        raise ValueError(
+            f"{name} is how many one call handles, a number above 0, not {value!r:.40}"
+        )
+    return float(value)
+
+
+class Versus:
+    """Implementations of the same work, by name. Return it from a case in place of one callable.
+
+    They share the case's inputs, must agree, take turns, and are each judged against the first.
+    The options are those of `timed`, and hold for all of them.
+    """
+
+    def __init__(self, calls: Mapping[str, Callable[[], object]], **options: Any) -> None:
+        if not hasattr(calls, "items"):
+            raise TypeError(
+                'calls is a dict of names and callables, as in {"old": old, "new": new}, '
+                f"not {type(calls).__name__}"
+            )
+        if not 2 <= len(calls) <= _MOST_IMPLEMENTATIONS:
+            raise ValueError(
+                f"calls needs 2 to {_MOST_IMPLEMENTATIONS} implementations, not {len(calls)}"
+            )
+        for name, call in calls.items():
+            if not (isinstance(name, str) and name.strip() and _shown_whole(name)):
+                raise ValueError(
+                    f"a name in calls is a line of up to {_LONGEST_SHOWN} characters, "
+                    f"not {name!r:.80}"
+                )
+            if not callable(call):
+                raise TypeError(
+                    f"calls[{name!r}] must be the callable to time, as in `lambda: work()`, "
+                    f"not {type(call).__name__}"
+                )
+        known = Timed.__init__.__kwdefaults__ or {}
+        for option in options.keys() - known.keys():
+            raise TypeError(f"there is no option {option}; there are {', '.join(known)}")
+        self.timed = {str(name): Timed(call, **options) for name, call in calls.items()}
+
+
+timed, versus = Timed, Versus
+
+
+class NoDeviceError(ValueError):
+    """An option needs a GPU, and the call has used none."""
 
 
 class UnfairError(Exception):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-TAKES = frozenset({"renew", "values", "check", "end", "apart", "preload", "trace"})
+TAKES = frozenset({"renew", "values", "check", "end", "apart", "preload", "trace", "stay"})
+_OF = "of="
 _MOST_ITERATIONS = 2**30
 
 
@@ -13,9 +14,20 @@ class Request:
     def __init__(self, line: str, cases: int) -> None:
         index, iterations, *self.words = line.split()
         self.index, self.iterations = int(index), int(iterations)
+        self.implementation: str | None = None
+        if self.words and self.words[-1].startswith(_OF):
+            self.implementation = _decoded(self.words.pop()[len(_OF) :])
         is_known = TAKES.issuperset(self.words) or self.words[0] == "preload"
         if not (is_known and 0 <= self.index < cases and 1 <= self.iterations <= _MOST_ITERATIONS):
             raise ValueError(line)
+
+
+def _decoded(name: str) -> str:
+    if "%" not in name:
+        return name
+    from urllib.parse import unquote
+
+    return unquote(name)
 
 
 class Channel:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
+from weakref import WeakValueDictionary
 
 from steadybench.bench.allocators import jax_has_started
-from steadybench.bench.streams import AllStreams, all_streams
+from steadybench.bench.cuda_driver import AllStreams, all_streams, peak_bandwidth
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,13 +16,22 @@ if TYPE_CHECKING:
 # Several times any GPU's L2, and what triton.testing.do_bench overwrites, so that levels agree.
 _FLUSH_WORDS = 2**26
 FLUSH_BYTES = 4 * _FLUSH_WORDS
-_SPIN_CYCLES = 200_000  # about 100 us, in which the host can queue a call and its events
-_SPIN_KERNEL = f"""extern "C" __global__ void spin() {{
-    for (long long start = clock64(); clock64() - start < {_SPIN_CYCLES};) {{}}
-}}"""
+_FLUSHERS: WeakValueDictionary[object, Callable[[], object]] = WeakValueDictionary()
+SPIN = 100_000  # nanoseconds, in which the host can queue a call and its events
+_CYCLES_IN_NANOSECOND = 2
+_SPIN_KERNEL = """extern "C" __global__ void spin(long long cycles) {
+    for (long long start = clock64(); clock64() - start < cycles;) {}
+}"""
 
 
 class Device:
+    place: object = None  # tells it from the others, of any library
+
+    def shared_flusher(self) -> Callable[[], object]:
+        """Implementations overwrite the same words, since each buffer has a speed of its own."""
+        flush = _FLUSHERS[self.place] = _FLUSHERS.get(self.place) or self.flusher()
+        return flush
+
     def wait(self, result: object) -> None:
         """Returns when the work of the call that gave `result` is done."""
         raise NotImplementedError
@@ -34,12 +44,17 @@ class Device:
         """Its name as `device`, and its PCI `address`, as far as they are known."""
         raise NotImplementedError
 
+    def peak_bandwidth(self) -> int:
+        """Of its memory, in bytes a second; 0 if that is not known."""
+        return 0
+
 
 class DeviceWithEvents(Device):
     # Without it, events see only the current stream.
     streams: AllStreams | None = None
+    can_spin = True
 
-    def spinner(self) -> Callable[[], object]:
+    def spinner(self, nanoseconds: float = SPIN) -> Callable[[], object]:
         """Its result queues work that keeps the device busy and leaves the cache alone."""
         raise NotImplementedError
 
@@ -77,6 +92,8 @@ class DeviceWithEvents(Device):
 class Torch(DeviceWithEvents):
     def __init__(self, torch: Any, kind: str, index: int) -> None:
         self._torch, self._kind, self._api, self._index = torch, kind, getattr(torch, kind), index
+        self.place = id(torch), kind, index
+        self.can_spin = hasattr(self._api, "_sleep")  # CUDA and ROCm have it
 
     def wait(self, result: object) -> None:
         self._api.synchronize(self._index)
@@ -93,12 +110,15 @@ class Torch(DeviceWithEvents):
         address = f"{known.pci_domain_id:04x}:{known.pci_bus_id:02x}:{known.pci_device_id:02x}.0"
         return {"device": known.name, "address": address}
 
-    def spinner(self) -> Callable[[], object]:
-        sleep = getattr(self._api, "_sleep", int)  # CUDA and ROCm have it
+    def peak_bandwidth(self) -> int:
+        return peak_bandwidth(self._index) if self._is_nvidia else 0
+
+    def spinner(self, nanoseconds: float = SPIN) -> Callable[[], object]:
+        sleep, cycles = getattr(self._api, "_sleep", int), int(_CYCLES_IN_NANOSECOND * nanoseconds)
 
         def spin() -> None:
             with self._api.device(self._index):
-                sleep(_SPIN_CYCLES)
+                sleep(cycles)
 
         return spin
 
@@ -117,13 +137,18 @@ class Torch(DeviceWithEvents):
         return float(start.elapsed_time(end))
 
     def cover_all_streams(self) -> None:
-        if self._kind == "cuda" and self._torch.version.cuda:
+        if self._is_nvidia:
             self.streams = all_streams(self._index)
+
+    @property
+    def _is_nvidia(self) -> bool:
+        return self._kind == "cuda" and bool(self._torch.version.cuda)
 
 
 class CuPy(DeviceWithEvents):
     def __init__(self, cupy: Any, index: int) -> None:
         self._cupy, self._device = cupy, cupy.cuda.Device(index)
+        self.place = id(cupy), index
 
     def wait(self, result: object) -> None:
         self._device.synchronize()
@@ -137,9 +162,13 @@ class CuPy(DeviceWithEvents):
         name = self._cupy.cuda.runtime.getDeviceProperties(self._device.id)["name"]
         return {"device": name.decode(), "address": self._device.pci_bus_id.lower()}
 
-    def spinner(self) -> Callable[[], object]:
+    def peak_bandwidth(self) -> int:
+        return 0 if self._cupy.cuda.runtime.is_hip else peak_bandwidth(self._device.id)
+
+    def spinner(self, nanoseconds: float = SPIN) -> Callable[[], object]:
         kernel = self._cupy.RawKernel(_SPIN_KERNEL, "spin")
-        return lambda: self._on_device(kernel, (1,), (1,), ())
+        cycles = int(_CYCLES_IN_NANOSECOND * nanoseconds)  # CuPy passes it as a long long
+        return lambda: self._on_device(kernel, (1,), (1,), (cycles,))
 
     def event(self) -> Any:
         return self._on_device(self._cupy.cuda.Event)
@@ -167,6 +196,7 @@ class Jax(Device):
 
     def __init__(self, jax: Any, returns_arrays: bool) -> None:
         self._jax, self._returns_arrays = jax, returns_arrays
+        self.place = id(jax)
 
     def wait(self, result: object) -> None:
         self._jax.block_until_ready(result if self._returns_arrays else self._jax.live_arrays())
@@ -177,6 +207,11 @@ class Jax(Device):
     def facts(self) -> dict[str, str]:
         first = self._jax.devices()[0]
         return {} if first.platform == "cpu" else {"device": first.device_kind}
+
+    def peak_bandwidth(self) -> int:
+        """Only where there is no doubt which device does the work."""
+        first, *others = self._jax.devices()
+        return peak_bandwidth(0) if first.platform == "gpu" and not others else 0
 
 
 def in_use(result: object, inputs: Iterable[object]) -> list[Device]:

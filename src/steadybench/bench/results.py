@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 import sys
-from functools import lru_cache, reduce
-from itertools import chain
+from functools import lru_cache, partial, reduce
+from itertools import chain, islice
 from operator import mul
 from zlib import crc32
 
@@ -16,7 +16,7 @@ from steadybench.bench import sketch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from steadybench.bench.sketch import Part
@@ -27,6 +27,7 @@ _MOST_OBJECTS = 300_000  # in a container that holds more than plain numbers or 
 _LONGEST_SHOWN = 60
 _SAMPLE, _ROUNDINGS = 200, 30  # elements that tell an input's size; a sum's error, in epsilons
 _WIDEST_INTEGER = 2**63
+_UNLIKELY = 113  # fits every type of integer
 # Types of these modules say all that they hold in their text.
 _AS_TEXT = frozenset({"datetime", "enum", "ipaddress", "pathlib", "uuid"})
 _SEQUENCES = frozenset({"list", "tuple", "range", "deque", "array"})
@@ -225,6 +226,29 @@ def _as_a_whole(container: Any, name: str) -> list[Part]:
 def _field(name: str, field: str, floats: list[float], bits: int) -> Part:
     part = sketch.of_list(floats, [len(floats)], are_floats=True)
     return {**part, "name": f"{name} (its floats{field and ' at '}{field})", "bits": bits}
+
+
+def spoiler_of(result: Any) -> Callable[[], None]:
+    """Called once the result is gone, it fills the memory that its like would get."""
+    values = result.values() if isinstance(result, dict) else result
+    items = islice(values, _MOST_ITEMS) if isinstance(result, (list, tuple, dict)) else [result]
+    makers = []
+    for one in filter(_is_array, items):
+        library = type(one).__module__.partition(".")[0]
+        is_float = "float" in str(one.dtype) or "complex" in str(one.dtype)
+        if library in ("numpy", "torch", "cupy") and (is_float or "int" in str(one.dtype)):
+            place = {"device": one.device} if library == "torch" else {}
+            filling = float("nan") if is_float else _UNLIKELY
+            full = sys.modules[library].full
+            makers.append(partial(full, one.shape, filling, dtype=one.dtype, **place))
+    return partial(_all_at_once, makers)
+
+
+def _all_at_once(makers: Iterable[Callable[[], object]]) -> None:
+    try:  # noqa: SIM105
+        [make() for make in makers]
+    except Exception:  # such as a quantised or a sparse tensor
+        pass
 
 
 def rounding_of(inputs: Iterable[Any]) -> float:

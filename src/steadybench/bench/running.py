@@ -6,7 +6,7 @@ import sys
 from types import GeneratorType
 
 from steadybench.bench import lost_work, seeds
-from steadybench.bench.cases import Case, Timed, UnfairError
+from steadybench.bench.cases import Case, Timed, UnfairError, Versus
 from steadybench.bench.harness import CODE_VERSION, FOR_EACH_CALL, SET_UP, installed_copies
 from steadybench.bench.results import is_blank, parts_of, rounding_of
 from steadybench.bench.timing import LONG_CALL, Batches, Timer
@@ -29,6 +29,13 @@ _IF_REORDERED, _IF_EMPTIED = 2, 5
 _IN_A_ROW = 16  # later calls whose mean is their time
 _MOST_TRACED = 10_000
 _BACKLOG = 64  # threads and queued jobs that calls may add, beyond the first call's
+
+
+class HasImplementations(Exception):  # noqa: N818
+    """Raised by a case's first set-up, which stays alive for them."""
+
+    def __init__(self, versus: Versus) -> None:
+        self.versus = versus
 
 
 class RunningCase:
@@ -75,8 +82,7 @@ class RunningCase:
             self.begin(warming_up=not renew)
         elif renew:
             self._renew()
-        assert self._timer
-        taken = self._timer.measure(iterations, singly)
+        taken = self._live_timer().measure(iterations, singly)
         self._latest, self.latest_values = taken.median, taken.values
         if (
             self._is_strict
@@ -91,17 +97,54 @@ class RunningCase:
     def traced(self, iterations: int) -> dict[str, object]:
         if not self._first_call:
             self.begin()
-        assert self._timer
-        return self._timer.traced(iterations)
+        return self._live_timer().traced(iterations)
 
     def end(self) -> dict[str, object]:
         """Checks it and tears it down. Returns what the runner is told of it."""
-        assert self._timer
-        timed, facts = self._timer.timed, self._timer.device_facts()
-        seen: dict[str, object] = {} if self.case.is_peak_memory else {"first": self._first_call}
+        self.take_later_results()
+        return self.report()
+
+    def take_later_results(self) -> None:
+        later = 0 if self._latest > LONG_CALL else _DRAWS if self._draws else _LATER
+        self._results += (self._parts_of(self._once()) for _ in range(later * self._checking))
+
+    def other_clock(self) -> dict[str, float]:
+        """A call's time by the clock that does not time it, as a field of a report."""
+        timer = self._live_timer()
+        if self._latest > LONG_CALL or self._is_foreign:
+            return {}
+        if timer.timed.clock == "device":
+            return {"host_time": timer.host_time()}
+        return {"device_time": timer.device_time()}
+
+    def _once(self) -> object:
+        return self._live_timer().once()
+
+    @property
+    def repeats(self) -> bool:
+        """Whether its later results, once taken, are known to be its first."""
+        first, *laters = self._results or [[], []]
+        return bool(laters) and all(later == first for later in laters)
+
+    @property
+    def uses_gpu(self) -> bool:
+        return self._live_timer().uses_gpu
+
+    def begin_again(self) -> None:
+        """The first result of another set-up takes the place of its first."""
+        first_call = self._first_call
+        self.begin()
+        self._first_call = first_call
         if self._checking:
-            later = 0 if self._latest > LONG_CALL else _DRAWS if self._draws else _LATER
-            self._results += (self._parts_of(self._timer.once()) for _ in range(later))
+            self._results[0] = self._results.pop()
+
+    def report(self, process: str = "own") -> dict[str, object]:
+        """It also tears the case down."""
+        timer = self._live_timer()
+        timed, facts = timer.timed, timer.device_facts()
+        seen: dict[str, object] = {} if self.case.is_peak_memory else {"first": self._first_call}
+        seen.update(self.other_clock(), work=timer.work() or None)
+        if self._checking:
             seen["rounding"] = rounding_of(self._inputs) if self._has_lone_float() else 0.0
             if self._is_strict:
                 self._refuse_if_used_up()
@@ -113,7 +156,7 @@ class RunningCase:
         for name in filter(sys.modules.get, _LIBRARIES):
             facts[name] = str(getattr(sys.modules[name], "__version__", ""))
         settings = {"collector": "on" if timed.gc else "off", "clock": timed.clock}
-        settings.update(cold_l2="yes" if timed.cold_l2 else "no", process="own")
+        settings.update(cold_l2="yes" if timed.cold_l2 else "no", process=process)
         settings.update(timed.settings)
         if timed.before or timed.after:
             settings[SET_UP] = FOR_EACH_CALL
@@ -132,12 +175,24 @@ class RunningCase:
         if clean_up:
             next(clean_up, None)
 
-    def _set_up(self) -> Timed:
+    def let_go(self) -> None:
+        """Of a set-up that is about to be replaced."""
+        self._suspect = self._suspect or self._supplies.used_up()
+        self.tear_down()
+
+    def make(self) -> Any:
+        """What a fresh set-up returns."""
         self.tear_down()
         seeds.seed_all()
         made: Any = self.case.function(**self.case.arguments)
         if isinstance(made, GeneratorType):
             self._clean_up, made = made, next(made, None)
+        return made
+
+    def _set_up(self) -> Timed:
+        made = self.make()
+        if isinstance(made, Versus):
+            raise HasImplementations(made)
         timed = made if isinstance(made, Timed) else Timed(made)
         self._checking, self._is_foreign = self._checking and timed.check, timed.is_foreign
         self._inputs = lost_work.inputs_of(timed.call)
@@ -182,9 +237,16 @@ class RunningCase:
         return any("bits" in part and len(part["numbers"]) == 1 for part in self._results[0])
 
     def _renew(self) -> None:
-        self._suspect = self._suspect or self._supplies.used_up()
+        self.let_go()
         timed = self._set_up()
         self._timer = Timer(timed, self._inputs)
+
+    def _live_timer(self) -> Timer:
+        """An implementation loses its timer when another renews their set-up."""
+        if not self._timer:
+            self._renew()
+        assert self._timer
+        return self._timer
 
     def _refuse_if_used_up(self) -> None:
         """A suspect is tried, since a cache or a reused buffer gives some of the signs too."""

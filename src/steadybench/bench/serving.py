@@ -10,9 +10,10 @@ from collections import Counter
 from types import ModuleType
 
 from steadybench.bench import seeds, workers
-from steadybench.bench.cases import DECLARED, Case, Skipped, UnfairError
+from steadybench.bench.cases import DECLARED, Case, NoDeviceError, Skipped, UnfairError
 from steadybench.bench.channel import TAKES, Channel, Request
-from steadybench.bench.running import RunningCase
+from steadybench.bench.implementations import RunningVersus
+from steadybench.bench.running import HasImplementations, RunningCase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class CaseServer:
 
     def __init__(self, cases: Sequence[Case], file: str) -> None:
         self._cases, self._file = cases, file
-        self._running: RunningCase | None = None
+        self._running: RunningCase | RunningVersus | None = None
         self._modules = set(sys.modules)
 
     def answer(self, request: Request) -> dict[str, object]:
@@ -33,18 +34,37 @@ class CaseServer:
             self.drop_case()
         try:
             if "end" in request.words:
-                seen = self._running.end() if self._running else {}
-                self._running = None
-                lazy = workers.imported_since(self._modules)
-                return {"ended": True, "spent": True, "preload": lazy, **seen}
-            self._running = self._running or RunningCase(case, checking="check" in request.words)
-            return self._running.answer(request)
+                return self._end(may_stay="stay" in request.words)
+            if self._running:
+                return self._running.answer(request)
+            return self._begin(case, request)
         except (Exception, SystemExit, Skipped) as error:
             self.drop_case()
             if case.is_skip(error):
                 return {"skip": str(error)}
             unfair = {"unfair": True} if isinstance(error, UnfairError) else {}
             return {"error": _reported(error, self._file, case), **unfair}
+
+    def _begin(self, case: Case, request: Request) -> dict[str, object]:
+        checking = "check" in request.words
+        self._running = plain = RunningCase(case, checking)
+        try:
+            answer = plain.answer(request)
+        except HasImplementations as found:
+            versus = found.versus
+        else:
+            is_lost = request.implementation is not None
+            return {"skip": "the case has no implementations"} if is_lost else answer
+        self._running = RunningVersus(plain, versus, checking)
+        return self._running.answer(request)
+
+    def _end(self, may_stay: bool) -> dict[str, object]:
+        running = self._running
+        seen = running.end() if running else {}
+        self._running = None
+        stays = may_stay and isinstance(running, RunningVersus) and running.may_share_process
+        lazy = workers.imported_since(self._modules)
+        return {"ended": True, "spent": not stays, "preload": lazy, **seen}
 
     def drop_case(self) -> None:
         """One that has failed, or was never ended. A fault in its tear-down can only be logged."""
@@ -57,17 +77,18 @@ class CaseServer:
 
 
 def _serve_in_worker(server: CaseServer, first: Request, channel: Channel) -> None:
-    """One case. Its last answer is complete only when the worker is gone, and its memory free."""
+    """Until a case spends it. That answer is complete only when it is gone, and its memory free."""
 
     def serve() -> None:
         answer = {**server.answer(first), "worker": os.getpid()}
-        while "ended" not in answer:
+        while not answer.get("spent"):
             channel.send(answer)
             request = channel.receive()
             if not request:
                 server.drop_case()
                 return
             answer = server.answer(request)
+            answer.update({"worker": os.getpid()} if "apart" in request.words else {})
         answer["spent"] = workers.has_children()
         channel.send(answer, end="")
 
@@ -90,7 +111,7 @@ def _reported(error: BaseException, file: str, case: Case | None = None) -> str:
         places, text = [(str(error.filename), error.lineno)], error.msg
     own = [place for place in places if f"{place[0]}/".startswith(f"{file}/")]
     path, line = (own or places or [(file, 1)])[-1]
-    if not isinstance(error, UnfairError):
+    if not isinstance(error, (UnfairError, NoDeviceError)):
         text = f"{type(error).__name__}{text and ': '}{text}"
     report = f"{os.path.basename(path)}:{line}: {text}"
     print(report, file=sys.stderr)
@@ -129,6 +150,7 @@ def _load_asv(folder: str) -> Sequence[Case]:
 def _serve(path: str, load: Callable[[str], Sequence[Case]], channel: Channel) -> int:
     files = workers.open_files()
     cases = load(path)
+    workers.hash_triton()
     server, forks = CaseServer(cases, path), len(cases) > 1 and workers.can_fork(files)
     channel.list_cases([{"takes": sorted(TAKES), **case.listed()} for case in cases])
     for request in iter(channel.receive, None):

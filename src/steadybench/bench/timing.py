@@ -7,8 +7,8 @@ from itertools import repeat
 from time import monotonic_ns, perf_counter_ns
 
 from steadybench.bench.allocators import AllocatorWatch
-from steadybench.bench.cases import UnfairError
-from steadybench.bench.devices import FLUSH_BYTES, DeviceWithEvents, in_use
+from steadybench.bench.cases import NoDeviceError, UnfairError
+from steadybench.bench.devices import FLUSH_BYTES, SPIN, DeviceWithEvents, in_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ _LEAD_IN = 3  # gaps queued ahead of a slice, since a process that was frozen st
 _LEAST_SEEN, _OVER_NOTHING, _TRIAL_CALLS = 0.5, 1.25, 5
 _IDLE_WAIT = 30_000  # the most that the host takes to see that a device is idle
 _SAME, _COST_OF_ALL_STREAMS = 1.02, 4_000
+_OTHER_CLOCK_CALLS, _OTHER_CLOCK_TIME = 9, 5_000_000  # as far as that time allows, and at least one
 
 
 class Batches:
@@ -39,8 +40,7 @@ class Batches:
     def __init__(self, spans: list[float], sizes: list[int]) -> None:
         self.values = [span / size for span, size in zip(spans, sizes)]  # noqa: B905
         self.mean = sum(spans) / sum(sizes)
-        ordered = sorted(self.values)
-        self.median = (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+        self.median = _median(self.values)
 
 
 class Timer:
@@ -91,6 +91,38 @@ class Timer:
     def device_facts(self) -> dict[str, str]:
         return self._devices[0].facts() if self._devices else {}
 
+    @property
+    def uses_gpu(self) -> bool:
+        return bool(self.device_facts())
+
+    def work(self) -> dict[str, float]:
+        """That of one call, and the most bytes that its devices' memory can move in a second."""
+        peaks = [one.peak_bandwidth() for one in self._main] if "bytes" in self.timed.work else []
+        return {**self.timed.work, **({"peak_bandwidth": sum(peaks)} if any(peaks) else {})}
+
+    def host_time(self) -> float:
+        """Of a call that the device's clock times: until the host sees that it is done."""
+        return _median(self._awaited(self._few_calls()))
+
+    def device_time(self) -> float:
+        """Of a call that the host's clock times: from its first kernel's start to its last's end.
+
+        That is what events show beyond an empty kernel. It is 0 where there are no such events.
+        """
+        devices = [one for one in self._main if isinstance(one, DeviceWithEvents) and one.can_spin]
+        if not devices:
+            return 0.0
+        for device in devices:
+            device.cover_all_streams()
+        # So that all of a call is queued before its first kernel starts.
+        gaps = [*self._gaps, *(one.spinner(SPIN + self._latest) for one in devices)]
+        seen = _median(self._by_events(self.timed.call, self._few_calls(), gaps))
+        empty = self._by_events(devices[0].spinner(0), _TRIAL_CALLS, [o.spinner() for o in devices])
+        return max(seen - _median(empty), 0.0)
+
+    def _few_calls(self) -> int:
+        return max(min(_OTHER_CLOCK_CALLS, int(_OTHER_CLOCK_TIME / max(self._latest, 1))), 1)
+
     def _chosen_waits(self) -> list[Callable[[Any], object]]:
         wait = self.timed.wait
         if callable(wait):
@@ -103,15 +135,15 @@ class Timer:
         """What is queued on each device before each call, outside its time."""
         cold = self.timed.cold_l2
         if self.timed.clock == "device":
-            return [one.flusher() if cold else one.spinner() for one in self._with_events()]
+            return [one.shared_flusher() if cold else one.spinner() for one in self._with_events()]
         if cold and not self._devices:
-            raise ValueError("cold_l2 needs a GPU in use by PyTorch, CuPy or JAX")
-        return [device.flusher() for device in self._main] if cold else []
+            raise NoDeviceError("cold_l2 needs a GPU in use by PyTorch, CuPy or JAX")
+        return [device.shared_flusher() for device in self._main] if cold else []
 
     def _with_events(self) -> list[DeviceWithEvents]:
         devices = [one for one in self._main if isinstance(one, DeviceWithEvents)]
         if not devices:
-            raise ValueError("clock='device' needs a GPU in use by PyTorch or CuPy")
+            raise NoDeviceError("clock='device' needs a GPU in use by PyTorch or CuPy")
         return devices
 
     def _allow_for_other_streams(self) -> None:
@@ -132,7 +164,7 @@ class Timer:
             )
 
     def _trial(self, call: Callable[[], object]) -> float:
-        return Batches(self._by_events(call, _TRIAL_CALLS), [1] * _TRIAL_CALLS).median
+        return _median(self._by_events(call, _TRIAL_CALLS, self._gaps))
 
     def _wait_after(self, call: Callable[[], object]) -> float:
         waits = []
@@ -190,7 +222,9 @@ class Timer:
 
     def _take(self, iterations: int, singly: bool) -> Batches:
         if self.timed.clock == "device":
-            return Batches(self._by_events(self.timed.call, iterations), [1] * iterations)
+            return Batches(
+                self._by_events(self.timed.call, iterations, self._gaps), [1] * iterations
+            )
         timed, call = self.timed, self.timed.call
         if self._waits or self._gaps or timed.before or timed.after:
             return Batches(self._awaited(iterations), [1] * iterations)
@@ -224,14 +258,16 @@ class Timer:
             untimed(self.timed.before)
             self._settle()
 
-    def _by_events(self, call: Callable[[], object], iterations: int) -> list[float]:
+    def _by_events(
+        self, call: Callable[[], object], iterations: int, gaps: list[Callable[[], object]]
+    ) -> list[float]:
         """A device is kept behind the host, so that it never waits between a call's events."""
         devices = self._with_events()
         events = [[(one, one.event(), one.event()) for one in devices] for _ in range(iterations)]
-        for gap in self._gaps * _LEAD_IN:
+        for gap in gaps * _LEAD_IN:
             gap()
         for own in events:
-            for gap in self._gaps:
+            for gap in gaps:
                 gap()
             for device, start, _ in own:
                 device.begin(start)
@@ -240,6 +276,11 @@ class Timer:
                 device.end(end)
         self._settle()
         return [1e6 * max(one.milliseconds(*span) for one, *span in own) for own in events]
+
+
+def _median(values: list[float]) -> float:
+    ordered = sorted(values)
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def _batch_sizes(iterations: int, most: int) -> list[int]:

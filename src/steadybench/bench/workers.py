@@ -35,6 +35,13 @@ def preload(names: Iterable[str]) -> None:
             pass
 
 
+def hash_triton() -> None:
+    """Its first launch hashes all of its files, for 0.6 s. Forks inherit the hash."""
+    cache = sys.modules.get("triton.runtime.cache")
+    if cache and hasattr(cache, "triton_key"):
+        cache.triton_key()
+
+
 def open_files() -> set[str]:
     return set(os.listdir("/proc/self/fd"))
 

@@ -19,4 +19,4 @@ class Implementation(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def label_of(case: str, name: str) -> str:
-    return f"{case} {PARAMETER}={name}"
+    return f"{case} {PARAMETER}={name}".lstrip()

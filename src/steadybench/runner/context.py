@@ -22,6 +22,7 @@ from steadybench.runner.oneshot.by_case import Cases
 from steadybench.runner.oneshot.preparations import Preparations
 from steadybench.runner.process.launcher import Launcher
 from steadybench.runner.serving.case_report import CaseReport
+from steadybench.runner.serving.implementations import Implementations
 from steadybench.runner.serving.pace import Pace
 from steadybench.runner.serving.program import ServingProgram
 from steadybench.runner.settings import Settings
@@ -69,6 +70,7 @@ class MeasureContext:
         self.preparations = Preparations(launcher, settings)
         self.paces: dict[Key, Pace] = {}  # of each served case, from its first round
         self.pairs = Counter[Key]()  # that have measured each served case
+        self.implementations = Implementations()
         self.cases: dict[Key, Cases] = {}  # of each program that is launched case by case
         self._scratch: dict[str, TemporaryDirectory[str]] = {}
 

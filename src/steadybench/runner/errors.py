@@ -1,4 +1,4 @@
-"""The one exception of the runner's launches. It ends up as a result, never as a traceback."""
+"""The exception of the runner's launches. It ends up as a result, never as a traceback."""
 
 from typing import Any
 
@@ -18,3 +18,7 @@ class LaunchError(Exception):
     def outcome(self) -> dict[str, Any]:
         """As the fields of a result."""
         return vars(self)
+
+
+class HasImplementationsError(LaunchError):
+    """A case that was asked as a whole has named them. Its server knows which."""

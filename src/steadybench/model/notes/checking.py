@@ -23,11 +23,16 @@ class Checking(NoteKind):
     ONE_LAUNCH = "the sides differ, but one pair cannot show whether the base agrees with itself"
     CHANCE = "the sides differ in {count} of {launches} launches, which chance could explain"
     RANDOM = "the call draws random numbers, which could explain that the sides differ"
+    SAME_BUFFER = "it is in the same buffer as the first's, which may hold an earlier result"
     NEARLY_ZERO = "the sides differ, but so near 0 that it may be rounding"
 
     OTHER_CLOCK = "the base is timed by the {old}'s clock, and the new side by the {new}'s"
     OTHER_CODE = "the benchmark's own code differs between the sides"
     UNFAIR = "{reason}"  # as the program words it
+    BEYOND_PEAK = (
+        "its bytes make {rate:,.0f} GB/s from a cold cache, and its GPU's memory cannot move over "
+        "{peak:,.0f}: it skips work, or bytes= is too high"
+    )
     ONLY_FIRST = (
         "only its first call does any work, and that is slower ({base} → {new}); "
         "if it uses its input up, make that in the call"

@@ -62,4 +62,10 @@ class PairJudging(NoteKind):
     SPLIT = "in {count} of {pairs} pairs the new side was about {change:+.0%} off the others"
     TOO_FEW = "{pairs} cannot show the noise; allow at least {least} with --max-pairs and --budget"
     NEEDS_TIME = "stopped after {pairs} pairs; a larger --budget would settle it"
+    NEEDS_PROCESSES = "not settled by its processes ({pairs}); --budget allows more"
+    NEEDS_BUDGET = "not settled by its rounds ({pairs}); a larger budget allows more"
+    UNSEEN = (
+        "one process cannot tell a change of under {margin:.1%} from its own luck; "
+        "`steadybench run` takes several"
+    )
     NEEDS_PAIRS = "not settled by {pairs} pairs; try --max-pairs {more}"

@@ -25,6 +25,7 @@ class Serving(NoteKind):
     EMPTY = "its list of cases is empty"
     NAMESAKES = "two of its cases are labelled {label!r}"
     UNLISTED = "the program does not list the case {label!r}"
+    IMPLEMENTATIONS = "its implementations are not known in time; call bench.versus in its own file"
     UNASKED = "printed {line!r:.80}, an answer to no request"
     NO_ANSWER = "printed {line!r:.80} in place of {awaited}, which is {form}"
     TOO_LONG = "printed a line of more than the limit of {mebibytes} MiB"
@@ -47,6 +48,10 @@ class Measuring(NoteKind):
     SELF_TIMED = "the count follows the speed, unless the program's iterations are fixed"
     UNHEALTHY = "device unhealthy: {name} had passed, and now fails: {reason}"
     EXITED_ON_FAILURE = "--exit-on-failure stopped the run at {name}"
+    BURST = (
+        "a long run is {share:.0%} slower than a burst, as when a GPU reaches its power limit; "
+        "this is the long run's time"
+    )
     CROWDED = (
         "other processes took {share:.0%} of the benchmarks' CPUs, which can pass for a change; "
         "`steadybench ab` cancels such noise"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
@@ -35,6 +36,8 @@ def provide(context: Context, suites: Sequence[str]) -> Plan:
     if request.harness:
         preference = {"STEADYBENCH_INSTALLED_FIRST": ("1",)} if request.compares_pythons else {}
         launch = structs.replace(launch, brief=True, prepend=launch.prepend | preference)
+    else:
+        launch = structs.replace(launch, versus=_mentions_versus(request.file))
     whole = Benchmark(
         suite=name,
         name=name,
@@ -56,3 +59,10 @@ def provide(context: Context, suites: Sequence[str]) -> Plan:
         return Plan(benchmarks=(whole,))
     keep = rf"^(?:{'|'.join(re.escape(case.name) for case in cases)})(?: \[\S+\])?$"
     return Plan(benchmarks=(whole.changed(keep=keep),), selection=Selection(left_out=(whole.key,)))
+
+
+def _mentions_versus(file: Path) -> bool:
+    """Which cases have implementations shows only when they are set up, and that takes time."""
+    with suppress(OSError):  # it may be only in a side's checkout
+        return b"versus" in file.read_bytes()
+    return False

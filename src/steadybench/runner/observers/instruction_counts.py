@@ -122,6 +122,8 @@ class InstructionCounter:
             "evidence": benchmark.proof.evidence | {COUNTED_BY: self._how},
             "notes": (Measuring.SELF_TIMED(),) if self_timed else (),
         }
+        if (case := seen.subject.case) and (named := case.blank().implementation):
+            own["implementation"] = structs.replace(named, case=f"{named.case}, {suffix}")
         own |= seen.error.outcome if seen.error else self._value(seen)
         return [result_of(benchmark, label, **own) for _, label in self.keys(seen.subject)]
 
@@ -144,7 +146,7 @@ class InstructionCounter:
             return [Subject(side, one) for one in counted.values()]
         if side not in self._cases:
             with closing(self._context.program([*counted.values()])) as program:
-                self._cases[side] = list(program.cases().values())
+                self._cases[side] = self._context.implementations.cases(program, side, asking=True)
                 for case in self._cases[side]:
                     self._learn_of(case, program)
         return [Subject(side, counted[case.benchmark.key], case) for case in self._cases[side]]

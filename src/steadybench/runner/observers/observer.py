@@ -1,8 +1,8 @@
 """What counts, traces and profiles share: launches apart from the timed ones, and their amounts."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from steadybench.model.amounts import Amounts
 from steadybench.model.benchmark import Benchmark
@@ -12,11 +12,8 @@ from steadybench.runner.context import Sides
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.oneshot import launching
 from steadybench.runner.process.launcher import Launcher
-from steadybench.runner.sampling.scheduler import Limits, measure
 from steadybench.runner.serving.case_report import CaseReport
 from steadybench.runner.serving.program import ServedCase
-
-Seen = TypeVar("Seen")
 
 
 class Subject(NamedTuple):
@@ -65,32 +62,6 @@ class MeasuringObserver(Observer, Protocol):
         """Of the results that it gives."""
 
     def results(self, seen: Observation) -> list[Result]: ...
-
-
-def observe(
-    rounds: Iterator[Seen], limits: Limits, can_stop: Callable[[list[Seen]], bool] = lambda _: False
-) -> list[Seen]:
-    """What was seen in as many of the endless `rounds` as the scheduler takes."""
-    sampler = _Rounds(rounds)
-    list(measure([sampler], can_stop, limits))
-    return sampler.seen
-
-
-class _Rounds(Generic[Seen]):
-    """A `Sampler` of one series."""
-
-    benchmarks, has_spares, patience_left = [("", "")], False, 0.0
-
-    def __init__(self, rounds: Iterator[Seen]) -> None:
-        self._source, self.rounds, self.seen = rounds, 0, list[Seen]()
-
-    def open_series(self, benchmark: Key) -> list[list[Seen]]:
-        return [self.seen]
-
-    def take_round(self, wanted: Collection[list[Seen]], ahead: int) -> Iterable[Key]:
-        self.rounds += 1
-        self.seen.append(next(self._source))
-        return ()
 
 
 def run_once(

@@ -89,7 +89,8 @@ class Profiler:
         benchmark, context = whole.benchmark, self._context
         if benchmark.serves:
             with closing(context.program([benchmark])) as program:
-                return [whole._replace(case=case) for case in program.cases().values()]
+                cases = context.implementations.cases(program, whole.side, asking=True)
+            return [whole._replace(case=case) for case in cases]
         with _Stopwatch() as watch:
             results = run_once(_plain(benchmark), context.launcher, self._timeout(benchmark))
         traits = format_named(benchmark.interpretation.format)

@@ -134,13 +134,13 @@ class _CountedProgram:
         if iterations == _ITERATIONS[0]:
             self._ended = callgrind.processes_in(self._folder, ended=True)
         handle.server.restart_timeout(SPARE_SECONDS)
-        handle.server.request(handle.number, iterations, *handle.taken_of(self._words))
+        handle.request(iterations, *handle.taken_of(self._words))
 
     def counts(self, subject: Subject, iterations: int) -> Observation:
         try:
-            if self._error or not self._program.server:
+            if self._error or not (self._program.server and subject.case):
                 raise self._error or LaunchError("it did not start")
-            seconds = self._program.server.reply().seconds
+            seconds = self._program.server.reply(subject.case.listed).seconds
             dump = callgrind.take_dump(self._folder)
         except LaunchError as error:
             self.had_enough = self.has_helpers = False

@@ -66,6 +66,25 @@ def agreement(bases: Sequence[CaseReport], news: Sequence[CaseReport]) -> Agreem
     return found[0] if found else Agreement()
 
 
+def agreement_in_turn(firsts: Sequence[CaseReport], news: Sequence[CaseReport]) -> Agreement:
+    """Of an implementation with its case's first. Each process gave them the same inputs.
+
+    So where the first does not repeat from launch to launch, or has had only one, its later calls
+    in the same process stand in for other launches.
+    """
+    found = agreement(firsts, news)
+    reasons = Checking.BASE_VARIES, Checking.ONE_LAUNCH
+    if not any(kind.is_kind_of(note) for kind in reasons for note in found.notes):
+        return found
+    each = [agreement(_as_launches(one), [new]) for one, new in zip(firsts, news, strict=False)]
+    return min(each, key=lambda one: (not one.failure, not one.notes))
+
+
+def _as_launches(report: CaseReport) -> list[CaseReport]:
+    laters = report.results.later if report.results else ()
+    return [report, *(structs.replace(report, results=Results(call)) for call in laters)]
+
+
 def _of_part(part: Part, sides: _Sides) -> Agreement:
     def against(calls: Sequence[Sequence[Part]]) -> list[Difference]:
         return [difference(part, call, sides.rtol) for call in calls]

@@ -4,14 +4,18 @@ The first side is what is under test. Any others are references, measured beside
 """
 
 import math
+import time
+from collections.abc import Callable
 
 from steadybench.model.metrics import samples_needed
+from steadybench.model.result import Result
 from steadybench.runner.context import BASE
 from steadybench.runner.sampling.paired_samples import PairedSamples, Series
+from steadybench.runner.sampling.rivals import Rivals
 from steadybench.runner.sampling.scheduler import MOST_ROUNDS, PATIENCE, USUAL_PAIRS, Limits
 from steadybench.runner.sampling.side_group import SideGroup
 from steadybench.runner.settings import Settings
-from steadybench.stats.paired import FIRST_LOOK, estimate
+from steadybench.stats.paired import FEWEST_PAIRS, FIRST_LOOK, estimate
 
 _EXACT_LAUNCHES = 2  # valgrind's counts repeat exactly, unless the program itself does not
 _MOST_QUICK_PAIRS = 100  # while they are quick, so that noisy pairs still give a useful ratio
@@ -22,9 +26,14 @@ def least_rounds(settings: Settings, paired: bool) -> int:
 
 
 class Convergence:
-    def __init__(self, group: SideGroup, settings: Settings) -> None:
+    def __init__(
+        self, group: SideGroup, settings: Settings, is_decided: Callable[[Result, Result], bool]
+    ) -> None:
+        """`is_decided` is asked about a case's first implementation, and another."""
         self._group, self._settings, self._paired = group, settings, len(group.sides) > 1
         self._least = least_rounds(settings, self._paired)
+        self._rivals, self._is_decided = Rivals(group.samples.values()), is_decided
+        self._started = time.monotonic()
 
     def limits(self, share: float, left: float) -> Limits:
         """Of a budget, `share` is this group's seconds and `left` the whole run's."""
@@ -46,8 +55,33 @@ class Convergence:
         own = series.samples.sides.get(BASE)
         if own is None:
             return True
-        awaits_percentile = own.lacks_launches and own.seconds < PATIENCE
-        return not awaits_percentile and self.has_converged(series.samples)
+        if own.lacks_launches and own.seconds < PATIENCE:
+            return False
+        if not own.implementation:
+            return self.has_converged(series.samples)
+        # The first takes its turns for as long as any other does.
+        is_first = own.implementation.is_first
+        together = self._rivals.of_case(series.samples) if is_first else [series.samples]
+        return all(self._can_stop_implementation(one) for one in together if one.has_value(BASE))
+
+    def checked(self, samples: PairedSamples, result: Result) -> Result:
+        return self._rivals.checked(samples, result)
+
+    def _can_stop_implementation(self, samples: PairedSamples) -> bool:
+        """Its author is waiting, so processes beyond the first few are started only while quick."""
+        settings, launches = self._settings, len(samples.sides[BASE].values)
+        if launches < (settings.iterations or FEWEST_PAIRS):
+            return False
+        is_late = time.monotonic() - self._started > PATIENCE and not self._group.has_spares
+        if is_late and launches >= FIRST_LOOK and not (settings.budget or self._paired):
+            return True
+        found, first = self._rivals.agreement(samples), self._rivals.first_of(samples)
+        if found.failure or found.is_doubtful:
+            return not found.is_doubtful
+        base, new = first and first.result(BASE), samples.result(BASE)
+        return self.has_converged(samples) and not (
+            base and new and not self._is_decided(base, new)
+        )
 
     def has_converged(self, samples: PairedSamples) -> bool:
         """By the standard error of its ratios to the references, or else of its own launches."""

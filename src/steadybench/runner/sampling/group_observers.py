@@ -70,9 +70,16 @@ class GroupObservers:
         done, varying = set[Key](), set[Key]()
 
         def is_wanted(subject: Subject) -> bool:
-            return subject.key not in done and bool(self._explained_by(subject))
+            return subject.key not in done and any(map(is_traced, self._explained_by(subject)))
+
+        def is_traced(samples: PairedSamples) -> bool:
+            """Implementations that took turns are not: that would double the wait for them."""
+            named = (one.implementation for one in samples.sides.values())
+            return len(self._sides) > 1 or not any(named)
 
         self._pool.close()
+        if not any(is_traced(one) for own in self._samples_of.values() for one in own):
+            return
         with closing(tracer(self._context, self._pool)) as observer:
             for number in range(most):
                 seen = self._round(

@@ -2,10 +2,11 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
+from steadybench.model.implementation import Implementation
 from steadybench.model.metrics import median, samples_needed, statistic
 from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Result
@@ -29,6 +30,19 @@ class LaunchSamples:
     @property
     def unit(self) -> str:
         return self._launches[0].unit
+
+    @property
+    def implementation(self) -> Implementation | None:
+        """With the ratios of all its launches."""
+        known = self._launches[0] if self._launches else self.stopped
+        if not (known and known.implementation):
+            return None
+        each = [one.implementation for one in self._launches if one.implementation]
+        return structs.replace(
+            known.implementation,
+            log_ratios=tuple(ratio for one in each for ratio in one.log_ratios),
+            mean_shifts=tuple(shift for one in each for shift in one.mean_shifts),
+        )
 
     @property
     def lacks_launches(self) -> bool:
@@ -81,6 +95,9 @@ class LaunchSamples:
             first,
             value=(statistic(first.statistic) or median)(self.values),
             max_rss=round(median(peaks)) if peaks else None,
+            device_time=_median_of(one.device_time for one in self._launches),
+            host_time=_median_of(one.host_time for one in self._launches),
+            implementation=self.implementation,
             samples=tuple(self.values),
             mean=median(self._means) if self._means else None,
             notes=tuple(dict.fromkeys(notes)),
@@ -92,6 +109,11 @@ class LaunchSamples:
 
     def _fail(self, result: Result, reason: str) -> None:
         self.stopped = structs.replace(result, status="failed", value=None, reason=reason)
+
+
+def _median_of(times: Iterable[float | None]) -> float | None:
+    known = list(filter(None, times))
+    return median(known) if known else None
 
 
 def relative_error(samples: Sequence[float]) -> float | None:

@@ -98,6 +98,9 @@ class PairedSamples:
         note = Measuring.GAPS(seen=len(result.samples), launches=launches)
         return structs.replace(result, notes=(*result.notes, note))
 
+    def reports(self, side: int) -> list[CaseReport]:
+        return self._reports[side]
+
     def agreement(self, base: int, side: int) -> Agreement:
         if self.had_no_gpu or not (self.is_open(base) and self.is_open(side)):
             return Agreement()

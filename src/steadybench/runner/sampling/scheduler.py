@@ -6,11 +6,12 @@ A round is one launch of each side. Every command that measures hands in its own
 import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from steadybench.model.result import Key
 
 Series = TypeVar("Series")  # whatever the stop rule is asked about
+Seen = TypeVar("Seen")
 
 USUAL_PAIRS = 20  # the default of `--max-pairs`
 MOST_ROUNDS = 2000  # where only the clock would end them, so that a run's file stays small
@@ -134,3 +135,29 @@ def measure(
             is_last=not wanted,
             seconds_left=sum(map(seconds_left, pending)),
         )
+
+
+def observe(
+    rounds: Iterator[Seen], limits: Limits, can_stop: Callable[[list[Seen]], bool] = lambda _: False
+) -> list[Seen]:
+    """What was seen in as many of the endless `rounds` as the scheduler takes."""
+    sampler = _Rounds(rounds)
+    list(measure([sampler], can_stop, limits))
+    return sampler.seen
+
+
+class _Rounds(Generic[Seen]):
+    """A `Sampler` of one series."""
+
+    benchmarks, has_spares, patience_left = [("", "")], False, 0.0
+
+    def __init__(self, rounds: Iterator[Seen]) -> None:
+        self._source, self.rounds, self.seen = rounds, 0, list[Seen]()
+
+    def open_series(self, benchmark: Key) -> list[list[Seen]]:
+        return [self.seen]
+
+    def take_round(self, wanted: Collection[list[Seen]], ahead: int) -> Iterable[Key]:
+        self.rounds += 1
+        self.seen.append(next(self._source))
+        return ()

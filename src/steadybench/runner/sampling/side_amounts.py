@@ -34,17 +34,19 @@ class SideAmounts:
     def applied_to(self, result: Result, benchmark: Benchmark) -> Result:
         if result.status != "ok":
             return result
-        idle = [Explaining.IDLE()] * self._was_mostly_idle(result, benchmark)
+        busy = self._device_time(result, benchmark)
+        idle = [Explaining.IDLE()] * (0 < 2 * busy < (result.value or 0.0))
         return structs.replace(
             result,
+            device_time=busy if busy and benchmark.serves else result.device_time,
             amounts=(*gathered(self._observed), *gathered(self._timed)),
             notes=(*result.notes, *self.notes, *idle),
         )
 
-    def _was_mostly_idle(self, result: Result, benchmark: Benchmark) -> bool:
-        """Known only where the value is the host's time for just what was traced."""
+    def _device_time(self, result: Result, benchmark: Benchmark) -> float:
+        """In the result's unit. 0 unless the value is the host's time for just what was traced."""
         busy = [one[DEVICE_TIME] for one in self._observed if one.get(DEVICE_TIME)]
         is_hosts = not result.is_observed and result.settings.get(CLOCK) != "device"
         if not (busy and is_hosts and (benchmark.serves or is_timed(benchmark))):
-            return False
-        return 2 * median(busy) < (result.value or 0.0) * (conversion(result.unit, "ns") or 0.0)
+            return 0.0
+        return median(busy) * (conversion("ns", result.unit) or 0.0)

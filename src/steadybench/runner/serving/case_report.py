@@ -1,8 +1,20 @@
 """What a serving program tells of a case when it is ended."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct, structs
 
+from steadybench.model.method_settings import CLOCK, COLD_L2
+from steadybench.model.notes.checking import Checking
+from steadybench.model.notes.measuring import Measuring
+from steadybench.model.rates import Work
 from steadybench.model.result import Result
+from steadybench.model.units import conversion
+
+if TYPE_CHECKING:
+    from steadybench.runner.serving.long_run import Habits
+
+_SLOWER_THAN_BURST = 0.05
 
 
 class Part(Struct, frozen=True):
@@ -37,14 +49,53 @@ class CaseReport(Struct, frozen=True):
     code: str = ""  # tells this version of the benchmark's own code from others
     settings: dict[str, str] = {}
     facts: dict[str, str] = {}  # versions, and the device
+    work: Work | None = None
+    device_time: float = 0.0  # nanoseconds, by the clock that did not give the values
+    host_time: float = 0.0
+    implementations: "dict[str, CaseReport]" = {}  # what is each one's own
+
+    def of(self, implementation: str) -> "CaseReport":
+        own, blank = self.implementations.get(implementation, CaseReport()), CaseReport()
+        given = {k: v for k, v in structs.asdict(own).items() if v != getattr(blank, k)}
+        return structs.replace(self, **given | {"implementations": {}})
 
 
-def as_reported(result: Result, report: CaseReport | None) -> Result:
+def as_reported(
+    result: Result, report: CaseReport | None, habits: "Habits | None" = None
+) -> Result:
+    """`habits` are those of its long run."""
     if report is None:
         return result
-    return structs.replace(
+    # The other clock's time is a median, and so stands only beside one.
+    factor = 0.0 if result.is_observed or result.statistic else conversion("ns", result.unit) or 0.0
+    result = structs.replace(
         result,
         settings=result.settings | report.settings,
         evidence=report.facts | result.evidence,
         device=report.facts.get("device", result.device),
+        work=report.work,
+        device_time=max(report.device_time, 0.0) * factor or None,
+        host_time=max(report.host_time, 0.0) * factor or None,
     )
+    return _within_peak(_with_burst(result, habits) if habits else result)
+
+
+def _with_burst(result: Result, habits: "Habits") -> Result:
+    """Only where the time is mostly a GPU's, since a host changes its speed for other reasons."""
+    is_gpus = result.settings.get(CLOCK) == "device" or 2 * (result.device_time or 0) > (
+        result.value or 0
+    )
+    slower = 1 / (1 + habits.cold_share) - 1 if -1 < habits.cold_share < 0 else 0.0
+    if not (is_gpus and result.lower_is_better and slower > _SLOWER_THAN_BURST):
+        return result
+    return structs.replace(result, notes=(*result.notes, Measuring.BURST(share=slower)))
+
+
+def _within_peak(result: Result) -> Result:
+    """A trace leaves out too much of a short kernel's time to be held to this."""
+    is_cold = result.settings.get(COLD_L2) == "yes" and not result.is_observed
+    for rate, _, share in result.rates if is_cold else ():
+        if share and share > 1:
+            reason = Checking.UNFAIR(reason=Checking.BEYOND_PEAK(rate=rate, peak=rate / share))
+            return structs.replace(result, status="failed", value=None, reason=reason)
+    return result

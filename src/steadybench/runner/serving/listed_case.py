@@ -8,6 +8,8 @@ from msgspec import Meta, Struct, structs
 from steadybench.formats.identity import numbered, subject
 from steadybench.model.benchmark import Parameters
 
+_MOST_IMPLEMENTATIONS = 32
+
 
 class ListedCase(Struct, frozen=True):
     label: str = ""  # without one, it is labelled by its sweep and its parameters
@@ -19,10 +21,16 @@ class ListedCase(Struct, frozen=True):
     former_labels: tuple[str, ...] = ()
     warm_up: Annotated[float, Meta(ge=0)] = 0.0  # seconds that its long run needs, if it is `brief`
     once: bool = False  # a process has one value for it, such as its peak of memory
+    implementations: tuple[str, ...] = ()  # which share its set-up; the first is their base
 
     def __post_init__(self) -> None:
         if not (self.label or self.sweep):
             raise ValueError("a case needs a `label`")
+        names = self.implementations
+        if names and not 2 <= len({*filter(None, names)}) == len(names) <= _MOST_IMPLEMENTATIONS:
+            raise ValueError(
+                f"`implementations` needs 2 to {_MOST_IMPLEMENTATIONS} different names"
+            )
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -15,17 +15,19 @@ from steadybench.model.notes.measuring import Measuring
 from steadybench.model.result import Key, result_of
 from steadybench.model.units import conversion
 from steadybench.runner.context import BASE, MeasureContext, Round, Sides, Wanted
-from steadybench.runner.errors import LaunchError
+from steadybench.runner.errors import HasImplementationsError, LaunchError
 from steadybench.runner.oneshot.launching import peak_memory
 from steadybench.runner.process import procfs
 from steadybench.runner.serving import blocks
 from steadybench.runner.serving.case_report import CaseReport, as_reported
 from steadybench.runner.serving.each_case import ListingError, Serving, each_case
+from steadybench.runner.serving.long_run import Habits
 from steadybench.runner.serving.pace import warm_up
 from steadybench.runner.serving.pool import Pool
 from steadybench.runner.serving.program import ServedCase, close_all
 from steadybench.runner.serving.protocol import ALONE, APART, CHECK, CaseHandle
 from steadybench.runner.serving.turns import Turns
+from steadybench.runner.serving.versus import in_turn
 
 _LONG_RUNS_SHARE = 0.2  # of a budget
 
@@ -39,16 +41,20 @@ def in_lockstep(
         return any(wanted(one.key, side) for one in case.blanks)
 
     try:
-        with closing(each_case(sides, is_wanted, context, pool)) as cases:
+        with closing(each_case(sides, is_wanted, context, pool, is_timed=True)) as cases:
             for serving in cases:
-                yield _case(serving, context)
+                if serving.members:
+                    yield in_turn(serving, serving.members, context)
+                elif taken := _case(serving, context):
+                    yield taken
     except ListingError as failure:
         for one in sides[failure.side]:
             yield Round(one, {failure.side: [result_of(one, **failure.error.outcome)]}, "lockstep")
 
 
-def _case(serving: Serving, context: MeasureContext) -> Round:
-    key, sides, programs, started, cases = serving
+def _case(serving: Serving, context: MeasureContext) -> Round | None:
+    """None if it turns out to have implementations, which then come in its place."""
+    key, sides, programs, started, cases, *_ = serving
     handles, turns = {}, None
     for side in sides:
         programs[side].start()
@@ -72,7 +78,12 @@ def _case(serving: Serving, context: MeasureContext) -> Round:
             amounts[side] = {HOST_MEMORY: peaks[side], **amounts[side]}
         for side in shared:
             handles[side].server.is_spent |= metrics.MAX_RSS in sides[side].metrics
-        return context.stamped(_with_reports(taken, reports, amounts), started)
+        habits = context.paces[key].habits if key in context.paces else {}
+        return context.stamped(_with_reports(taken, reports, amounts, habits), started)
+    except HasImplementationsError:
+        assert turns
+        _learn_implementations(serving, turns, context)
+        return None
     except LaunchError as error:
         side = turns.awake if turns else side
         if turns and not (error.status == "skipped" and _ends_cleanly(turns)):
@@ -80,6 +91,21 @@ def _case(serving: Serving, context: MeasureContext) -> Round:
         results = [structs.replace(blank, **error.outcome) for blank in sides[side].blanks]
         lost = Round(sides[min(sides)].benchmark, {side: results}, "lockstep")
         return context.stamped(lost, started)
+
+
+def _learn_implementations(serving: Serving, turns: Turns, context: MeasureContext) -> None:
+    """The set-up stays for them if they are to take turns."""
+    _, sides, programs, *_ = serving
+    handle, case = turns.handles[turns.awake], sides[turns.awake]
+    context.implementations.learn(
+        turns.awake, case, handle.server.implementations[case.listed.label]
+    )
+    if len(programs) == 1 and case.may_take_turns:
+        return
+    if not _ends_cleanly(turns):
+        close_all(programs.values())
+    for side, own in sides.items():
+        context.implementations.ask(programs[side], side, own)
 
 
 def _is_shared(report: CaseReport | None) -> bool:
@@ -161,12 +187,16 @@ def _start_of(turns: Turns, side: int, report: CaseReport | None) -> Amounts:
 
 
 def _with_reports(
-    taken: Round, reports: Mapping[int, CaseReport | None], amounts: Mapping[int, Amounts]
+    taken: Round,
+    reports: Mapping[int, CaseReport | None],
+    amounts: Mapping[int, Amounts],
+    habits: Mapping[int, Habits],
 ) -> Round:
     results = {}
     for side, own in taken.results.items():
         seen = gathered([amounts.get(side, {})])
-        results[side] = [structs.replace(as_reported(r, reports[side]), amounts=seen) for r in own]
+        reported = (as_reported(one, reports[side], habits.get(side)) for one in own)
+        results[side] = [structs.replace(one, amounts=seen) for one in reported]
     by_result = {
         (result.key, side): report
         for side, report in reports.items()

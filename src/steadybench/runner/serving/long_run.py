@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from steadybench.model.metrics import median
 from steadybench.runner.serving.protocol import Slice
-from steadybench.runner.serving.turns import Turns
 
 MOST_ITERATIONS = 2**23  # for a program that ignores their number
 # Seconds that it lasts once it has made so many calls. Slow calls get time to pass a thousand.
@@ -20,6 +19,10 @@ _IN_A_ROW, _NEAR, _OF_NOISE = 3, 0.05, 5
 _STALL_SHARE = 0.05  # of the time; less than that cannot decide a verdict
 _STALLS_TO_MEET = 3
 _CHEAP = 0.02  # seconds of calls that are granted without a second look at their need
+
+
+class Asker(Protocol):
+    def ask(self, side: int, iterations: int) -> Slice: ...
 
 
 class Habits(NamedTuple):
@@ -38,7 +41,7 @@ class _Request(NamedTuple):
     slice: Slice
 
 
-def habits_of(turns: Turns, side: int, allowed: float, is_brief: bool = False) -> Habits:
+def habits_of(turns: Asker, side: int, allowed: float, is_brief: bool = False) -> Habits:
     """`allowed` seconds can only make the long run shorter than usual."""
     taken = _long_run(turns, side, allowed)
     earlier, latest = taken[-len(taken) // 3 :], taken[-_IN_A_ROW:]
@@ -57,7 +60,7 @@ def habits_of(turns: Turns, side: int, allowed: float, is_brief: bool = False) -
     return Habits(*start, to_stall, _seconds(warm) / _calls(warm))
 
 
-def warm_by(turns: Turns, side: int, habits: Habits) -> Habits:
+def warm_by(turns: Asker, side: int, habits: Habits) -> Habits:
     """Make the cold calls of a new process, unless it reaches its level before that.
 
     If they do not prove cold, the long run saw the machine change speed, and they are dropped.
@@ -80,7 +83,7 @@ def _share_off(cold: Sequence[_Request], warm: Sequence[_Request]) -> float:
     return (early - late) / (max(abs(early), abs(late)) or 1)
 
 
-def _requests(turns: Turns, side: int) -> Iterator[_Request]:
+def _requests(turns: Asker, side: int) -> Iterator[_Request]:
     calls = 1
     while True:
         taken = turns.ask(side, calls)
@@ -91,7 +94,7 @@ def _requests(turns: Turns, side: int) -> Iterator[_Request]:
             calls = max(calls // 2, 1)
 
 
-def _long_run(turns: Turns, side: int, allowed: float) -> list[_Request]:
+def _long_run(turns: Asker, side: int, allowed: float) -> list[_Request]:
     """Its longest request does not count towards its time, since it may have been compiling."""
     taken, calls, seconds, longest = list[_Request](), 0, 0.0, 0.0
     for request in _requests(turns, side):

@@ -5,6 +5,7 @@ together. Set-ups and first calls are made alone, since that is when Triton tune
 """
 
 import math
+import os
 import select
 import time
 from collections import defaultdict
@@ -17,6 +18,7 @@ from steadybench.runner.errors import LaunchError
 from steadybench.runner.process import procfs
 from steadybench.runner.serving.program import ServingProgram, close_all
 from steadybench.runner.serving.protocol import PRELOAD, Server
+from steadybench.stats.paired import FIRST_LOOK
 
 Programs = dict[int, ServingProgram]  # one for each side
 MakeProgram = Callable[[Sequence[Benchmark]], ServingProgram]
@@ -26,6 +28,7 @@ _MOST_PRELOADS = 100  # so that the request fits in one write to a pipe
 _LISTENING_MILLISECONDS = 100
 _MOST_SETS = 10  # at once, however much memory there is
 _MEMORY_SHARE = 0.5  # of what is free, on the host and on each GPU; later cases may need more
+_UNKNOWN_NEED = 2**30  # bytes that a process is taken to need to start, before any has
 
 
 class Pool:
@@ -36,6 +39,8 @@ class Pool:
         self.is_crowded = False  # the latest processes were started among others
         self._room: int | None = None  # for how many sets; known after the first
         self._spares: list[Programs] = []
+        self._is_first_batch = False  # the spares were started before any process had served
+        self._idle: list[ServingProgram] = []  # of that batch, to exit together
         self._preloads: dict[int, dict[str, None]] = defaultdict(dict)  # by side, in order
 
     @property
@@ -53,9 +58,13 @@ class Pool:
         if not (self._spares and sides.keys() <= self._spares[-1].keys()):
             self.close()
             sets, make = min(likely, self._room or 1), self._make or context.program
+            self._is_first_batch = not (self._room or self._make) and _has_implementations(sides)
+            sets = _first_batch(context) if self._is_first_batch else sets
             self._spares = [{s: make(sides[s]) for s in sides} for _ in range(sets)]
             self.is_crowded = sets > 1
             self._start()
+            if self._is_first_batch:
+                self.is_crowded &= not all(_is_harmless(one, context) for one in self._all_spares)
         own = self._spares.pop()
         close_all([program for side, program in own.items() if side not in sides])
         return {side: own[side] for side in sides}
@@ -63,8 +72,13 @@ class Pool:
     def release(self, programs: Programs, context: MeasureContext) -> None:
         for side, program in programs.items():
             self._preloads[side] |= dict.fromkeys(program.server.preload if program.server else ())
-        self._room = self._room or _room_for(programs.values(), context)
-        close_all(programs.values())
+        is_harmless = all(_is_harmless(one, context) for one in programs.values())
+        if self._is_first_batch and self._spares and is_harmless:
+            self._idle += programs.values()
+            return
+        self._room = self._room or _room_for(programs.values(), context, self._idle)
+        close_all([*programs.values(), *self._idle])
+        self._idle = []
 
     def give_up(self) -> None:
         """From now on, one set at a time."""
@@ -72,8 +86,12 @@ class Pool:
         self.close()
 
     def close(self) -> None:
-        close_all([program for spare in self._spares for program in spare.values()])
-        self._spares = []
+        close_all([*self._all_spares, *self._idle])
+        self._spares, self._idle = [], []
+
+    @property
+    def _all_spares(self) -> list[ServingProgram]:
+        return [program for spare in self._spares for program in spare.values()]
 
     def _start(self) -> None:
         """None is frozen until all are ready, since one may hold a compiler cache's lock."""
@@ -96,6 +114,26 @@ class Pool:
                 server.child.freeze()
 
 
+def _has_implementations(sides: Sides) -> bool:
+    """Their verdict in a run is sure to need several processes, and someone is waiting for it."""
+    return len(sides) == 1 and all(own[0].launch.versus for own in sides.values())
+
+
+def _first_batch(context: MeasureContext) -> int:
+    import psutil
+
+    room = int(_MEMORY_SHARE * psutil.virtual_memory().available / _UNKNOWN_NEED)
+    most = context.settings.most_launches
+    return max(min(FIRST_LOOK, most, room, len(os.sched_getaffinity(0))), 1)
+
+
+def _is_harmless(program: ServingProgram, context: MeasureContext) -> bool:
+    """Whether it waits with nothing but its imports, and so takes no room from another."""
+    server = program.server
+    is_fresh = server and server.is_alive and not server.is_spent
+    return bool(server and is_fresh and not context.gpu_use.used_by(server.child.pid))
+
+
 def _listen(servers: Sequence[Server]) -> None:
     """To all at once, so that each one's start takes its own time and not the slowest one's."""
     while len(servers := [one for one in servers if one.is_starting]) > 1:
@@ -107,7 +145,9 @@ def _listen(servers: Sequence[Server]) -> None:
             time.sleep(1e-3)  # one has closed a stream, which stays readable
 
 
-def _room_for(programs: Collection[ServingProgram], context: MeasureContext) -> int:
+def _room_for(
+    programs: Collection[ServingProgram], context: MeasureContext, idle: Collection[ServingProgram]
+) -> int:
     """For how many sets at once there is memory. It ends the programs, to see what they held."""
     servers = [one.server for one in programs if one.server and one.server.is_alive]
     if not servers:
@@ -118,7 +158,7 @@ def _room_for(programs: Collection[ServingProgram], context: MeasureContext) -> 
 
     held = sum(procfs.peak_memory(server.child.pid) for server in servers)
     before = context.gpus.free_memory()
-    close_all(programs)
+    close_all([*programs, *idle])
     after = context.gpus.free_memory()
     needs = [(psutil.virtual_memory().available, held)]
     needs += [(free, free - busy) for free, busy in zip(after, before, strict=False)]

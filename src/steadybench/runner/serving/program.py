@@ -9,6 +9,8 @@ from steadybench.formats.interpret import interpreted
 from steadybench.formats.reading import Reading
 from steadybench.model.benchmark import Benchmark, Launch
 from steadybench.model.errors import FormatError
+from steadybench.model.implementation import PARAMETER, Implementation, label_of
+from steadybench.model.metrics import without_metric
 from steadybench.model.notes.measuring import Serving
 from steadybench.model.result import Key, Result
 from steadybench.model.selection import selects
@@ -23,6 +25,7 @@ class ServedCase(NamedTuple):
 
     benchmark: Benchmark
     listed: ListedCase
+    implementation: str = ""  # one of those that are listed
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -36,6 +39,26 @@ class ServedCase(NamedTuple):
     @property
     def blanks(self) -> list[Result]:
         return list(map(self.blank, self.metrics))
+
+    @property
+    def is_selected(self) -> bool:
+        return selects(self.benchmark.interpretation.keep, self.blank())
+
+    @property
+    def is_first(self) -> bool:
+        return self.listed.implementations[:1] == (self.implementation,)
+
+    @property
+    def may_take_turns(self) -> bool:
+        """With its other implementations. A tail or a peak of memory needs a process of its own."""
+        return self.metrics == ("median",) and not self.listed.once
+
+    def implemented(self, names: Sequence[str]) -> list["ServedCase"]:
+        listed = structs.replace(self.listed, implementations=tuple(names))
+        return [ServedCase(self.benchmark, listed, name) for name in names]
+
+    def shares_set_up(self, other: "ServedCase") -> bool:
+        return self.listed.label == other.listed.label and self.benchmark is other.benchmark
 
     def blank(self, metric: str = "") -> Result:
         """A result before anything is known of it; by default the first."""
@@ -53,7 +76,29 @@ class ServedCase(NamedTuple):
             metric=reading.metric if self.benchmark.interpretation.metrics else "",
             **known,
         )
-        return interpreted(self.benchmark, reading, "its list of cases")
+        result = interpreted(self.benchmark, reading, "its list of cases")
+        return self._of_implementation(result) if self.implementation else result
+
+    def _of_implementation(self, whole: Result) -> Result:
+        name, has_metrics = self.implementation, bool(self.benchmark.interpretation.metrics)
+
+        def own(label: str) -> str:
+            stem = without_metric(label) if has_metrics else label
+            return label_of(stem, name) + label.removeprefix(stem)
+
+        shown = whole.info.display_name
+        return structs.replace(
+            whole,
+            label=own(whole.label),
+            benchmark=whole.benchmark_key[1],
+            former_labels=tuple(map(own, whole.former_labels)),
+            info=structs.replace(whole.info, display_name=shown and own(shown)),
+            parameters={**whole.parameters, PARAMETER: name},
+            sweep=whole.sweep or whole.label,
+            implementation=Implementation(
+                name=name, first=self.listed.implementations[0], case=whole.label
+            ),
+        )
 
 
 class ServingProgram:
@@ -73,8 +118,8 @@ class ServingProgram:
             except LaunchError as error:
                 self._error = error
 
-    def cases(self) -> dict[Key, ServedCase]:
-        """Those that its benchmarks want, by the key of their first result."""
+    def cases(self) -> list[ServedCase]:
+        """As it lists them, whatever the filter. `Implementations` gives the wanted ones."""
         listed, cases = self.ready().cases, {}
         for benchmark in self.benchmarks:
             how = benchmark.interpretation
@@ -84,16 +129,14 @@ class ServingProgram:
             ):
                 case = ServedCase(benchmark, own)
                 try:
-                    result = case.blank()
+                    cases[case.key] = case
                 except FormatError as error:
                     raise LaunchError(str(error)) from None
-                if selects(how.keep, result):
-                    cases[result.key] = case
-        return cases
+        return list(cases.values())
 
     def handle(self, case: ServedCase) -> CaseHandle:
         if handle := self.ready().cases.get(case.listed.label):
-            return handle
+            return handle._replace(implementation=case.implementation)
         raise LaunchError(Serving.UNLISTED(label=case.listed.label))
 
     def close(self) -> None:

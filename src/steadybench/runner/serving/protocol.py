@@ -9,9 +9,10 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated, NamedTuple
+from urllib.parse import quote
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from steadybench.model.benchmark import Launch
 from steadybench.model.notes.checking import Checking
@@ -19,7 +20,7 @@ from steadybench.model.notes.measuring import Serving
 from steadybench.model.secrets import masked, secrets_in
 from steadybench.model.text import without_colour
 from steadybench.model.units import lower_is_better
-from steadybench.runner.errors import LaunchError
+from steadybench.runner.errors import HasImplementationsError, LaunchError
 from steadybench.runner.process import procfs
 from steadybench.runner.process.launcher import Launcher
 from steadybench.runner.serving.case_report import CaseReport
@@ -28,7 +29,7 @@ from steadybench.runner.serving.listed_case import ListedCase, labelled_cases
 LONGEST_LINE = 4 * 2**20
 _LONGEST_REASON = 1000
 RENEW, VALUES, CHECK, END = "renew", "values", "check", "end"
-APART, ALONE, PRELOAD = "apart", "alone", "preload"
+APART, ALONE, PRELOAD, STAY = "apart", "alone", "preload", "stay"
 TRACE, COUNT, OWN = "trace", "count", "own"
 # Beyond the timeout, for calls whose number is our choice: it covers three long runs several times.
 SPARE_SECONDS = 30.0
@@ -39,7 +40,7 @@ _LIST, _ANSWER, _REPORT = "its list of cases", "an answer", "the answer after it
 _FORMS = {_LIST: "a JSON list on one line", _ANSWER: "a bare number or a JSON object"}
 _FORMS[_REPORT] = '{"ended": true}'
 _OF_SLICE = frozenset(
-    {"value", "mean", "values", "error", "skip", "worker", "unfair", "spans", "allocators"}
+    {"value", "mean", "values", "error", "skip", "worker", "unfair", "spans", "allocators", "names"}
 )
 _QUANTITY = re.compile(r"[-+]?[\d.]+(?:e[-+]?\d+)? *(\S+)")
 # What a program may have meant as a number. It is an error, not log text, if it is none.
@@ -73,6 +74,7 @@ class _Reply(CaseReport, frozen=True):
     worker: int | None = None  # the process that it has forked for the case
     spans: tuple[Span, ...] = ()
     allocators: Allocators = Allocators()
+    names: tuple[str, ...] = ()  # of the case's implementations, in place of a value
 
 
 class Slice(NamedTuple):
@@ -92,16 +94,25 @@ class CaseHandle(NamedTuple):
     server: "Server"
     number: int  # its place in this program's list
     listed: ListedCase
+    implementation: str = ""
 
     def ask(self, iterations: int, *words: str) -> Slice:
-        self.server.request(self.number, iterations, *words)
-        return self.server.reply()
+        self.request(iterations, *words)
+        return self.server.reply(self.listed)
+
+    def request(self, iterations: int, *words: str) -> None:
+        chosen = [f"of={quote(self.implementation, safe='')}"] if self.implementation else []
+        self.server.request(self.number, iterations, *words, *chosen)
 
     def taken_of(self, words: Iterable[str]) -> list[str]:
         return [word for word in words if word in self.listed.takes]
 
     def end(self, *words: str) -> CaseReport | None:
         """Has the case torn down, if the program offers that."""
+        report = self.end_all(*words)
+        return report and report.of(self.implementation)
+
+    def end_all(self, *words: str) -> CaseReport | None:
         if END not in self.listed.takes:
             return None
         self.server.request(self.number, 1, END, *self.taken_of(words))
@@ -134,6 +145,7 @@ class Server:
         self._heard_at = 0.0  # when it last printed a whole line
         self.is_spent = False  # it must not serve another case
         self.preload: list[str] = []  # what its cases loaded late
+        self.implementations: dict[str, tuple[str, ...]] = {}  # that cases have named, by label
 
     @property
     def cases(self) -> dict[str, CaseHandle]:
@@ -163,13 +175,21 @@ class Server:
         self._last_line, self._asked_at = b"", self.child.seconds
         self.child.send(" ".join([str(index), str(iterations), *words]).encode() + b"\n")
 
-    def reply(self) -> Slice:
+    def reply(self, case: ListedCase) -> Slice:
         answer = self._answer(_ANSWER)
-        if answer.value is None:
-            raise self._broken(Serving.UNASKED(line=_text(self._last_line)))
         with suppress(OSError, OverflowError):  # in a container, the number is not one of ours
             if answer.worker and os.getpgid(answer.worker) == self.child.pid:
                 self.child.worker = answer.worker
+        if answer.names:
+            try:
+                named = structs.replace(case, implementations=answer.names)
+                named.__post_init__()
+            except ValueError as error:
+                raise self._broken(Serving.MALFORMED(error=error)) from None
+            self.implementations[case.label] = answer.names
+            raise HasImplementationsError(Serving.IMPLEMENTATIONS())
+        if answer.value is None:
+            raise self._broken(Serving.UNASKED(line=_text(self._last_line)))
         seconds, traced = self.child.seconds - self._asked_at, (answer.spans, answer.allocators)
         return Slice(answer.value, answer.mean, answer.values, seconds, *traced)
 
@@ -261,13 +281,15 @@ class Server:
             with suppress(ValueError):
                 answer = _Reply(value=float(line))
         elif line.startswith("{") and isinstance(fields := _parsed(line), dict):
-            if not fields.keys() & {"value", "error", "skip", "ended"}:
+            if not fields.keys() & {"value", "error", "skip", "ended", "names"}:
                 return None
             answer = _Reply()
             own = fields if "ended" in fields else {k: fields[k] for k in fields.keys() & _OF_SLICE}
             with suppress(msgspec.ValidationError):
                 answer = msgspec.convert(own, _Reply)
-        if answer is None or answer.ended or answer.error is not None or answer.skip is not None:
+        if answer is None or answer.ended or answer.names:
+            return answer
+        if answer.error is not None or answer.skip is not None:
             return answer
         if answer.value is None or not math.isfinite(answer.value):
             return _Reply(error=Serving.NOT_FINITE(line=line))

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from msgspec import structs
 
+from steadybench.judge.pairs.versus import is_decided
 from steadybench.machine.cpus import cpus_for
 from steadybench.machine.host import platform_facts
 from steadybench.model.amounts import for_storing
@@ -25,7 +26,7 @@ from steadybench.runner.sampling.device_health import DeviceUnhealthyError
 from steadybench.runner.sampling.launch_samples import relative_error
 from steadybench.runner.sampling.reference_ratio import beside_reference
 from steadybench.runner.sampling.scheduler import measure
-from steadybench.runner.sampling.side_group import side_groups
+from steadybench.runner.sampling.side_group import SideGroup, side_groups
 from steadybench.runner.settings import Settings
 from steadybench.store.journal import Journal
 
@@ -142,7 +143,7 @@ def _finished(
     beside = [[one for one in each.benchmarks if one.key in own] for each in plan.references]
     end, left = time.monotonic() + (settings.budget or math.inf), len(benchmarks)
     for group in side_groups([benchmarks, *beside], context):
-        rule, seconds = Convergence(group, settings), end - time.monotonic()
+        rule, seconds = _stop_rule(group, settings), end - time.monotonic()
         limits = rule.limits(seconds * len(group.benchmarks) / left, seconds)
         left -= len(group.benchmarks)
         keys: Iterator[Key] = (
@@ -153,9 +154,19 @@ def _finished(
             group.explain(most=1)  # the earlier runs show the scatter
         for key in keys:
             given = (samples for samples in group.samples_of[key] if BASE in samples.sides)
-            results = [beside_reference(s, rule.has_converged(s), plan.references) for s in given]
+            results = [
+                rule.checked(one, beside_reference(one, rule.has_converged(one), plan.references))
+                for one in given
+            ]
             yield own[key], [stored(_with_cpu_setting(r, own[key], settings)) for r in results]
         group.close()
+
+
+def _stop_rule(group: SideGroup, settings: Settings) -> Convergence:
+    def is_known(first: Result, other: Result) -> bool:
+        return is_decided(first, other, settings.threshold, len(group.samples))
+
+    return Convergence(group, settings, is_known)
 
 
 def _summary(results: Sequence[Result]) -> str:

@@ -19,12 +19,12 @@ from steadybench.model.result import Key
 from steadybench.runner.builds.own_code import OwnCode
 from steadybench.runner.context import MeasureContext
 from steadybench.runner.errors import LaunchError
-from steadybench.runner.observers.observer import Observation, Observer, Subject, observe
+from steadybench.runner.observers.observer import Observation, Observer, Subject
 from steadybench.runner.observers.perf import Perf
 from steadybench.runner.observers.profiler import Profiler, StackSampler
 from steadybench.runner.observers.python_stacks import PySpy, is_python_case
 from steadybench.runner.observers.rounds import MOST_TRACED, counter, observed_round, tracer
-from steadybench.runner.sampling.scheduler import USUAL_PAIRS, Limits
+from steadybench.runner.sampling.scheduler import USUAL_PAIRS, Limits, observe
 from steadybench.runner.serving.pool import Pool
 from steadybench.stats.paired import FEWEST_PAIRS, looks
 
