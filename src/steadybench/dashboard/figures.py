@@ -8,12 +8,14 @@ from steadybench.model.result import Result
 from steadybench.report.comparison.rate_cells import HOST, KERNELS, PEAK, figure_cells
 
 
+def has_figures(result: Result) -> bool:
+    return bool(result.work or result.device_time is not None or result.host_time is not None)
+
+
 def figures_of(
     result: Result | None, rates: Sequence[Rate], beside: Sequence[float | None]
 ) -> Data:
-    """Empty for most results. The other clock's time gets the unit that suits those `beside` it."""
-    if not rates and (result is None or result.device_time is result.host_time is None):
-        return {}
+    """The other clock's time gets the unit that suits the values `beside` it."""
     cells = figure_cells(result, rates, beside)
     clocks = {title: cells.pop(title) for title in (KERNELS, HOST) if title in cells}
     said = [f"{text} {'of peak' if title == PEAK else title}" for title, text in cells.items()]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, to_builtins
 
-from steadybench.dashboard.figures import figures_of
+from steadybench.dashboard.figures import figures_of, has_figures
 from steadybench.dashboard.files import Data, File, named_by_content
 from steadybench.dashboard.runs import run_entry
 from steadybench.dashboard.sweeps import sweeps_data
@@ -176,7 +176,7 @@ def _result(result: Result, with_setup: bool) -> Data:
         "remarks": [note for note in notes_of(result) if note != result.reason],
         "gpu": result.gpu,
         "clock": result.settings.get(CLOCK),
-        "figures": figures_of(result, result.rates, [result.value]),
+        "figures": has_figures(result) and figures_of(result, result.rates, [result.value]),
         "host": result.host,
         "output": result.status == "failed" and masked(result.output, field="output"),
         "setup": with_setup and setup_of(result),
@@ -190,9 +190,8 @@ def _result(result: Result, with_setup: bool) -> Data:
 
 def _row(row: Row, result: Result | None) -> Data:
     fields: Data = to_builtins(row, enc_hook=str)
-    fields.pop("work", None)
-    if figures := figures_of(result, row.rates, [row.base, row.new]):
-        fields["figures"] = figures
+    if fields.pop("work", None) or (result and has_figures(result)):
+        fields["figures"] = figures_of(result, row.rates, [row.base, row.new])
     if row.causes:
         fields["causes"] = list(map(str, cause_lines(row.causes)))
     return fields

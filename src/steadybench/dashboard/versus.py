@@ -73,7 +73,9 @@ def _identity(result: Result) -> Data:
 
 def _panel(panel: Panel) -> Data:
     """Its curves are pairs, since a script would reorder keys that look like numbers."""
-    factor, unit = fitting(panel.unit, *(m.value for own in panel.values.values() for m in own))
+    heights = (mark.value for own in panel.values.values() for mark in own)
+    # A rate keeps the unit that it has in the table.
+    factor, unit = fitting(panel.unit, *heights) if panel.lower_is_better else (1, panel.unit)
     values = [
         (name, [(mark.tick, mark.value * factor) for mark in own])
         for name, own in panel.values.items()

@@ -40,8 +40,8 @@ function panelFigure({ axis: parameter, ticks, values }, hidden, { series, colum
       tickvals: [...places.values()], ticktext: ticks.map(([text]) => plain(text)), showgrid: Boolean(parameter),
     }),
     yaxis: axis({
-      type, title, dtick: type === "log" ? logTicks(heights) : undefined, minorloglabels: "complete",
-      ticksuffix: isFactor ? suffix : "", rangemode: isFactor ? "normal" : "tozero",
+      type, title, ticksuffix: isFactor ? suffix : "", rangemode: isFactor ? "normal" : "tozero",
+      ...(type === "log" && logTicks(heights, isFactor ? suffix : "")),
     }),
     bargap: 0.5,
     bargroupgap: 0.15,
@@ -55,7 +55,9 @@ function panelFigure({ axis: parameter, ticks, values }, hidden, { series, colum
 }
 
 /** 1, 2 and 5 in each decade while they have room, and else the decades alone. */
-function logTicks(heights) {
-  const [low, high] = extent(heights);
-  return high > 300 * low ? 1 : "D2";
+function logTicks(heights, suffix) {
+  const [low, high] = extent(heights.map((height) => Math.floor(Math.log10(height))));
+  const decades = Array.from({ length: high - low + 3 }, (_, at) => 10 ** (low - 1 + at));
+  const tickvals = decades.flatMap((decade) => (high - low > 2 ? [1] : [1, 2, 5]).map((step) => step * decade));
+  return { tickvals, ticktext: tickvals.map((tick) => formatNumber(tick) + suffix) };
 }

@@ -3,7 +3,7 @@
 /** Small lines under a value. */
 function figureLines({ rates = [], kernels, host } = {}) {
   const lines = [rates, present([kernels && `kernels ${kernels}`, host && `host ${host}`])];
-  return lines.map((parts) => parts.length > 0 && h("div.muted", dotted(...parts)));
+  return lines.map((parts) => parts.length > 0 && h("div.muted.beside", dotted(...parts)));
 }
 
 function figureFacts({ rates = [], kernels, host } = {}) {
