@@ -42,7 +42,7 @@ def by_steadybench(base, new, **options):
     started = time.perf_counter()
     [row] = steadybench.ab({"base": base, "new": new}, **options).rows
     found = {"verdict": row.verdict, "change": row.change, "level": row.base}
-    return found | {"seconds": time.perf_counter() - started}
+    return found | {"seconds": time.perf_counter() - started, "interval": row.interval}
 
 
 def by_peer(median_of, base, new, seconds, threshold):
@@ -115,6 +115,10 @@ def gpu_trials(kernels, margins):
 
 def one_try(options):
     """It loads what is slow to load, and then waits for its turn."""
+    if options.margins:
+        from steadybench.judge.pairs import one_process
+
+        one_process.margin_of = lambda result: 0.0
     if options.gpu:
         import torch.utils.benchmark  # noqa: F401
 
@@ -154,9 +158,24 @@ def main():
     if options.one is not None:
         one_try(options)
         return
-    verdicts = () if options.margins else ("regressed", "improved", "unchanged", "inconclusive")
+    (print_margins if options.margins else print_verdicts)(all_tries(options))
+
+
+def print_margins(found):
+    """A try needs the margin that would widen its rounds' own interval as far as 0."""
     lines = []
-    for (trial, tool), own in all_tries(options).items():
+    for (trial, tool), own in found.items():
+        level, changes = statistics.median(o["level"] for o in own), [o["change"] for o in own]
+        widths = [(one["interval"][1] - one["interval"][0]) / 2 for one in own]
+        needs = sorted(max(c * c - w * w, 0) ** 0.5 for c, w in zip(changes, widths, strict=True))
+        figures = statistics.stdev(changes), statistics.median(widths), *needs[-3:]
+        lines.append([trial, tool, f"{level / 1000:.3g}", *(f"{one:.2%}" for one in figures)])
+    print_table(["", "by", "us", "scatter", "half-width", "greatest needs", "", ""], lines)
+
+
+def print_verdicts(found):
+    verdicts, lines = ("regressed", "improved", "unchanged", "inconclusive"), []
+    for (trial, tool), own in found.items():
         changes, seconds = ([one[field] for one in own] for field in ("change", "seconds"))
         level = statistics.median(one["level"] for one in own)
         lines.append(

@@ -27,12 +27,27 @@ def command_in_readme(start):
 @pytest.mark.parametrize(
     "file",
     [
-        *("python/sort.py", "python/numpy_sort.py", "python/attention.py"),
+        *("python/sort.py", "python/numpy_sort.py", "python/attention.py", "python/kernels.py"),
         *("c/fill.c", "cpp/sum.cpp", "cuda/scale.cu", "sycl/submit.cpp"),
     ],
 )
 def test_each_has_at_most_ten_lines(file):
     assert sum(bool(line.strip()) for line in (EXAMPLES / file).read_text().splitlines()) <= 10
+
+
+def test_the_notebook_shows_a_table_and_a_plot_and_refuses_a_wrong_answer(monkeypatch):
+    import nbclient
+    import nbformat
+
+    monkeypatch.setenv("IPYTHONDIR", str(Path("ipython").absolute()))
+    monkeypatch.setenv("JUPYTER_DATA_DIR", "jupyter")
+    notebook = nbformat.read(EXAMPLES / "python/which_is_faster.ipynb", as_version=4)
+    cells = (one for one in nbclient.execute(notebook).cells if one.cell_type == "code")
+    table, data, wrong = (one.outputs[-1]["data"] for one in cells)
+    assert "<table" in table["text/html"] and '<img src="data:image/svg' in table["text/html"]
+    assert "items/s" in table["text/plain"]
+    assert "'argsort': 'regressed'" in data["text/plain"]
+    assert wrong["text/plain"].startswith("half failed")
 
 
 def test_two_gzip_levels(cli):

@@ -25,6 +25,7 @@ step 60 "$root" tests/external/gpu_cases.py
 step 150 "$root" tests/external/gpu_fairness.py
 step 120 "$root" tests/external/gpu_tracing.py
 step 90 "$root" -m pytest -q tests/external/gpu_versus.py --noconftest
+step 60 "$root" benchmarks/header_clock.py
 step 90 "$root" benchmarks/overhead.py --peers do_bench --tries 5
 step 90 "$work/python" "${ab[@]}" attention.py --max-pairs 8 \
     --base-env KERNEL=FLASH_ATTENTION --new-env KERNEL=CUDNN_ATTENTION

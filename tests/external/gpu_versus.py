@@ -80,8 +80,9 @@ def test_cupy_and_another_stream_are_timed_too(x):
 
     calls = {"torch": lambda: 2 * x, "cupy": lambda: 2 * same, "beside": beside}
     for options, field in ({}, "device_time"), (COLD, "value"):
-        first, *others = (getattr(one, field) for one in ab(calls, **options).results)
-        assert others == pytest.approx([first, first], rel=0.6)
+        first, by_cupy, aside = (getattr(one, field) for one in ab(calls, **options).results)
+        assert aside == pytest.approx(first, rel=0.2)
+        assert 0.8 * first < by_cupy < 4 * first  # its own kernel is the slower one
 
 
 def test_jax_has_rates_and_a_peak():

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from steadybench.runner.serving.answers import Slice
 from steadybench.runner.serving.blocks import PairBudget, take_blocks, take_singles, value_of
 from steadybench.runner.serving.long_run import Habits
 from steadybench.runner.serving.pace import Pace, warm_up
-from steadybench.runner.serving.protocol import Slice
 from steadybench.runner.serving.turns import Turns
 
 

@@ -152,7 +152,7 @@ class Timed:
 
 def _amount(name: str, value: Any) -> float:
     is_number = hasattr(value, "__float__") and not isinstance(value, bool)
-    if not (is_number and getattr(value, "shape", ()) == () and 0 < float(value) <= _MOST_WORK):
+    if not (is_number and getattr(value, "shape", ()) == () and 0 < value <= _MOST_WORK):
         raise ValueError(
             f"{name} is how many one call handles, a number above 0, not {value!r:.40}"
         )

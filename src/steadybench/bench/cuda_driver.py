@@ -1,4 +1,4 @@
-"""What CUDA's driver offers beyond the libraries, for a device that one of them has started."""
+"""What CUDA's driver offers beyond the libraries."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+CUDA = "cuda:"  # before a device's index, in a name to preload
 _MEMORY_KILOHERTZ, _BUS_BITS = 36, 37  # of CUdevice_attribute
 
 
@@ -36,6 +37,19 @@ def all_streams(index: int) -> AllStreams | None:
     context = ctypes.c_void_p()
     failed = driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device)
     return None if failed else AllStreams(driver, context)
+
+
+def start(index: int) -> None:
+    """Makes the context that a library would make, in 0.4 s. No library takes it for its own."""
+    import ctypes
+
+    try:
+        ctypes.CDLL("libcuda.so.1").cuInit(0)
+    except OSError:
+        return
+    driver, device = _driver_and_device(index)
+    if driver:
+        driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), device)
 
 
 def peak_bandwidth(index: int) -> int:

@@ -26,6 +26,7 @@ _SPIN_KERNEL = """extern "C" __global__ void spin(long long cycles) {
 
 class Device:
     place: object = None  # tells it from the others, of any library
+    cuda_index: int | None = None  # if it is NVIDIA's, and known
 
     def shared_flusher(self) -> Callable[[], object]:
         """Implementations overwrite the same words, since each buffer has a speed of its own."""
@@ -46,7 +47,7 @@ class Device:
 
     def peak_bandwidth(self) -> int:
         """Of its memory, in bytes a second; 0 if that is not known."""
-        return 0
+        return 0 if self.cuda_index is None else peak_bandwidth(self.cuda_index)
 
 
 class DeviceWithEvents(Device):
@@ -75,6 +76,7 @@ class DeviceWithEvents(Device):
 
     def cover_all_streams(self) -> None:
         """Where the driver can."""
+        self.streams = None if self.cuda_index is None else all_streams(self.cuda_index)
 
     def begin(self, event: Any) -> None:
         self.record(event)
@@ -93,6 +95,7 @@ class Torch(DeviceWithEvents):
     def __init__(self, torch: Any, kind: str, index: int) -> None:
         self._torch, self._kind, self._api, self._index = torch, kind, getattr(torch, kind), index
         self.place = id(torch), kind, index
+        self.cuda_index = index if kind == "cuda" and torch.version.cuda else None
         self.can_spin = hasattr(self._api, "_sleep")  # CUDA and ROCm have it
 
     def wait(self, result: object) -> None:
@@ -109,9 +112,6 @@ class Torch(DeviceWithEvents):
             return {"device": known.name}
         address = f"{known.pci_domain_id:04x}:{known.pci_bus_id:02x}:{known.pci_device_id:02x}.0"
         return {"device": known.name, "address": address}
-
-    def peak_bandwidth(self) -> int:
-        return peak_bandwidth(self._index) if self._is_nvidia else 0
 
     def spinner(self, nanoseconds: float = SPIN) -> Callable[[], object]:
         sleep, cycles = getattr(self._api, "_sleep", int), int(_CYCLES_IN_NANOSECOND * nanoseconds)
@@ -136,19 +136,12 @@ class Torch(DeviceWithEvents):
     def milliseconds(self, start: Any, end: Any) -> float:
         return float(start.elapsed_time(end))
 
-    def cover_all_streams(self) -> None:
-        if self._is_nvidia:
-            self.streams = all_streams(self._index)
-
-    @property
-    def _is_nvidia(self) -> bool:
-        return self._kind == "cuda" and bool(self._torch.version.cuda)
-
 
 class CuPy(DeviceWithEvents):
     def __init__(self, cupy: Any, index: int) -> None:
         self._cupy, self._device = cupy, cupy.cuda.Device(index)
         self.place = id(cupy), index
+        self.cuda_index = None if cupy.cuda.runtime.is_hip else index
 
     def wait(self, result: object) -> None:
         self._device.synchronize()
@@ -161,9 +154,6 @@ class CuPy(DeviceWithEvents):
     def facts(self) -> dict[str, str]:
         name = self._cupy.cuda.runtime.getDeviceProperties(self._device.id)["name"]
         return {"device": name.decode(), "address": self._device.pci_bus_id.lower()}
-
-    def peak_bandwidth(self) -> int:
-        return 0 if self._cupy.cuda.runtime.is_hip else peak_bandwidth(self._device.id)
 
     def spinner(self, nanoseconds: float = SPIN) -> Callable[[], object]:
         kernel = self._cupy.RawKernel(_SPIN_KERNEL, "spin")
@@ -181,10 +171,6 @@ class CuPy(DeviceWithEvents):
 
     def milliseconds(self, start: Any, end: Any) -> float:
         return float(self._cupy.cuda.get_elapsed_time(start, end))
-
-    def cover_all_streams(self) -> None:
-        if not self._cupy.cuda.runtime.is_hip:
-            self.streams = all_streams(self._device.id)
 
     def _on_device(self, function: Any, *arguments: object) -> Any:
         with self._device:

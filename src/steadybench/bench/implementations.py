@@ -28,6 +28,7 @@ class RunningVersus:
         self._members: dict[str, _Member] = {}
         self._served: set[str] = set()  # those that have had the present set-up
         self._uses_gpu = False
+        self.devices: dict[str, None] = {}  # that later processes can start before their turn
 
     def answer(self, request: Request) -> dict[str, object]:
         name = request.implementation
@@ -50,14 +51,16 @@ class RunningVersus:
 
     def end(self) -> dict[str, object]:
         members = self._members.values()
+        clocks = {name: member.other_clock() for name, member in self._members.items()}
         for member in members:
             member.take_later_results()
             self._uses_gpu |= member.uses_gpu
+            self.devices.update(dict.fromkeys(member.contexts))
         if len(members) > 1 and not all(member.repeats for member in members):
             for member in members:  # each may have met what another had made of their input
                 self._renew()
                 member.begin_again()
-        reports = {name: self._report_of(name) for name in self._members}
+        reports = {name: {**clocks[name], **self._report_of(name)} for name in self._members}
         self.tear_down()
         return {"implementations": reports}
 

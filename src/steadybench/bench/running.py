@@ -101,8 +101,9 @@ class RunningCase:
 
     def end(self) -> dict[str, object]:
         """Checks it and tears it down. Returns what the runner is told of it."""
+        other_clock = self.other_clock()  # while its GPU is as hot as it was
         self.take_later_results()
-        return self.report()
+        return {**other_clock, **self.report()}
 
     def take_later_results(self) -> None:
         later = 0 if self._latest > LONG_CALL else _DRAWS if self._draws else _LATER
@@ -130,6 +131,10 @@ class RunningCase:
     def uses_gpu(self) -> bool:
         return self._live_timer().uses_gpu
 
+    @property
+    def contexts(self) -> list[str]:
+        return self._live_timer().contexts()
+
     def begin_again(self) -> None:
         """The first result of another set-up takes the place of its first."""
         first_call = self._first_call
@@ -143,7 +148,7 @@ class RunningCase:
         timer = self._live_timer()
         timed, facts = timer.timed, timer.device_facts()
         seen: dict[str, object] = {} if self.case.is_peak_memory else {"first": self._first_call}
-        seen.update(self.other_clock(), work=timer.work() or None)
+        seen.update({"work": timer.work()} if timed.work else {})
         if self._checking:
             seen["rounding"] = rounding_of(self._inputs) if self._has_lone_float() else 0.0
             if self._is_strict:

@@ -12,12 +12,15 @@ from types import ModuleType
 from steadybench.bench import seeds, workers
 from steadybench.bench.cases import DECLARED, Case, NoDeviceError, Skipped, UnfairError
 from steadybench.bench.channel import TAKES, Channel, Request
+from steadybench.bench.cuda_driver import CUDA
 from steadybench.bench.implementations import RunningVersus
 from steadybench.bench.running import HasImplementations, RunningCase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
+
+_SET_BY_TORCH = "CUDA_MODULE_LOADING"  # to what drivers do by default
 
 
 class CaseServer:
@@ -26,9 +29,12 @@ class CaseServer:
     def __init__(self, cases: Sequence[Case], file: str) -> None:
         self._cases, self._file = cases, file
         self._running: RunningCase | RunningVersus | None = None
-        self._modules = set(sys.modules)
+        self._modules, self._variables = set(sys.modules), dict(os.environ)
 
     def answer(self, request: Request) -> dict[str, object]:
+        if request.words[:1] == ["preload"]:
+            workers.preload(request.words[1:])
+            return {"ended": True}
         case = self._cases[request.index]
         if self._running and self._running.case is not case:
             self.drop_case()
@@ -64,7 +70,14 @@ class CaseServer:
         self._running = None
         stays = may_stay and isinstance(running, RunningVersus) and running.may_share_process
         lazy = workers.imported_since(self._modules)
+        if isinstance(running, RunningVersus) and not self._has_set_up_cuda():
+            lazy += running.devices
         return {"ended": True, "spent": not stays, "preload": lazy, **seen}
+
+    def _has_set_up_cuda(self) -> bool:
+        """By a variable that the driver would not see, were it started before the case."""
+        names = (name for name in os.environ if name.startswith("CUDA_") and name != _SET_BY_TORCH)
+        return any(os.environ[name] != self._variables.get(name) for name in names)
 
     def drop_case(self) -> None:
         """One that has failed, or was never ended. A fault in its tear-down can only be logged."""
@@ -152,17 +165,20 @@ def _serve(path: str, load: Callable[[str], Sequence[Case]], channel: Channel) -
     cases = load(path)
     workers.hash_triton()
     server, forks = CaseServer(cases, path), len(cases) > 1 and workers.can_fork(files)
+    has_served = False  # itself, and not through a fork
     channel.list_cases([{"takes": sorted(TAKES), **case.listed()} for case in cases])
     for request in iter(channel.receive, None):
-        if request.words[:1] == ["preload"]:
-            workers.preload(request.words[1:])
-            forks = forks and workers.can_fork(files)
-            channel.send({"ended": True})
-        elif forks and "apart" in request.words:
+        starts_gpu = any(word.startswith(CUDA) for word in request.words)
+        if forks and (starts_gpu or "apart" in request.words):
             _serve_in_worker(server, request, channel)
-        else:
-            channel.send(server.answer(request))
+            continue
+        answer, is_preload = server.answer(request), request.words[:1] == ["preload"]
+        forks = forks and (not is_preload or workers.can_fork(files))
+        has_served |= not is_preload
+        channel.send(answer)
     server.drop_case()
+    if forks and not has_served:
+        workers.exit_at_once()
     return 0
 
 

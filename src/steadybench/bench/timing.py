@@ -7,8 +7,10 @@ from itertools import repeat
 from time import monotonic_ns, perf_counter_ns
 
 from steadybench.bench.allocators import AllocatorWatch
-from steadybench.bench.cases import NoDeviceError, UnfairError
-from steadybench.bench.devices import FLUSH_BYTES, SPIN, DeviceWithEvents, in_use
+from steadybench.bench.cases import NoDeviceError
+from steadybench.bench.cuda_driver import CUDA
+from steadybench.bench.devices import FLUSH_BYTES, DeviceWithEvents, in_use
+from steadybench.bench.events import Events, median
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,12 +27,6 @@ _SHORT_CALL = 10_000
 _BATCHES = 128
 _UNROLLED_FROM = 64  # calls in a batch; they then take so little that the loop itself shows
 LONG_CALL = 100_000_000  # too long to be thrown away
-_LEAD_IN = 3  # gaps queued ahead of a slice, since a process that was frozen starts slowly
-# Events that see one stream have missed work if they show under this share of the wait that is
-# left after the call has returned, or hardly more than they show around nothing.
-_LEAST_SEEN, _OVER_NOTHING, _TRIAL_CALLS = 0.5, 1.25, 5
-_IDLE_WAIT = 30_000  # the most that the host takes to see that a device is idle
-_SAME, _COST_OF_ALL_STREAMS = 1.02, 4_000
 _OTHER_CLOCK_CALLS, _OTHER_CLOCK_TIME = 9, 5_000_000  # as far as that time allows, and at least one
 
 
@@ -40,7 +36,7 @@ class Batches:
     def __init__(self, spans: list[float], sizes: list[int]) -> None:
         self.values = [span / size for span, size in zip(spans, sizes)]  # noqa: B905
         self.mean = sum(spans) / sum(sizes)
-        self.median = _median(self.values)
+        self.median = median(self.values)
 
 
 class Timer:
@@ -76,7 +72,7 @@ class Timer:
         self._main = [one for one in self._devices if type(one) is type(self._devices[0])]
         self._gaps = self._chosen_gaps()
         if timed.clock == "device":
-            self._allow_for_other_streams()
+            self._events().allow_for_other_streams(timed.call)
         counts = warming_up and self.first_call > LONG_CALL and not self._gaps
         self._first = Batches([self.first_call], [1]) if counts else None
 
@@ -95,6 +91,10 @@ class Timer:
     def uses_gpu(self) -> bool:
         return bool(self.device_facts())
 
+    def contexts(self) -> list[str]:
+        """Its NVIDIA devices, as `preload` names them."""
+        return [f"{CUDA}{one.cuda_index}" for one in self._main if one.cuda_index is not None]
+
     def work(self) -> dict[str, float]:
         """That of one call, and the most bytes that its devices' memory can move in a second."""
         peaks = [one.peak_bandwidth() for one in self._main] if "bytes" in self.timed.work else []
@@ -102,23 +102,15 @@ class Timer:
 
     def host_time(self) -> float:
         """Of a call that the device's clock times: until the host sees that it is done."""
-        return _median(self._awaited(self._few_calls()))
+        return median(self._awaited(self._few_calls()))
 
     def device_time(self) -> float:
-        """Of a call that the host's clock times: from its first kernel's start to its last's end.
-
-        That is what events show beyond an empty kernel. It is 0 where there are no such events.
-        """
+        """Of a call that the host's clock times: its kernels' own. 0 where events cannot tell."""
         devices = [one for one in self._main if isinstance(one, DeviceWithEvents) and one.can_spin]
         if not devices:
             return 0.0
-        for device in devices:
-            device.cover_all_streams()
-        # So that all of a call is queued before its first kernel starts.
-        gaps = [*self._gaps, *(one.spinner(SPIN + self._latest) for one in devices)]
-        seen = _median(self._by_events(self.timed.call, self._few_calls(), gaps))
-        empty = self._by_events(devices[0].spinner(0), _TRIAL_CALLS, [o.spinner() for o in devices])
-        return max(seen - _median(empty), 0.0)
+        events = Events(devices, self._gaps, self._settle, perf_counter_ns)
+        return events.beyond_empty_kernel(self.timed.call, self._few_calls())
 
     def _few_calls(self) -> int:
         return max(min(_OTHER_CLOCK_CALLS, int(_OTHER_CLOCK_TIME / max(self._latest, 1))), 1)
@@ -146,34 +138,8 @@ class Timer:
             raise NoDeviceError("clock='device' needs a GPU in use by PyTorch or CuPy")
         return devices
 
-    def _allow_for_other_streams(self) -> None:
-        """Events of all streams cost a little more, so they are kept only if they see more."""
-        call, devices = self.timed.call, self._with_events()
-        seen, nothing = self._trial(call), self._trial(int)
-        sees_nothing = seen <= _OVER_NOTHING * nothing
-        for device in devices:
-            device.cover_all_streams()
-        if all(device.streams for device in devices):
-            if not sees_nothing and self._trial(call) < _SAME * seen + _COST_OF_ALL_STREAMS:
-                for device in devices:
-                    device.streams = None
-        elif sees_nothing or seen < _LEAST_SEEN * (self._wait_after(call) - _IDLE_WAIT):
-            raise UnfairError(
-                "its work is not on the current stream, which is all that this driver's events "
-                "see; join the streams with wait_stream before and after it, or use clock='host'"
-            )
-
-    def _trial(self, call: Callable[[], object]) -> float:
-        return _median(self._by_events(call, _TRIAL_CALLS, self._gaps))
-
-    def _wait_after(self, call: Callable[[], object]) -> float:
-        waits = []
-        for _ in range(_TRIAL_CALLS):
-            call()
-            start = perf_counter_ns()
-            self._settle()
-            waits.append(perf_counter_ns() - start)
-        return min(waits)
+    def _events(self) -> Events:
+        return Events(self._with_events(), self._gaps, self._settle, perf_counter_ns)
 
     def _settle(self, result: object = None) -> None:
         for wait in (*self._waits, *(device.wait for device in self._devices)):
@@ -222,9 +188,7 @@ class Timer:
 
     def _take(self, iterations: int, singly: bool) -> Batches:
         if self.timed.clock == "device":
-            return Batches(
-                self._by_events(self.timed.call, iterations, self._gaps), [1] * iterations
-            )
+            return Batches(self._events().spans(self.timed.call, iterations), [1] * iterations)
         timed, call = self.timed, self.timed.call
         if self._waits or self._gaps or timed.before or timed.after:
             return Batches(self._awaited(iterations), [1] * iterations)
@@ -257,30 +221,6 @@ class Timer:
         if self.timed.before:
             untimed(self.timed.before)
             self._settle()
-
-    def _by_events(
-        self, call: Callable[[], object], iterations: int, gaps: list[Callable[[], object]]
-    ) -> list[float]:
-        """A device is kept behind the host, so that it never waits between a call's events."""
-        devices = self._with_events()
-        events = [[(one, one.event(), one.event()) for one in devices] for _ in range(iterations)]
-        for gap in gaps * _LEAD_IN:
-            gap()
-        for own in events:
-            for gap in gaps:
-                gap()
-            for device, start, _ in own:
-                device.begin(start)
-            call()
-            for device, _, end in own:
-                device.end(end)
-        self._settle()
-        return [1e6 * max(one.milliseconds(*span) for one, *span in own) for own in events]
-
-
-def _median(values: list[float]) -> float:
-    ordered = sorted(values)
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def _batch_sizes(iterations: int, most: int) -> list[int]:

@@ -11,6 +11,8 @@ import atexit
 import os
 import sys
 
+from steadybench.bench import cuda_driver
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
@@ -29,8 +31,11 @@ def imported_since(before: set[str]) -> list[str]:
 
 def preload(names: Iterable[str]) -> None:
     for name in names:
-        try:  # noqa: SIM105
-            __import__(name)
+        try:
+            if name.startswith(cuda_driver.CUDA):
+                cuda_driver.start(int(name[len(cuda_driver.CUDA) :]))
+            else:
+                __import__(name)
         except Exception:  # the case will meet it
             pass
 
@@ -101,6 +106,13 @@ def in_worker(serve: Callable[[], None]) -> None:
         os.kill(os.getpid(), os.WTERMSIG(status))
     if status:
         os._exit(os.WEXITSTATUS(status))
+
+
+def exit_at_once() -> None:
+    """For a process that has only imported and forked. Taking PyTorch apart would take 0.6 s."""
+    atexit._run_exitfuncs()
+    _flush()
+    os._exit(0)
 
 
 def _flush() -> None:

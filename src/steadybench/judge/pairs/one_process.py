@@ -23,7 +23,7 @@ class _Margin(NamedTuple):
     nanoseconds: float
 
 
-_BY_HOST, _BY_DEVICE = _Margin(0.02, 2.0), _Margin(0.002, 100.0)
+_BY_HOST, _BY_DEVICE = _Margin(0.025, 2.0), _Margin(0.002, 100.0)
 
 
 def rows_of_one_process(results: Sequence[Result], rule: PairRule) -> tuple[Row, ...]:
@@ -49,12 +49,12 @@ def _row(paired: Paired, rule: PairRule) -> Row:
 
 def _pairs(results: Sequence[Result]) -> list[Paired]:
     return [
-        structs.replace(one, margin=max(map(_margin_of, (one.base, one.new))), method="in-turn")
+        structs.replace(one, margin=max(map(margin_of, (one.base, one.new))), method="in-turn")
         for one in pairs_of(results)
     ]
 
 
-def _margin_of(result: Result | None) -> float:
+def margin_of(result: Result | None) -> float:
     if not (result and result.value):
         return 0.0
     if result.settings.get(CLOCK) == "device":

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from steadybench.model import units
 from steadybench.model.display_units import ABSENT, with_units
 from steadybench.model.implementation import PARAMETER
 from steadybench.model.method_settings import CLOCK
@@ -58,7 +59,7 @@ class _Cells:
         named = (name for size in table.sizes for name in size.parameters)
         self._parameters = list(dict.fromkeys(named)) if len(table.sizes) > 1 else []
         is_speed = versus_wording.is_of_speed(table)
-        is_time = is_speed and all(row.lower_is_better for row in table.rows)
+        is_time = is_speed and all(units.is_time(row.unit) for row in table.rows)
         self._titles = {
             _VALUE: "time" if is_time else "value",
             _OUTCOME: "speed-up" if is_speed else "verdict",

@@ -8,8 +8,9 @@ from itertools import count
 from typing import NamedTuple
 
 from steadybench.model import metrics
+from steadybench.runner.serving.answers import Slice
 from steadybench.runner.serving.pace import ENOUGH_CALLS, LONG_REQUEST, LONGEST_CASE, Pace
-from steadybench.runner.serving.protocol import RENEW, VALUES, Slice
+from steadybench.runner.serving.protocol import RENEW, VALUES
 from steadybench.runner.serving.turns import Turns
 from steadybench.stats.paired import FEWEST_PAIRS, FIRST_LOOK
 

@@ -1,7 +1,5 @@
 """What a serving program tells of a case when it is ended."""
 
-from typing import TYPE_CHECKING
-
 from msgspec import Struct, structs
 
 from steadybench.model.method_settings import CLOCK, COLD_L2
@@ -11,10 +9,7 @@ from steadybench.model.rates import Work
 from steadybench.model.result import Result
 from steadybench.model.units import conversion
 
-if TYPE_CHECKING:
-    from steadybench.runner.serving.long_run import Habits
-
-_SLOWER_THAN_BURST = 0.05
+_OVER_BURST = 0.05
 
 
 class Part(Struct, frozen=True):
@@ -60,10 +55,8 @@ class CaseReport(Struct, frozen=True):
         return structs.replace(self, **given | {"implementations": {}})
 
 
-def as_reported(
-    result: Result, report: CaseReport | None, habits: "Habits | None" = None
-) -> Result:
-    """`habits` are those of its long run."""
+def as_reported(result: Result, report: CaseReport | None, cold_share: float = 0.0) -> Result:
+    """`cold_share` is how far the start of its long run was off the end."""
     if report is None:
         return result
     # The other clock's time is a median, and so stands only beside one.
@@ -77,18 +70,16 @@ def as_reported(
         device_time=max(report.device_time, 0.0) * factor or None,
         host_time=max(report.host_time, 0.0) * factor or None,
     )
-    return _within_peak(_with_burst(result, habits) if habits else result)
+    return _within_peak(_with_burst(result, cold_share))
 
 
-def _with_burst(result: Result, habits: "Habits") -> Result:
-    """Only where the time is mostly a GPU's, since a host changes its speed for other reasons."""
-    is_gpus = result.settings.get(CLOCK) == "device" or 2 * (result.device_time or 0) > (
-        result.value or 0
-    )
-    slower = 1 / (1 + habits.cold_share) - 1 if -1 < habits.cold_share < 0 else 0.0
-    if not (is_gpus and result.lower_is_better and slower > _SLOWER_THAN_BURST):
+def _with_burst(result: Result, cold_share: float) -> Result:
+    """Only by more than the host's part of the time, since a host changes its speed too."""
+    value, lost = result.value or 0.0, -cold_share  # a share of the long run's time
+    on_device = value if result.settings.get(CLOCK) == "device" else result.device_time or 0.0
+    if not (result.lower_is_better and _OVER_BURST < lost < 1 and lost * value > value - on_device):
         return result
-    return structs.replace(result, notes=(*result.notes, Measuring.BURST(share=slower)))
+    return structs.replace(result, notes=(*result.notes, Measuring.BURST(share=lost / (1 - lost))))
 
 
 def _within_peak(result: Result) -> Result:

@@ -14,8 +14,8 @@ from msgspec import structs
 from steadybench.model import metrics
 from steadybench.model.result import Result
 from steadybench.runner.serving import blocks, long_run
+from steadybench.runner.serving.answers import Slice
 from steadybench.runner.serving.long_run import Asker, Habits
-from steadybench.runner.serving.protocol import Slice
 
 _SLICE_SECONDS = 0.001
 # Calls within this factor of the slowest of their kind are as many to a slice, and so are timed
@@ -26,6 +26,7 @@ _ALIKE = 2
 _HIDES_THE_FIRST, _FEELS_THE_SWITCH = 3, 0.01
 # A kernel of so many nanoseconds may draw a GPU's full power, which it allows for about 0.1 s.
 _HEAVY, _HEAVY_RUN, _REST = 100_000, 0.3, 0.1
+_LIGHT_RUN = 0.025  # seconds for any other kernel, as in triton.testing.do_bench
 
 
 class Level(NamedTuple):
@@ -47,7 +48,8 @@ def habits_in_turn(
             continue
         is_heavy = on_gpu and asker.ask(side, 1).value >= _HEAVY
         time.sleep(_REST * (is_heavy and is_hot))  # so that its run also begins with a burst
-        habits[side] = long_run.habits_of(asker, side, _HEAVY_RUN * is_heavy, is_brief=True)
+        seconds = _HEAVY_RUN if is_heavy else _LIGHT_RUN if on_gpu else long_run.SHORTEST
+        habits[side] = long_run.habits_of(asker, side, seconds, is_brief=True, least=seconds)
         is_hot = is_heavy
     return habits
 

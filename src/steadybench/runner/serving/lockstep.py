@@ -195,7 +195,9 @@ def _with_reports(
     results = {}
     for side, own in taken.results.items():
         seen = gathered([amounts.get(side, {})])
-        reported = (as_reported(one, reports[side], habits.get(side)) for one in own)
+        reported = (
+            as_reported(one, reports[side], habits.get(side, Habits()).cold_share) for one in own
+        )
         results[side] = [structs.replace(one, amounts=seen) for one in reported]
     by_result = {
         (result.key, side): report

@@ -6,11 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from steadybench.model.metrics import median
-from steadybench.runner.serving.protocol import Slice
+from steadybench.runner.serving.answers import Slice
 
 MOST_ITERATIONS = 2**23  # for a program that ignores their number
 # Seconds that it lasts once it has made so many calls. Slow calls get time to pass a thousand.
-_SECONDS_FROM = {2500: 0.06, 1100: 1.25, 0: 2.5}
+SHORTEST = 0.06
+_SECONDS_FROM = {2500: SHORTEST, 1100: 1.25, 0: 2.5}
 # Requests are doubled until they take this long, and halved from ten times that.
 _REQUEST_SECONDS = 0.002
 # A side is warm when so many requests in a row are this near to its final level, or within so many
@@ -41,8 +42,11 @@ class _Request(NamedTuple):
     slice: Slice
 
 
-def habits_of(turns: Asker, side: int, allowed: float, is_brief: bool = False) -> Habits:
-    """`allowed` seconds can only make the long run shorter than usual."""
+def habits_of(
+    turns: Asker, side: int, allowed: float, is_brief: bool = False, least: float = SHORTEST
+) -> Habits:
+    """`allowed` seconds can only make the long run shorter than usual, down to the `least`."""
+    allowed = max(allowed, least)
     taken = _long_run(turns, side, allowed)
     earlier, latest = taken[-len(taken) // 3 :], taken[-_IN_A_ROW:]
     if abs(_share_off(earlier, latest)) > 1 / 2:  # it has only just changed its level
@@ -102,8 +106,7 @@ def _long_run(turns: Asker, side: int, allowed: float) -> list[_Request]:
         calls, seconds = calls + request.calls, seconds + request.slice.seconds
         longest = max(longest, request.slice.seconds)
         usual = min(length for least, length in _SECONDS_FROM.items() if calls >= least)
-        enough = max(min(usual, allowed), min(_SECONDS_FROM.values()))
-        if len(taken) >= _IN_A_ROW and seconds - longest >= enough:
+        if len(taken) >= _IN_A_ROW and seconds - longest >= min(usual, allowed):
             break
     return taken
 

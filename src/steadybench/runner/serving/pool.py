@@ -40,6 +40,7 @@ class Pool:
         self._room: int | None = None  # for how many sets; known after the first
         self._spares: list[Programs] = []
         self._is_first_batch = False  # the spares were started before any process had served
+        self._has_preloaded = False
         self._idle: list[ServingProgram] = []  # of that batch, to exit together
         self._preloads: dict[int, dict[str, None]] = defaultdict(dict)  # by side, in order
 
@@ -65,6 +66,9 @@ class Pool:
             self._start()
             if self._is_first_batch:
                 self.is_crowded &= not all(_is_harmless(one, context) for one in self._all_spares)
+        elif self._is_first_batch and not self._has_preloaded and any(self._preloads.values()):
+            self.is_crowded |= len(self._spares) > 1  # they may now start a GPU
+            self._preload()
         own = self._spares.pop()
         close_all([program for side, program in own.items() if side not in sides])
         return {side: own[side] for side in sides}
@@ -95,21 +99,26 @@ class Pool:
 
     def _start(self) -> None:
         """None is frozen until all are ready, since one may hold a compiler cache's lock."""
-        programs = [item for spare in self._spares for item in spare.items()]
-        for _, program in programs:
+        for program in self._all_spares:
             program.start()
-        _listen([program.server for _, program in programs if program.server])
+        _listen([program.server for program in self._all_spares if program.server])
+        self._preload()
+
+    def _preload(self) -> None:
+        """All at once, and again in a first batch when its first process has shown what to load."""
+        self._has_preloaded = any(self._preloads.values())
         ready, loading = [], []
-        for side, program in programs:
+        for side, program in (item for spare in self._spares for item in spare.items()):
             with suppress(LaunchError):  # its own round will meet the fault again
                 ready.append(server := program.ready())
+                server.child.thaw()
                 if names := list(self._preloads[side])[:_MOST_PRELOADS]:
                     server.request(0, 1, PRELOAD, *names)
                     loading.append(server)
         for server in loading:
             with suppress(LaunchError):
                 server.report()
-        for server in ready if self.is_crowded else ():
+        for server in ready if len(self._spares) > 1 else ():
             if server.is_alive:
                 server.child.freeze()
 

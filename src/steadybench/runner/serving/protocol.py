@@ -1,18 +1,16 @@
 """The client of the serve protocol."""
 
-import json
-import math
 import os
 import re
 import subprocess
 from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 import msgspec
-from msgspec import Meta, Struct, structs
+from msgspec import structs
 
 from steadybench.model.benchmark import Launch
 from steadybench.model.notes.checking import Checking
@@ -23,6 +21,7 @@ from steadybench.model.units import lower_is_better
 from steadybench.runner.errors import HasImplementationsError, LaunchError
 from steadybench.runner.process import procfs
 from steadybench.runner.process.launcher import Launcher
+from steadybench.runner.serving.answers import Reply, Slice, answer_in, parsed
 from steadybench.runner.serving.case_report import CaseReport
 from steadybench.runner.serving.listed_case import ListedCase, labelled_cases
 
@@ -39,53 +38,9 @@ _SILENCE = 1.5
 _LIST, _ANSWER, _REPORT = "its list of cases", "an answer", "the answer after its tear-down"
 _FORMS = {_LIST: "a JSON list on one line", _ANSWER: "a bare number or a JSON object"}
 _FORMS[_REPORT] = '{"ended": true}'
-_OF_SLICE = frozenset(
-    {"value", "mean", "values", "error", "skip", "worker", "unfair", "spans", "allocators", "names"}
-)
 _QUANTITY = re.compile(r"[-+]?[\d.]+(?:e[-+]?\d+)? *(\S+)")
-# What a program may have meant as a number. It is an error, not log text, if it is none.
-_NUMBER_LIKE = re.compile(
-    r"[-+]?(?:[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE
-)
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _CANDIDATE = re.compile(rb"^[ \t]*(?:[-+.\d\[{\x1b\xef]|nan|inf).*", re.IGNORECASE | re.MULTILINE)
-
-
-# When a call began, when it returned, and when its work was done, in ns by CLOCK_MONOTONIC.
-Instant = Annotated[int, Meta(ge=0, le=2**62)]
-Span = tuple[Instant, Instant, Instant]
-
-
-class Allocators(Struct, frozen=True):
-    """The most bytes of device memory that a framework handed out, and that it reserved."""
-
-    held: int = 0
-    reserved: int = 0
-
-
-class _Reply(CaseReport, frozen=True):
-    value: float | None = None
-    mean: float | None = None
-    values: tuple[float, ...] = ()  # of the single iterations, if they were asked for
-    error: str | None = None
-    skip: str | None = None
-    unfair: bool = False  # the error is one that no other method would mend
-    ended: bool = False
-    worker: int | None = None  # the process that it has forked for the case
-    spans: tuple[Span, ...] = ()
-    allocators: Allocators = Allocators()
-    names: tuple[str, ...] = ()  # of the case's implementations, in place of a value
-
-
-class Slice(NamedTuple):
-    """What one request for some iterations gave."""
-
-    value: float
-    mean: float | None
-    values: tuple[float, ...]
-    seconds: float  # that the whole request took
-    spans: tuple[Span, ...] = ()  # of each call, if they were traced
-    allocators: Allocators = Allocators()
 
 
 class CaseHandle(NamedTuple):
@@ -170,7 +125,7 @@ class Server:
 
     def request(self, index: int, iterations: int, *words: str) -> None:
         while self._lines:
-            if self._answer_in(line := _text(self._lines.popleft())):
+            if answer_in(line := _text(self._lines.popleft())):
                 raise self._broken(Serving.UNASKED(line=line))
         self._last_line, self._asked_at = b"", self.child.seconds
         self.child.send(" ".join([str(index), str(iterations), *words]).encode() + b"\n")
@@ -199,8 +154,8 @@ class Server:
         self.preload += answer.preload
         return masked(answer, secrets_in(self._launch))
 
-    def _answer(self, awaited: str) -> _Reply:
-        while (answer := self._answer_in(self._line(awaited))) is None:
+    def _answer(self, awaited: str) -> Reply:
+        while (answer := answer_in(self._line(awaited))) is None:
             pass
         if answer.error or answer.skip:
             answer = masked(answer, secrets_in(self._launch))
@@ -259,7 +214,7 @@ class Server:
 
     def _cases_in(self, line: str) -> list[ListedCase]:
         """Empty for log text."""
-        listed = _parsed(line) if line.startswith("[") else None
+        listed = parsed(line) if line.startswith("[") else None
         if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
             return []
         try:
@@ -272,28 +227,6 @@ class Server:
         if times > 1:
             raise self._broken(Serving.NAMESAKES(label=label))
         return cases
-
-    def _answer_in(self, line: str) -> _Reply | None:
-        """None for log text."""
-        answer = None
-        if _NUMBER_LIKE.fullmatch(line):
-            answer = _Reply()
-            with suppress(ValueError):
-                answer = _Reply(value=float(line))
-        elif line.startswith("{") and isinstance(fields := _parsed(line), dict):
-            if not fields.keys() & {"value", "error", "skip", "ended", "names"}:
-                return None
-            answer = _Reply()
-            own = fields if "ended" in fields else {k: fields[k] for k in fields.keys() & _OF_SLICE}
-            with suppress(msgspec.ValidationError):
-                answer = msgspec.convert(own, _Reply)
-        if answer is None or answer.ended or answer.names:
-            return answer
-        if answer.error is not None or answer.skip is not None:
-            return answer
-        if answer.value is None or not math.isfinite(answer.value):
-            return _Reply(error=Serving.NOT_FINITE(line=line))
-        return answer
 
     def _gone(self, awaited: str) -> LaunchError:
         self.is_alive = False
@@ -313,10 +246,3 @@ class Server:
 
 def _text(line: bytes) -> str:
     return without_colour(line.decode("utf-8-sig", errors="replace")).strip()
-
-
-def _parsed(line: str) -> object:
-    """Python's own parser takes NaN and Infinity, which must fail the case, not pass as log."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(re.sub(r"(?<=[:\s])-?(?:nan|inf)(?=\s*[,}])", "NaN", line))
-    return None

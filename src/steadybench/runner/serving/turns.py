@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from steadybench.runner.serving.answers import Slice
 from steadybench.runner.serving.case_report import CaseReport
-from steadybench.runner.serving.protocol import CHECK, SPARE_SECONDS, CaseHandle, Slice
+from steadybench.runner.serving.protocol import CHECK, SPARE_SECONDS, CaseHandle
 
 
 class Turns:

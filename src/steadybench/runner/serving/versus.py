@@ -9,12 +9,13 @@ from steadybench.formats.reading import Reading
 from steadybench.model.result import Key, Result
 from steadybench.runner.context import MeasureContext, Round
 from steadybench.runner.errors import LaunchError
+from steadybench.runner.serving.answers import Slice
 from steadybench.runner.serving.case_report import CaseReport, as_reported
 from steadybench.runner.serving.each_case import Serving
 from steadybench.runner.serving.in_turn import habits_in_turn, take_turns, with_level
 from steadybench.runner.serving.pace import Pace
 from steadybench.runner.serving.program import ServedCase, ServingProgram
-from steadybench.runner.serving.protocol import APART, CHECK, SPARE_SECONDS, STAY, Slice
+from steadybench.runner.serving.protocol import APART, CHECK, SPARE_SECONDS, STAY
 
 _SECONDS = 0.02  # for each implementation in a process; more would gain less than another process
 
@@ -68,11 +69,12 @@ class _Turns:
             places, key=lambda at: (not at, (at - earlier) % (len(places) - 1 or 1))
         ):
             self.ask(place, 1, APART, *self._checks)
-        paces = {at: context.paces.get(one.key) for at, one in enumerate(members)}
-        known = {at: pace.habits[side] for at, pace in paces.items() if pace}
+        paces = [context.paces.get(one.key, Pace(1)) for one in members]
+        known = {at: pace.habits[side] for at, pace in enumerate(paces) if side in pace.habits}
         on_gpu = bool(context.gpu_use.used_by(server.child.pid))
         habits = habits_in_turn(self, known, places, on_gpu=on_gpu)
-        context.paces |= {members[at].key: Pace(1, habits={side: habits[at]}) for at in places}
+        for at, pace in enumerate(paces):
+            context.paces[members[at].key] = pace._replace(habits={**pace.habits, side: habits[at]})
         server.restart_timeout(SPARE_SECONDS)
         levels = take_turns(self, habits, _SECONDS * len(places), random.Random(earlier))
         context.pairs[members[0].key] += 1
@@ -84,7 +86,7 @@ class _Turns:
             as_reported(
                 with_level(one.result(Reading(value=level.value, mean=level.mean)), level, first),
                 reports[one.key],
-                habits[place],
+                habits[place].cold_share,
             )
             for place, (one, level) in enumerate(zip(members, levels.values(), strict=True))
         ]

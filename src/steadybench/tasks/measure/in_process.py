@@ -24,10 +24,10 @@ from steadybench.model.run import Run
 from steadybench.runner.sampling.agreement import agreement_in_turn
 from steadybench.runner.sampling.launch_samples import LaunchSamples
 from steadybench.runner.sampling.scheduler import MOST_ROUNDS, USUAL_PAIRS, Limits, observe
+from steadybench.runner.serving.answers import Slice
 from steadybench.runner.serving.case_report import CaseReport, as_reported
 from steadybench.runner.serving.in_turn import habits_in_turn, take_turns, with_level
 from steadybench.runner.serving.long_run import Habits
-from steadybench.runner.serving.protocol import Slice
 from steadybench.stats.paired import FIRST_LOOK
 from steadybench.tasks.measure.ab_result import AbResult
 
@@ -133,7 +133,7 @@ class _Rivals:
         buffers = {side: one.buffer for side, one in self._running.items()}
         results = [one.result() for one in self._samples]
         for side, report in reports.items():
-            results[side] = as_reported(results[side], report, self._habits[side])
+            results[side] = as_reported(results[side], report, self._habits[side].cold_share)
             if side and 0 in reports and results[side].status == "ok":
                 results[side] = agreement_in_turn([reports[0]], [report]).applied_to(results[side])
             if side and buffers[side] and buffers[side] == buffers.get(0):

@@ -31,7 +31,7 @@ from steadybench.runner.observers.cuda.trace_files import (
     Records,
 )
 from steadybench.runner.observers.names import kernel_name
-from steadybench.runner.serving.protocol import Allocators, Span
+from steadybench.runner.serving.answers import Allocators, Span
 
 Times = NDArray[np.int64]
 

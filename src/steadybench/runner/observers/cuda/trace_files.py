@@ -16,7 +16,7 @@ from steadybench.bench.launch import ALLOCATORS
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.notes.observing import Tracing
 from steadybench.runner.errors import LaunchError
-from steadybench.runner.serving.protocol import Allocators
+from steadybench.runner.serving.answers import Allocators
 
 Records = NDArray[np.void]
 
