@@ -73,7 +73,7 @@ def python_trials(number, margins):
         sizes = [*FUNCTIONS.items(), ("loop", 10), ("calls", 3), ("nothing", 1)]
         for name, n in sizes:
             calls = (partial(getattr(one, name), n) for one in (first, second))
-            yield f"{name}({n})", "steadybench", by_steadybench(*calls, threshold=0, budget=0.4)
+            yield f"{name}({n})", "steadybench", by_steadybench(*calls, threshold=0)
         return
     name, n = list(FUNCTIONS.items())[number % 4]  # those whose work is in proportion to n
     base, twin = partial(getattr(first, name), n), getattr(second, name)
@@ -93,13 +93,13 @@ def gpu_trials(kernels, margins):
         return own
 
     if margins:
-        for rows, width in *KERNELS.values(), (100, 256), (50_000, 2048):
+        for rows, width in *KERNELS.values(), (100, 256), (20_000, 2048):
             for way, options in (
                 ("device", AS_DO_BENCH),
                 ("warm", {"clock": "device"}),
                 ("host", {}),
             ):
-                found = by_steadybench(*calls(rows, width), threshold=0, budget=0.35, **options)
+                found = by_steadybench(*calls(rows, width), threshold=0, **options)
                 yield f"{rows} x {width}", f"steadybench, {way}", found
         return
     for size, share in ("50 us", 0.01), ("50 us", 0), ("8 us", 0):

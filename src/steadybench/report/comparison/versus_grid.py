@@ -53,7 +53,7 @@ class _Cells:
         self._table = table
         clocks = {_clock(entry) for entry in table.entries} - {""}
         self._title = table.title
-        if len(clocks) == 1:
+        if len(clocks) == 1 and all(units.is_time(row.unit) for row in table.rows):
             self._title = f"{table.title}, by the {min(clocks)}'s clock".removeprefix(", ")
         self._by_size = [_size_cells(size, len(clocks) > 1) for size in table.sizes]
         named = (name for size in table.sizes for name in size.parameters)

@@ -72,7 +72,7 @@ class _Turns:
         paces = [context.paces.get(one.key, Pace(1)) for one in members]
         known = {at: pace.habits[side] for at, pace in enumerate(paces) if side in pace.habits}
         on_gpu = bool(context.gpu_use.used_by(server.child.pid))
-        habits = habits_in_turn(self, known, places, on_gpu=on_gpu)
+        habits = habits_in_turn(self, known, places, context.settings.budget, on_gpu=on_gpu)
         for at, pace in enumerate(paces):
             context.paces[members[at].key] = pace._replace(habits={**pace.habits, side: habits[at]})
         server.restart_timeout(SPARE_SECONDS)

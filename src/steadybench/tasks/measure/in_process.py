@@ -1,6 +1,5 @@
 """`steadybench.ab`: implementations measured against each other in the caller's own process."""
 
-import math
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -32,7 +31,7 @@ from steadybench.stats.paired import FIRST_LOOK
 from steadybench.tasks.measure.ab_result import AbResult
 
 _CASE = "calls"
-_USUAL_SECONDS = 0.3  # for each implementation, so that two are judged within a second
+_USUAL_SECONDS = 0.25  # of turns for each implementation, so that two are judged within a second
 _ROUND_SECONDS = 0.006  # for each: three blocks, of which one may be disturbed
 
 
@@ -45,8 +44,8 @@ def ab(
 ) -> AbResult:
     """Checks that the `calls` agree, lets them take turns, and judges each against the first.
 
-    It stops when all verdicts are known, or `budget` seconds after the first calls; by default
-    0.3 s for each, or what five rounds take. The `options` are those of `bench.timed`.
+    It stops when all verdicts are known, or `budget` seconds after the first calls. By default
+    each has 0.25 s of turns, or five rounds. The `options` are those of `bench.timed`.
     What a call raises passes on to the caller.
     """
     threshold = arguments.fraction("threshold", threshold)
@@ -61,7 +60,7 @@ def ab(
     most = round(min(max(seconds / _ROUND_SECONDS / len(timed), USUAL_PAIRS), MOST_ROUNDS))
     rule = PairRule(threshold, most, len(timed) - 1)
     try:
-        results = rivals.measure(rule, seconds, is_asked=budget is not None)
+        results = rivals.measure(rule, budget)
     except NoDeviceError as error:
         raise InputError(str(error)) from None
     run = Run(name="ab", date=datetime.now(UTC), machine="", results=tuple(results))
@@ -85,24 +84,24 @@ class _Rivals:
         taken = self._guarded(side, lambda one: one.measure(iterations, renew=False, singly=False))
         return Slice(taken.median, taken.mean, (), time.perf_counter() - started)
 
-    def measure(self, rule: PairRule, seconds: float, *, is_asked: bool) -> list[Result]:
+    def measure(self, rule: PairRule, budget: float | None) -> list[Result]:
         # The first comes last, or one that does nothing could pass on what it has left in memory.
         for side in [*self._running][::-1]:
             self._despite_faults(lambda side=side: self._guarded(side, RunningCall.begin))
-        deadline = time.monotonic() + seconds
-        while self._running and not self._despite_faults(self._warm_up):
+        started = time.monotonic()
+        while self._running and not self._despite_faults(lambda: self._warm_up(budget)):
             pass
-        left = max(deadline - time.monotonic(), 0.0)
-        limits = Limits(
-            rule.max_pairs, budget=left, least=FIRST_LOOK, cutoff=left if is_asked else math.inf
-        )
+        limits = Limits(rule.max_pairs, budget=_USUAL_SECONDS * len(self._names), least=FIRST_LOOK)
+        if budget:
+            left = max(started + budget - time.monotonic(), 0.0)
+            limits = limits._replace(budget=left, cutoff=left)
         if self._running:
             observe(self._rounds(), limits, lambda _: can_stop_in_one_process(self._so_far(), rule))
         return self._checked()
 
-    def _warm_up(self) -> None:
+    def _warm_up(self, budget: float | None) -> None:
         on_gpu = any(one.uses_gpu for one in self._running.values())
-        self._habits = habits_in_turn(self, {}, list(self._running), on_gpu=on_gpu)
+        self._habits = habits_in_turn(self, {}, list(self._running), budget, on_gpu=on_gpu)
         self._ways = {s: msgspec.convert(one.way(), CaseReport) for s, one in self._running.items()}
 
     def _rounds(self) -> Iterator[bool]:
