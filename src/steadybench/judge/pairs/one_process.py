@@ -1,7 +1,7 @@
 """Implementations judged by rounds in one process, with a margin for what that cannot see.
 
 Where a process puts code and data makes two copies of one function differ for as long as it lives.
-Each margin covers that in 99 processes of 100: `benchmarks/in_process.py --margins` measures them.
+`benchmarks/in_process.py --margins` measures by how much.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,10 @@ class _Margin(NamedTuple):
     nanoseconds: float
 
 
-_BY_HOST, _BY_DEVICE = _Margin(0.025, 2.0), _Margin(0.002, 100.0)
+_BY_HOST = _Margin(0.025, 2.0)
+_BY_DEVICE = _Margin(
+    0.001, 64.0
+)  # two steps of the events' clock, which no number of calls refines
 
 
 def rows_of_one_process(results: Sequence[Result], rule: PairRule) -> tuple[Row, ...]:
