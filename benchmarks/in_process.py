@@ -5,7 +5,8 @@
     python benchmarks/in_process.py --margins [--gpu]  # how far apart two copies come out
 
 A peer gets the time that steadybench took, half for each call, and raises an alarm where its
-medians differ by more than the threshold. --gpu needs PyTorch and Triton.
+medians differ by more than the threshold. --gpu needs PyTorch and Triton. The targets: nine
+changes in ten are found, each within 1 s, with at most one alarm in 20.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from collections import defaultdict
 from functools import partial
 from importlib.util import module_from_spec, spec_from_file_location
@@ -67,6 +69,12 @@ def torch_benchmark(call, seconds):
     return 1e9 * timer.blocked_autorange(min_run_time=seconds).median
 
 
+def by_timeit(call, seconds):
+    """The best of five, as its command prints it."""
+    number = int(seconds / 5 / timeit.timeit(call, number=10) * 10) + 1
+    return 1e9 * min(timeit.repeat(call, number=number, repeat=5)) / number
+
+
 def python_trials(number, margins):
     first, second = copies("twins.py")
     if margins:
@@ -77,8 +85,9 @@ def python_trials(number, margins):
         return
     name, n = list(FUNCTIONS.items())[number % 4]  # those whose work is in proportion to n
     base, twin = partial(getattr(first, name), n), getattr(second, name)
-    yield "5% more work", "steadybench", by_steadybench(base, partial(twin, n + n // 20))
-    yield "two copies", "steadybench", by_steadybench(base, partial(twin, n))
+    for trial, size in ("5% more work", n + n // 20), ("two copies", n):
+        yield trial, "steadybench", (found := by_steadybench(base, partial(twin, size)))
+        yield trial, "timeit", by_peer(by_timeit, base, partial(twin, size), found["seconds"], 0.02)
 
 
 def gpu_trials(kernels, margins):
@@ -158,7 +167,18 @@ def main():
     if options.one is not None:
         one_try(options)
         return
-    (print_margins if options.margins else print_verdicts)(all_tries(options))
+    found = all_tries(options)
+    (print_margins if options.margins else print_verdicts)(found)
+    judged = (key for key in found if key[1] in ("steadybench", "steadybench, device"))
+    sys.exit(not (options.margins or all(meets_target(key[0], found[key]) for key in judged)))
+
+
+def meets_target(trial, tries):
+    if "two copies" in trial:
+        return 20 * sum(one["verdict"] in ("regressed", "improved") for one in tries) <= len(tries)
+    return sum(one["verdict"] == "regressed" and one["seconds"] <= 1 for one in tries) >= 0.9 * len(
+        tries
+    )
 
 
 def print_margins(found):
