@@ -86,8 +86,22 @@ def test_an_output_that_is_left_unwritten_does_not_pass_on_an_earlier_one():
 
 def test_an_answer_in_the_firsts_buffer_is_said_to_be_unchecked():
     x, out = np.arange(9.0), 2 * np.arange(9.0)
-    [row] = steadybench.ab({"a": lambda: np.add(x, x, out), "b": lambda: out}, budget=0.05).rows
+    calls = {"a": lambda: (np.add(x, x, out), 1), "b": lambda: (out[:], 1)}
+    [row] = steadybench.ab(calls, budget=0.05).rows
     assert any("same buffer" in note for note in row.notes)
+
+
+def test_one_that_spoils_the_input_fails_and_no_other():
+    x = np.arange(-9.0, 9)
+    calls = {
+        "first": lambda: np.maximum(x, 0),
+        "wrong": lambda: np.abs(x, out=x),
+        "right": lambda: np.where(x > 0, x, 0),
+    }
+    assert [row.verdict == "failed" for row in steadybench.ab(calls, budget=0.05).rows] == [
+        True,
+        False,
+    ]
 
 
 def test_calls_that_use_up_their_input_all_fail():
@@ -135,7 +149,7 @@ TWO = {"a": int, "b": int}
         (TWO, {"clock": "gpu"}, "clock"),
         (TWO, {"clock": "device"}, "needs a GPU"),
         (TWO, {"cold_l2": True}, "needs a GPU"),
-        (TWO, {"rtol": -1}, "rtol"),
+        *((TWO, {"rtol": bad}, "rtol") for bad in (-1, True, "1%")),
         (TWO, {"treshold": 0.1}, "treshold"),
     ],
 )

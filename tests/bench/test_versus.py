@@ -66,7 +66,7 @@ def test_each_is_judged_against_the_first_and_has_a_history(run, cli):
     assert (first["label"], first["rate_unit"]) == ("work n=1 impl=old", "GB/s")
     assert first["rates"] == pytest.approx({"GB/s": 2.0, "TFLOP/s": 0.001})
     set_ups = Path("log").read_text().splitlines()
-    assert len(set_ups) == len({line.split()[0] for line in set_ups})  # one, in its own process
+    assert len(set(set_ups)) == len({one.split()[0] for one in set_ups})  # a process for each case
     assert cli("show", "local", "--format=json").json["rows"] == done.json["rows"]
     later = run(SWEEP, "--env=SLOW=1", "--save=local", "--any-arguments", "--filter=n=1")
     against_history = [row["label"] for row in later.json["rows"] if row["baseline"] == "local"]
@@ -98,16 +98,62 @@ def test_one_that_only_one_side_has_is_new_or_missing(run, method):
     }
 
 
-@pytest.mark.parametrize("pattern", ["same", r"^work n=\d impl=same$"])
-def test_a_filter_can_name_an_implementation(run, pattern):
-    labels = [one["label"] for one in run(SWEEP, f"--filter={pattern}").json["results"]]
-    assert labels == ["work n=1 impl=same", "work n=2 impl=same"]
+@pytest.mark.parametrize("pattern", ["same|plain", r"^work n=\d impl=same$|plain"])
+def test_a_filter_can_name_an_implementation_which_brings_the_first(run, pattern):
+    source = f"{SWEEP}@bench.case\ndef plain(): return taking(1000)"
+    labels = [one["label"] for one in run(source, f"--filter={pattern}").json["results"]]
+    assert labels == [
+        *(f"work n={n} impl={name}" for n in "12" for name in ("old", "same")),
+        "plain",
+    ]
+    assert len(run(source, f"--filter={pattern}", "--list").json["benchmarks"]) == 3
+
+
+@pytest.mark.parametrize("pattern", ["n=1", r"^work\ n=1\ impl=new\ one$"])
+def test_a_case_that_the_filter_leaves_out_is_not_set_up(run, pattern):
+    run(SWEEP, f"--filter={pattern}")
+    assert {line.split()[1] for line in Path("log").read_text().splitlines()} == {"1"}
+
+
+def test_a_neighbour_may_make_them_and_their_names(run):
+    Path("helper.py").write_text(
+        "from steadybench.bench import versus as both\n"
+        "def made(call): return both({f'take {n}': call(1000 * n) for n in (1, 2, 3)})"
+    )
+    done = run(
+        "import helper\n@bench.case\ndef work(): return helper.made(taking)", "--filter=impl=take 2"
+    )
+    assert verdicts(done) == {"impl=take 2": "regressed"}
+
+
+def test_a_case_that_is_skipped_has_lost_no_implementation(run):
+    source = one_case(
+        '{"a": taking(1000), "b": taking(2000)}', 'os.path.exists("skip") and bench.skip("no")'
+    )
+    source += "\n@bench.case\ndef other(): return taking(1000)"
+    run(source)
+    Path("skip").touch()
+    assert (done := run(source)).code == 0 and verdicts(done)["work"] == "skipped"
+
+
+def test_work_that_is_left_to_a_thread_fails(run):
+    set_up = "import concurrent.futures as c, time; pool = c.ThreadPoolExecutor(1)"
+    calls = '{"a": taking(9000), "b": taking(90, lambda: pool.submit(time.sleep, 0.002) and 1)}'
+    [row] = run(one_case(calls, set_up)).json["rows"]
+    assert row["verdict"] == "failed" and "to threads" in row["notes"][0]
+
+
+def test_a_rare_stall_outweighs_a_quicker_median(run):
+    set_up = "import itertools; calls = itertools.cycle([taking(500)] * 99 + [taking(200_000)])"
+    source = one_case('{"a": taking(1000), "b": lambda: next(calls)()}', set_up)
+    [row] = run(source).json["rows"]
+    assert row["verdict"] == "regressed" and "that of the means" in row["notes"][0]
 
 
 def test_a_fault_costs_only_its_own_implementation(run):
     calls = """{"a": taking(1000), "b": lambda: 1 / 0, "c": lambda: bench.skip("no"),
-        "d": taking(500), "e": lambda: os._exit(7)}"""
-    done = run(one_case(calls))
+        "d": taking(500), "e": lambda: os._exit(0)}"""
+    done = run(one_case(calls) + "\n@bench.case\ndef other(): return taking(1000)")
     assert (done.code, [*verdicts(done).values()]) == (
         3,
         ["failed", "skipped", "improved", "failed"],
@@ -123,6 +169,8 @@ def test_a_fault_costs_only_its_own_implementation(run):
         ("x = list(os.urandom(99))", "sorted(x)", "x[:]"),
         # They write into one buffer, where the first's answer would be waiting.
         ("x = [3, 1, 2]; out = [0] * 3", "out.__setitem__(slice(3), sorted(x)) or out", "out"),
+        # It spoils the input so that the first then agrees.
+        ("x = [-3.0, 1.0]", "[max(v, 0) for v in x]", "x.__setitem__(0, abs(x[0])) or x"),
         # Each call changes the input.
         ("x = [1.0]", "x.append(x.pop() + 1) or x", "x.append(x.pop() + 2) or x"),
         (
@@ -138,6 +186,20 @@ def test_only_a_wrong_answer_fails(run, set_up, right, wrong):
     done = run(one_case(f"{{{text}}}", set_up))
     assert verdicts(done) == {"impl=right": "unchanged", "impl=wrong": "failed"}
     assert not any("not checked" in note for note in done.json["rows"][0]["notes"])
+
+
+def test_a_first_that_writes_nothing_does_not_pass_on_its_rivals_output(run):
+    calls = '{"a": taking(10, out), "b": taking(9000, lambda: out.__setitem__(0, 2.0) or out)}'
+    assert verdicts(run(one_case(calls, "out = [0.0]"))) == {"impl=b": "failed"}
+
+
+def test_unseeded_inputs_that_one_changes_blame_nobody(run):
+    calls = {"a": "x[0] / 1", "b": "x[0] / 1", "c": "x.__setitem__(0, abs(x[0])) or x[0]"}
+    text = ", ".join(f'"{name}": taking(9000, lambda: {call})' for name, call in calls.items())
+    rows = run(one_case(f"{{{text}}}", "x = [-1 - random.SystemRandom().random() * 1e9]")).json[
+        "rows"
+    ]
+    assert all(row["verdict"] != "failed" and "not checked" in row["notes"][0] for row in rows)
 
 
 @pytest.mark.parametrize(("options", "flags"), [("check=False", []), ("", ["--no-check"])])
@@ -228,7 +290,7 @@ def test_a_sweep_on_a_gpu_shares_its_process_unless_it_is_compiled(
     assert [*verdicts(done).values()] == ["improved", "unchanged"] * 2
     assert done.json["results"][0]["device_time"] == pytest.approx(28_000)
     lines = [line.split() for line in Path("log").read_text().splitlines()]
-    workers = [pid for pid, what in lines if what != "started"]
+    workers = [pid for pid, what in {*map(tuple, lines)} if what != "started"]
     assert len(workers) == sizes_in_a_process * len({*workers})
     assert {pid for pid, what in lines if what == "started"} & {*workers}
 

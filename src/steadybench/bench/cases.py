@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     SetUp = TypeVar("SetUp", bound=Callable[..., object])
     Shown = str | int | float | bool
 
-_LONGEST_SHOWN = 60  # characters of an object's text that still make a label
+LONGEST_SHOWN = 60  # characters of an object's text that still make a label
 _MOST_IMPLEMENTATIONS = 32
-_MOST_WORK = 1e30
+_GREATEST = 1e30
 
 
 class Case:
@@ -88,7 +88,7 @@ def _shown(value: Any, place: int) -> Shown:
 
 
 def _shown_whole(text: str) -> bool:
-    return len(text) <= _LONGEST_SHOWN and text.isprintable()
+    return len(text) <= LONGEST_SHOWN and text.isprintable()
 
 
 class Timed:
@@ -136,23 +136,28 @@ class Timed:
             raise TypeError(f"wait is a callable or False, not {wait!r}")
         if clock == "device" and wait is not True:
             raise ValueError("wait applies only to the host's clock")
-        if rtol is not None and not (isinstance(rtol, (int, float)) and 0 <= rtol < float("inf")):
+        if rtol is not None and not (_is_number(rtol) and 0 <= rtol <= _GREATEST):
             raise ValueError(f"rtol is a fraction, such as 0.01 for 1%, not {rtol!r}")
         if rtol is not None and not check:
             raise ValueError("rtol applies only to a result that is checked")
         if not (isinstance(check, bool) and isinstance(gc, bool)):
             raise TypeError("check and gc are True or False")
         self.call, self.clock, self.cold_l2, self.wait = call, clock, cold_l2, wait
-        self.rtol, self.check, self.gc = rtol, check, gc
+        self.rtol, self.check, self.gc = rtol if rtol is None else float(rtol), check, gc
         work = {"bytes": bytes, "flops": flops, "items": items}
         self.work = {name: _amount(name, one) for name, one in work.items() if one is not None}
         self.now: Callable[[], float] | None = None  # another clock, in ns
         self.settings: dict[str, str] = {}
 
 
+def _is_number(value: object) -> bool:
+    """NumPy's and PyTorch's too."""
+    is_one = getattr(value, "shape", ()) == () and not isinstance(value, (bool, complex))
+    return is_one and hasattr(value, "__float__")
+
+
 def _amount(name: str, value: Any) -> float:
-    is_number = hasattr(value, "__float__") and not isinstance(value, bool)
-    if not (is_number and getattr(value, "shape", ()) == () and 0 < value <= _MOST_WORK):
+    if not (_is_number(value) and 0 < value <= _GREATEST):
         raise ValueError(
             f"{name} is how many one call handles, a number above 0, not {value!r:.40}"
         )
@@ -179,7 +184,7 @@ class Versus:
         for name, call in calls.items():
             if not (isinstance(name, str) and name.strip() and _shown_whole(name)):
                 raise ValueError(
-                    f"a name in calls is a line of up to {_LONGEST_SHOWN} characters, "
+                    f"a name in calls is a line of up to {LONGEST_SHOWN} characters, "
                     f"not {name!r:.80}"
                 )
             if not callable(call):

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import sys
 
-from steadybench.bench.cases import Case, Timed, UnfairError, Versus
-from steadybench.bench.results import spoiler_of
-from steadybench.bench.running import RunningCase
+from steadybench.bench.cases import Case, Timed, Versus
+from steadybench.bench.results import items_of, spoiler_of
+from steadybench.bench.running import BACKLOG, RunningCase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from steadybench.bench.channel import Request
     from steadybench.bench.sketch import Part
+    from steadybench.bench.timing import Batches
 
 _PARAMETER = "impl"  # that names an implementation in its label
+_ONLY_QUEUES = 200_000  # nanoseconds; a longer call does more than hand its work on
 
 
 class RunningVersus:
@@ -50,17 +54,20 @@ class RunningVersus:
         return self._timed[name]
 
     def end(self) -> dict[str, object]:
-        members = self._members.values()
+        members = list(self._members.values())
         clocks = {name: member.other_clock() for name, member in self._members.items()}
+        take_later_results(members)
         for member in members:
-            member.take_later_results()
             self._uses_gpu |= member.uses_gpu
             self.devices.update(dict.fromkeys(member.contexts))
-        if len(members) > 1 and not all(member.repeats for member in members):
-            for member in members:  # each may have met what another had made of their input
+        for member in members[1:]:  # they met the inputs and outputs as another had left them
+            if member.is_checked:
                 self._renew()
                 member.begin_again()
-        reports = {name: {**clocks[name], **self._report_of(name)} for name in self._members}
+        process = "sweep" if self.may_share_process else "own"
+        reports = {
+            name: {**clocks[name], **one.report(process)} for name, one in self._members.items()
+        }
         self.tear_down()
         return {"implementations": reports}
 
@@ -74,12 +81,6 @@ class RunningVersus:
             member.tear_down()
         self._owner.tear_down()
 
-    def _report_of(self, name: str) -> dict[str, object]:
-        try:
-            return self._members[name].report("sweep" if self.may_share_process else "own")
-        except UnfairError as error:
-            raise UnfairError(f"in {name}, {error}") from None
-
     def _renew(self) -> None:
         for member in self._members.values():
             member.let_go()
@@ -91,7 +92,29 @@ class RunningVersus:
         self._timed = made.timed
 
 
+def take_later_results(rivals: Sequence[RunningCase]) -> None:
+    """In turn, so that one which changes their inputs shows between any other's two results."""
+    for taken in range(max((one.later_calls for one in rivals), default=0)):
+        for one in rivals:
+            if taken < one.later_calls:
+                one.take_later_result()
+
+
 class _Rival(RunningCase):
+    _was_strained = False
+
+    def measure(self, iterations: int, *, renew: bool, singly: bool) -> Batches:
+        """A queue drains between short turns, so one that has a queue once gets a longer one."""
+        taken = super().measure(iterations, renew=renew, singly=singly)
+        if self._queues and not self._was_strained and taken.median < _ONLY_QUEUES:
+            self._was_strained = True
+            super().measure(2 * BACKLOG, renew=False, singly=False)
+        return taken
+
+    @property
+    def is_checked(self) -> bool:
+        return self._checking
+
     def _once(self) -> object:
         """An output that it allocates and leaves unwritten must not hold a rival's answer."""
         spoil = spoiler_of(super()._once())
@@ -103,10 +126,20 @@ class _Member(_Rival):
     def __init__(self, versus: RunningVersus, name: str, checking: bool) -> None:
         super().__init__(versus.case, checking)
         self._versus, self._name = versus, name
+        self._shared: list[Part] | None = None
 
     def make(self) -> Timed:
         self.tear_down()
         return self._versus.timed_for(self._name)
+
+    def begin_again(self) -> None:
+        """The first result of a set-up of its own takes the place of that of the shared one."""
+        first_call, self._shared = self._first_call, self._results[0]
+        self.begin()
+        self._first_call, self._results[0] = first_call, self._results.pop()
+
+    def report(self, process: str = "own") -> dict[str, object]:
+        return {**super().report(process), "shared": self._shared}
 
 
 class RunningCall(_Rival):
@@ -115,19 +148,36 @@ class RunningCall(_Rival):
     def __init__(self, timed: Timed) -> None:
         super().__init__(Case(lambda: timed, {}), checking=True)
         self._timed = timed
-        self.buffer = 0  # the id of its result, if that is a container which it was given
+        self.buffers: set[int] = set()  # the ids of what it was given, and returns
+
+    def make(self) -> Timed:
+        return self._timed
 
     def way(self) -> dict[str, object]:
         """How it is timed, as fields of a report."""
         return {"settings": {"clock": self._timed.clock}, **self.other_clock()}
 
-    def _parts_of(self, result: object) -> list[Part]:
-        if hasattr(result, "__len__") and any(one is result for one in self._inputs):
-            self.buffer = id(result)
-        return super()._parts_of(result)
+    def results_now(self) -> dict[str, object]:
+        """Of two more calls, as a report has them. They leave no answer for a rival to find."""
+        timer = self._live_timer()
+        first, result = self._parts_of(timer.once()), timer.once()
+        later, spoil = self._parts_of(result), spoiler_of(result)
+        del result
+        spoil()
+        return {"first": first, "later": [later]}
 
-    def make(self) -> Timed:
-        return self._timed
+    def _parts_of(self, result: object) -> list[Part]:
+        """A view counts as the array that it is of."""
+        owners = (
+            getattr(one, name, None) for one in items_of(result) for name in ("base", "_base")
+        )
+        returned = {id(one) for one in (result, *items_of(result), *owners) if _is_mutable(one)}
+        self.buffers |= returned.intersection(map(id, self._inputs))
+        return super()._parts_of(result)
 
     def _renew(self) -> None:
         """Its first call remains the only one on fresh inputs."""
+
+
+def _is_mutable(value: object) -> bool:
+    return hasattr(type(value), "__setitem__")

@@ -228,12 +228,18 @@ def _field(name: str, field: str, floats: list[float], bits: int) -> Part:
     return {**part, "name": f"{name} (its floats{field and ' at '}{field})", "bits": bits}
 
 
+def items_of(result: Any) -> list[Any]:
+    """Itself, or the first few that it holds."""
+    values = result.values() if isinstance(result, dict) else result
+    return (
+        list(islice(values, _MOST_ITEMS)) if isinstance(result, (list, tuple, dict)) else [result]
+    )
+
+
 def spoiler_of(result: Any) -> Callable[[], None]:
     """Called once the result is gone, it fills the memory that its like would get."""
-    values = result.values() if isinstance(result, dict) else result
-    items = islice(values, _MOST_ITEMS) if isinstance(result, (list, tuple, dict)) else [result]
     makers = []
-    for one in filter(_is_array, items):
+    for one in filter(_is_array, items_of(result)):
         library = type(one).__module__.partition(".")[0]
         is_float = "float" in str(one.dtype) or "complex" in str(one.dtype)
         if library in ("numpy", "torch", "cupy") and (is_float or "int" in str(one.dtype)):

@@ -28,7 +28,7 @@ _TRIALS, _COLD_START = 3, 3_000
 _IF_REORDERED, _IF_EMPTIED = 2, 5
 _IN_A_ROW = 16  # later calls whose mean is their time
 _MOST_TRACED = 10_000
-_BACKLOG = 64  # threads and queued jobs that calls may add, beyond the first call's
+BACKLOG = 64  # threads and queued jobs that calls may add, beyond the first call's
 
 
 class HasImplementations(Exception):  # noqa: N818
@@ -84,10 +84,7 @@ class RunningCase:
             self._renew()
         taken = self._live_timer().measure(iterations, singly)
         self._latest, self.latest_values = taken.median, taken.values
-        if (
-            self._is_strict
-            and lost_work.background_work(self._queues) > self._background + _BACKLOG
-        ):
+        if self._is_strict and lost_work.background_work(self._queues) > self._background + BACKLOG:
             raise UnfairError(
                 "the timed calls leave their work to threads, which fall behind; "
                 "wait for it in the call"
@@ -102,12 +99,19 @@ class RunningCase:
     def end(self) -> dict[str, object]:
         """Checks it and tears it down. Returns what the runner is told of it."""
         other_clock = self.other_clock()  # while its GPU is as hot as it was
-        self.take_later_results()
+        for _ in range(self.later_calls):
+            self.take_later_result()
         return {**other_clock, **self.report()}
 
-    def take_later_results(self) -> None:
-        later = 0 if self._latest > LONG_CALL else _DRAWS if self._draws else _LATER
-        self._results += (self._parts_of(self._once()) for _ in range(later * self._checking))
+    @property
+    def later_calls(self) -> int:
+        """Those whose results are looked at after the timed ones."""
+        return self._checking * (
+            0 if self._latest > LONG_CALL else _DRAWS if self._draws else _LATER
+        )
+
+    def take_later_result(self) -> None:
+        self._results.append(self._parts_of(self._once()))
 
     def other_clock(self) -> dict[str, float]:
         """A call's time by the clock that does not time it, as a field of a report."""
@@ -122,26 +126,12 @@ class RunningCase:
         return self._live_timer().once()
 
     @property
-    def repeats(self) -> bool:
-        """Whether its later results, once taken, are known to be its first."""
-        first, *laters = self._results or [[], []]
-        return bool(laters) and all(later == first for later in laters)
-
-    @property
     def uses_gpu(self) -> bool:
         return self._live_timer().uses_gpu
 
     @property
     def contexts(self) -> list[str]:
         return self._live_timer().contexts()
-
-    def begin_again(self) -> None:
-        """The first result of another set-up takes the place of its first."""
-        first_call = self._first_call
-        self.begin()
-        self._first_call = first_call
-        if self._checking:
-            self._results[0] = self._results.pop()
 
     def report(self, process: str = "own") -> dict[str, object]:
         """It also tears the case down."""

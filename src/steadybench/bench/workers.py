@@ -83,7 +83,10 @@ def _threads() -> int:
 
 def in_worker(serve: Callable[[], None]) -> None:
     """Returns when it is done. If the worker dies, this process dies in the same way."""
+    import mmap
+
     _flush()
+    has_answered = mmap.mmap(-1, 1)  # a status of 0 may also be that of a case's own `os._exit`
     worker = os.fork()
     if not worker:
         atexit._clear()  # what the import left to do is the parent's
@@ -91,7 +94,7 @@ def in_worker(serve: Callable[[], None]) -> None:
         try:
             serve()
             atexit._run_exitfuncs()
-            code = 0
+            code, has_answered[0] = 0, 1
         except BaseException:
             sys.excepthook(*sys.exc_info())
         finally:
@@ -104,7 +107,7 @@ def in_worker(serve: Callable[[], None]) -> None:
         if os.WTERMSIG(status) != signal.SIGKILL:
             signal.signal(os.WTERMSIG(status), signal.SIG_DFL)
         os.kill(os.getpid(), os.WTERMSIG(status))
-    if status:
+    if status or not has_answered[0]:
         os._exit(os.WEXITSTATUS(status))
 
 

@@ -58,7 +58,8 @@ class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     )
     # Whether it has many cases, each of which gets little time. None: if its format has the flags.
     brief: bool | None = None
-    versus: bool = False  # its cases may name implementations when they are set up
+    # If its cases may name implementations when they are set up: what those may be called.
+    versus: tuple[str, ...] = ()
 
     def environment(self, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
         """The whole environment of a launch."""

@@ -1,5 +1,8 @@
 """One of several ways to do a case's work, which share its inputs."""
 
+import re
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 PARAMETER = "impl"  # in the label and the parameters of its series
@@ -20,3 +23,14 @@ class Implementation(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def label_of(case: str, name: str) -> str:
     return f"{case} {PARAMETER}={name}".lstrip()
+
+
+def may_select(pattern: str | None, case: str, names: Sequence[str]) -> bool:
+    """Whether a filter may be after an implementation of a case, of which `names` are likely."""
+    if not (pattern and names):
+        return False
+    if any(re.search(pattern, label_of(case, name)) for name in names):
+        return True
+    # It may be after a name that is made at run time.
+    _, is_named, rest = pattern.rpartition(f"{PARAMETER}=")
+    return bool(is_named) and rest.rstrip("$").replace("\\", "") not in names

@@ -100,7 +100,8 @@ def _absent(latest: Run, new: Run, keys: dict[Key, Key]) -> Iterator[Result]:
             continue
         if old.status == "failed" and old.benchmark_key in measured:
             continue  # it failed as a whole then, and gives its own labels now
-        if old.benchmark_key not in stopped:  # or the benchmark's own row says why
+        case = old.suite, old.implementation.case if old.implementation else old.label
+        if stopped.isdisjoint([old.benchmark_key, case]):  # or that one's own row says why
             yield old
 
 

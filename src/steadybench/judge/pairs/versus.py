@@ -6,8 +6,9 @@ from msgspec import structs
 
 from steadybench.judge.pairs.compare import PairRule, can_stop, judge_pairs
 from steadybench.judge.verdict import ruled_out, threshold_of
-from steadybench.model.comparison import Row
-from steadybench.model.notes.judging import PairJudging
+from steadybench.model.comparison import JUDGED, Row
+from steadybench.model.notes.judging import Judging, PairJudging
+from steadybench.model.notes.kind import Note
 from steadybench.model.paired import Paired
 from steadybench.model.result import Result
 from steadybench.stats.paired import FIRST_LOOK, looks
@@ -46,7 +47,17 @@ def versus_row(paired: Paired, rule: PairRule, advice: PairJudging) -> Row:
         advice(pairs=row.pairs) if any(kind.is_kind_of(note) for kind in _OF_AB) else note
         for note in row.notes
     )
-    return structs.replace(row, variant=own.name, case=own.case, notes=tuple(notes))
+    method = row.method if row.verdict in JUDGED else None
+    return structs.replace(
+        row, variant=own.name, case=own.case, method=method, notes=tuple(map(_reworded, notes))
+    )
+
+
+def _reworded(note: str) -> str:
+    """A table of implementations keeps their medians, since each line shares the first's."""
+    if isinstance(note, Note) and note.kind is Judging.MEAN_SHOWN:
+        return Judging.MEAN_JUDGED(**note.facts)
+    return note
 
 
 def pairs_of(results: Sequence[Result]) -> list[Paired]:

@@ -28,6 +28,10 @@ class Judging(NoteKind):
     UNSETTLED = "unsettled: its launches disagreed with each other"
     BEYOND_LIMIT = "{value} is beyond its limit of {limit}"
     UNSTEADY = "{name} was at {level}, but {run} gave {value}"
+    MEAN_JUDGED = (
+        "its mean is {mean:+.0%} off the first's, and its median {median:+.0%}: look for rare slow "
+        "calls. The speed-up is that of the means."
+    )
     MEAN_SHOWN = (
         "its mean moved by {mean:+.1%} and its median by {median:+.1%}: "
         "look for rare slow calls. The row shows the mean"

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import structs
 
 from steadybench.model.benchmark import Benchmark, Interpretation, Launch
+from steadybench.model.implementation import may_select
 from steadybench.model.plan import HARNESSES, Plan
 from steadybench.model.run import Selection
 from steadybench.model.selection import selects
 from steadybench.plan.context import Context
 from steadybench.plan.labels import served_cases
+from steadybench.plan.providers.versus_names import possible_names
 
 
 def suites(context: Context) -> list[str]:
@@ -37,7 +38,7 @@ def provide(context: Context, suites: Sequence[str]) -> Plan:
         preference = {"STEADYBENCH_INSTALLED_FIRST": ("1",)} if request.compares_pythons else {}
         launch = structs.replace(launch, brief=True, prepend=launch.prepend | preference)
     else:
-        launch = structs.replace(launch, versus=_mentions_versus(request.file))
+        launch = structs.replace(launch, versus=possible_names(request.file))
     whole = Benchmark(
         suite=name,
         name=name,
@@ -52,17 +53,14 @@ def provide(context: Context, suites: Sequence[str]) -> Plan:
         return Plan(benchmarks=(whole,))
     # The filter chooses among the cases, even where it also matches the file's name.
     every = served_cases(whole, context)
-    cases = tuple(whole.changed(name=one.label) for one in every if selects(request.filter, one))
+    cases = tuple(
+        whole.changed(name=one.label)
+        for one in every
+        if selects(request.filter, one) or may_select(request.filter, one.label, launch.versus)
+    )
     if request.listing:
         return Plan(benchmarks=cases if every else (whole,))
     if not cases and not (every and request.harness):
         return Plan(benchmarks=(whole,))
     keep = rf"^(?:{'|'.join(re.escape(case.name) for case in cases)})(?: \[\S+\])?$"
     return Plan(benchmarks=(whole.changed(keep=keep),), selection=Selection(left_out=(whole.key,)))
-
-
-def _mentions_versus(file: Path) -> bool:
-    """Which cases have implementations shows only when they are set up, and that takes time."""
-    with suppress(OSError):  # it may be only in a side's checkout
-        return b"versus" in file.read_bytes()
-    return False

@@ -92,6 +92,12 @@ def _sentence(first: str, entries: Sequence[Entry], noun: str, sizes: int = 0) -
     if len(rivals) == 1:
         [(name, own)] = rivals.items()
         finding = _finding(name, own, first, noun, sizes)
+        lost = [one for one in entries if not one.row and one.status == "failed"]
+        finding = (
+            f"{first} failed, and {finding}"
+            if lost and own[0].status == "failed" and sizes == 1
+            else finding
+        )
         return f"{finding.replace(UNSURE, UNSURE.capitalize(), finding.startswith(UNSURE))}."
     findings = (_finding(name, own, "", noun, sizes) for name, own in rivals.items())
     return f"Against {first}: {'; '.join(findings)}."

@@ -62,27 +62,56 @@ def agreement(bases: Sequence[CaseReport], news: Sequence[CaseReport]) -> Agreem
     found = [_of_part(part, sides) for part in sides.bases[0].first]
     if len(sides.bases) > 1 and not any(one.notes for one in found):
         found.append(_of_launches(dict(_surplus(sides)), sides))
-    found.sort(key=lambda one: (not one.failure, not one.is_doubtful, not one.notes))
-    return found[0] if found else Agreement()
+    return worst_of(found)
 
 
 def agreement_in_turn(firsts: Sequence[CaseReport], news: Sequence[CaseReport]) -> Agreement:
-    """Of an implementation with its case's first. Each process gave them the same inputs.
+    """Of an implementation with its case's first.
 
-    So where the first does not repeat from launch to launch, or has had only one, its later calls
-    in the same process stand in for other launches.
+    Where each set-up makes other inputs, they are compared on those that they shared in a process.
     """
     found = agreement(firsts, news)
     reasons = Checking.BASE_VARIES, Checking.ONE_LAUNCH
     if not any(kind.is_kind_of(note) for kind in reasons for note in found.notes):
         return found
-    each = [agreement(_as_launches(one), [new]) for one, new in zip(firsts, news, strict=False)]
-    return min(each, key=lambda one: (not one.failure, not one.notes))
+    each = []
+    for first, new in zip(firsts, news, strict=False):
+        at_start = agreement_in_process(_as_shared(first), _as_shared(new))
+        # Another may have changed the inputs between their first calls, so that proves nothing.
+        each += [found if at_start.failure else at_start, later_agreement(first, new)]
+    return worst_of(each)
 
 
-def _as_launches(report: CaseReport) -> list[CaseReport]:
-    laters = report.results.later if report.results else ()
-    return [report, *(structs.replace(report, results=Results(call)) for call in laters)]
+def agreement_in_process(first: CaseReport, new: CaseReport) -> Agreement:
+    """The first's later calls stand in for other launches, to show that it agrees with itself."""
+    laters = first.results.later if first.results else ()
+    return agreement([first, *(_with_only(first, call) for call in laters)], [new])
+
+
+def later_agreement(first: CaseReport, new: CaseReport) -> Agreement:
+    """Of calls after the timed ones, which one process made in turn on the same inputs."""
+    own, theirs = (one.results.later if one.results else () for one in (first, new))
+    return agreement(
+        [_with_only(first, call) for call in own], [_with_only(new, c) for c in theirs[:1]]
+    )
+
+
+def worst_of(each: Sequence[Agreement]) -> Agreement:
+    return min(
+        each,
+        key=lambda one: (not one.failure, not one.is_doubtful, not one.notes),
+        default=Agreement(),
+    )
+
+
+def _as_shared(report: CaseReport) -> CaseReport:
+    if report.shared is None or not report.results:
+        return report
+    return structs.replace(report, results=structs.replace(report.results, first=report.shared))
+
+
+def _with_only(report: CaseReport, call: tuple[Part, ...]) -> CaseReport:
+    return structs.replace(report, results=Results(call))
 
 
 def _of_part(part: Part, sides: _Sides) -> Agreement:

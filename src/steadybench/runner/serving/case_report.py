@@ -37,6 +37,8 @@ class CaseReport(Struct, frozen=True):
     spent: bool = False  # the process must not serve another case
     first: float | None = None  # the value of the process's first call
     results: Results | None = None
+    # Of an implementation's first call on the set-up that it shares, if `results` has its own's.
+    shared: tuple[Part, ...] | None = None
     rtol: float | None = None
     random: bool = False  # the call draws random numbers
     rounding: float = 0.0  # how far apart two sums of its input may come out

@@ -46,7 +46,7 @@ def each_case(
     try:
         while left or known != context.implementations.learnt:
             if known != context.implementations.learnt:
-                cases = _wanted(programs, is_wanted, context, asking=not is_timed)
+                cases = _wanted(programs, is_wanted, context, is_timed)
                 known = context.implementations.learnt
                 left = [(key, own) for key, own in cases.items() if key not in done]
                 continue
@@ -72,13 +72,14 @@ def _wanted(
     programs: Programs,
     is_wanted: Callable[[ServedCase, int], bool],
     context: MeasureContext,
-    *,
-    asking: bool,
+    is_timed: bool,
 ) -> dict[Key, dict[int, ServedCase]]:
     cases: dict[Key, dict[int, ServedCase]] = {}
     for side, program in programs.items():
         try:
-            listed = context.implementations.cases(program, side, asking=asking)
+            listed = context.implementations.cases(
+                program, side, asking=not is_timed, with_first=is_timed and len(programs) == 1
+            )
         except LaunchError as error:
             raise ListingError(side, error) from None
         for case in listed:

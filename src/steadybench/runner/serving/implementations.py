@@ -1,9 +1,9 @@
 """Which implementations a served case has. A program lists them, or names them when it sets up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from steadybench.model.implementation import PARAMETER
+from steadybench.model.implementation import may_select
 from steadybench.model.result import Key
 from steadybench.runner.errors import HasImplementationsError, LaunchError
 from steadybench.runner.serving.program import ServedCase, ServingProgram
@@ -17,18 +17,26 @@ class Implementations:
         self._names: dict[tuple[int, Key], tuple[str, ...]] = {}
         self.learnt = 0  # how often a case has proved to have some
 
-    def cases(self, program: ServingProgram, side: int, *, asking: bool) -> list[ServedCase]:
+    def cases(
+        self, program: ServingProgram, side: int, *, asking: bool, with_first: bool = False
+    ) -> list[ServedCase]:
         """Those that are wanted, with each known implementation as a case of its own.
 
         A case that may have some is set up to find out if `asking`, or if the filter needs it.
+        `with_first` adds the one that a wanted implementation is checked and judged against.
         """
-        listed = program.cases()
-        keep = "".join(one.interpretation.keep or "" for one in program.benchmarks)
-        needs_names = f"{PARAMETER}=" in keep or not any(one.is_selected for one in listed)
-        for case in listed:
-            if case.benchmark.launch.versus and (asking if case.is_selected else needs_names):
+        wanted = []
+        for case in program.cases():
+            names, keep = case.benchmark.launch.versus, case.benchmark.interpretation.keep
+            is_whole = case.is_selected
+            if names and (asking if is_whole else may_select(keep, case.key[1], names)):
                 self.ask(program, side, case)
-        return list(self._selected(listed, side))
+            known = case.listed.implementations or self._names.get((side, case.key), ())
+            first, *others = case.implemented(known) or [case]
+            others = [one for one in others if is_whole or one.is_selected]
+            has_first = is_whole or first.is_selected or (with_first and others)
+            wanted += [first, *others] if has_first else others
+        return wanted
 
     def learn(self, side: int, case: ServedCase, names: Sequence[str]) -> None:
         self._names[side, case.key] = tuple(names)
@@ -51,10 +59,3 @@ class Implementations:
             program.close()
         if program.server and program.server.is_spent:
             program.close()
-
-    def _selected(self, listed: Sequence[ServedCase], side: int) -> Iterator[ServedCase]:
-        for case in listed:
-            names = case.listed.implementations or self._names.get((side, case.key), ())
-            for one in case.implemented(names) or [case]:
-                if case.is_selected or one.is_selected:
-                    yield one

@@ -26,7 +26,7 @@ _ALIKE = 2
 _HIDES_THE_FIRST, _FEELS_THE_SWITCH = 3, 0.01
 # A kernel of so many nanoseconds may draw a GPU's full power, which it allows for about 0.1 s.
 _HEAVY, _HEAVY_RUN, _REST = 100_000, 0.3, 0.1
-_LONG_RUNS_SHARE = 0.4  # of a budget
+_LONG_RUNS_SHARE = 0.3  # of a budget
 _LIGHT_RUN = 0.025  # seconds for any other kernel, as in triton.testing.do_bench
 
 
@@ -38,26 +38,31 @@ class Level(NamedTuple):
     log_ratio: float | None  # to the first that took part, slice by slice
 
 
+def long_run_of(budget: float | None, implementations: int) -> float | None:
+    """The most seconds of each one's long run, if the user has given a budget."""
+    return budget and _LONG_RUNS_SHARE * budget / implementations
+
+
 def habits_in_turn(
     asker: Asker,
     known: Mapping[int, Habits],
     sides: Sequence[int],
-    budget: float | None,
+    allowed: float | None,
     *,
     on_gpu: bool,
 ) -> dict[int, Habits]:
     """Brings each to speed. One that is not `known` from an earlier process has a long run."""
-    habits, is_hot, allowed = {}, False, _LONG_RUNS_SHARE * (budget or math.inf) / len(sides)
+    habits, is_hot = {}, False
     for side in sides:
         if side in known:
             habits[side] = long_run.warm_by(asker, side, known[side])
             continue
         is_heavy = on_gpu and asker.ask(side, 1).value >= _HEAVY
         usual = _HEAVY_RUN if is_heavy else _LIGHT_RUN if on_gpu else long_run.SHORTEST
-        seconds = min(usual, allowed)
-        if is_heavy and is_hot and allowed > usual:
+        seconds = allowed or usual
+        if is_heavy and is_hot and seconds >= usual:
             time.sleep(_REST)  # so that its run also begins with a burst
-        habits[side] = long_run.habits_of(asker, side, seconds, is_brief=True, least=seconds)
+        habits[side] = long_run.habits_of(asker, side, seconds, least=min(seconds, usual))
         is_hot = is_heavy
     return habits
 

@@ -12,7 +12,7 @@ from steadybench.runner.errors import LaunchError
 from steadybench.runner.serving.answers import Slice
 from steadybench.runner.serving.case_report import CaseReport, as_reported
 from steadybench.runner.serving.each_case import Serving
-from steadybench.runner.serving.in_turn import habits_in_turn, take_turns, with_level
+from steadybench.runner.serving.in_turn import habits_in_turn, long_run_of, take_turns, with_level
 from steadybench.runner.serving.pace import Pace
 from steadybench.runner.serving.program import ServedCase, ServingProgram
 from steadybench.runner.serving.protocol import APART, CHECK, SPARE_SECONDS, STAY
@@ -25,7 +25,9 @@ def in_turn(serving: Serving, members: Sequence[ServedCase], context: MeasureCon
     [side], left = serving.cases, list(members)
     program, results, reports = serving.programs[side], list[Result](), dict[Key, CaseReport]()
     while left:
-        turns = _Turns(program, left, context)
+        turns = _Turns(
+            program, left, context, long_run_of(context.settings.budget, serving.case_count)
+        )
         try:
             measured, reports = turns.measure(side, stays=serving.goes_on)
         except LaunchError as error:
@@ -44,9 +46,14 @@ def in_turn(serving: Serving, members: Sequence[ServedCase], context: MeasureCon
 
 class _Turns:
     def __init__(
-        self, program: ServingProgram, members: Sequence[ServedCase], context: MeasureContext
+        self,
+        program: ServingProgram,
+        members: Sequence[ServedCase],
+        context: MeasureContext,
+        long_run: float | None,
     ) -> None:
         self._program, self._members, self._context = program, members, context
+        self._long_run = long_run
         self._checks = [CHECK] * context.settings.check
         self.awake: int | None = None  # the one that is being asked
 
@@ -63,16 +70,12 @@ class _Turns:
         server, earlier = handle.server, context.pairs[members[0].key]
         server.child.thaw()
         server.restart_timeout(SPARE_SECONDS)
-        # One that does nothing could pass on what an earlier one has left in memory. So each of
-        # the later ones goes first in some process.
-        for place in sorted(
-            places, key=lambda at: (not at, (at - earlier) % (len(places) - 1 or 1))
-        ):
-            self.ask(place, 1, APART, *self._checks)
+        for place in places:  # each goes first in some process, and meets the inputs untouched
+            self.ask((place + earlier) % len(places), 1, APART, *self._checks)
         paces = [context.paces.get(one.key, Pace(1)) for one in members]
         known = {at: pace.habits[side] for at, pace in enumerate(paces) if side in pace.habits}
         on_gpu = bool(context.gpu_use.used_by(server.child.pid))
-        habits = habits_in_turn(self, known, places, context.settings.budget, on_gpu=on_gpu)
+        habits = habits_in_turn(self, known, places, self._long_run, on_gpu=on_gpu)
         for at, pace in enumerate(paces):
             context.paces[members[at].key] = pace._replace(habits={**pace.habits, side: habits[at]})
         server.restart_timeout(SPARE_SECONDS)

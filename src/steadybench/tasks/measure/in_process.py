@@ -10,7 +10,7 @@ import msgspec
 from msgspec import structs
 
 from steadybench.bench.cases import NoDeviceError, Skipped, Timed, UnfairError, Versus
-from steadybench.bench.implementations import RunningCall
+from steadybench.bench.implementations import RunningCall, take_later_results
 from steadybench.judge.pairs.compare import PairRule
 from steadybench.judge.pairs.one_process import can_stop_in_one_process, rows_of_one_process
 from steadybench.model import arguments
@@ -20,12 +20,17 @@ from steadybench.model.implementation import PARAMETER, Implementation, label_of
 from steadybench.model.notes.checking import Checking
 from steadybench.model.result import Result
 from steadybench.model.run import Run
-from steadybench.runner.sampling.agreement import agreement_in_turn
+from steadybench.runner.sampling.agreement import (
+    Agreement,
+    agreement_in_process,
+    later_agreement,
+    worst_of,
+)
 from steadybench.runner.sampling.launch_samples import LaunchSamples
 from steadybench.runner.sampling.scheduler import MOST_ROUNDS, USUAL_PAIRS, Limits, observe
 from steadybench.runner.serving.answers import Slice
-from steadybench.runner.serving.case_report import CaseReport, as_reported
-from steadybench.runner.serving.in_turn import habits_in_turn, take_turns, with_level
+from steadybench.runner.serving.case_report import CaseReport, Results, as_reported
+from steadybench.runner.serving.in_turn import habits_in_turn, long_run_of, take_turns, with_level
 from steadybench.runner.serving.long_run import Habits
 from steadybench.stats.paired import FIRST_LOOK
 from steadybench.tasks.measure.ab_result import AbResult
@@ -44,7 +49,7 @@ def ab(
 ) -> AbResult:
     """Checks that the `calls` agree, lets them take turns, and judges each against the first.
 
-    It stops when all verdicts are known, or `budget` seconds after the first calls. By default
+    It stops when all verdicts are known, or after about `budget` seconds. By default
     each has 0.25 s of turns, or five rounds. The `options` are those of `bench.timed`.
     What a call raises passes on to the caller.
     """
@@ -77,6 +82,7 @@ class _Rivals:
         self._running = dict(enumerate(map(RunningCall, timed.values())))
         self._samples = [LaunchSamples() for _ in timed]
         self._habits: dict[int, Habits] = {}
+        self._expected: dict[int, Results] = {}  # the first's, just before each one's first call
         self._ways: dict[int, CaseReport] = {}  # its clock and device, on which the margin depends
 
     def ask(self, side: int, iterations: int) -> Slice:
@@ -85,8 +91,10 @@ class _Rivals:
         return Slice(taken.median, taken.mean, (), time.perf_counter() - started)
 
     def measure(self, rule: PairRule, budget: float | None) -> list[Result]:
-        # The first comes last, or one that does nothing could pass on what it has left in memory.
-        for side in [*self._running][::-1]:
+        for side in self._places:
+            # An earlier one may have changed the inputs, so each is set against the first as it is.
+            if side and (first := self._running.get(0)) and first.is_checked:
+                self._expected[side] = msgspec.convert(first.results_now(), Results)
             self._despite_faults(lambda side=side: self._guarded(side, RunningCall.begin))
         started = time.monotonic()
         while self._running and not self._despite_faults(lambda: self._warm_up(budget)):
@@ -100,8 +108,9 @@ class _Rivals:
         return self._checked()
 
     def _warm_up(self, budget: float | None) -> None:
+        allowed = long_run_of(budget, len(self._running))
         on_gpu = any(one.uses_gpu for one in self._running.values())
-        self._habits = habits_in_turn(self, {}, list(self._running), budget, on_gpu=on_gpu)
+        self._habits = habits_in_turn(self, {}, list(self._running), allowed, on_gpu=on_gpu)
         self._ways = {s: msgspec.convert(one.way(), CaseReport) for s, one in self._running.items()}
 
     def _rounds(self) -> Iterator[bool]:
@@ -122,23 +131,32 @@ class _Rivals:
         return [one.result() for one in self._samples if one.values or one.stopped]
 
     def _checked(self) -> list[Result]:
-        reports: dict[int, CaseReport] = {}
-        for side, one in self._running.items():
-            try:
-                reports[side] = msgspec.convert(one.end(), CaseReport)
-            except UnfairError as error:  # it has used up an input that all of them share
-                reason = f"in {self._names[side]}, {error}"
-                return [self._result(at, status="failed", reason=reason) for at in self._places]
-        buffers = {side: one.buffer for side, one in self._running.items()}
+        take_later_results(list(self._running.values()))
+        try:
+            reports = {
+                s: msgspec.convert(one.report(), CaseReport) for s, one in self._running.items()
+            }
+        except UnfairError as error:  # an input that all of them share has been used up
+            return [self._result(at, status="failed", reason=str(error)) for at in self._places]
         results = [one.result() for one in self._samples]
         for side, report in reports.items():
+            other_clock = {n: getattr(self._ways[side], n) for n in ("device_time", "host_time")}
+            report = structs.replace(report, **other_clock)
             results[side] = as_reported(results[side], report, self._habits[side].cold_share)
             if side and 0 in reports and results[side].status == "ok":
-                results[side] = agreement_in_turn([reports[0]], [report]).applied_to(results[side])
-            if side and buffers[side] and buffers[side] == buffers.get(0):
-                note = Checking.UNCHECKED(what="result", reason=Checking.SAME_BUFFER())
-                results[side] = structs.replace(results[side], notes=(*results[side].notes, note))
+                results[side] = self._agreement(side, reports[0], report).applied_to(results[side])
         return [_in_its_own_words(one) for one in results]
+
+    def _agreement(self, side: int, first: CaseReport, report: CaseReport) -> Agreement:
+        if not report.results:
+            return Agreement()
+        before = structs.replace(first, results=self._expected[side])
+        at_start = structs.replace(report, results=Results(report.results.first))
+        each = [agreement_in_process(before, at_start), later_agreement(first, report)]
+        if self._running[0].buffers & self._running[side].buffers:
+            note = Checking.UNCHECKED(what="result", reason=Checking.SAME_BUFFER())
+            each.append(Agreement(notes=(note,)))
+        return worst_of(each)
 
     def _guarded(self, side: int, step: Callable[[RunningCall], Any]) -> Any:
         try:
