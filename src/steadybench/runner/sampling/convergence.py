@@ -72,8 +72,8 @@ class Convergence:
         settings, launches = self._settings, len(samples.sides[BASE].values)
         if launches < (settings.iterations or FEWEST_PAIRS):
             return False
-        # Starting more would take about as long again.
-        is_late = 2 * (time.monotonic() - self._started) > PATIENCE and not self._group.has_spares
+        wait = self._group.pool.seconds_to_start
+        is_late = wait and time.monotonic() - self._started + wait > PATIENCE
         if is_late and launches >= FIRST_LOOK and not (settings.budget or self._paired):
             return True
         found, first = self._rivals.agreement(samples), self._rivals.first_of(samples)

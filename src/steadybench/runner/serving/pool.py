@@ -40,13 +40,18 @@ class Pool:
         self._room: int | None = None  # for how many sets; known after the first
         self._spares: list[Programs] = []
         self._is_first_batch = False  # the spares were started before any process had served
-        self._has_preloaded = False
+        self._has_preloaded, self._start_seconds = False, 0.0
         self._idle: list[ServingProgram] = []  # of that batch, to exit together
         self._preloads: dict[int, dict[str, None]] = defaultdict(dict)  # by side, in order
 
     @property
     def has_spares(self) -> bool:
         return bool(self._spares) or (self._sibling is not None and self._sibling.has_spares)
+
+    @property
+    def seconds_to_start(self) -> float:
+        """That the next round is likely to wait for its processes."""
+        return 0.0 if self._spares else self._start_seconds
 
     def sibling(self, make: MakeProgram) -> "Pool":
         """For the same programs, started in another way. It knows what this one has learnt."""
@@ -63,7 +68,9 @@ class Pool:
             sets = _first_batch(context) if self._is_first_batch else sets
             self._spares = [{s: make(sides[s]) for s in sides} for _ in range(sets)]
             self.is_crowded = sets > 1
+            started = time.perf_counter()
             self._start()
+            self._start_seconds = time.perf_counter() - started
             if self._is_first_batch:
                 self.is_crowded &= not all(_is_harmless(one, context) for one in self._all_spares)
         elif self._is_first_batch and not self._has_preloaded and any(self._preloads.values()):
