@@ -162,6 +162,20 @@ def test_a_kernel_is_timed_as_asked_and_the_device_left_idle(
     assert machine.now >= machine.device_free
 
 
+def test_an_implementations_slow_launch_stays_out_of_the_devices_time(machine, monkeypatch):
+    def call():
+        machine.work(130_000)
+        machine.kernel()
+
+    monkeypatch.setitem(sys.modules, "torch", torch := machine.torch())
+    torch.cuda._sleep = lambda cycles: machine.queue(cycles / 2)
+    options = {"clock": "device", "cold_l2": True}
+    timer = timing.Timer(bench.versus({"a": call, "b": call}, **options).timed["a"])
+    timer.measure(20)
+    assert timer.measure(20).median == pytest.approx(30_000)
+    assert measure(call, 20, **options).median > 50_000
+
+
 @pytest.mark.parametrize("library", ["torch", "cupy"])
 def test_a_library_that_has_started_no_device_is_left_alone(machine, monkeypatch, library):
     monkeypatch.setitem(sys.modules, library, getattr(machine, library)())

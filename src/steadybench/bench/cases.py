@@ -104,6 +104,7 @@ class Timed:
     `bytes` (read and written), `flops` and `items` are the work of one call, which gives its rates.
     """
 
+    has_rivals = False  # it is one of the calls of a `Versus`
     # For the calls of other harnesses: see `harness.py`.
     is_foreign = False
     before: Callable[[], object] | None = None  # untimed, around each call
@@ -196,6 +197,8 @@ class Versus:
         for option in options.keys() - known.keys():
             raise TypeError(f"there is no option {option}; there are {', '.join(known)}")
         self.timed = {str(name): Timed(call, **options) for name, call in calls.items()}
+        for one in self.timed.values():
+            one.has_rivals = True
 
 
 timed, versus = Timed, Versus

@@ -19,9 +19,14 @@ _LEAD_IN = 3  # gaps queued ahead of a slice, since a process that was frozen st
 _LEAST_SEEN, _OVER_NOTHING, _TRIAL_CALLS = 0.5, 1.25, 5
 _IDLE_WAIT = 30_000  # the most that the host takes to see that a device is idle
 _SAME, _COST_OF_ALL_STREAMS = 1.02, 4_000
+_SLOW_SPELL = 1.5  # times its latest pace, at which the host is to stay ahead
 
 
 class Events:
+    # Whether a host that queues calls more slowly than they run is given a start. Without that its
+    # launches leak into the time, as in `do_bench`, and as in the histories of lone cases.
+    keeps_ahead = False
+
     def __init__(
         self,
         devices: list[DeviceWithEvents],
@@ -31,13 +36,17 @@ class Events:
     ) -> None:
         """`gaps` are queued before each call, `settle` waits for all, and `now` is the host's."""
         self._devices, self._gaps, self._settle, self._now = devices, gaps, settle, now
+        self._lead = 0.0  # for each call: how long the device is held back before a slice
 
     def spans(self, call: Step, iterations: int, gaps: list[Step] | None = None) -> list[float]:
         """A device is kept behind the host, so that it never waits between a call's events."""
         devices, gaps = self._devices, gaps or self._gaps
         events = [[(one, one.event(), one.event()) for one in devices] for _ in range(iterations)]
+        for device in devices if self._lead else ():
+            device.spinner(self._lead * iterations)()
         for gap in gaps * _LEAD_IN:
             gap()
+        started = self._now()
         for own in events:
             for gap in gaps:
                 gap()
@@ -46,7 +55,12 @@ class Events:
             call()
             for device, _, end in own:
                 device.end(end)
+        queueing = (self._now() - started) / iterations
         self._settle()
+        if self.keeps_ahead and iterations > 1:
+            (device, first, _), (_, last, _) = events[0][0], events[-1][0]
+            running = 1e6 * device.milliseconds(first, last) / (iterations - 1)
+            self._lead = min(max(_SLOW_SPELL * queueing - running, 0.0), SPIN)
         return [1e6 * max(one.milliseconds(*span) for one, *span in own) for own in events]
 
     def allow_for_other_streams(self, call: Step) -> None:

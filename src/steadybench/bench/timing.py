@@ -72,7 +72,9 @@ class Timer:
         self._main = [one for one in self._devices if type(one) is type(self._devices[0])]
         self._gaps = self._chosen_gaps()
         if timed.clock == "device":
-            self._events().allow_for_other_streams(timed.call)
+            self._events = Events(self._with_events(), self._gaps, self._settle, perf_counter_ns)
+            self._events.keeps_ahead = timed.has_rivals
+            self._events.allow_for_other_streams(timed.call)
         counts = warming_up and self.first_call > LONG_CALL and not self._gaps
         self._first = Batches([self.first_call], [1]) if counts else None
 
@@ -138,9 +140,6 @@ class Timer:
             raise NoDeviceError("clock='device' needs a GPU in use by PyTorch or CuPy")
         return devices
 
-    def _events(self) -> Events:
-        return Events(self._with_events(), self._gaps, self._settle, perf_counter_ns)
-
     def _settle(self, result: object = None) -> None:
         for wait in (*self._waits, *(device.wait for device in self._devices)):
             wait(result)
@@ -188,7 +187,7 @@ class Timer:
 
     def _take(self, iterations: int, singly: bool) -> Batches:
         if self.timed.clock == "device":
-            return Batches(self._events().spans(self.timed.call, iterations), [1] * iterations)
+            return Batches(self._events.spans(self.timed.call, iterations), [1] * iterations)
         timed, call = self.timed, self.timed.call
         if self._waits or self._gaps or timed.before or timed.after:
             return Batches(self._awaited(iterations), [1] * iterations)
