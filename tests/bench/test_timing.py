@@ -228,6 +228,33 @@ def test_work_that_events_cannot_see_fails_the_case(machine, monkeypatch, here, 
         measure(call, 4, clock="device")
 
 
+def test_a_slow_host_does_not_pass_for_work_on_other_streams(machine, monkeypatch):
+    """Events of all streams would then stay, and slow one of two copies by their cost."""
+    torch, events, is_slow = machine.torch(), [], []
+    torch.version.cuda, torch.cuda._sleep = "13", lambda cycles: machine.queue(cycles / 2)
+
+    def event(**_):
+        events.append(made := machine.event())
+        made.cuda_event = len(events) - 1
+        return made
+
+    def all_streams(index):
+        is_slow.append(True)
+        return SimpleNamespace(
+            wait_for=int, record=lambda handle: (machine.queue(700), events[handle].record())
+        )
+
+    def call():
+        machine.work(200_000 * len(is_slow))
+        machine.kernel()
+
+    torch.cuda.Event = event
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    monkeypatch.setattr(devices, "all_streams", all_streams)
+    timer = timing.Timer(bench.timed(call, clock="device", cold_l2=True))
+    assert is_slow.pop() and timer.measure(4).median == pytest.approx(30_000)
+
+
 @pytest.mark.parametrize(("cold", "time"), [(False, 20_000), (True, 30_000)])
 def test_a_case_on_the_second_gpu_is_timed_and_flushed_there(machine, monkeypatch, cold, time):
     gpus, current = [Machine(), machine], [0]

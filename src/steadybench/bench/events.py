@@ -17,6 +17,7 @@ _LEAD_IN = 3  # gaps queued ahead of a slice, since a process that was frozen st
 # Events that see one stream have missed work if they show under this share of the wait that is
 # left after the call has returned, or hardly more than they show around nothing.
 _LEAST_SEEN, _OVER_NOTHING, _TRIAL_CALLS = 0.5, 1.25, 5
+_SPARE = 3 * SPIN
 _IDLE_WAIT = 30_000  # the most that the host takes to see that a device is idle
 _SAME, _COST_OF_ALL_STREAMS = 1.02, 4_000
 _SLOW_SPELL = 1.5  # times its latest pace, at which the host is to stay ahead
@@ -90,7 +91,9 @@ class Events:
         return max(seen - median(self.spans(self._devices[0].spinner(0), _TRIAL_CALLS, gaps)), 0.0)
 
     def _trial(self, call: Step) -> float:
-        return median(self.spans(call, _TRIAL_CALLS))
+        """The least, with time to spare for the host, since a slow launch can only add to it."""
+        gaps = [*(one.spinner(_SPARE) for one in self._devices), *self._gaps]
+        return min(self.spans(call, _TRIAL_CALLS, gaps))
 
     def _least_wait(self, call: Step) -> float:
         return min(self._queueing_and_wait(call)[1] for _ in range(_TRIAL_CALLS))
