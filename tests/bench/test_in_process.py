@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import time
+import traceback
 from types import SimpleNamespace
 
 import numpy as np
@@ -48,10 +49,20 @@ def test_it_gives_a_table_and_plain_data(taking):
 
 
 def test_a_steady_difference_within_the_margin_is_no_verdict(taking):
-    calls = {"a": taking(100_000), "b": taking(101_500)}
+    calls = {"a": taking(100_000), "b": taking(101_000)}
     [row] = steadybench.ab(calls, threshold=0.005, budget=0.3).rows
-    assert (row.verdict, row.change) == ("inconclusive", pytest.approx(0.015))
+    assert (row.verdict, row.change) == ("inconclusive", pytest.approx(0.01))
     assert row.interval[0] < 0 and "from its own luck" in row.notes[0]
+
+
+def test_the_luck_of_one_depth_of_the_stack_is_no_change(taking):
+    usual, lucky, depths = taking(20_000), taking(17_000), []
+
+    def call():
+        depths.append(sum(1 for _ in traceback.walk_stack(None)))
+        return lucky() if len(depths) > 99 and depths[-1] == depths[99] else usual()
+
+    assert steadybench.ab({"a": usual, "b": call}, budget=2).rows[0].verdict == "unchanged"
 
 
 def test_a_rare_stall_is_slower_though_the_median_stays(taking):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 
 from steadybench.bench.cases import Case, Timed, Versus
 from steadybench.bench.results import items_of, spoiler_of
@@ -10,13 +11,14 @@ from steadybench.bench.running import BACKLOG, RunningCase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from steadybench.bench.channel import Request
     from steadybench.bench.sketch import Part
     from steadybench.bench.timing import Batches
 
 _PARAMETER = "impl"  # that names an implementation in its label
+_DEPTHS = 13
 _ONLY_QUEUES = 200_000  # nanoseconds; a longer call does more than hand its work on
 
 
@@ -101,11 +103,13 @@ def take_later_results(rivals: Sequence[RunningCase]) -> None:
 
 
 class _Rival(RunningCase):
-    _was_strained = False
+    _was_strained, _slices = False, 0
 
     def measure(self, iterations: int, *, renew: bool, singly: bool) -> Batches:
         """A queue drains between short turns, so one that has a queue once gets a longer one."""
-        taken = super().measure(iterations, renew=renew, singly=singly)
+        self._slices += 1
+        measure = partial(super().measure, iterations, renew=renew, singly=singly)
+        taken = _at_depth(self._slices % _DEPTHS, measure)
         if self._queues and not self._was_strained and taken.median < _ONLY_QUEUES:
             self._was_strained = True
             super().measure(2 * BACKLOG, renew=False, singly=False)
@@ -177,6 +181,14 @@ class RunningCall(_Rival):
 
     def _renew(self) -> None:
         """Its first call remains the only one on fresh inputs."""
+
+
+def _at_depth(depth: int, measure: Callable[[], Batches]) -> Batches:
+    """Where the stack lies beside a function's code can move its time by a tenth.
+
+    Varied from slice to slice, that is noise and no bias. `map` deepens the C stack as well.
+    """
+    return next(map(_at_depth, [depth - 1], [measure])) if depth else measure()
 
 
 def _is_mutable(value: object) -> bool:

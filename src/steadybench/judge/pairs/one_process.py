@@ -23,7 +23,7 @@ class _Margin(NamedTuple):
     nanoseconds: float
 
 
-_BY_HOST = _Margin(0.025, 2.0)
+_BY_HOST = _Margin(0.015, 2.0)
 _BY_DEVICE = _Margin(
     0.001, 64.0
 )  # two steps of the events' clock, which no number of calls refines
