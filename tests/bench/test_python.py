@@ -1,3 +1,4 @@
+import ast
 import os
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from steadybench import bench
 from steadybench.bench.launch import command
 
 # Without the site folders, steadybench is not installed. OLD_PYTHON=PATH tries another version.
@@ -168,3 +170,8 @@ def test_it_starts_without_the_slow_parts_of_the_standard_library():
     loaded = subprocess.run([python, "-S", *rest], capture_output=True, text=True).stderr.split()
     assert "steadybench.bench.timing" in loaded
     assert {"typing", "pathlib", "inspect", "traceback"}.isdisjoint(loaded)
+
+
+def test_the_library_has_the_syntax_of_python_3_7():
+    files = list(Path(bench.__file__).parent.glob("*.py"))
+    assert [ast.parse(one.read_bytes(), one, feature_version=(3, 7)) for one in files]

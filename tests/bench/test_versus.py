@@ -144,7 +144,7 @@ def test_work_that_is_left_to_a_thread_fails(run):
 
 
 def test_a_rare_stall_outweighs_a_quicker_median(run):
-    set_up = "import itertools; calls = itertools.cycle([taking(20_000)] * 99 + [taking(8_000_000)])"
+    set_up = "import itertools; calls = itertools.cycle([taking(20_000)] * 99 + [taking(8e6)])"
     source = one_case('{"a": taking(40_000), "b": lambda: next(calls)()}', set_up)
     [row] = run(source).json["rows"]
     assert row["verdict"] == "regressed" and "that of the means" in row["notes"][0]

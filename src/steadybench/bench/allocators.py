@@ -19,7 +19,8 @@ class AllocatorWatch:
     def __init__(self) -> None:
         self._hook: Any = None
         self._cupy_peak = 0
-        if pool := _cupy_pool():
+        pool = _cupy_pool()
+        if pool:
             watch = self
 
             class Hook(sys.modules["cupy"].cuda.MemoryHook):  # type: ignore[misc]
@@ -35,7 +36,8 @@ class AllocatorWatch:
         """The peak becomes what is held now. JAX's stays."""
         for cuda, index in _torch_devices():
             cuda.reset_peak_memory_stats(index)
-        self._cupy_peak = pool.used_bytes() if (pool := _cupy_pool()) else 0
+        pool = _cupy_pool()
+        self._cupy_peak = pool.used_bytes() if pool else 0
 
     def peaks(self) -> dict[str, int]:
         """The most bytes that were `held`, and that the allocators had `reserved` for that."""
@@ -43,7 +45,8 @@ class AllocatorWatch:
         for cuda, index in _torch_devices():
             held += cuda.max_memory_allocated(index)
             reserved += cuda.max_memory_reserved(index)
-        if (pool := _cupy_pool()) and pool.total_bytes() + self._cupy_peak:
+        pool = _cupy_pool()
+        if pool and pool.total_bytes() + self._cupy_peak:
             held += self._cupy_peak or pool.total_bytes()
             reserved += pool.total_bytes()
         for facts in _jax_memory():
