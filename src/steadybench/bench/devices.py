@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from weakref import WeakValueDictionary
 
 from steadybench.bench.allocators import jax_has_started
 from steadybench.bench.cuda_driver import AllStreams, all_streams, peak_bandwidth
@@ -12,11 +11,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
+    from weakref import ref
 
 # Several times any GPU's L2, and what triton.testing.do_bench overwrites, so that levels agree.
 _FLUSH_WORDS = 2**26
 FLUSH_BYTES = 4 * _FLUSH_WORDS
-_FLUSHERS: WeakValueDictionary[object, Callable[[], object]] = WeakValueDictionary()
+_FLUSHERS: dict[object, ref[Callable[[], object]]] = {}  # weak, so that their memory is freed
 SPIN = 100_000  # nanoseconds, in which the host can queue a call and its events
 _CYCLES_IN_NANOSECOND = 2
 _SPIN_KERNEL = """extern "C" __global__ void spin(long long cycles) {
@@ -30,7 +30,11 @@ class Device:
 
     def shared_flusher(self) -> Callable[[], object]:
         """Implementations overwrite the same words, since each buffer has a speed of its own."""
-        flush = _FLUSHERS[self.place] = _FLUSHERS.get(self.place) or self.flusher()
+        import weakref
+
+        known = _FLUSHERS.get(self.place)
+        flush = (known and known()) or self.flusher()
+        _FLUSHERS[self.place] = weakref.ref(flush)
         return flush
 
     def wait(self, result: object) -> None:

@@ -13,12 +13,13 @@ from steadybench.bench import seeds, workers
 from steadybench.bench.cases import DECLARED, Case, NoDeviceError, Skipped, UnfairError
 from steadybench.bench.channel import TAKES, Channel, Request
 from steadybench.bench.cuda_driver import CUDA
-from steadybench.bench.implementations import RunningVersus
 from steadybench.bench.running import HasImplementations, RunningCase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
+
+    from steadybench.bench.implementations import RunningVersus
 
 _SET_BY_TORCH = "CUDA_MODULE_LOADING"  # to what drivers do by default
 
@@ -61,6 +62,8 @@ class CaseServer:
         else:
             is_lost = request.implementation is not None
             return {"skip": "the case has no implementations"} if is_lost else answer
+        from steadybench.bench.implementations import RunningVersus
+
         self._running = RunningVersus(plain, versus, checking)
         return self._running.answer(request)
 
@@ -68,10 +71,11 @@ class CaseServer:
         running = self._running
         seen = running.end() if running else {}
         self._running = None
-        stays = may_stay and isinstance(running, RunningVersus) and running.may_share_process
+        versus = None if isinstance(running, RunningCase) else running
+        stays = may_stay and versus and versus.may_share_process
         lazy = workers.imported_since(self._modules)
-        if isinstance(running, RunningVersus) and not self._has_set_up_cuda():
-            lazy += running.devices
+        if versus and not self._has_set_up_cuda():
+            lazy += versus.devices
         return {"ended": True, "spent": not stays, "preload": lazy, **seen}
 
     def _has_set_up_cuda(self) -> bool:

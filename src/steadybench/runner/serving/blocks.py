@@ -86,7 +86,7 @@ def _levelled(taken: Slice, pace: Pace) -> Slice:
 
 def _mean_of_all(timed: Sequence[Slice], untimed: Sequence[Slice], pace: Pace) -> float | None:
     """A stall that comes every so many calls could always fall among the untimed ones."""
-    mean, other = _mean_of(timed, pace.iterations), _mean_of(untimed, pace.warmup_iterations)
+    mean, other = mean_of(timed, pace.iterations), mean_of(untimed, pace.warmup_iterations)
     if mean is None or other is None or not pace.calls_to_stall:
         return mean
     weights = len(timed) * pace.iterations, len(untimed) * pace.warmup_iterations
@@ -100,7 +100,7 @@ def _is_enough(
     calls = blocks * (2 * pace.iterations + pace.warmup_iterations)
     may_miss_stalls = calls < ENOUGH_CALLS and spent < _SECONDS_FOR_CALLS and not pace.is_brief
     few_calls = calls < pace.calls_to_stall or may_miss_stalls
-    if few_calls and _mean_of(taken[0], pace.iterations) is not None:  # only a mean shows a stall
+    if few_calls and mean_of(taken[0], pace.iterations) is not None:  # only a mean shows a stall
         return False
     if len(taken) == 1:
         least, most = _ALONE_BLOCKS
@@ -124,7 +124,7 @@ def value_of(slices: Sequence[Slice]) -> float:
     return metrics.median([one.value for one in slices])
 
 
-def _mean_of(slices: Sequence[Slice], iterations: int) -> float | None:
+def mean_of(slices: Sequence[Slice], iterations: int) -> float | None:
     """Of all iterations, if known. The median of one or two iterations is also their mean."""
     means = [one.value if one.mean is None and iterations <= 2 else one.mean for one in slices]
     finite = [mean for mean in means if mean is not None and math.isfinite(mean)]

@@ -11,19 +11,18 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from steadybench.model import metrics
 from steadybench.model.result import Result
 from steadybench.runner.serving import blocks, long_run
 from steadybench.runner.serving.answers import Slice
 from steadybench.runner.serving.long_run import Asker, Habits
+from steadybench.runner.serving.pace import FEELS_THE_SWITCH
 
 _SLICE_SECONDS = 0.001
 # Calls within this factor of the slowest of their kind are as many to a slice, and so are timed
 # alike: in batches of one size, with the same share of cold calls.
 _ALIKE = 2
 # The median of so many calls hides the first, which finds the caches as a rival has left them.
-# A call of more seconds than this hardly notices.
-_HIDES_THE_FIRST, _FEELS_THE_SWITCH = 3, 0.01
+_HIDES_THE_FIRST = 3
 # A kernel of so many nanoseconds may draw a GPU's full power, which it allows for about 0.1 s.
 _HEAVY, _HEAVY_RUN, _REST = 100_000, 0.3, 0.1
 _LONG_RUNS_SHARE = 0.3  # of a budget
@@ -85,7 +84,9 @@ def take_turns(
             break
     first = taken[min(taken)]
     return {
-        side: Level(blocks.value_of(own), _mean_of(own), blocks.log_ratio(first, own))
+        side: Level(
+            blocks.value_of(own), blocks.mean_of(own, calls[side]), blocks.log_ratio(first, own)
+        )
         for side, own in taken.items()
     }
 
@@ -106,11 +107,6 @@ def _calls_of_slices(habits: Mapping[int, Habits]) -> dict[int, int]:
     for side in sorted(habits, key=lambda side: -habits[side].call_seconds):
         if _ALIKE * (seconds := habits[side].call_seconds) < slowest:
             slowest = seconds
-        least = _HIDES_THE_FIRST if slowest < _FEELS_THE_SWITCH else 1
+        least = _HIDES_THE_FIRST if slowest < FEELS_THE_SWITCH else 1
         calls[side] = min(max(round(_SLICE_SECONDS / slowest), least), long_run.MOST_ITERATIONS)
     return calls
-
-
-def _mean_of(slices: Sequence[Slice]) -> float | None:
-    means = [one.mean for one in slices if one.mean is not None and math.isfinite(one.mean)]
-    return metrics.mean(means) if len(means) == len(slices) else None

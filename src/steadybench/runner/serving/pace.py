@@ -31,7 +31,7 @@ _WARM, _OF_NOISE = 0.02, 2.5
 _LONGEST_WARM_UP = 0.2  # seconds, of a new process
 # A turn that is watched for a cold start has this many slices, as far as these seconds allow.
 _WATCHED_SLICES, _WATCHED_SECONDS = (4, 16), 0.02
-_FEELS_THE_SWITCH = 0.01  # seconds; a cold start costs a longer call less than `_WARM`
+FEELS_THE_SWITCH = 0.01  # seconds; a cold start costs a longer call less than `_WARM`
 _BRIEF_FEELS_THE_SWITCH = 0.003  # the same, where half of the calls may be cold by twice that
 
 # One pair of processes measures a case for at most these seconds. So a case whose set-up takes
@@ -161,7 +161,7 @@ def _warmup_slices(turns: Turns, iterations: int, seconds: float) -> int:
         offsets.append([value / level - 1 if level else 0.0 for value in values])
         if len(offsets) > 1 and not _cold_slices(offsets):
             # The median of one or two calls does not hide the first, which is never quite warm.
-            return int(iterations <= 2 and seconds < _FEELS_THE_SWITCH)
+            return int(iterations <= 2 and seconds < FEELS_THE_SWITCH)
     return 1 + _cold_slices(offsets)
 
 
