@@ -13,6 +13,7 @@ PAGE_SIZE = 3
 EVERY_RIGHT = dict.fromkeys(["contents", "pull-requests", "statuses", "issues", "pages"], "write")
 EVERY_RIGHT |= dict.fromkeys(["actions", "administration", "secrets", "runners"], "read")
 IDENTITY = "an.openid.token"
+_UNDER_WAY = ("deployment_queued", "deployment_in_progress")
 # The right that reading a setting takes, by the start of its path.
 _RIGHTS = {
     "/actions/(?:permissions|runners)": "administration",
@@ -41,6 +42,7 @@ class StandIn:
         self.git = None  # runs git in the repository, and gives None if that fails
         self.sites, self.deployments, self.served = [], {}, None
         self.deployment_states = []  # those that the next deployment goes through
+        self.former_name = "example/old-name"
         self.requests, self.mishaps = [], []
         self._server = HTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stand_in = self
@@ -71,11 +73,16 @@ class StandIn:
         return [comment["body"] for comment in self.comments if comment["user"] == BOT]
 
     def deploy(self, artifact_id, pages_build_version, oidc_token):
-        """A commit is deployed once. A second time succeeds, and changes nothing."""
+        """A commit is deployed once. A second time succeeds, and changes nothing.
+
+        One that is under way blocks any other.
+        """
         commit = pages_build_version
         if not self.pages or oidc_token != IDENTITY or self.git("cat-file", "-e", commit) is None:
             return None
-        if commit not in self.deployments:
+        if any(states[-1] in _UNDER_WAY or states[1:] for states in self.deployments.values()):
+            return None
+        if self.deployments.get(commit) != ["succeed"]:
             self.deployments[commit] = self.deployment_states or ["succeed"]
             if self.deployments[commit][-1] == "succeed":
                 self.served = self.sites[artifact_id]
@@ -106,6 +113,9 @@ class StandIn:
             return 400, {"message": "a header is missing"}, {}
         if len(body.get("body", "")) > 65_536 or len(body.get("description", "")) > 140:
             return 422, {"message": "Validation Failed"}, {}
+        if (rest := target.removeprefix(f"/api/v3/repos/{self.former_name}")) != target:
+            moved = {"Location": f"{self.next_root}/repositories/1{rest}"}
+            return (301 if method == "GET" else 307), {"message": "Moved Permanently"}, moved
         address = urlsplit(target)
         path = re.sub(f"^/api/v3/(repos/{NAME}|repositories/1)", "", address.path)
         for route, right, handle in self._routes(body, dict(parse_qsl(address.query))):
@@ -151,6 +161,10 @@ class StandIn:
             states = self.deployments.get(commit)
             return states and {"status": states.pop(0) if len(states) > 1 else states[0]}
 
+        def cancelled(commit):
+            self.deployments[commit] = ["deployment_cancelled"]
+            return {"id": commit}
+
         pulls = "pull-requests"
         return [
             (r"GET /collaborators/([^/]+)/permission", None, permission),
@@ -161,6 +175,7 @@ class StandIn:
             (r"GET /pages", "pages", lambda: self.pages),
             (r"POST /pages/deployments", "pages", lambda: self.deploy(**body)),
             (r"GET /pages/deployments/(\w+)", "pages", deployment),
+            (r"POST /pages/deployments/(\w+)/cancel", "pages", cancelled),
             (r"GET /issues/(\d+)/comments", pulls, comments),
             (
                 r"POST /issues/(\d+)/comments",

@@ -233,3 +233,29 @@ def test_another_pages_site_is_in_the_way_unless_it_is_to_be_replaced(api, check
     assert faults(check()) == [("unusable", "Pages")]
     install("--pages", "always")
     assert faults(check()) == []
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        *("commit_author_email_pattern", "commit_message_pattern", "file_path_restriction"),
+        *("max_file_size", "code_scanning", "a_kind_of_next_year"),
+    ],
+)
+def test_a_rule_that_depends_on_what_is_pushed_is_unknown(api, check, rule):
+    api.settings[f"/rules/branches/{BRANCH}"] = [{"type": "deletion"}, {"type": rule}]
+    outcome = check()
+    assert (faults(outcome), outcome.code) == ([("unknown", BRANCH)], 3)
+    assert f"({rule})" in outcome.out
+
+
+def test_rules_that_every_push_of_the_bot_meets_are_fine(api, check):
+    rules = "creation", "deletion", "non_fast_forward", "required_linear_history"
+    api.settings[f"/rules/branches/{BRANCH}"] = [{"type": rule} for rule in rules]
+    assert faults(check()) == []
+
+
+def test_a_renamed_repository_is_checked_but_a_renamed_results_branch_is_gone(api, check):
+    assert faults(check(api.former_name)) == []
+    api.settings[f"/branches/{BRANCH}"] = {"name": "archive"}
+    assert faults(check()) == [("absent", BRANCH)]

@@ -2,9 +2,9 @@ import time
 from types import SimpleNamespace
 
 import pytest
-from github_stand_in import BOT, NAME, StandIn
+from github_stand_in import BOT, IDENTITY, NAME, StandIn
 
-from steadybench.github import client
+from steadybench.github import client, pages
 from steadybench.github.client import Client, GitHubError
 from steadybench.github.repository import Repository
 from steadybench.model.errors import InputError
@@ -109,3 +109,68 @@ def test_an_answer_of_another_shape_is_an_error(api, repository):
     api.pulls[1] = {"number": 1, "state": "open", "head": {"sha": "--upload-pack=x"}}
     with pytest.raises(GitHubError, match=r"cannot read the answer.*head.sha"):
         repository.pull(1)
+
+
+def test_a_renamed_repository_is_read_and_written_under_its_former_name(api, repository):
+    renamed = Repository(repository.client, api.former_name)
+    renamed.add_comment(1, MARKER, "first")
+    renamed.edit_comment(renamed.own_comment(1, MARKER).id, MARKER, "second")
+    assert (renamed.facts().full_name, api.bot_comments()) == (NAME, [f"{MARKER}\nsecond"])
+
+
+@pytest.mark.parametrize("status", [301, 302, 307, 308])
+def test_a_redirected_post_stays_a_post(api, repository, status):
+    api.fail("POST", status, headers={"Location": "/api/v3/repositories/1/issues/1/comments"})
+    repository.add_comment(1, MARKER, "text")
+    assert api.bot_comments() == [f"{MARKER}\ntext"]
+
+
+def test_the_token_does_not_follow_a_redirect_to_another_server(api, repository):
+    with StandIn() as other:
+        api.next_root = other.address
+        with pytest.raises(GitHubError, match="redirected outside"):
+            Repository(repository.client, api.former_name).facts()
+        assert other.requests == []
+
+
+def test_redirects_in_a_circle_end(api, repository):
+    for _ in range(9):
+        api.fail("GET", 302, headers={"Location": f"{api.address}/repos/{NAME}"})
+    with pytest.raises(GitHubError, match="more than 5 times"):
+        repository.facts()
+
+
+@pytest.fixture
+def deploy(api, repository, heard, monkeypatch, tmp_path):
+    (tmp_path / "index.html").touch()
+    api.git, api.sites = lambda *words: "", [tmp_path]
+    monkeypatch.setattr(pages, "time", SimpleNamespace(sleep=lambda seconds: None))
+    monkeypatch.setattr(pages, "_PAUSE", 200)
+    return lambda commit: pages.deploy(repository, 0, commit, IDENTITY, heard)
+
+
+def test_a_stuck_deployment_is_cancelled_and_blocks_no_later_one(api, deploy):
+    api.deployment_states = ["deployment_queued"]
+    with pytest.raises(GitHubError, match="in 10 minutes"):
+        deploy("first")
+    api.deployment_states = []
+    assert deploy("second") == api.site_address
+
+
+def test_a_deployment_is_cancelled_with_its_job_or_when_it_cannot_be_watched(api, deploy):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    api.deployment_states, pages.time.sleep = ["deployment_queued"], interrupt
+    with pytest.raises(KeyboardInterrupt):
+        deploy("first")
+    api.fail("GET", 403)
+    with pytest.raises(GitHubError, match="403"):
+        deploy("second")
+    assert list(api.deployments.values()) == [["deployment_cancelled"]] * 2
+
+
+def test_a_deployment_whose_answer_was_lost_is_not_asked_for_again(api, deploy):
+    api.deployment_states = ["syncing_files", "updating_pages", "succeed"]
+    api.fail("POST", 502, after_doing=True)
+    assert deploy("first") == api.site_address

@@ -1,4 +1,7 @@
-"""HTTP for GitHub's REST API: pages, rate limits and retries. No message holds the token."""
+"""HTTP for GitHub's REST API: pages, redirects, rate limits and retries.
+
+No message holds the token, and no address outside the API gets it.
+"""
 
 import re
 import time
@@ -19,6 +22,7 @@ LONGEST_WAIT = 900.0  # seconds; a limit that lasts longer fails the job instead
 _UNTOLD_WAIT = 60.0  # what GitHub asks for when a limited answer names no time
 _TIMEOUT = 30.0
 _MOST_PAGES = 1000
+_MOST_REDIRECTS = 5
 
 
 class GitHubError(InputError):
@@ -71,7 +75,7 @@ class Client:
             yield from getattr(found, under) if under else found
             if not (url := response.links.get("next", {}).get("url", "")):
                 return
-            if not url.lower().startswith(f"{self._root.lower()}/"):
+            if not self._is_inside(url):
                 raise GitHubError(f"the next page of {path} is outside {self._root}")
         raise GitHubError(f"{path} has more than {_MOST_PAGES} pages")
 
@@ -90,6 +94,23 @@ class Client:
         assert response is not None
         return response
 
+    def _is_inside(self, url: str) -> bool:
+        return url.lower().startswith(f"{self._root.lower()}/")
+
+    def _followed(self, method: str, url: str, body: object, what: str) -> httpx.Response:
+        """A renamed repository redirects. httpx would follow a POST's 301 with a GET, and so
+        report success for what was never done."""
+        for _ in range(_MOST_REDIRECTS + 1):
+            response = self._http.request(method, url, json=body)
+            if response.next_request is None:
+                return response
+            if not self._is_inside(url := str(response.next_request.url)):
+                raise GitHubError(
+                    f"{what} is redirected outside {self._root}, where the token is not sent; "
+                    "check GITHUB_API_URL"
+                )
+        raise GitHubError(f"{what} is redirected more than {_MOST_REDIRECTS} times")
+
     def _request(
         self, method: str, url: str, body: object, arrived: Callable[[], bool]
     ) -> httpx.Response | None:
@@ -97,7 +118,7 @@ class Client:
         for attempt in range(ATTEMPTS):
             status, wait = None, None
             try:
-                response = self._http.request(method, url, json=body)
+                response = self._followed(method, url, body, what)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 problem = str(error) or type(error).__name__
             else:

@@ -12,9 +12,10 @@ from steadybench.github.repository import Repository
 from steadybench.model.progress import Progress
 from steadybench.model.signature import SIGNATURE
 
-_LONGEST_DEPLOYMENT = 600  # seconds, after which Pages itself gives up
+_LONGEST_DEPLOYMENT = 600  # seconds; as long as GitHub's own action waits
 _PAUSE = 5
-_FAILED = ("cancelled", "failed", "content_failed", "lost")
+_SUCCEEDED = "succeed"
+_FAILED = tuple(f"deployment_{how}" for how in ("cancelled", "failed", "content_failed", "lost"))
 # What Pages answers before the first deployment. A site that only lacks a front page gets another.
 _NO_SITE = b"There isn't a GitHub Pages site here"
 _TIMEOUT = 30.0  # seconds for the front page
@@ -78,19 +79,41 @@ class Dashboard(NamedTuple):
         return None
 
 
-def deploy(repository: Repository, artifact: int, commit: str, identity: str) -> str | None:
+def deploy(
+    repository: Repository, artifact: int, commit: str, identity: str, progress: Progress
+) -> str | None:
     """Wait until the artifact is the site, and give its address.
 
     A deployment is known by a commit of the repository. A second one of the same commit reports
     success and may change nothing, so `commit` must be one that changes whenever the site does.
     """
     body = {"artifact_id": artifact, "pages_build_version": commit, "oidc_token": identity}
-    repository.client.send("POST", f"{repository.path}/pages/deployments", body)
+    path = f"{repository.path}/pages/deployments"
+    # GitHub refuses a second request while the first is under way.
+    repository.client.send(
+        "POST", path, body, arrived=lambda: _status(repository, commit) not in ("", *_FAILED)
+    )
+    try:
+        status = _last_status(repository, commit)
+    except BaseException:  # also when the job is cancelled
+        try:  # or it would stay in progress, and block all later ones
+            repository.client.send("POST", f"{path}/{commit}/cancel", {})
+        except GitHubError as error:
+            progress.warn(f"the unfinished deployment may block later ones: {error}")
+        raise
+    if status != _SUCCEEDED:
+        raise GitHubError(f"Pages did not deploy the dashboard: {status}")
+    return repository.client.get(f"{repository.path}/pages", PagesSite).html_url
+
+
+def _status(repository: Repository, commit: str) -> str:
+    found = repository.if_any(f"/pages/deployments/{commit}", _Deployment)
+    return found.status if found else ""
+
+
+def _last_status(repository: Repository, commit: str) -> str:
     for _ in range(_LONGEST_DEPLOYMENT // _PAUSE):
-        found = repository.if_any(f"/pages/deployments/{commit}", _Deployment) or _Deployment()
-        if found.status == "succeed":
-            return repository.client.get(f"{repository.path}/pages", PagesSite).html_url
-        if found.status.removeprefix("deployment_") in _FAILED:
-            raise GitHubError(f"Pages did not deploy the dashboard: {found.status}")
+        if (status := _status(repository, commit)) in (_SUCCEEDED, *_FAILED):
+            return status
         time.sleep(_PAUSE)
     raise GitHubError(f"Pages did not deploy the dashboard in {_LONGEST_DEPLOYMENT // 60} minutes")

@@ -20,6 +20,12 @@ _STOPPING_RULES = {
     *("update", "pull_request", "merge_queue", "workflows"),
     *("required_signatures", "required_status_checks", "required_deployments"),
 }
+# Rules that it always meets. Any other, such as one on addresses, messages, paths or file sizes,
+# depends on what is pushed, and GitHub keeps adding kinds.
+_HARMLESS_RULES = {
+    *("creation", "deletion", "non_fast_forward", "required_linear_history"),
+    *("tag_name_pattern", "copilot_code_review"),
+}
 
 
 class _Actions(Struct):
@@ -45,6 +51,7 @@ class _Protection(Struct):
 
 
 class _Branch(Struct):
+    name: str = ""
     protected: bool = False  # by a ruleset too
     protection: _Protection | None = None
 
@@ -105,9 +112,14 @@ def branch_findings(repository: Repository, branch: str) -> Iterator[Finding]:
         r.type for r in repository.client.pages(f"{repository.path}/rules/branches/{name}", _Rule)
     }
     found = repository.if_any(f"/branches/{name}", _Branch)
+    if found and found.name not in ("", branch):
+        found = None  # GitHub leads to a renamed branch, but a push does not go there
     if stopping := rules & (_STOPPING_RULES if found else {*_STOPPING_RULES, "creation"}):
         detail = f"a ruleset refuses the bot's pushes ({', '.join(sorted(stopping))})"
         yield finding("unusable", branch, detail, remedy)
+    elif doubtful := rules - _HARMLESS_RULES:
+        detail = f"a ruleset may refuse the bot's pushes ({', '.join(sorted(doubtful))})"
+        yield finding("unknown", branch, detail, f"look under Settings, Rules, or {remedy}")
     elif found is None:
         detail = "the results branch does not exist yet, so there is no baseline"
         yield finding("absent", branch, detail, "under Actions, run Nightly benchmarks")

@@ -13,6 +13,6 @@ def deploy_site(workflow: WorkflowRun, history: Path, artifact: int, progress: P
     """`history` is the checkout of the results branch that the site was built from."""
     commit, identity = commits.resolve(history, "HEAD"), workflow.identity(progress)
     with workflow.repository(ACTIONS_LOGIN, progress) as repository:
-        address = pages.deploy(repository, artifact, commit, identity) or ""
+        address = pages.deploy(repository, artifact, commit, identity, progress) or ""
     workflow.set_output("page_url", address)
     return address
