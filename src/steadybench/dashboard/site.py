@@ -18,7 +18,10 @@ from steadybench.dashboard.files import Data, File, data_file
 from steadybench.dashboard.lines import Describe, Section
 from steadybench.dashboard.overview import open_events, standings_data
 from steadybench.dashboard.pages import Listing
+from steadybench.dashboard.runs import run_entry
 from steadybench.model import display_units
+from steadybench.model.amendment import Amendment
+from steadybench.model.run import Run
 from steadybench.model.status import Status
 from steadybench.model.units import conversion
 from steadybench.report.comparison.layer_overheads import LAYERS
@@ -39,6 +42,7 @@ class Contents(Struct, frozen=True, kw_only=True):
     status: Status
     comparisons: Sequence[Listing]  # from `ab`
     profiles: Sequence[Listing]
+    excluded: Sequence[tuple[Run, Amendment]]
     describe: Describe
     warnings: Sequence[str]
 
@@ -75,6 +79,10 @@ def _data_files(contents: Contents) -> Iterator[File]:
         "worst": ranked[0] if ranked else None,
         "comparisons": comparisons,
         "profiles": _by_date(contents.profiles),
+        "excluded": [
+            run_entry(run) | {"amendment": amendment.id, "note": amendment.note}
+            for run, amendment in contents.excluded
+        ],
         "units": units,
     }
     yield data_file("catalogue", catalogue)

@@ -19,6 +19,7 @@ from steadybench.store.profiles import PROFILES
 from steadybench.tasks.gc_pause import gc_paused
 from steadybench.tasks.history.status import stored_status
 from steadybench.tasks.site.caching_store import CachingStore
+from steadybench.tasks.site.excluded import excluded_runs
 from steadybench.tasks.site.pages import Pages, SiteSettings
 from steadybench.tasks.site.sections import Sections
 from steadybench.tasks.site.verdicts import Verdicts
@@ -68,6 +69,7 @@ def _contents(store: CachingStore, folder: Path, threshold: float, progress: Pro
         status=status,
         comparisons=comparisons,
         profiles=profiles,
+        excluded=list(excluded_runs(store)),
         describe=sections.describe,
         # The site may be public, and where its builder keeps files is nobody's business.
         warnings=[printable(w.replace(f"{store.root}/", "")) for w in sorted(store.warnings)],
