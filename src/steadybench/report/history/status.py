@@ -66,6 +66,11 @@ def render_status(status: Status, style: str, view: View) -> str:
 
 
 def _headline(status: Status, now: datetime) -> str:
+    return " ".join(filter(None, [*findings(status), overdue_sentence(status, now)]))
+
+
+def findings(status: Status) -> list[str]:
+    """The first line's sentences that hold at any time. The last has the counts."""
     standings = status.standings
     new = [(row, standing) for standing in standings for row in standing.regressed]
     sentences = [_without_regression(standings)]
@@ -90,10 +95,12 @@ def _headline(status: Status, now: datetime) -> str:
     }
     if noisy := sum(len(standing.noisy) for standing in standings):
         counts["noisy"] = noisy
-    sentences.append(", ".join(f"{n} {words}" for words, n in counts.items()) + ".")
-    if late := [standing for standing in standings if _is_overdue(standing, now)]:
-        sentences.append(f"The next run is overdue{_where(late, status)}.")
-    return " ".join(sentences)
+    return [*sentences, ", ".join(f"{n} {words}" for words, n in counts.items()) + "."]
+
+
+def overdue_sentence(status: Status, now: datetime) -> str:
+    late = [standing for standing in status.standings if _is_overdue(standing, now)]
+    return f"The next run is overdue{_where(late, status)}." if late else ""
 
 
 def _without_regression(standings: Sequence[Standing]) -> str:
