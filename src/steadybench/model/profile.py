@@ -73,6 +73,7 @@ class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
     new: float  # the whole cost
     base: float | None = None
     sides: str = ""  # what was profiled, in words
+    variant: str | None = None  # from `ab --profile`: the side that `new` is of
     functions: tuple[Function, ...] = ()  # by gain, or with one side by cost
     notes: tuple[str, ...] = ()
     graph: str = ""  # the flame graph's file, relative to the results folder

@@ -144,7 +144,7 @@ def with_profiles(
         largest = keys[:MOST_REGRESSIONS]
         owners = {result.benchmark_key for result in run.results if result.key in largest}
         own = structs.replace(plan, benchmarks=tuple(b for b in plan.benchmarks if b.key in owners))
-        options, keep = ProfileOptions(name=run.name), stored_in(store)
+        options, keep = ProfileOptions(name=run.name, variant=run.variant), stored_in(store)
         wanted = {(suite, without_metric(label)) for suite, label in largest}.__contains__
         try:
             more = profile_plans([plans[0], own], settings, options, keep, progress, wanted)

@@ -34,6 +34,7 @@ _BySide = dict[int, list[Observation]]
 
 class ProfileOptions(Struct, frozen=True, kw_only=True):
     name: str
+    variant: str | None = None  # the side of `ab` that is set against its base
     max_pairs: int = USUAL_PAIRS
     budget: float = 60.0  # seconds for each benchmark, after which it gets no further pair
     has_perf: bool = True
@@ -167,6 +168,7 @@ class Profiling:
             date=datetime.now(UTC),
             suite=self._new.suite,
             label=subject.key[1],
+            variant=self._options.variant,
             source=way.source,
             unit=way.unit,
             per=per,
