@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 from steadybench.model.errors import InputError
 from steadybench.model.method_settings import METRIC
@@ -21,6 +22,14 @@ _PATH = re.compile(
     rf"(?:~|\.\.?)?/{_REST}"
     rf"(?: \w[\w.-]*/{_REST})*"  # folders with a space in their name
 )
+
+Naming = list[tuple[object, ...]]
+_NAMES = attrgetter("suite", "label", "former_labels", "parameters")
+
+
+def naming_of(run: Run) -> Naming:
+    """All that `current_keys` looks at."""
+    return list(map(_NAMES, run.results))
 
 
 def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:

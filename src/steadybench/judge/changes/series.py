@@ -18,8 +18,8 @@ from steadybench.judge.changes.compact_history import (
     Page,
     restored,
 )
-from steadybench.judge.history.baseline import Point
 from steadybench.judge.history.estimates import floor_share
+from steadybench.judge.history.spells import Point
 from steadybench.judge.identity import current_keys, is_upgrade
 from steadybench.judge.reference import machine_factors
 from steadybench.model.metrics import median

@@ -9,6 +9,7 @@ import numpy as np
 from steadybench.judge.changes.series import Series
 from steadybench.judge.history.baseline import MatchPolicy, Past, past_of
 from steadybench.judge.history.estimates import Finding, Subject, findings, histories_of
+from steadybench.judge.history.spells import spells_of
 from steadybench.judge.verdict import threshold_of, verdict_of
 from steadybench.model.comparison import WINDOW
 from steadybench.model.metrics import median
@@ -84,7 +85,7 @@ def _by_newest_run(
         *points, newest = one.latest_points(WINDOW + 1)
         first = places[id(newest[0])] - WINDOW
         recent = [point for point in points if places[id(point[0])] >= first or point[0].merged]
-        if (past := past_of(newest, recent, policy)).values:
+        if (past := past_of(newest, spells_of(recent), policy)).values:
             together[id(newest[0])][index] = newest[1], past
     yield from together.values()
 

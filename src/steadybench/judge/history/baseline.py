@@ -1,19 +1,17 @@
 """Which earlier results a new one may be compared with."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from steadybench.judge.history.spells import Point, Spell, launch_of
 from steadybench.judge.identity import arguments, other_settings, same_arguments, same_device
 from steadybench.judge.reference import recent_level, reference_of
 from steadybench.model.change import Point as StepPoint
 from steadybench.model.metrics import median
-from steadybench.model.result import Key, Result
-from steadybench.model.run import Run
+from steadybench.model.result import Result
 from steadybench.model.units import conversion
 from steadybench.stats.noise import ASSUMED_NOISE, ENOUGH_RUNS, relative_noise
-
-Point = tuple[Run, Result]
 
 
 class MatchPolicy(NamedTuple):
@@ -47,6 +45,7 @@ class Past(NamedTuple):
 
     points: list[Point]  # those that may give the level
     values: list[float]  # of `points`
+    scatters: list[float]  # likewise
     borrowed: list[float]  # the scatter of other points, moved to the level of `values`
     machine_change: float | None = None
     cut_at: StepPoint | None = None  # it ends before this step, which the new result repeats
@@ -58,41 +57,36 @@ class Past(NamedTuple):
     def before(self, step: StepPoint | None) -> "Past":
         for at, (run, _) in enumerate(self.points if step else ()):
             if at and step and (run.date, run.id) == (step.date, step.run_id):
-                return self._replace(points=self.points[:at], values=self.values[:at], cut_at=step)
+                return self.only(range(at))._replace(cut_at=step)
         return self
 
-
-def earlier_points(runs: Sequence[Run], new: Run, keys: dict[Key, Key]) -> dict[Key, list[Point]]:
-    """The points in `runs` of each benchmark of `new`, by its current key."""
-    points: dict[Key, list[Point]] = {keys[result.key]: [] for result in new.results}
-    wanted = {key: points[current] for key, current in keys.items() if current in points}
-    for run in runs:
-        for result in run.results:
-            if (found := wanted.get((result.suite, result.label))) is not None:
-                found.append((run, result))
-    return points
+    def only(self, places: Collection[int]) -> "Past":
+        return self._replace(
+            points=[self.points[at] for at in places],
+            values=[self.values[at] for at in places],
+            scatters=[self.scatters[at] for at in places],
+        )
 
 
-def past_of(newest: Point, points: Sequence[Point], policy: MatchPolicy) -> Past:
-    new, machine = newest[1], newest[0].machine_of(newest[1])
-    own, values, others = [], [], defaultdict(list)
-    asked, allowed = None, False
-    for point in points:
-        run, old = point
+def past_of(newest: Point, spells: Sequence[Spell], policy: MatchPolicy) -> Past:
+    new, launch = newest[1], launch_of(*newest)
+    past, others = Past([], [], [], []), defaultdict[object, list[float]](list)
+    for alike, points, values, scatters in spells:
+        run, old = points[0]
         factor = 1.0 if old.unit == new.unit else conversion(old.unit, new.unit)
-        if old.value is None or factor is None or old.without_gpu != new.without_gpu:
+        if old.value is None or factor is None:
             continue
-        # Most points were launched like the one before, and share its answer.
-        launch = run.machine, run.merged, old.host, old.device, old.command, old.settings
-        if (launch, old.implied_settings) != asked:
-            asked, allowed = (launch, old.implied_settings), policy.allows(point, machine, new)
-        if allowed:
-            own.append(point)
-            values.append(old.value * factor)
-        else:
+        if factor != 1:
+            values = [value * factor for value in values]
+        if alike == launch or policy.allows(points[0], newest[0].machine_of(new), new):
+            past.points.extend(points)
+            past.values.extend(values)
+            past.scatters.extend(scatters)
+        elif old.without_gpu == new.without_gpu:
             kind = run.machine_of(old), old.device, arguments(old.command), *old.settings.values()
-            others[kind].append(old.value * factor)
-    past = Past(own, values, _borrowed(values, list(others.values())) if others else [])
+            others[kind] += values
+    if others:
+        past.borrowed.extend(_borrowed(past.values, list(others.values())))
     reference = reference_of(new)
     return past if reference is None else _beside_reference(past, new, reference)
 
@@ -117,7 +111,8 @@ def _beside_reference(past: Past, new: Result, reference: float) -> Past:
     plain = [value for at, value in enumerate(past.values) if at not in used]
     lends = len(values) < ENOUGH_RUNS and relative_noise(plain) < ASSUMED_NOISE
     borrowed = _borrowed(values, [plain]) if lends else []
-    return Past([past.points[at] for at in used], values, borrowed, reference / level - 1)
+    change = reference / level - 1
+    return past.only(used)._replace(values=values, borrowed=borrowed, machine_change=change)
 
 
 def _borrowed(values: list[float], others: list[list[float]]) -> list[float]:

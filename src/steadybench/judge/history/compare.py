@@ -8,12 +8,13 @@ from msgspec import structs
 
 from steadybench.judge.causes import causes_since, spread_causes
 from steadybench.judge.changes.find import changes_in, fit_of
-from steadybench.judge.history.baseline import MatchPolicy, earlier_points, past_of
+from steadybench.judge.history.baseline import MatchPolicy, past_of
 from steadybench.judge.history.estimates import Finding, Level, Subject, findings, histories_of
 from steadybench.judge.history.open_regressions import with_open
 from steadybench.judge.history.own_steps import OwnSteps
+from steadybench.judge.history.spells import points_of
 from steadybench.judge.history.unjudged import unjudged, with_absent
-from steadybench.judge.identity import current_keys
+from steadybench.judge.history.window import Window
 from steadybench.judge.pairs.versus import versus_rows
 from steadybench.judge.rows import named, notes_of, row_for, run_words
 from steadybench.judge.setup_differences import result_differences, run_differences
@@ -60,7 +61,7 @@ def compare(
     """
     base, new = runs_of("base", base), one_run("new", new)
     with blaming_bad_fields(new=new, base=base):
-        return _compared(
+        return compared(
             base,
             new,
             check_threshold(threshold),
@@ -72,10 +73,11 @@ def compare(
             ),
             arguments.items_of("acceptances", acceptances, Acceptance),
             None if changes is None else arguments.instance("changes", changes, Changes),
+            Window(),
         )
 
 
-def _compared(
+def compared(
     base: Sequence[Run],
     new: Run,
     threshold: float,
@@ -84,7 +86,9 @@ def _compared(
     policy: MatchPolicy,
     acceptances: Sequence[Acceptance],
     changes: Changes | None,
+    layout: Window,
 ) -> Comparison:
+    """`compare`, for arguments that have been checked. Successive runs can share a `layout`."""
     blank = Comparison(run=new, versus=versus_rows(new.results, threshold), threshold=threshold)
     if not base:
         beyond = filter(is_beyond_limit, new.results)
@@ -92,16 +96,17 @@ def _compared(
         return structs.replace(blank, rows=tuple(held))
     name, recent = base[-1].name, window_of(base, new, window)
     steps = OwnSteps(recent, new, threshold, policy, acceptances)
-    keys = current_keys([*recent, new])
-    points, by_key, subjects = earlier_points(recent, new, keys), {}, []
+    layout.move_to(recent)
+    keys = layout.keys_with(new)
+    spells, by_key, subjects = layout.spells_by(keys), {}, []
     for result in new.results:
-        earlier = points[keys[result.key]]
+        earlier = spells.get(keys[result.key], [])
         past = past_of((new, result), earlier, policy)
         past = past.before(steps.repeated(result)) if level == "auto" else past
         if result.status == "ok" and past.values:
             subjects.append((result, past))
         else:
-            by_key[result.key] = unjudged((new, result), earlier, past, policy, name)
+            by_key[result.key] = unjudged((new, result), points_of(earlier), past, policy, name)
     rows = map(_explained, _rows(subjects, name, threshold, level), subjects)
     explained = spread_causes(list(rows), [result for result, _ in subjects])
     for (result, past), row in zip(subjects, explained, strict=True):
@@ -153,7 +158,6 @@ def _of_mean(subject: Subject, threshold: float) -> Subject | None:
     known = [at for at, (_, old) in enumerate(past.points) if share(old)] if share(result) else []
     if not known:
         return None
-    points = [past.points[at] for at in known]
     values = [past.values[at] * share(past.points[at][1]) for at in known]
     mean = structs.replace(
         result,
@@ -161,7 +165,7 @@ def _of_mean(subject: Subject, threshold: float) -> Subject | None:
         measurements=result.mean_measurements,
         threshold=max(threshold_of(result, threshold), MEAN_THRESHOLD),
     )
-    return mean, past._replace(points=points, values=values, borrowed=[])
+    return mean, past.only(known)._replace(values=values, borrowed=[])
 
 
 def _row(subject: Subject, finding: Finding, name: str, threshold: float) -> Row:

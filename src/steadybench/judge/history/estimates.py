@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from steadybench.judge.history.baseline import Past
+from steadybench.judge.history.spells import launch_scatter, scatter_of
 from steadybench.judge.verdict import Estimate, threshold_of
 from steadybench.model import metrics
 from steadybench.model.result import Result
 from steadybench.model.units import is_time
 from steadybench.stats.history import Histories, shifts_of
 from steadybench.stats.noise import LEVEL_RUNS, STEADIER
-from steadybench.stats.table import quartiles, table_of
+from steadybench.stats.table import table_of
 
 Level = Literal["auto", "latest", "average", "median"]
 Subject = tuple[Result, Past]  # a new result, and a past with a value of its own
@@ -24,7 +25,6 @@ _LEVELS: dict[Level, metrics.Statistic] = {
     "average": metrics.mean,
     "median": metrics.median,
 }
-_QUARTILES_APART = 1.35  # in standard deviations of normal noise
 
 
 class Finding(NamedTuple):
@@ -51,10 +51,9 @@ def histories_of(
 ) -> Histories:
     """A short history is taken to have `least_noise` at least."""
     results, pasts = zip(*subjects, strict=True)
-    recent = [[*(old for _, old in past.points[-LEVEL_RUNS:]), new] for new, past in subjects]
     return Histories(
         table=table_of([[*p.borrowed, *p.values, r.value or 0.0] for r, p in subjects]),
-        scatter=table_of([list(map(_scatter, own)) for own in recent]),
+        scatter=table_of([[*p.scatters[-LEVEL_RUNS:], scatter_of(r)] for r, p in subjects]),
         own=np.array([1 if level == "latest" else len(past.values) for past in pasts]),
         assumed_noise=np.maximum(_launch_noises(subjects), least_noise),
         floor_share=np.array(list(map(floor_share, results))),
@@ -91,7 +90,7 @@ def _launch_noises(subjects: Sequence[Subject]) -> list[float]:
         if past.is_short:
             old = [result for _, result in past.points]
             own = old if _has_moved_wholly(new, old[-1]) else [*old, new]
-            noises[new.key] = max(map(_launch_scatter, own)) / 2
+            noises[new.key] = max(map(launch_scatter, own)) / 2
             suites[new.suite] += [] if new.is_observed else [noises[new.key]]
     typical = {suite: metrics.median(own) for suite, own in suites.items() if own}
     least = (0.0 if new.is_observed else typical.get(new.suite, 0.0) for new, _ in subjects)
@@ -105,20 +104,3 @@ def _has_moved_wholly(new: Result, old: Result) -> bool:
     if not (new.measurements and new.samples and old.samples and new.unit == old.unit):
         return False
     return min(new.samples) > max(old.samples) or max(new.samples) < min(old.samples)
-
-
-def _scatter(result: Result) -> float:
-    if result.reference_error is not None:  # the launches' own scatter cancels in the ratio
-        return abs(result.reference_error)
-    if result.measurements:  # their disagreement is counted instead
-        return 0.0
-    if result.stddev and result.value:
-        return min(abs(result.stddev / result.value), 1.0)
-    return _launch_scatter(result)
-
-
-def _launch_scatter(result: Result) -> float:
-    low, high = quartiles(result.samples)
-    if low is None or high is None or not result.value:
-        return 0.0
-    return min((high - low) / _QUARTILES_APART / abs(result.value), 1.0)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Iterator
 
 from msgspec import structs
 
-from steadybench.judge.history.baseline import MatchPolicy, Past, Point
+from steadybench.judge.history.baseline import MatchPolicy, Past
+from steadybench.judge.history.spells import Point
 from steadybench.judge.identity import arguments, is_upgrade, other_settings, same_device
 from steadybench.judge.rows import notes_of, row_for
 from steadybench.judge.setup_differences import device_difference, launch_differences

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import msgspec
 
 from steadybench.dashboard.baselines import likeliest_baseline
 from steadybench.dashboard.files import digest
+from steadybench.judge.history.window import Window
 from steadybench.model.change import Acceptance
 from steadybench.model.comparison import WINDOW, Comparison
 from steadybench.model.errors import InputError
@@ -26,6 +27,7 @@ from steadybench.tasks.history.compare import Rules, compare_with
 # A name's last run shows what is open until its baseline has this many later runs. Finding that
 # takes the whole history, which would be too slow for every page.
 _CURRENT_FOR = 3
+_WINDOWS_KEPT = 4  # each holds on to its runs
 
 
 class Matchup(NamedTuple):
@@ -67,6 +69,7 @@ class Verdicts:
         encoded = (msgspec.json.encode(one).decode() for one in self._accepted)
         self._marks = list(accumulate(encoded, _chained, initial=""))  # of the first n of them
         self.timeline = cache(lambda name: _NameFiles(store.entries(name)))
+        self._windows = lru_cache(_WINDOWS_KEPT)(lambda name, machine: Window())
 
     def pairing(self, run: Run) -> Matchup:
         baselines = (run.name,) if run.name in self._tracked else run.baselines
@@ -79,7 +82,8 @@ class Verdicts:
         baselines = [self._baseline(name, run) for name in pairing.baselines]
         # Nothing says what an imported experiment was meant to measure.
         rules = Rules(self._threshold, missing=not pairing.guessed)
-        return compare_with(baselines, run, rules, with_open=self.is_current(pairing, is_last))
+        with_open, window_for = self.is_current(pairing, is_last), partial(self._window, run)
+        return compare_with(baselines, run, rules, with_open=with_open, window_for=window_for)
 
     def basis(self, pairing: Matchup, is_last: bool) -> str:
         """It changes whenever the run's verdicts may, but not for a later run."""
@@ -103,6 +107,9 @@ class Verdicts:
             len(timeline.entries) - timeline.reach(pairing.date, pairing.position) <= _CURRENT_FOR
             for timeline in timelines
         )
+
+    def _window(self, run: Run, baseline: Baseline) -> Window:
+        return self._windows(baseline.runs[-1].name if baseline.runs else "", run.machine)
 
     def _accepted_by(self, date: datetime) -> list[Acceptance]:
         """The acceptances of changes that had begun by then, whenever they were made."""
