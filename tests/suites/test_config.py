@@ -211,3 +211,28 @@ def test_any_file_gives_distinct_benchmarks_or_a_located_message(text):
     else:
         assert len({benchmark.key for benchmark in benchmarks}) == len(benchmarks)
         assert all(benchmark.launch.command for benchmark in benchmarks)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('cwd =\xa0"."', ":4: not valid TOML: column 6 has a no-break space (U+00A0); type the"),
+        ('cwd\u202f= "."', "column 4 has a narrow no-break space"),
+        ("\xa0", "column 1 has a no-break space"),
+        ('\u200bcwd = "."', "zero width space (U+200B); delete it"),
+        ("cwd = \u201c.\u201d", "column 7 has a left double quotation mark"),
+        ('cwd = ".\u201d', "column 9 has a right double quotation mark"),
+        ("timeout = \u22121", "minus sign"),
+        ('cwd = "."\rtimeout = 1', "bare carriage return"),
+        ("```", "Markdown fence"),
+        ('prepare = ["make\xa0all"]', ":4: prepare has a no-break space (U+00A0), which does not"),
+        ('cwd = "\u201ca\u201d" x', "Expected newline"),
+    ],
+)
+def test_what_pasting_leaves_in_a_file_is_named(line, words):
+    assert words in refusal(f"{PLAIN}{line}\n")
+
+
+def test_a_quoted_no_break_space_is_part_of_its_word():
+    [found] = load(PLAIN.replace("true", "cat 'a\xa0b'")).benchmarks
+    assert found.launch.command == ("cat", "a\xa0b")

@@ -44,6 +44,8 @@ class Entry:
             except BlockingIOError:
                 progress.say(f"Waiting for another steadybench that is building in {self.folder}")
                 fcntl.flock(lock, fcntl.LOCK_EX)
+            except OSError as error:  # not every network file system has locks
+                raise OSError(error.errno, f"no lock: {error.strerror}", lock.name) from None
             yield
 
     def use(self) -> None:

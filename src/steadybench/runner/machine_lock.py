@@ -3,14 +3,16 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
+from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 
 # Not under TMPDIR, which CI systems set anew for each job.
 _DEFAULT = "/tmp/steadybench.lock"
+_VARIABLE = "STEADYBENCH_LOCK"
 _held = ContextVar("held", default=False)
 
 
@@ -20,21 +22,34 @@ def machine_lock(progress: Progress) -> Iterator[None]:
     if _held.get():
         yield
         return
-    path = Path(os.environ.get("STEADYBENCH_LOCK") or _DEFAULT)
-    descriptor = _open_shared(path)
-    token = _held.set(True)
-    try:
+    path = Path(os.environ.get(_VARIABLE) or _DEFAULT)
+    with ExitStack() as stack:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            progress.warn(
-                f"waiting for another steadybench that is measuring here (it holds {path})"
-            )
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            descriptor = _open_shared(path)
+            stack.callback(os.close, descriptor)
+            _wait_for(descriptor, path, progress)
+        except OSError as error:
+            raise _unusable(path, error) from None
+        stack.callback(_held.reset, _held.set(True))
         yield
-    finally:
-        _held.reset(token)
-        os.close(descriptor)
+
+
+def _wait_for(descriptor: int, path: Path, progress: Progress) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        progress.warn(f"waiting for another steadybench that is measuring here (it holds {path})")
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
+def _unusable(path: Path, error: OSError) -> InputError:
+    remedy = f"set {_VARIABLE} to a local file that all who measure here can read"
+    if isinstance(error, PermissionError) and os.path.exists(path):  # noqa: PTH110 (never raises)
+        remedy = f"have its owner run `chmod a+r {path}`, or {remedy}"
+    return InputError(
+        f"cannot lock {path}, which keeps two jobs from measuring at once: "
+        f"{error.strerror}; {remedy}"
+    )
 
 
 def _open_shared(path: Path) -> int:

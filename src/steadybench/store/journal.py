@@ -43,14 +43,21 @@ class Journal:
         store.claim()
         path.parent.mkdir(parents=True, exist_ok=True)
         journal = cls(path, path.open("xb", buffering=0), header)
-        fcntl.flock(journal._file, fcntl.LOCK_EX)
+        with suppress(OSError):  # not every network file system has locks
+            fcntl.flock(journal._file, fcntl.LOCK_EX)
         journal._append(files.encode(header))
         return journal
 
     @classmethod
     def resume(cls, store: Store, header: Run) -> Self | None:
         """The latest abandoned journal of this name, machine and shard, if there is one."""
-        journal = next(cls._abandoned(store, header), None)
+        try:
+            journal = next(cls._abandoned(store, header), None)
+        except OSError as error:
+            raise InputError(
+                f"cannot lock the unfinished runs in {store.root}, and so cannot tell whether they "
+                f"have ended: {error.strerror}; start afresh without --resume"
+            ) from None
         if journal is None:
             return None
         if difference := _difference(journal.header, header):
@@ -72,10 +79,11 @@ class Journal:
         """Store the run. Then drop this journal, and older ones that the run makes needless."""
         run = store.save(structs.replace(run, id=self.header.id, date=self.header.date))
         self.discard()
-        for older in self._abandoned(store, run):
-            if not _difference(older.header, run) and older.header.selection == run.selection:
-                older._path.unlink(missing_ok=True)
-            older.close()
+        with suppress(OSError):  # without locks, those may be alive
+            for older in self._abandoned(store, run):
+                if not _difference(older.header, run) and older.header.selection == run.selection:
+                    older._path.unlink(missing_ok=True)
+                older.close()
         return run
 
     def discard(self) -> None:
@@ -135,6 +143,9 @@ def _claim(file: BinaryIO, path: Path) -> Run | None:
         return files.decode(file.readline(), Run, path)
     except (BlockingIOError, FormatError):
         return None
+    except OSError:
+        file.close()
+        raise
 
 
 def _difference(old: Run, new: Run) -> str | None:

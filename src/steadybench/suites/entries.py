@@ -26,7 +26,7 @@ from steadybench.model.benchmark import (
 from steadybench.model.errors import FormatError, nearest
 from steadybench.model.metrics import MAX_RSS
 from steadybench.suites.matrix import Headroom, Values, as_text, combinations, substitute
-from steadybench.suites.tables import Table
+from steadybench.suites.tables import Table, described
 
 DEFAULT_SUITE = "config"
 _LIMIT = re.compile(r"\s*([-+\d.,]+(?:[eE][-+]?\d+)?)\s*(.*?)\s*", re.DOTALL)
@@ -187,11 +187,22 @@ def words_of(table: Table, key: str, command: Command) -> tuple[str, ...]:
         words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
     except ValueError as error:
         raise table.error(f"{key}: {str(error).lower()}", key) from None
+    if isinstance(command, str) and (space := _unquoted_odd_space(command, words)):
+        problem = f"{key} has a {described(space)}, which does not part words"
+        raise table.error(f"{problem}; type a plain space, or put that word in quotes", key)
     if not words or not words[0]:
         raise table.error(f"{key} names no program", key)
     if any("\0" in word for word in words):
         raise table.error(f"{key} holds a NUL character", key)
     return tuple(words)
+
+
+def _unquoted_odd_space(command: str, words: list[str]) -> str | None:
+    odd = (one for one in dict.fromkeys(command) if one.isspace() and not one.isascii())
+    for space in odd:
+        if shlex.split(command.replace(space, " ")) != [one.replace(space, " ") for one in words]:
+            return space
+    return None
 
 
 def variables_of(table: Table, env: Mapping[str, str | int]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,7 +16,8 @@ from steadybench.model.errors import InputError, nearest
 MAX_BYTES = 8 << 20
 # tomllib needs time and memory that grow with the square of a dotted key's length.
 _DEEP_KEY = re.compile(r"""[\n\[{,][ \t]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')\s*+\.\s*+){32}""")
-_POSITION = re.compile(r" \(at line (\d+), column \d+\)$")
+_POSITION = re.compile(r" \(at line (\d+), column (\d+)\)$")
+_CURLY_QUOTES = re.compile("[\u2018-\u201f]")
 _TOML_WORDS = {"str": "text", "int": "a whole number", "float": "a number", "array": "a list"}
 _TOML_WORDS |= {"bool": "true or false", "object": "a table"}
 
@@ -101,7 +103,29 @@ def parse_table(text: str, source: str) -> Table:
         problem = _POSITION.sub("", str(error))
         if "'\\'" in problem:
             problem += "; put a pattern or a path with backslashes in 'single quotes'"
+        elif position:
+            line = text.split("\n")[int(position[1]) - 1]
+            problem = _pasting_fault(line, int(position[2]) - 1) or problem
         raise InputError(f"{place}: not valid TOML: {problem}") from None
+
+
+def described(character: str) -> str:
+    return f"{unicodedata.name(character, 'character').lower()} (U+{ord(character):04X})"
+
+
+def _pasting_fault(line: str, column: int) -> str | None:
+    """What a web page or a word processor leaves in a file, and an editor hardly shows."""
+    character = line[column : column + 1]
+    if character == "\r":
+        return "a line ends in a bare carriage return; save the file with LF or CRLF line ends"
+    if line.lstrip().startswith("```"):
+        return "this is a Markdown fence; remove the lines that start with ```"
+    if character.isascii() and line.count('"') % 2 and (quote := _CURLY_QUOTES.search(line)):
+        character, column = quote[0], quote.start()  # the string that it should close runs on
+    if character.isascii() or character.isalnum():
+        return None
+    remedy = "delete it" if unicodedata.category(character) == "Cf" else "type the plain character"
+    return f"column {column + 1} has a {described(character)}; {remedy}"
 
 
 @cache
