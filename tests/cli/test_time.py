@@ -43,7 +43,7 @@ def test_each_command_may_have_its_own_name_and_preparation(cli):
 def test_parameters_fill_commands_and_are_kept_as_numbers(cli):
     flags = "-P", "n", "1", "2", "-D", "0.5", "-L", "word", r"a,b\,c", "--runs", 1
     _, found = timed(cli, "echo {n} {word}", *flags)
-    assert [one["label"] for one in found["results"]][:2] == ["echo 1.0 a", "echo 1.5 a"]
+    assert [one["label"] for one in found["results"]][:2] == ["echo 1.0 a", "echo 1.0 b,c"]
     assert found["results"][-1]["parameters"] == {"word": "b,c", "n": 2}
 
 
@@ -94,6 +94,18 @@ def test_quoted_operators_need_no_shell_and_a_shell_may_be_named(cli):
         (["echo {n}", "-P", "n", "1", "x"], "NAME MIN MAX"),
         (["echo {n}", "-P", "n", "1", "1e99"], "limit of 1000"),
         (["true", "-n", "a", "-n", "b"], "more often"),
+        (["echo {n}", "-L", "n", "1,2,3", "-n", "a", "-n", "b"], "give it 3 times"),
+        (["true", "--ignore-failure=one"], "such as 1,2"),
+        (["true", "--ignore-failure=256"], "such as 1,2"),
+        (["true", "-i", "--ignore-failure=1"], "contradicts"),
+        (["true", "-m", "5", "-M", "4"], "at least 5 launches contradicts at most 4"),
+        (["true", "-r", "5", "-M", "6"], "--runs contradicts --max-runs"),
+        (["true", "-m", "5", "--iterations", "6"], "--min-runs contradicts --iterations"),
+        (["true", "echo", "-m", "5", "--budget", "1"], "--min-runs contradicts --budget"),
+        (["true", "--export-json", "absent/out.json"], "cannot write there"),
+        (["true", "--export-json", "."], "cannot write there"),
+        (["true", "--export-json", "-", "--format", "csv"], "contradicts --format"),
+        (["true", "--export-json", "out.json", "--metric", "launches"], "add --metric median"),
         (["true", "true", "true", "-p", "a", "-p", "b"], "once for each"),
         (["true", "--metric", "p"], "'p'"),
         (["true", "--runs", "2", "--budget", "1"], "contradicts"),

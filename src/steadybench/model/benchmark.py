@@ -48,10 +48,11 @@ class Launch(Struct, frozen=True, kw_only=True, omit_defaults=True):
     before: tuple[tuple[str, ...], ...] = ()  # untimed commands before each launch
     after: tuple[tuple[str, ...], ...] = ()  # and after each
     cleanup: tuple[tuple[str, ...], ...] = ()  # and after the last
-    any_status: bool = False  # an exit status other than 0 is no failure
+    excused_statuses: tuple[int, ...] = ()  # exit statuses that are no failure
     stdin: str | None = None  # a file that each launch reads
     stdout: str | None = None  # unless it is to be read: "pipe", "null", "inherit", or a file
     record_peak_rss: bool = False  # whatever its metrics
+    record_usage: bool = False  # in its results' `usage`
     timeout: float | None = None
     slice: bool | None = (
         None  # True: freeze and thaw it from outside; False: never two alive at once

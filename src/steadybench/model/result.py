@@ -23,6 +23,16 @@ _ALWAYS_SHOWN = (
 )
 
 
+class Usage(Struct, frozen=True):
+    """What one launch of a command took, in seconds and bytes."""
+
+    seconds: float
+    user: float
+    system: float
+    max_rss: int
+    exit_code: int
+
+
 class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     suite: str
     label: str
@@ -39,6 +49,7 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
     mean: float | None = None  # of the iterations, where a serving program reported it
     iterations: int | None = None  # of a last run, where the program chose them to fill a time
     max_rss: int | None = None  # the peak resident bytes of a launch, where that was asked for
+    usage: tuple[Usage, ...] = ()  # of each launch, where that was asked for
     amounts: tuple[Amount, ...] = ()  # what its causes are found from
     work: Work | None = None  # of one call
     # On a GPU, in `unit`, by the clock that did not give the value: the time for which a call's

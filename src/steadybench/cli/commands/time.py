@@ -1,9 +1,13 @@
 """`steadybench time`."""
 
+import os
+import re
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import PurePath
-from typing import Annotated, ClassVar
+from pathlib import Path, PurePath
+from typing import Annotated, Any, ClassVar
 
 import typer
 from msgspec import structs
@@ -11,6 +15,7 @@ from msgspec import structs
 from steadybench.cli.console import Console
 from steadybench.cli.flags import shared
 from steadybench.cli.flags.dataclass_flags import expanded
+from steadybench.cli.flags.launch_count import LaunchCount
 from steadybench.cli.flags.measuring import Launching, Observing, PairFlags, PairThreshold
 from steadybench.cli.flags.parameter_sweep import WORDS_PER_USE, SweepFlags
 from steadybench.cli.flags.parser import CommandParser, OptionalValue
@@ -19,22 +24,25 @@ from steadybench.cli.flags.report import Report
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.streams import StreamFlags, check_streams
 from steadybench.formats.checks import metrics_problem
-from steadybench.machine.cpus import choose_cpus
+from steadybench.model.amounts import DEVICE_METRICS
 from steadybench.model.benchmark import Launch
 from steadybench.model.errors import InputError
 from steadybench.model.notes.commands import Feeding
 from steadybench.model.secrets import masked_name
-from steadybench.runner.settings import Settings
 from steadybench.store.names import check_name
-from steadybench.tasks.measure.ab_stop_rule import AbOptions
-from steadybench.tasks.measure.time_commands import TimedCommand, Timing, time_commands
+from steadybench.tasks.measure.hyperfine_json import hyperfine_json
+from steadybench.tasks.measure.time_commands import (
+    TimedCommand,
+    Timing,
+    parameter_sets,
+    time_commands,
+)
 
 _SHELLS = {
     *("sh", "bash", "dash", "zsh", "ksh", "fish", "ash", "csh", "tcsh", "nu", "pwsh"),
     *("none", "default"),  # hyperfine's words for no shell, and for sh
 }
-_PATIENCE = 5.0  # seconds for which short commands get more than the usual pairs
-_LAUNCHES_ALONE, _ROUNDS_ALONE = 10, 10
+_ALL_STATUSES, _STATUSES = "all-non-zero", range(1, 256)
 
 
 def _is_shell(text: str) -> bool:
@@ -43,9 +51,20 @@ def _is_shell(text: str) -> bool:
     return PurePath(program).name in _SHELLS and all(is_flag)
 
 
+def _is_statuses(text: str) -> bool:
+    return bool(re.fullmatch(rf"{_ALL_STATUSES}| *[0-9]{{1,9}} *(, *[0-9]{{1,9}} *)*", text))
+
+
 class Parser(CommandParser):
     words_per_use = WORDS_PER_USE
-    optional_values: ClassVar = {"shell": OptionalValue("default", _is_shell)}
+    optional_values: ClassVar = {
+        "shell": OptionalValue("default", _is_shell),
+        "ignore_failure": OptionalValue(_ALL_STATUSES, _is_statuses),
+    }
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """`-i` takes a value only after `=`, so that it can be joined to others, as in `-iN`."""
+        return super().parse_args(ctx, [re.sub("^-i=", "--ignore-failure=", one) for one in args])
 
 
 def _lines(*flags: str, text: str) -> typer.models.OptionInfo:
@@ -82,14 +101,39 @@ class Routine:
     ] = "none"
     no_shell: Annotated[bool, typer.Option("-N", help="No shell, as by default.")] = False
     ignore_failure: Annotated[
-        bool, typer.Option("--ignore-failure", "-i", help="Take any exit status as a success.")
-    ] = False
+        str | None,
+        typer.Option(metavar="[A,B]", help="Take any exit status, or these, as a success."),
+    ] = None
+    ignore_any: Annotated[bool, typer.Option("-i", help="Short for --ignore-failure.")] = False
 
-    def timed(self, commands: list[str], streams: StreamFlags) -> tuple[TimedCommand, ...]:
-        if len(self.names or ()) > len(commands):
-            raise InputError("--command-name is given more often than there are commands")
-        unnamed = commands[len(self.names or ()) :]
-        names = [*(self.names or ()), *(masked_name(one, is_command=True) for one in unnamed)]
+    @property
+    def lines(self) -> list[str]:
+        each = self.setup, self.prepare, self.conclude, self.cleanup
+        return [line for lines in each for line in lines or ()]
+
+    def excused_statuses(self) -> tuple[int, ...]:
+        text = self.ignore_failure
+        if text in ("", _ALL_STATUSES) or (text is None and self.ignore_any):
+            return tuple(_STATUSES)
+        if text is None:
+            return ()
+        if self.ignore_any:
+            raise InputError(f"-i excuses any status, and so contradicts --ignore-failure={text}")
+        if not _is_statuses(text) or max(statuses := [*map(int, text.split(","))]) > _STATUSES[-1]:
+            raise InputError(f"--ignore-failure takes exit statuses such as 1,2, not {text!r}")
+        return tuple(filter(None, statuses))
+
+    def timed(
+        self, commands: list[str], streams: StreamFlags, sets: list[dict[str, str]]
+    ) -> tuple[TimedCommand, ...]:
+        given, count, keys = self.names or [], len(commands), [(*one.values(),) for one in sets]
+        # A name for each command with the first set of values, then for each with the next.
+        of_sets, given = (given, []) if len(given) > count else ([], given)
+        if len(of_sets) not in (0, count * len(sets)):
+            problem = "--command-name is given more often than there are commands"
+            hint = f"; to name each with each set of values, give it {count * len(sets)} times"
+            raise InputError(problem + hint * (len(sets) > 1))
+        names = [*given, *(masked_name(one, is_command=True) for one in commands[len(given) :])]
         for place, name in enumerate(list(names)):
             if name in names[1:place]:
                 names[place] = f"{name} ({place + 1})"
@@ -105,6 +149,7 @@ class Routine:
             TimedCommand(
                 command=command,
                 name=names[at],
+                names=dict(zip(keys, of_sets[at::count], strict=False)),
                 setup=setup[at],
                 before=before[at],
                 after=after[at],
@@ -134,14 +179,11 @@ def command(
     routine: Routine,
     streams: StreamFlags,
     sweep: SweepFlags,
+    launches: LaunchCount,
     pairing: PairFlags,
     launching: Launching,
     observing: Observing,
     report: Report,
-    runs: Annotated[
-        int | None,
-        typer.Option("--runs", "-r", metavar="N", min=1, max=10_000, help="Exactly N launches."),
-    ] = None,
     env: Annotated[
         list[str] | None, typer.Option(metavar="K=V", help="A variable for them; repeatable.")
     ] = None,
@@ -149,6 +191,9 @@ def command(
     save: Annotated[str | None, typer.Option(metavar="NAME", help="Store it under NAME.")] = None,
     results_dir: shared.ResultsDir = shared.DEFAULT_RESULTS_DIR,
     plot: PlotFile = None,
+    export_json: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write hyperfine's JSON; - prints it.")
+    ] = None,
 ) -> None:
     """Time each command against the first. One command is only measured.
 
@@ -158,18 +203,21 @@ def command(
     """
     if problem := metrics_problem("wall", observing.metrics or ()):
         raise InputError(f"--metric: {problem}")
-    timed = routine.timed(commands, streams)
+    if export_json is not None:
+        _check_export(export_json, report, observing.metrics or ())
+    axes = sweep.axes([*commands, *routine.lines])
+    timed = routine.timed(commands, streams, parameter_sets(axes))
     how = pairing.ab_options(threshold, check_name(save or "time"), launching.machine_id)
-    settings, how = _efforts(launching, how, runs, alone=len(timed) == 1)
-    lines = [line for one in timed for line in (one.setup, one.before, one.after, one.cleanup)]
+    settings, how = launches.applied_to(launching, how, alone=len(timed) == 1)
     job = Timing(
         commands=timed,
-        axes=sweep.axes([*commands, *filter(None, lines)]),
+        axes=axes,
         shell=routine.shell_words(),
         launch=Launch(
             env=shared.variables("--env", env),
             warmup=routine.warmup,
-            any_status=routine.ignore_failure,
+            excused_statuses=routine.excused_statuses(),
+            record_usage=export_json is not None,
             record_peak_rss=True,
         ),
         metrics=tuple(observing.metrics or ()),
@@ -186,30 +234,25 @@ def command(
     if streams.ignores_input:
         run = structs.replace(found.run, notes=(*found.run.notes, Feeding.IGNORED_INPUT()))
         found = structs.replace(found, run=run)
-    report.write(found, with_results=True, every_side=True, judging=len(timed) > 1)
+    if export_json == "-":
+        sys.stdout.write(hyperfine_json(job, found))
+    else:
+        report.write(found, with_results=True, every_side=True, judging=len(timed) > 1)
     if store and found.base_run:
         store.save_comparison(found)
     elif store:
         store.save(found.run)
+    if export_json and export_json != "-":
+        Path(export_json).write_text(hyperfine_json(job, found))
     raise typer.Exit(max(report.policy.code(found), save_plot(plot, found)))
 
 
-def _efforts(
-    launching: Launching, how: AbOptions, runs: int | None, *, alone: bool
-) -> tuple[Settings, AbOptions]:
-    settings = launching.settings()
-    if runs and (launching.iterations or how.max_pairs or how.budget):
-        raise InputError("--runs contradicts --iterations, --max-pairs and --budget")
-    if alone and how.method not in ("auto", "alternate"):
-        raise InputError(f"--method {how.method} needs two commands")
-    most = runs or how.max_pairs
-    usual = min(_LAUNCHES_ALONE, most or _LAUNCHES_ALONE) if alone and not how.budget else None
-    settings = structs.replace(
-        settings,
-        cpus=choose_cpus("all" if launching.cpus is None else launching.cpus),
-        iterations=runs or launching.iterations or usual,
-        rounds=_ROUNDS_ALONE,
-        max_launches=most,
-        budget=how.budget,
-    )
-    return settings, structs.replace(how, max_pairs=most, patience=_PATIENCE)
+def _check_export(file: str, report: Report, metrics: Sequence[str]) -> None:
+    if metrics and set(metrics) <= DEVICE_METRICS.keys():
+        raise InputError("--export-json holds timed launches; add --metric median")
+    if file == "-" and report.style != shared.Style.TEXT:
+        raise InputError("--export-json - contradicts --format")
+    path = Path(file)
+    is_writable = os.access(path if path.exists() else path.parent, os.W_OK)
+    if file != "-" and (path.is_dir() or not path.parent.is_dir() or not is_writable):
+        raise InputError(f"--export-json {file}: cannot write there")

@@ -13,7 +13,7 @@ from steadybench.suites.matrix import PLACEHOLDER
 
 MOST_SETS = 1000
 WORDS_PER_USE = {"lists": 2, "scans": 3}
-_COMMA = re.compile(r"(?<!\\),")  # one after a backslash is part of a value
+_VALUE = re.compile(r",((?:\\[,\\]|[^,])*+)")  # a backslash escapes a comma, or itself
 
 _Uses = list[Any] | None  # for each use of a flag, a tuple of its words
 
@@ -75,4 +75,4 @@ def _listed(words: tuple[str, str]) -> tuple[str, list[str]]:
         raise InputError(
             f"--parameter-list takes a name and values, as in `-L n 1,2`, not {name!r}"
         )
-    return name, [value.replace("\\,", ",") for value in _COMMA.split(values)]
+    return name, [re.sub(r"\\([,\\])", r"\1", value) for value in _VALUE.findall(f",{values}")]

@@ -15,7 +15,7 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.errors import FormatError
 from steadybench.model.metrics import MAX_RSS
 from steadybench.model.notes.measuring import Ending, Measuring
-from steadybench.model.result import Result, result_of
+from steadybench.model.result import Result, Usage, result_of
 from steadybench.model.secrets import masked_name
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.oneshot.leftovers import finish_self_timed, finish_timed, leftover_notes
@@ -124,7 +124,7 @@ def is_timed(benchmark: Benchmark) -> bool:
 
 
 def results_of(benchmark: Benchmark, finished: Finished) -> list[Result]:
-    is_excused = benchmark.launch.any_status and (finished.exit_code or 0) > 0
+    is_excused = finished.exit_code in benchmark.launch.excused_statuses
     if finished.problem and not is_excused:
         return _after_problem(benchmark, finished)
     cut = finished.cut and not is_timed(benchmark) and not benchmark.interpretation.output
@@ -211,6 +211,12 @@ def _with_output(result: Result, finished: Finished, benchmark: Benchmark) -> Re
             result,
             output=finished.tail[-_TAIL_OF_SUCCESS:],
             max_rss=finished.max_rss if _records_peak_rss(benchmark) else None,
+            usage=(_usage(finished),) if benchmark.launch.record_usage else (),
             amounts=gathered([{HOST_MEMORY: finished.max_rss}] if finished.max_rss else []),
         )
     return structs.replace(result, output=finished.tail, exit_code=finished.exit_code)
+
+
+def _usage(done: Finished) -> Usage:
+    user = done.cpu_seconds - done.system_seconds
+    return Usage(done.seconds, user, done.system_seconds, done.max_rss or 0, done.exit_code or 0)

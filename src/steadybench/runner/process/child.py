@@ -38,6 +38,7 @@ class Finished(NamedTuple):
     timed_out: bool = False
     cut: bool = False  # the middle of `stdout` was dropped
     cpu_seconds: float = 0.0
+    system_seconds: float = 0.0  # the kernel's part of those
     max_rss: int | None = None  # in bytes; with `record_peak_rss`, or else if it is above ours
     background: Background = Background()
 
@@ -229,6 +230,7 @@ class Child:
             timed_out=not ended and not self.overflowed,
             cut=self._stdout.cut,
             cpu_seconds=usage.ru_utime + usage.ru_stime,
+            system_seconds=usage.ru_stime,
             max_rss=1024 * usage.ru_maxrss if usage.ru_maxrss > inherited else None,
         )
 

@@ -95,6 +95,7 @@ class LaunchSamples:
             first,
             value=(statistic(first.statistic) or median)(self.values),
             max_rss=round(median(peaks)) if peaks else None,
+            usage=tuple(used for one in self._launches for used in one.usage),
             device_time=_median_of(one.device_time for one in self._launches),
             host_time=_median_of(one.host_time for one in self._launches),
             implementation=self.implementation,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import product
+from operator import countOf
 
 from msgspec import Struct, structs
 
@@ -28,12 +29,16 @@ class TimedCommand(Struct, frozen=True, kw_only=True):
 
     command: str
     name: str
+    names: dict[tuple[str, ...], str] = {}  # in its place, by the parameters' values
     setup: str | None = None
     before: str | None = None
     after: str | None = None
     cleanup: str | None = None
     stdin: str | None = None
     stdout: str = "pipe"  # as `Launch` has it
+
+    def name_for(self, values: dict[str, str]) -> str:
+        return self.names.get(tuple(values.values()), self.name)
 
 
 class Timing(Struct, frozen=True, kw_only=True):
@@ -46,12 +51,18 @@ class Timing(Struct, frozen=True, kw_only=True):
     options: AbOptions = AbOptions()
 
 
+def parameter_sets(axes: dict[str, tuple[str, ...]]) -> list[dict[str, str]]:
+    """Each combination of values. The first parameter varies fastest, as in hyperfine."""
+    every = product(*reversed(axes.values()))
+    return [dict(zip(axes, reversed(values), strict=True)) for values in every]
+
+
 def time_commands(job: Timing, progress: Progress) -> Comparison:
     """`ab` with a side for each command.
 
     Each set of parameters has its turn as a whole, since its set-up may undo another's.
     """
-    sets = [dict(zip(job.axes, values, strict=True)) for values in product(*job.axes.values())]
+    sets = parameter_sets(job.axes)
     plans = [[_plan(job, timed, values) for timed in job.commands] for values in sets]
     budget = job.options.budget and job.options.budget / len(sets)
     options = structs.replace(job.options, budget=budget, parts=len(sets))
@@ -79,9 +90,13 @@ def time_commands(job: Timing, progress: Progress) -> Comparison:
     return structs.replace(found, of_commands=True)
 
 
-def _label(timed: TimedCommand, values: dict[str, str]) -> str:
-    unnamed = (f"{name}={text}" for name, text in values.items() if f"{{{name}}}" not in timed.name)
-    return masked_name(" ".join([substitute(timed.name, values), *unnamed]))
+def label_of(timed: TimedCommand, values: dict[str, str]) -> str:
+    """Its name, and those values that it needs to differ from its labels in other sets."""
+    name = timed.name_for(values)
+    if countOf(timed.names.values(), name) == 1:
+        return masked_name(substitute(name, values))
+    unnamed = (f"{key}={text}" for key, text in values.items() if f"{{{key}}}" not in name)
+    return masked_name(" ".join([substitute(name, values), *unnamed]))
 
 
 def _plan(job: Timing, timed: TimedCommand, values: dict[str, str]) -> Plan:
@@ -101,13 +116,14 @@ def _plan(job: Timing, timed: TimedCommand, values: dict[str, str]) -> Plan:
     )
     benchmark = Benchmark(
         suite=SUITE,
-        name=_label(job.commands[0], values),  # on all sides, since that is what pairs them
+        name=label_of(job.commands[0], values),  # on all sides, since that is what pairs them
         launch=launch,
         interpretation=Interpretation(metrics=job.metrics),
         parameters=_typed(values),
         sweep=job.commands[0].name if values else "",
     )
-    differing = {key: text or "" for key, text in structs.asdict(timed).items() if key != "name"}
+    fields = structs.asdict(timed).items()
+    differing = {key: text or "" for key, text in fields if key not in ("name", "names")}
     return Plan(benchmarks=(benchmark,), variant=Variant(name=timed.name, vars=differing))
 
 
@@ -131,6 +147,9 @@ def _named(pair: Paired, job: Timing, timed: TimedCommand, values: dict[str, str
     """The new side takes its command's name."""
     if (new := pair.new) is None:
         return pair
-    name, metric = _label(timed, values), new.label.removeprefix(_label(job.commands[0], values))
+    name, metric = (
+        label_of(timed, values),
+        new.label.removeprefix(label_of(job.commands[0], values)),
+    )
     new = structs.replace(new, label=name + metric, benchmark=new.benchmark and name)
     return structs.replace(pair, new=new)
