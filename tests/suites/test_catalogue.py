@@ -1,4 +1,5 @@
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,15 @@ from steadybench.plan.planning import plans_for
 from steadybench.suites.config import Config
 from steadybench.suites.perf_tests import features_of, perf_cases
 from steadybench.suites.targets import adapter_claimed_by, target_of
-from steadybench.suites.upstream import COMPUTE, CORE, PRESETS, SUITES, description_of, descriptions
+from steadybench.suites.upstream import (
+    COMPUTE,
+    CORE,
+    PRESETS,
+    SUITES,
+    description_of,
+    descriptions,
+    suite_named,
+)
 
 PVC, BMG, OTHER = "intel_gpu_pvc", "intel_gpu_bmg_g21", "nvidia_gpu_sm_90"
 
@@ -243,3 +252,14 @@ def test_targets(text, selector, v2, adapter, suffix):
 )
 def test_what_a_name_claims(name, adapter):
     assert adapter_claimed_by(name) == adapter
+
+
+def test_the_manuals_pins_are_of_the_catalogues_suites():
+    page = (Path(__file__).parents[2] / "docs/intel-suites.md").read_text()
+    repositories = dict(re.findall(r"^\| `([^`]+)` \| <(\S+)> \|", page, re.MULTILINE))
+    unpinned = {CORE, "UMF", "PyTorch Benchmarks", "SYCL Performance Tests"}
+    assert repositories == {name: suite_named(name).url for name in SUITES.keys() - unpinned}
+
+    [patched] = [b for b in listed("SYCL-Bench") if b.launch.command[0].endswith("/reduction")]
+    assert f"`{patched.name}`" in page
+    assert f"size of {patched.launch.command[-1].removeprefix('--size=')} " in page
