@@ -29,7 +29,7 @@ def trailing(flags: Flags) -> Flags:
 
 
 def count(table: Floats) -> Integers:
-    counts: Integers = np.count_nonzero(~np.isnan(table), axis=1)
+    counts: Integers = table.shape[1] - np.isnan(table).sum(axis=1)
     return counts
 
 
@@ -40,8 +40,9 @@ def row_quantiles(table: Floats, share: float | Floats) -> Floats:
     ordered, rows = np.sort(table, axis=1), np.arange(len(table))
     place = np.maximum(count(table) - 1, 0) * share
     low, high = (ordered[rows, side(place).astype(np.intp)] for side in (np.floor, np.ceil))
-    found: Floats = np.nan_to_num(low * (1 - place % 1) + high * (place % 1))
-    return found
+    part = place % 1
+    found: Floats = low * (1 - part) + high * part
+    return found if np.isfinite(found).all() else np.nan_to_num(found)
 
 
 def row_medians(table: Floats) -> Floats:
@@ -63,6 +64,8 @@ def relative(table: Floats) -> tuple[Floats, Floats]:
     none, and is divided by its typical size instead.
     """
     linear = (table <= 0).any(axis=1)
+    if not linear.any():
+        return np.log(table), np.zeros(len(table))
     sizes = np.abs(table[linear])
     typical = np.maximum(
         row_medians(np.where(sizes > 0, sizes, np.nan)), row_quantiles(sizes, 1) * 1e-100

@@ -24,12 +24,14 @@ from steadybench.judge.changes.means import slow_calls
 from steadybench.judge.changes.moves import moves_of, steps_of
 from steadybench.judge.changes.series import Series, means_of, segments, series_in
 from steadybench.judge.changes.states import Acceptances, fresh_starts, states_of
-from steadybench.judge.changes.unconfirmed import unconfirmed_steps
+from steadybench.judge.changes.unconfirmed import Focus, unconfirmed_steps
 from steadybench.judge.history.baseline import STRICT, MatchPolicy
+from steadybench.judge.identity import current_keys
 from steadybench.judge.verdict import check_threshold, threshold_of
 from steadybench.model import arguments
 from steadybench.model.change import Acceptance, Changes
 from steadybench.model.comparison import DEFAULT_THRESHOLD, WINDOW
+from steadybench.model.result import Key
 from steadybench.model.run import Run
 from steadybench.model.run_arguments import blaming_bad_fields, one_run, runs_of
 from steadybench.model.selection import selects
@@ -51,10 +53,13 @@ def fit_of(runs: Sequence[Run]) -> Fit:
     return fit_in([page_of(run) for run in runs])
 
 
-def fit_in(pages: Sequence[Page], windows: Windows | None = None) -> Fit:
+def fit_in(
+    pages: Sequence[Page], windows: Windows | None = None, keys: dict[Key, Key] | None = None
+) -> Fit:
+    """`keys` saves the work if `current_keys` has been called on the same runs."""
     runs = [page.run for page in pages]
     lines = _lines(runs)
-    series = series_in(pages, lines)
+    series = series_in(pages, lines, keys or current_keys(runs))
     means = list(filter(None, map(means_of, series)))
     of_means = Fit(runs, lines, means, segments(means, windows)) if means else None
     return Fit(runs, lines, series, segments(series, windows), of_means)
@@ -94,14 +99,15 @@ def changes_in(
     policy: MatchPolicy,
     pin: PinnedRun | None = None,
     pattern: str | None = None,
+    focus: Focus | None = None,
 ) -> Changes:
     """`find_changes`, for arguments that have been checked."""
     order = _order(fit.runs)
     moved: dict[tuple[str, str, str], list[Found]] = defaultdict(list)
     accepted = Acceptances(acceptances)
-    moves = list(_moves(fit, accepted, threshold, policy))
+    moves = list(_moves(fit, accepted, threshold, policy, focus))
     if fit.means:
-        of_means = _moves(fit.means, accepted, threshold, policy, ASSUMED_MEAN_NOISE)
+        of_means = _moves(fit.means, accepted, threshold, policy, focus, ASSUMED_MEAN_NOISE)
         moves += list(slow_calls(of_means, moves))
     for series, _, found in moves:
         moved[series.name, fit.lines[series.name, series.machine], found.change.kind].append(found)
@@ -120,21 +126,24 @@ def _moves(
     acceptances: Acceptances,
     threshold: float,
     policy: MatchPolicy,
+    focus: Focus | None,
     least_noise: float = 0.0,
 ) -> Iterator[Moved]:
     thresholds = [threshold_of(series.results[-1], threshold) for series in fit.series]
     all_steps = list(map(steps_of, fit.series, fit.parts, thresholds))
-    last_steps = [steps[-1].start if steps else 0 for steps in all_steps]
+    starts = [[step.start for step in steps] for steps in all_steps]
     retired = _retired(fit)
     live = {
         at: one for at, one in enumerate(fit.series) if (one.name, id(one.runs[-1])) not in retired
     }
     unconfirmed = dict(
-        unconfirmed_steps(live, last_steps, fit.runs, threshold, policy, least_noise)
+        unconfirmed_steps(live, starts, fit.runs, threshold, policy, least_noise, focus)
     )
     for at, (series, parts, least) in enumerate(
         zip(fit.series, fit.parts, thresholds, strict=True)
     ):
+        if focus and at not in unconfirmed and not focus.has_one_of(series, starts[at]):
+            continue
         own, is_live, latest = acceptances.on(series), at in live, unconfirmed.get(at, [])
         moves = moves_of(series, parts, all_steps[at], latest, fresh_starts(series, own), least)
         states = states_of(series, parts, moves, own, least, policy)

@@ -20,7 +20,7 @@ from steadybench.judge.changes.compact_history import (
 )
 from steadybench.judge.history.estimates import floor_share
 from steadybench.judge.history.spells import Point
-from steadybench.judge.identity import current_keys, is_upgrade
+from steadybench.judge.identity import is_upgrade
 from steadybench.judge.reference import machine_factors
 from steadybench.model.metrics import median
 from steadybench.model.result import Key, Result
@@ -31,6 +31,7 @@ from steadybench.stats.segments import Segment, Windows, segments_of
 from steadybench.stats.table import Floats
 
 Lines = Mapping[tuple[str, str], str]  # for a name and machine, the machine that it continues
+_TRAITS = attrgetter("status", "host", "suite", "label", "unit", "evidence")  # that choose a series
 
 
 class Series(Struct, frozen=True, kw_only=True):
@@ -70,20 +71,23 @@ class Series(Struct, frozen=True, kw_only=True):
         return any(one.decides(start) for one in self.ranges)
 
     def latest_points(self, count: int) -> list[Point]:
-        points = zip(self.runs[-count:], self.results[-count:], strict=True)
-        return [
-            (run, result if result.value == numbers[VALUE] != 0 else restored(result, numbers))
-            for (run, result), numbers in zip(points, self.numbers[-count:].tolist(), strict=True)
-        ]
+        results, numbers = self.results[-count:], self.numbers[-count:]
+        values = numbers[:, VALUE].tolist()
+        if 0 in values or values != [result.value for result in results]:
+            results = tuple(
+                result if result.value == own[VALUE] != 0 else restored(result, own)
+                for result, own in zip(results, numbers.tolist(), strict=True)
+            )
+        return list(zip(self.runs[-count:], results, strict=True))
 
 
-def series_in(pages: Sequence[Page], lines: Lines) -> list[Series]:
+def series_in(pages: Sequence[Page], lines: Lines, keys: dict[Key, Key]) -> list[Series]:
     """A series for each name, machine, suite and label of `pages`, which are oldest first.
 
     Former labels are joined and units converted; one that does not convert starts a new series.
     """
     runs = [page.run for page in pages]
-    keys, kinds = current_keys(runs), _UnitKinds()
+    kinds = _UnitKinds()
     numbering: dict[tuple[str, str, Key, str, str | None], int] = {}
 
     def number(run: Run, result: Result) -> int:
@@ -96,7 +100,13 @@ def series_in(pages: Sequence[Page], lines: Lines) -> list[Series]:
         return numbering.setdefault(identity, len(numbering))
 
     layouts = {(run.name, run.machine, id(run.results)): run for run in runs}
-    numbered = {at: [number(run, one) for one in run.results] for at, run in layouts.items()}
+    numbered: dict[tuple[str, str, int], list[int]] = {}
+    previous, own = None, []
+    for at, run in layouts.items():  # most have the very benchmarks of the one before
+        traits = run.name, run.machine, run.merged, list(map(_TRAITS, run.results))
+        if traits != previous:
+            previous, own = traits, [number(run, one) for one in run.results]
+        numbered[at] = own
     if not numbering:
         return []
     owners = np.fromiter(chain(*(numbered[r.name, r.machine, id(r.results)] for r in runs)), int)

@@ -95,8 +95,8 @@ def compared(
         held = (held_to_limit(row_for(r, "", "new", notes=notes_of(r)), r) for r in beyond)
         return structs.replace(blank, rows=tuple(held))
     name, recent = base[-1].name, window_of(base, new, window)
-    steps = OwnSteps(recent, new, threshold, policy, acceptances)
     layout.move_to(recent)
+    steps = OwnSteps(layout, new, threshold, policy, acceptances)
     keys = layout.keys_with(new)
     spells, by_key, subjects = layout.spells_by(keys), {}, []
     for result in new.results:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from steadybench.judge.changes.find import find_changes
+from steadybench.judge.changes.compact_history import page_of
+from steadybench.judge.changes.find import changes_in, fit_in
+from steadybench.judge.changes.unconfirmed import Focus
 from steadybench.judge.history.baseline import MatchPolicy
 from steadybench.judge.history.open_regressions import BySeries, begins_at
+from steadybench.judge.history.window import Window
 from steadybench.model.change import Acceptance, Changes, Point
 from steadybench.model.comparison import Row
 from steadybench.model.notes.judging import Judging
@@ -19,19 +22,22 @@ class OwnSteps:
 
     def __init__(
         self,
-        window: Sequence[Run],
+        window: Window,
         new: Run,
         threshold: float,
         policy: MatchPolicy,
         acceptances: Sequence[Acceptance],
     ) -> None:
-        self._new, runs = new, [run for run in window if run.name == new.name]
-        is_rerun = new.commit and any(r.commit and r.commit.hash == new.commit.hash for r in runs)
+        self._new, runs = new, [run for run in window.runs if run.name == new.name]
+        own = {id(r) for r in runs if r.commit and new.commit and r.commit.hash == new.commit.hash}
+        if runs and any(one.at == new.date for one in acceptances):
+            own.add(id(new))
         changes = Changes()
-        if is_rerun or (runs and any(one.at == new.date for one in acceptances)):
-            changes = find_changes(
-                [*runs, new], threshold=threshold, acceptances=acceptances, policy=policy
-            )
+        if own:
+            pages = [page for page in window.pages() if page.run.name == new.name]
+            keys = window.keys_with(new) if len(runs) == len(window.runs) else None
+            fit, focus = fit_in([*pages, page_of(new)], keys=keys), Focus(own, window.spells_of)
+            changes = changes_in(fit, threshold, acceptances, policy, focus=focus)
         steps = (c for c in changes.changes if c.kind == "step" and c.verdict == "regressed")
         self._steps = BySeries(steps, new, policy)
 

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import is_
 
+from steadybench.judge.changes.compact_history import Page, page_of
 from steadybench.judge.history.spells import (
+    Point,
     Spell,
     add_point,
     drop_oldest_point,
@@ -25,6 +27,7 @@ class Window:
     def __init__(self) -> None:
         self.runs: list[Run] = []
         self._namings: list[Naming] = []  # of `runs`; equal ones are one object
+        self._pages: list[Page] = []  # of the oldest of them: few runs ask for any
         self._spells: dict[Key, list[Spell]] = {}  # by the key that the results had
         self._keys: tuple[list[Naming], dict[Key, Key]] = [], {}  # the last `keys_with`
 
@@ -32,7 +35,7 @@ class Window:
         first = next((at for at, run in enumerate(self.runs) if run is runs[0]), None)
         kept = [] if first is None else self.runs[first:]
         if not (0 < len(kept) <= len(runs) and all(map(is_, kept, runs))):
-            self.runs, self._namings, self._spells, kept = [], [], {}, []
+            self.runs, self._namings, self._pages, self._spells, kept = [], [], [], {}, []
         while len(self.runs) > len(kept):
             self._drop_oldest()
         for run in runs[len(kept) :]:
@@ -59,6 +62,16 @@ class Window:
             found[key] = self._joined([*found[key], *spells])
         return found
 
+    def spells_of(self, points: list[Point]) -> list[Spell]:
+        """As the function of that name, but at once for all the points of a benchmark here."""
+        known = self._spells.get(points[-1][1].key, []) if points else []
+        return known if points_of(known) == points else spells_of(points)
+
+    def pages(self) -> list[Page]:
+        """Of its runs."""
+        self._pages += map(page_of, self.runs[len(self._pages) :])
+        return list(self._pages)
+
     def _joined(self, spells: list[Spell]) -> list[Spell]:
         """Those of several labels, in the order of their runs."""
         places = {id(run): at for at, run in enumerate(self.runs)}
@@ -77,7 +90,7 @@ class Window:
             add_point(self._spells.setdefault((result.suite, result.label), []), (run, result))
 
     def _drop_oldest(self) -> None:
-        del self._namings[0]
+        del self._namings[0], self._pages[:1]
         for result in self.runs.pop(0).results:
             drop_oldest_point(spells := self._spells[result.suite, result.label])
             if not spells:
