@@ -59,7 +59,7 @@ def _line(own: Sequence[Cause]) -> CauseLine:
         return CauseLine(
             f"{place} memory{comma}{rest}" if kind == "memory" else name, "", _both(own[0])
         )
-    name = _shortened(name) if kind == "function" else name
+    name = short_function(name) if kind == "function" else name
     if all(one.base == 0 for one in own):
         return CauseLine(f"new {kind}", name, ", ".join(_alone(one, one.new) for one in own))
     if all(one.new == 0 for one in own):
@@ -67,7 +67,7 @@ def _line(own: Sequence[Cause]) -> CauseLine:
     return CauseLine(kind, name, "; ".join(map(_both, own)))
 
 
-def _shortened(function: str) -> str:
+def short_function(function: str) -> str:
     """Without parameters, and then template arguments, where they would bury its library."""
     for opening, closing in "()", "<>":
         innermost = f"[{opening}][^{opening}{closing}]*[{closing}]"

@@ -21,7 +21,8 @@ def headline(comparison: Comparison, *, judging: bool = True) -> str:
     """The whole outcome in one line. Without `judging`, nobody expected a verdict."""
     rows, statuses = comparison.rows, _statuses(comparison)
     sentences = []
-    if comparison.measured_nothing and not statuses["ok"]:
+    has_no_value = comparison.measured_nothing and not statuses["ok"]
+    if has_no_value:
         sentences.append("Nothing was measured.")
     elif judging and comparison.judged_nothing and not comparison.versus:
         sentences.append(f"Nothing was judged{'' if rows else ': there is no baseline yet'}.")
@@ -35,7 +36,7 @@ def headline(comparison: Comparison, *, judging: bool = True) -> str:
     for baseline, own in by_baseline(rows).items():
         for side, members in (by_side(own) if names_sides else {None: own}).items():
             sentence = _against(baseline or LIMITS, members, comparison.threshold)
-            sentences.append(f"{side}: {sentence}" if side else sentence)
+            sentences += [f"{side}: {sentence}" if side else sentence] * (not has_no_value)
         if theirs := sum(row.open_on_baseline for row in own):
             sentences.append(f"{counted(theirs, 'regression')} already open on {baseline}.")
     if still_open := {row.key for row in rows if row.is_open}:

@@ -166,7 +166,7 @@ def _commands(layout: Layout, screen: Screen) -> Iterator[Iterable[str]]:
     lines = [_line(layout, one, cells, VERDICT_STYLES.get(cells[0], "")) for one, cells in commands]
     if lines:
         header = Line([*titles, "command"], "dim")
-        yield screen.columns([header, *lines], "<".ljust(len(titles), ">"), notes_at=2)
+        yield screen.columns([header, *lines], "<".ljust(len(titles), ">"))
     for rows in layout.baselines.values():
         yield from (_curves(sweep, screen) for sweep in layout.sweeps(rows))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from steadybench.model.profile import Function, Profile
 from steadybench.model.text import counted
 from steadybench.model.units import format_value
-from steadybench.report.comparison.causes import amount_texts
+from steadybench.report.comparison.causes import amount_texts, short_function
 from steadybench.report.output import json_csv
 from steadybench.report.output.markup import (
     COMMENT_LIMIT,
@@ -89,7 +89,7 @@ def answer(profile: Profile) -> str:
     """One sentence. A function is blamed only where its interval is wholly above zero."""
     if profile.base is None:
         return "".join(
-            f"{first.name} costs most, {first.new / profile.new:.1%} of the whole."
+            f"{short_function(first.name)} costs most, {first.new / profile.new:.1%} of the whole."
             for first in profile.functions[:1]
         )
     slower = next((function for function in profile.functions if _colour(function) == "red"), None)
@@ -97,9 +97,10 @@ def answer(profile: Profile) -> str:
         what = "kernel or copy" if profile.source == "device" else "function"
         return f"No {what} is slower beyond noise."
     gain = _share(slower.gain or 0.0, profile).removeprefix("+")
-    if slower is (first := profile.functions[0]):
-        return f"{slower.name} slowed most, by {gain} of the base's whole cost."
-    return f"{slower.name} slowed by {gain} of the base's whole cost; {first.name} may have more."
+    name, first = short_function(slower.name), short_function(profile.functions[0].name)
+    if slower is profile.functions[0]:
+        return f"{name} slowed most, by {gain} of the base's whole cost."
+    return f"{name} slowed by {gain} of the base's whole cost; {first} may have more."
 
 
 def summary(profile: Profile) -> str:
@@ -137,7 +138,10 @@ def function_table(profile: Profile) -> tuple[list[str], list[list[str]]]:
         return [*shares, *(cost_text(amount, profile) for amount in amounts), *last]
 
     titles = ["Slower by", "Interval", "Base", "New"] if is_pair else ["Share", "Cost"]
-    rows = [[f.name, f.module or _kind(f), f.caller, *numbers(f)] for f in shown(profile)]
+    rows = [
+        [short_function(f.name), f.module or _kind(f), short_function(f.caller), *numbers(f)]
+        for f in shown(profile)
+    ]
     names = ["Name", "Kind"] if profile.source == "device" else ["Function", "Module"]
     return [*names, "Caller", *titles, *["Count"] * is_counted], rows
 

@@ -48,7 +48,7 @@ def render_history(timelines: Sequence[Timeline], style: str, *, full: bool = Fa
         header = [word.capitalize() for word in _HEADER]
         return fit([table(header, "<>>>><<", rows)], None if full else COMMENT_LIMIT)
     screen = Screen.of_standard_output()
-    text = list(screen.columns([Line(_HEADER, "dim"), *lines], "<>>>><", notes_at=2))
+    text = list(screen.columns([Line(_HEADER, "dim"), *lines], "<>>>><"))
     if len(timelines) == 1 or full:
         for timeline, line in zip(timelines, lines, strict=True):
             text += ["", *screen.paragraph(line.cells[-1], "bold"), *_runs(timeline, screen, full)]

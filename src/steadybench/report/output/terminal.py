@@ -54,13 +54,8 @@ class Screen(NamedTuple):
     def table(self, header: Sequence[str], lines: Iterable[Line], align: str) -> Iterator[str]:
         return self.columns([Line(header, "dim"), *lines], align)
 
-    def columns(
-        self, lines: Sequence[Line], align: str, notes_at: int | None = None
-    ) -> Iterator[str]:
-        """`align` has "<" or ">" for each column but the last, which wraps. Nothing is cut.
-
-        Notes start at `notes_at`, or else under the last column.
-        """
+    def columns(self, lines: Sequence[Line], align: str) -> Iterator[str]:
+        """`align` has "<" or ">" for each column but the last, which wraps. Nothing is cut."""
         cells = [[printable(cell) for cell in line.cells] for line in lines]
         full = [row for row in cells if len(row) > len(align)]
         widths = [
@@ -73,9 +68,7 @@ class Screen(NamedTuple):
             lead = "".join(map(_padded, row, align, widths))
             yield from (self._paint(text, line.style) for text in self._hang(lead, row[-1]))
             for note in line.notes:
-                yield from self.paragraph(
-                    note, "dim", " " * (notes_at or cell_len(lead) + len(_GAP))
-                )
+                yield from self.paragraph(note, "dim", _GAP)
 
     def commands(self, steps: Iterable[tuple[str, str]], flags: str) -> Iterator[str]:
         """Commands that go further, each with what it gives."""
