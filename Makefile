@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# With an NVIDIA GPU, CUPTI too: it names the kernels and copies behind a change.
+RUNTIMES := cpu$(shell test -e /dev/nvidiactl -o -e /dev/dxg && echo ,cuda)
 
 .PHONY: setup setup-checks run test lint test-browsers test-sycl test-level-zero test-slurm test-install
 
@@ -14,7 +16,7 @@ setup-checks:
 	@touch .venv/installed .venv/installed-test .venv/installed-lint
 
 run: setup
-	@$(BIN)/steadybench run $(ARGS)
+	@$(BIN)/steadybench demo $(ARGS)
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest --quiet --numprocesses auto $(ARGS)
@@ -45,7 +47,7 @@ test-install:
 .venv/installed: pyproject.toml setup.py $(shell find src/steadybench/probe src/steadybench/runner -name '*.[ch]') \
 		src/steadybench/bench/include/steadybench/counting.h
 	$(PYTHON) -m venv .venv
-	STEADYBENCH_REQUIRE_EXTENSION=1 $(INSTALL) --editable '.[cpu]'
+	STEADYBENCH_REQUIRE_EXTENSION=1 $(INSTALL) --editable '.[$(RUNTIMES)]'
 	@touch $@
 
 .venv/installed-test: .venv/installed

@@ -12,35 +12,53 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from steadybench.cli.help import SectionedCommand, write_sections
 from steadybench.cli.streams import complain, open_standard_streams
+from steadybench.model.cache_folder import explained
 from steadybench.model.errors import ExitCode, InputError
 from steadybench.tasks.gc_pause import gc_paused
 
-# A command's module has a function `command` or, with subcommands, `app`.
-COMMANDS = {
-    "run": "Measure, store, and compare with earlier runs.",
-    "ab": "Measure two variants against each other, now.",
-    "time": "Time commands against the first, with no config file.",
-    "status": "Show what is new in the nightly runs, and what is still open.",
-    "compare": "Judge a stored run against a history.",
-    "changes": "Show where history stepped, and what changed there.",
-    "history": "Print the series that match, with a small plot.",
-    "show": "Print a stored run, an A/B comparison or an event.",
-    "list": "List the stored names, or one name's runs.",
-    "amend": "Exclude a run, undo an acceptance, rename a benchmark or a machine.",
-    "import": "Store other tools' output as one run.",
-    "dashboard": "Write the static site.",
-    "calibrate": "Measure this machine's false-alarm rate and resolution.",
-    "doctor": "Show devices, drivers and sources of noise.",
-    "bisect": "Find the commit behind a change.",
-    "profile": "Find the functions behind a change.",
-    "include": "Print the folder of the C and C++ headers.",
-    "github": "The pull request bot and its workflows.",
-    "publish": "Add finished runs to a results branch.",
-    "merge": "Join the shards of a run.",
-    "export": "Write upstream's result and dashboard data files.",
-    "to_hist": "Upstream's `compare.py to_hist`.",
+# By task. A command's module has a function `command` or, with subcommands, `app`.
+_SECTIONS = {
+    "Measure a change": {
+        "demo": "See it work: a real slowdown and its cause, in half a minute.",
+        "time": "Time commands against the first, with no config file.",
+        "ab": "Measure two commits, builds or settings side by side.",
+        "include": "Print the folder of the C and C++ headers.",
+    },
+    "Find the cause": {
+        "profile": "Find the functions or kernels behind a change.",
+        "bisect": "Find the commit behind a change.",
+    },
+    "Keep a history": {
+        "run": "Measure, store, and compare with earlier runs.",
+        "status": "Show what is new in the nightly runs, and what is still open.",
+        "compare": "Judge a stored run against a history.",
+        "changes": "Show when each benchmark changed, and at which commits.",
+        "history": "Print a benchmark's values over time, with a small plot.",
+        "dashboard": "Write all of it as a static site.",
+    },
+    "Look after the stored runs": {
+        "list": "List the stored names, or one name's runs.",
+        "show": "Print a stored run, an A/B comparison or an event.",
+        "import": "Store other tools' output as one run.",
+        "amend": "Exclude a run, undo an acceptance, rename a benchmark or a machine.",
+        "merge": "Join the shards of a run.",
+    },
+    "Work in CI": {
+        "github": "Gate pull requests, or set up the bot and nightly runs.",
+        "publish": "Add finished runs to a results branch.",
+    },
+    "Check this machine": {
+        "doctor": "Show devices, drivers and sources of noise.",
+        "calibrate": "Measure its rate of false alarms, and the least change it shows.",
+    },
+    "Come from Intel's scripts": {
+        "export": "Write their result files, and their dashboard's data.",
+        "to_hist": "Judge a run, with the flags of their `compare.py to_hist`.",
+    },
 }
+COMMANDS = {name: text for section in _SECTIONS.values() for name, text in section.items()}
 _MODULES = {
     "import": "commands.import_",
     "list": "commands.list_",
@@ -52,6 +70,9 @@ _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": 
 
 
 class _LazyGroup(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        write_sections(formatter, {title: own.items() for title, own in _SECTIONS.items()})
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:
             module = _loaded(module_of(args[0]))
@@ -83,7 +104,7 @@ def _command_of(module: ModuleType, name: str) -> Any:
     if hasattr(module, "app"):
         holder.add_typer(module.app, name=name)
     else:
-        holder.command(name, cls=getattr(module, "Parser", None))(module.command)
+        holder.command(name, cls=getattr(module, "Parser", SectionedCommand))(module.command)
     return typer.main.get_group(holder).commands[name]
 
 
@@ -100,10 +121,13 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Benchmarks for GPU runtimes, with verdicts that can be trusted.
+    """Did this change make anything slower, and why?
+
+    steadybench measures commands, pytest and asv suites, Python, C and C++ functions, GPU kernels
+    and GPU runtimes. Start with `steadybench demo`.
 
     Exit codes: 0 all is well, 1 a regression, 2 bad usage or input, 3 a benchmark failed or is
-    missing, or nothing was measured or could be compared with a named baseline.
+    missing, or nothing could be measured or compared.
     """
 
 
@@ -128,7 +152,7 @@ def execute(arguments: Sequence[str]) -> int:
     except InputError as error:
         complain(str(error))
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        complain(explained(error))
     return ExitCode.BAD_INPUT
 
 

@@ -256,7 +256,7 @@ class Store:
         if root.name in (UPSTREAM, RUNS) and Store(root.parent).names():
             return f"holds no runs itself, but {root.parent} does: give --results-dir {root.parent}"
         if upstream_entries(root):
-            return f"holds no runs; upstream's result files are read from {root / UPSTREAM}"
+            return f"holds no runs; Intel's result files are read from {root / UPSTREAM}"
         return "holds no runs; `steadybench run` or `import` stores one"
 
     @cached_property

@@ -19,6 +19,8 @@ from steadybench.cli.flags.plot import PlotFile, save_plot
 from steadybench.cli.flags.report import Report
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.sides import Sides
+from steadybench.model.amounts import PARTS
+from steadybench.model.comparison import Comparison
 from steadybench.store.names import check_name
 from steadybench.tasks.measure.ab_jobs import Experiment, run_ab
 
@@ -38,7 +40,7 @@ def command(
     save: Annotated[str, typer.Option(metavar="NAME", help="The comparison's name.")] = "ab",
     no_save: Annotated[bool, typer.Option("--no-save", help="Store nothing.")] = False,
     profile: Annotated[
-        bool, typer.Option("--profile", help="Profile both sides of what regressed.")
+        bool, typer.Option("--profile", help="Name the functions behind each regression.")
     ] = False,
     executor: cluster.Executor = cluster.Place.LOCAL,
     slurm_jobs: cluster.SlurmJobs = None,
@@ -46,7 +48,12 @@ def command(
     no_check: NoCheck = False,
     plot: PlotFile = None,
 ) -> None:
-    """Measure two variants against each other, now, in lockstep where programs allow it."""
+    """Measure two commits, builds or settings side by side, and say what changed.
+
+    The --base-* and --new-* flags say what differs: `--base-ref main` sets that commit against
+    your files as they are. What runs is chosen as for `run`: FILE.py, --pytest, --asv, the config
+    file, or else the built-in suite of GPU runtimes.
+    """
     config, folder = choice.config(), measuring.results_folder(results_dir, workdir)
     nodes = cluster.slurm_options(executor, slurm_jobs, slurm, folder, launching.cpus)
     settings = launching.settings(check=not no_check, here=nodes is None)
@@ -68,4 +75,12 @@ def command(
             comparison = store.save_comparison(comparison)
     finally:
         report.write(comparison, with_results=True)  # a full disk must not cost the verdicts
+    if not (profile or nodes or observing.count) and _lacks_a_cause(comparison):
+        console.say("To name the functions behind a regression, add --profile or --count valgrind.")
     raise typer.Exit(max(report.policy.code(comparison), save_plot(plot, comparison)))
+
+
+def _lacks_a_cause(comparison: Comparison) -> bool:
+    """Whether some regression has no kernel, copy, call or function to its name."""
+    regressed = (row for row in comparison.rows if row.verdict == "regressed")
+    return any(all(cause.kind not in PARTS for cause in row.causes) for row in regressed)

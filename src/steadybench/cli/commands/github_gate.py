@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from steadybench.cli.commands.github_steps import ConfigVariant
 from steadybench.cli.console import Console
@@ -23,6 +22,7 @@ from steadybench.cli.flags.measuring import (
     Subject,
     Workdir,
 )
+from steadybench.cli.help import SectionedCommand
 from steadybench.cli.streams import complain
 from steadybench.github import gate_answer
 from steadybench.github.workflow_run import WorkflowRun
@@ -62,7 +62,7 @@ def unnamed_suite(choice: Choice, workdir: Path | None) -> tuple[str, str] | Non
     )
 
 
-class _WithActionsArguments(TyperCommand):
+class _WithActionsArguments(SectionedCommand):
     """The action's `args` are split here, so that no shell reads them."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -107,7 +107,7 @@ def measure(
     observing: Observing,
     place: Workdir = None,
     workdir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A folder of upstream's built suites.")
+        Path | None, typer.Option(metavar="DIR", help="A folder of Intel's built suites.")
     ] = None,
     variant: ConfigVariant = None,
     reference: Annotated[

@@ -89,7 +89,9 @@ def command(
     ] = False,
     flamegraph: Annotated[
         FlamegraphMode | None,
-        typer.Option(metavar="[MODE]", help="Profile: exclusive (bare), inclusive or force."),
+        typer.Option(
+            metavar="[MODE]", help="Profile in place of timing; inclusive: do both; force."
+        ),
     ] = None,
     shard: cluster.ShardChoice = None,
     executor: cluster.Executor = cluster.Place.LOCAL,
@@ -104,8 +106,9 @@ def command(
 ) -> None:
     """Measure, store the run, and compare it with earlier ones.
 
-    What runs: the cases of FILE.py; else the config file's benchmarks, and upstream's suites when
-    WORKDIR is given. With none of these, the built-in suite on every back end that is present.
+    It runs the cases of FILE.py, or the suite of --pytest or --asv. Otherwise it runs the config
+    file's benchmarks, and Intel's suites if WORKDIR is given. With none of these, it runs the
+    built-in suite on every GPU runtime that is present.
     """
     console = Console(quiet=not verbose and log_level not in (LogLevel.DEBUG, LogLevel.INFO))
     if plot and (list_only or (flamegraph not in (None, FlamegraphMode.INCLUSIVE) and not dry_run)):

@@ -37,7 +37,7 @@ Workdir = Annotated[
         resolve_path=True,
         show_default=False,
         callback=_folder_or_cases,
-        help="A folder of upstream's built suites, or a file of Python cases.",
+        help="A file of Python cases, or a folder of Intel's built suites.",
     ),
 ]
 ResultsDir = Annotated[
@@ -63,7 +63,10 @@ class CountedBy(StrEnum):
 
 
 Count = Annotated[
-    CountedBy | None, typer.Option(case_sensitive=False, help="Also count instructions.")
+    CountedBy | None,
+    typer.Option(
+        case_sensitive=False, help="Also count instructions; valgrind names the functions."
+    ),
 ]
 PairThreshold = Annotated[
     float | None,
@@ -209,12 +212,14 @@ class Subject:
     target: Annotated[
         str | None,
         typer.Option(
-            metavar="BACKEND:DEVICE", help="Selector, adapter and save-name suffix, together."
+            metavar="BACKEND:DEVICE", help="Such as level_zero:gpu. It has a history of its own."
         ),
     ] = None
     python: Annotated[
         str | None,
-        typer.Option(metavar="PATH", help="The interpreter, or its virtual environment."),
+        typer.Option(
+            metavar="PATH", help="Your project's interpreter, or its virtual environment."
+        ),
     ] = None
 
     def variant(self, workdir: Path | None = None) -> Variant:
@@ -294,8 +299,7 @@ class PairFlags:
         Method,
         typer.Option(
             case_sensitive=False,
-            help="auto: lockstep, or else one case at a time, wherever that is valid. "
-            "sliced: commands alive at once, in turns.",
+            help="How the sides take turns. auto chooses the most precise way that is valid.",
         ),
     ] = Method.AUTO
 

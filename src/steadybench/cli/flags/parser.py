@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperOption
+
+from steadybench.cli.help import SectionedCommand
 
 
 class OptionalValue(NamedTuple):
@@ -13,7 +15,7 @@ class OptionalValue(NamedTuple):
     is_value: Callable[[str], bool]  # of the next word, which may also be the command's argument
 
 
-class CommandParser(TyperCommand):
+class CommandParser(SectionedCommand):
     """A command's module may have a subclass, `Parser`. The keys are its parameters' names."""
 
     words_per_use: ClassVar[Mapping[str, int]] = {}  # of repeatable flags such as `-L NAME A,B`

@@ -54,7 +54,8 @@ def variables(flag: str, assignments: list[str] | None) -> dict[str, str]:
 
 
 def threshold(*flags: str, default: str = "") -> Any:
-    text = "The smallest change worth a verdict." + f" Default: {default}." * bool(default)
+    text = "The smallest change that counts, as a fraction."
+    text += f" Default: {default}." * bool(default)
     return typer.Option(*flags, metavar="F", callback=fraction, help=text)
 
 
@@ -96,7 +97,7 @@ Backends = Annotated[
     typer.Option("--backend", metavar="NAME", help="host, opencl, cuda, l0 or ur; repeatable."),
 ]
 Preset = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Quick, Full, or one of upstream's presets.")
+    str | None, typer.Option(metavar="NAME", help="Quick, Full, or one of Intel's presets.")
 ]
 DeviceChoice = Annotated[
     str | None,

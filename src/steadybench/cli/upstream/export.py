@@ -36,7 +36,7 @@ def command(
     remote: shared.Remote = None,
     branch: shared.Branch = shared.DEFAULT_BRANCH,
 ) -> None:
-    """Write upstream's result files and its dashboard's data, and print their paths.
+    """Write result files and dashboard data as Intel's scripts do, and print their paths.
 
     Every run gets a file in DIR/results. The dashboard's data holds runs up to three times the
     age at which they move to its archive.

@@ -120,7 +120,7 @@ class Files:
     output_html: Annotated[
         HtmlMode | None,
         typer.Option(
-            metavar="[local|remote]", help="Write the dashboard, and upstream's data.js or .json."
+            metavar="[local|remote]", help="Write the dashboard, and Intel's data.js or .json."
         ),
     ] = None
     output_dir: Annotated[

@@ -36,7 +36,7 @@ def command(
         str, typer.Option(metavar="FILE", help="The run to judge: a file, NAME or NAME@COMMIT.")
     ],
     results_dir: Annotated[
-        Path, typer.Option(metavar="DIR", help="Upstream's results/ folder, or the one above it.")
+        Path, typer.Option(metavar="DIR", help="Their results/ folder, or the one above it.")
     ] = shared.DEFAULT_RESULTS_DIR,
     avg_type: Annotated[
         Average,
@@ -76,9 +76,9 @@ def command(
     style: shared.OutputFormat = shared.Style.TEXT,
     fail_on: shared.FailOn = DEFAULT_FAIL_ON,
 ) -> None:
-    """Judge a run against a history, with the flags of upstream's `compare.py to_hist`.
+    """Judge a run against a history, with the flags of Intel's `compare.py to_hist`.
 
-    The verdicts are those of `compare`, not upstream's fixed 5%.
+    The verdicts are those of `compare`, not that script's fixed 5%.
     """
     policy, console = FailPolicy(fail_on), Console()
     comparison = judge_file(

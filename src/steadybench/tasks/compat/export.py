@@ -40,7 +40,7 @@ def write_result_files(
             lost += sum(result.status != "ok" for result in run.results)
     if lost:
         left_out = counted(lost, "failed or skipped result")
-        progress.warn(f"left out {left_out}, for which upstream's format has no place")
+        progress.warn(f"left out {left_out}, for which Intel's format has no place")
     return list(written)
 
 

@@ -1,0 +1,37 @@
+"""The first run, on this machine's real runtime."""
+
+import re
+
+import pytest
+
+from steadybench.probe.backends.bundled import CPU_RUNTIME, bundled
+from steadybench.tasks.measure import demo
+
+
+def test_it_ends_with_a_verdict_its_cause_and_what_to_try(cli, tmp_path):
+    outcome = cli("demo")
+    assert outcome.code == 0, outcome.err
+    assert re.search(r"^regressed .* pipeline$", outcome.out, re.MULTILINE)
+    base, new = re.search(r"\n  \w+ memory: ([\d.]+) MiB → ([\d.]+) MiB", outcome.out).groups()
+    assert float(new) - float(base) == pytest.approx(64, abs=8)
+    assert "through NumPy" not in outcome.out or not bundled(CPU_RUNTIME)
+    assert not (tmp_path / ".steadybench").exists()
+    suggested = re.findall(r"  steadybench (\w+) ", outcome.out)
+    assert suggested == ["time", "ab", "ab", "ab"]
+
+
+def test_with_no_runtime_at_all_numpy_does_the_same(monkeypatch, tmp_path):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setattr(demo, "_GPUS_FIRST", ("cuda",))
+    assert demo.find_runtime(None) == demo.NUMPY
+
+    from steadybench.demo.pipeline import _with_numpy
+
+    assert _with_numpy(is_staged=True)() == _with_numpy(is_staged=False)() == [*range(3, 67)]
+
+
+def test_a_back_end_that_is_asked_for_must_be_there(cli, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    outcome = cli("demo", "--backend", "cuda")
+    assert (outcome.code, outcome.out) == (2, "")
+    assert "--backend cuda has no device" in outcome.err
