@@ -12,7 +12,7 @@ from msgspec import structs
 
 from steadybench.tasks.history import cached_changes
 from steadybench.tasks.site import pages as site_pages
-from steadybench.tasks.site import sections
+from steadybench.tasks.site import backlog, sections
 
 NOTE = "--note", "as agreed"
 
@@ -158,7 +158,7 @@ def test_several_processes_write_what_one_does(built, monkeypatch):
     dashboard_scene.fill(dashboard_scene.DEFAULT)
     built(site="alone")
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("empty").absolute()))
-    monkeypatch.setattr(site_pages, "_BATCH", 5)
+    monkeypatch.setattr(backlog, "_FEWEST_RUNS", 5)
     monkeypatch.setattr(sections, "_LONG", 5)
     built()
     assert contents("site") == contents("alone")

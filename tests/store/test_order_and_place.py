@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from builders import result, run, steady
 
-from steadybench.store.cache import Cache, state_of
+from steadybench.store.cache import Cache
 from steadybench.store.folder import Store
 
 
@@ -72,11 +72,11 @@ def test_a_folder_of_upstreams_files_is_told_to_name_its_parent(cli, line):
 
 def test_the_cache_answers_only_for_its_key_and_never_with_damaged_data(store):
     path, cache = store.path_of(store.save(run())), Cache(store.root)
-    key = state_of(store.entries("main"))
+    key = cache.state_of("main", store.entries("main"))
     cache.save("slot", key, [1, 2])
     assert cache.load("slot", key, list[int]) == [1, 2]
     path.write_text("{}")
-    assert cache.load("slot", state_of(store.entries("main")), list[int]) is None
-    [file] = cache.folder.iterdir()
-    file.write_bytes(file.read_bytes()[:-1] + b"\x03")
+    assert cache.load("slot", cache.state_of("main", store.entries("main")), list[int]) is None
+    for file in cache.folder.iterdir():
+        file.write_bytes(file.read_bytes()[:-1] + b"\x03")
     assert cache.load("slot", key, list[int]) is None

@@ -13,13 +13,18 @@ def likeliest_baseline(
     run: Run, histories: Sequence[str], run_then: Callable[[str], Run | None]
 ) -> str | None:
     """By the ends of their names, and then by values. `run_then` gives a history's nearest run."""
-    endings = {name: _shared_ending(run.name, name) for name in histories}
-    alike = [name for name, words in endings.items() if words == max(endings.values())]
-    if len(alike) == 1 and endings[alike[0]]:
+    alike = alike_by_name(run.name, histories)
+    if len(alike) == 1 and _shared_ending(run.name, alike[0]):
         return alike[0]
     distances = {name: _distance(run, other) for name in alike if (other := run_then(name))}
     comparable = (name for name, distance in distances.items() if distance < math.inf)
     return min(comparable, key=distances.__getitem__, default=None)
+
+
+def alike_by_name(name: str, histories: Sequence[str]) -> list[str]:
+    """Those whose names end most like this one."""
+    endings = {other: _shared_ending(name, other) for other in histories}
+    return [other for other, words in endings.items() if words == max(endings.values())]
 
 
 def _shared_ending(one: str, other: str) -> int:

@@ -1,21 +1,27 @@
-"""What was worked out from a results folder, kept outside it. Losing it changes no result."""
+"""What was worked out from a results folder, kept outside it. Losing it changes no result.
+
+It rests on the content of files, so it outlives a fresh clone of the results and a new install.
+"""
 
 import hashlib
 import os
 import shutil
+import stat
+import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 
 from steadybench.model.cache_folder import cache_folder
 from steadybench.model.notes.table import NoteTable
 from steadybench.store.entries import Entry
-from steadybench.store.files import write_replacing
+from steadybench.store.files import LARGEST_FILE, write_replacing
 
 T = TypeVar("T")
 
@@ -28,14 +34,17 @@ class Cache:
     def __init__(self, root: Path) -> None:
         self.folder = cache_folder("histories") / _hash(str(root.resolve()))
 
+    def has(self, slot: str, key: str) -> bool:
+        return self._sealed(slot, key) is not None
+
     def load(self, slot: str, key: str, kind: type[T]) -> T | None:
-        with suppress(OSError, ValueError):
-            seal, _, data = (self.folder / _hash(slot)).read_bytes().partition(b"\n")
-            if seal == _seal(key, data):
-                table, encoded = msgspec.msgpack.decode(data, type=tuple[NoteTable, msgspec.Raw])
-                value = msgspec.msgpack.decode(encoded, type=kind)
-                table.restore(value)
-                return value
+        if (data := self._sealed(slot, key)) is None:
+            return None
+        with suppress(ValueError):
+            table, encoded = msgspec.msgpack.decode(data, type=tuple[NoteTable, msgspec.Raw])
+            value = msgspec.msgpack.decode(encoded, type=kind)
+            table.restore(value)
+            return value
         return None
 
     def save(self, slot: str, key: str, value: object) -> None:
@@ -44,31 +53,55 @@ class Cache:
             encoded = msgspec.Raw(msgspec.msgpack.encode(value, enc_hook=table.add))
             data = msgspec.msgpack.encode((table, encoded))
             is_first = not self.folder.exists()
-            write_replacing(self.folder / _hash(slot), _seal(key, data) + b"\n" + data)
+            sealed = _seal(key, data) + b"\n" + data
+            write_replacing(self.folder / _hash(slot), sealed, durable=False)
             for other in self.folder.parent.iterdir() if is_first else ():
                 if other.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                     shutil.rmtree(other)
 
+    def marks_of(self, name: str, entries: Sequence[Entry]) -> list[str]:
+        """The `content_mark` of these files of a name. One is read again only if it was touched."""
+        slot = f"marks {name}"
+        known = self.load(slot, "", dict[str, tuple[str, str]]) or {}
+        marks, fresh = [], {}
+        for entry in entries:
+            status, mark = known.get(entry.file, (None, ""))
+            if (now := _status_of(f"{entry.folder}/{entry.file}")) != status:
+                mark = content_mark(entry.path)
+                fresh[entry.file] = now, mark
+            marks.append(mark)
+        if fresh:
+            self.save(slot, "", known | fresh)
+        return marks
 
-def state_of(entries: Iterable[Entry]) -> str:
-    """For a key. It changes when one of the files is added, removed, mended or damaged.
+    def state_of(self, name: str, entries: Sequence[Entry]) -> str:
+        """For a key. It changes when one of the files is added, removed, mended or damaged."""
+        return _hash("\n".join(self.marks_of(name, entries)))
 
-    It does not depend on how the path of the results folder was written.
-    """
-    marks = (
-        one.folder.name + mark_of(f"{one.folder}/{one.file}").removeprefix(str(one.folder))
-        for one in entries
-    )
-    return _hash("\n".join(marks))
+    def _sealed(self, slot: str, key: str) -> bytes | None:
+        with suppress(OSError):
+            seal, _, data = (self.folder / _hash(slot)).read_bytes().partition(b"\n")
+            return data if seal == _seal(key, data) else None
+        return None
 
 
-def mark_of(path: str) -> str:
+def content_mark(path: Path) -> str:
+    """A digest of a stored file's name and bytes, wherever the results folder is."""
+    content = b""
+    with suppress(OSError):  # whoever reads it will say so
+        status = path.stat()
+        if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_FILE:
+            content = path.read_bytes()
+    return _hash(f"{path.parent.name}/{path.name} {hashlib.sha256(content).hexdigest()}")
+
+
+def _status_of(path: str) -> str:
     """An edit can keep a file's size and restore its mtime, but no program can set its ctime."""
     try:
         status = os.stat(path)  # noqa: PTH116 (thrice as fast)
     except OSError:
-        return path
-    return f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
 def _seal(key: str, data: bytes) -> bytes:
@@ -78,9 +111,13 @@ def _seal(key: str, data: bytes) -> bytes:
 @cache
 def _code() -> str:
     """The version number would miss an edit, or an install of another commit."""
+    digest = hashlib.sha256(f"{sys.version_info} {np.__version__} {msgspec.__version__}".encode())
     walk = os.walk(Path(__file__).parents[1])
     paths = (f"{folder}/{name}" for folder, _, names in walk for name in names)
-    return _hash("\n".join(sorted(mark_of(path) for path in paths if not path.endswith(".pyc"))))
+    for path in sorted(path for path in paths if "/__pycache__/" not in path):
+        with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123 (faster)
+            digest.update(file.read() + b"\0")
+    return digest.hexdigest()
 
 
 def _hash(text: str) -> str:

@@ -195,15 +195,19 @@ def write_anew(path: Path, data: bytes) -> int:
         return file.write(data)
 
 
-def write_replacing(path: Path, data: bytes) -> None:
-    """Readers see the old file or the whole new one, whenever this process dies."""
+def write_replacing(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Readers see the old file or the whole new one, whenever this process dies.
+
+    If it is `durable`, that holds when the machine does too.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

@@ -29,7 +29,9 @@ def command(
     """
     console = Console()
     store = open_store(results_dir, console, remote, branch)
-    index = build_site(store, output_dir or results_dir / "dashboard", console, threshold=threshold)
+    with console:
+        folder = output_dir or results_dir / "dashboard"
+        index = build_site(store, folder, console, threshold=threshold)
     print(index)
     if open_:
         import webbrowser

@@ -42,7 +42,7 @@ class Window:
             self._add(run)
 
     def keys_with(self, new: Run) -> dict[Key, Key]:
-        """The `current_keys` of its runs and `new`. The latest run of each naming stands for all."""
+        """The `current_keys` of its runs and `new`. Of runs named alike, the latest will do."""
         namings = [*self._namings, self._naming(new)]
         latest: dict[int, tuple[Naming, Run]] = {}
         for naming, run in zip(reversed(namings), [new, *reversed(self.runs)], strict=True):

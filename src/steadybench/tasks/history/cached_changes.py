@@ -13,7 +13,7 @@ from steadybench.model.comparison import WINDOW
 from steadybench.model.run import Run, in_history_order
 from steadybench.stats.segments import Windows
 from steadybench.store.baseline import is_before
-from steadybench.store.cache import Cache, state_of
+from steadybench.store.cache import Cache
 from steadybench.store.folder import Store
 from steadybench.tasks.gc_pause import gc_paused
 
@@ -88,7 +88,8 @@ def _place_of_open(
     others = [entry for entry in store.entries(last.name) if entry.id != last.id]
     is_past = any(entry.date and entry.date > last.date for entry in others[-1:])
     known = _digest(last, [one for one in store.acceptances() if one.name == last.name])
-    key = f"{store.amendments.fingerprint} {state_of(others)} {known}"
+    state = Cache(store.root).state_of(last.name, others)
+    key = f"{store.amendments.fingerprint} {state} {known}"
     return f"open {threshold} {policy} {is_past} {last.name}", key
 
 
@@ -103,8 +104,9 @@ def _pages(store: Store, name: str) -> list[Page]:
     """In history order. A file that cannot be read is tried, and warned of, every time."""
     if len(store.entries(name)) <= WINDOW:
         return list(map(page_of, store.runs(name)))
-    entries = {state_of([entry]): entry for entry in store.entries(name)}
     cache, slot, key = Cache(store.root), f"ledger {name}", store.amendments.fingerprint
+    listed = store.entries(name)
+    entries = dict(zip(cache.marks_of(name, listed), listed, strict=True))
     ledger = cache.load(slot, key, Ledger) or Ledger()
     known = set(ledger.sheets)
     for mark, entry in entries.items():

@@ -1,6 +1,6 @@
 """What is new and what is open in each nightly history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
 
@@ -40,12 +40,21 @@ def stored_status(
     for name in names:
         store.require(name)
     chosen = list(dict.fromkeys(names)) or nightly_names(store)
-    lasts = (last for name in chosen for last in _last_runs(store, name))
-    standings = [one for last in lasts if (one := _standing(store, last, threshold, pattern))]
+    standings = [one for name in chosen for one in standings_of(store, name, threshold, pattern)]
     if pattern and not standings:
         raise InputError(f"no result of a last run matches --filter {pattern!r}")
-    others = 0 if names else len(store.names()) - len(chosen)
-    return Status(standings=tuple(sorted(standings, key=_rank)), other_names=others)
+    return status_of(standings, 0 if names else len(store.names()) - len(chosen))
+
+
+def standings_of(
+    store: Store, name: str, threshold: float, pattern: str | None = None
+) -> list[Standing]:
+    lasts = _last_runs(store, name)
+    return [one for last in lasts if (one := _standing(store, last, threshold, pattern))]
+
+
+def status_of(standings: Iterable[Standing], other_names: int = 0) -> Status:
+    return Status(standings=tuple(sorted(standings, key=_rank)), other_names=other_names)
 
 
 def standing_of(comparison: Comparison, before: Run | None) -> Standing:

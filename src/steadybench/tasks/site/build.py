@@ -17,9 +17,11 @@ from steadybench.store.folder import COMPARISONS, Store
 from steadybench.store.nightly import nightly_names
 from steadybench.store.profiles import PROFILES
 from steadybench.tasks.gc_pause import gc_paused
-from steadybench.tasks.history.status import stored_status
+from steadybench.tasks.history.status import status_of
+from steadybench.tasks.site.backlog import Backlog
 from steadybench.tasks.site.caching_store import CachingStore
 from steadybench.tasks.site.excluded import excluded_runs
+from steadybench.tasks.site.meter import Meter
 from steadybench.tasks.site.pages import Pages, SiteSettings
 from steadybench.tasks.site.sections import Sections
 from steadybench.tasks.site.verdicts import Verdicts
@@ -40,33 +42,37 @@ def build_site(
     if not (store.comparison_names() or (store.root / PROFILES).is_dir()):
         store.require_runs()
     folder.mkdir(parents=True, exist_ok=True)
-    contents = _contents(CachingStore(store.root), folder, threshold, progress)
-    listings = [*chain(*contents.runs.values()), *contents.comparisons, *contents.profiles]
-    if not listings:
-        raise InputError(f"{store.root} holds no run that can be read")
-    _write(site_files(contents), listings, output_dir)
+    with Meter(progress, "looking for what has changed") as meter:
+        reader = CachingStore(store.root)
+        contents = _contents(reader, folder, threshold, meter)
+        with meter.paused():
+            for warning in sorted(reader.warnings):
+                progress.warn(warning)
+        listings = [*chain(*contents.runs.values()), *contents.comparisons, *contents.profiles]
+        if not listings:
+            raise InputError(f"{store.root} holds no run that can be read")
+        _write(site_files(contents), listings, output_dir)
     progress.say(f"the dashboard shows {counted(sum(map(len, contents.runs.values())), 'run')}")
     return index
 
 
-def _contents(store: CachingStore, folder: Path, threshold: float, progress: Progress) -> Contents:
+def _contents(store: CachingStore, folder: Path, threshold: float, meter: Meter) -> Contents:
     tracked = nightly_names(store)
     verdicts = Verdicts(store, tracked, threshold)
-    pages = Pages(store, verdicts, SiteSettings(store.root, folder, tracked, threshold))
-    pages.judge_backlog()  # now, while this process is small
-    sections = Sections(store, verdicts, threshold)
-    drawn = [section for section in sections.of(store.names()) if section.drawing.places]
+    settings = SiteSettings(folder, tracked, threshold)
+    pages = Pages(store, verdicts, settings, meter)
+    sections = Sections(store, verdicts, threshold, meter)
+    standings = Backlog(store, pages, sections, settings, meter).work_off()
+    meter.text = "writing the charts and lists"
+    drawn = [section for section in sections.all() if section.drawing.places]
     runs = pages.of_runs()
     comparisons = pages.of_files(COMPARISONS, read_comparison, ab_page)
     profiles = pages.of_files(PROFILES, read_profile, profile_page)
-    status = stored_status(store, tracked, threshold=threshold)
-    for warning in sorted(store.warnings):
-        progress.warn(warning)
     return Contents(
         sections=drawn,
         runs=runs,
         tracked=[name for name in tracked if runs[name]],
-        status=status,
+        status=status_of(chain(*standings.values())),
         comparisons=comparisons,
         profiles=profiles,
         excluded=list(excluded_runs(store)),

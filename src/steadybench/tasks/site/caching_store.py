@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from steadybench.model.change import Acceptance
@@ -41,6 +42,12 @@ class CachingStore(Store):
         if name not in self._entries:
             self._entries[name] = super().entries(name)
         return self._entries[name]
+
+    def size_of(self, name: str, at: int) -> int:
+        """Of a name's file, in bytes."""
+        with suppress(OSError):  # whoever reads it will say so
+            return self.entries(name)[at].path.stat().st_size
+        return 0
 
     def each(self, name: str, entries: Iterable[Entry]) -> Iterator[Run]:
         for entry in entries:

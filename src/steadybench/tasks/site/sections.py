@@ -1,6 +1,6 @@
 """Each run name's part of the charts and events. It is made again only when that name changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 import msgspec
@@ -14,29 +14,58 @@ from steadybench.store.cache import Cache
 from steadybench.store.folder import UPSTREAM, Store
 from steadybench.tasks.history.cached_changes import all_changes, stored_fit
 from steadybench.tasks.site import parallel
+from steadybench.tasks.site.meter import Meter
 from steadybench.tasks.site.verdicts import Verdicts
 
-_LONG = 500  # runs; finding the changes of fewer is too quick to pay for a process
+# Runs. The section of a name with so many takes two processes, and too much memory to stand
+# beside another.
+_LONG = 500
 
 
 class Sections:
-    def __init__(self, store: Store, verdicts: Verdicts, threshold: float) -> None:
-        self._store, self._verdicts, self._threshold = store, verdicts, threshold
+    def __init__(self, store: Store, verdicts: Verdicts, threshold: float, meter: Meter) -> None:
+        self._store, self._verdicts, self._threshold, self._meter = (
+            store,
+            verdicts,
+            threshold,
+            meter,
+        )
         self._cache = Cache(store.root)
+        self._found: dict[str, Section] = {}
         self.describe = _describer(store)
 
-    def of(self, names: Sequence[str]) -> list[Section]:
+    def all(self) -> list[Section]:
+        return [self._found[name] for name in self._store.names()]
+
+    def lacking(self) -> list[str]:
+        """The longest first. No section is loaded for this, so the process stays small."""
+        return [
+            name for name in self._rest() if not self._cache.has(*self._cache_slot_and_key(name))
+        ]
+
+    def is_long(self, name: str) -> bool:
+        return len(self._store.entries(name)) >= _LONG
+
+    def made(self, name: str) -> Section:
+        return self._begin(name)()
+
+    def add(self, sections: Iterable[Section]) -> None:
+        self._found |= {section.name: section for section in sections}
+
+    def make_rest(self) -> None:
         """Cached sections are loaded while another process finds a long history's changes."""
-        found: dict[str, Section] = {}
-        waiting: dict[str, Callable[[], Section]] = {}  # one at most, for memory's sake
-        for name in sorted(names, key=lambda name: -len(self._store.entries(name))):
+        waiting: list[Callable[[], Section]] = []  # one at most, for memory's sake
+        for name in self._rest():
             if section := self._cache.load(*self._cache_slot_and_key(name), Section):
-                found[name] = section
+                self.add([section])
             else:
-                found |= {begun: finish() for begun, finish in waiting.items()}
-                waiting = {name: self._begin(name)}
-        found |= {begun: finish() for begun, finish in waiting.items()}
-        return [found[name] for name in names]
+                self.add(finish() for finish in waiting)
+                waiting = [self._begin(name)]
+        self.add(finish() for finish in waiting)
+
+    def _rest(self) -> list[str]:
+        names = (name for name in self._store.names() if name not in self._found)
+        return sorted(names, key=lambda name: -len(self._store.entries(name)))
 
     def _cache_slot_and_key(self, name: str) -> tuple[str, str]:
         store = self._store
@@ -48,13 +77,14 @@ class Sections:
     def _begin(self, name: str) -> Callable[[], Section]:
         fit = stored_fit(self._store, name)
         steps: Callable[[], Steps] = partial(self._steps, name, fit)
-        if len(fit.runs) >= _LONG and parallel.cores() > 1:
-            steps = parallel.in_background(steps)
+        if self.is_long(name) and parallel.cores() > 1:
+            steps = parallel.Background(steps, self._meter).result
         drawing = drawing_of(fit, self.describe)
 
         def finish() -> Section:
             section = Section(name, drawing, steps())
             self._cache.save(*self._cache_slot_and_key(name), section)
+            self._meter.finish(name)
             return section
 
         return finish

@@ -19,7 +19,7 @@ from steadybench.model.comparison import WINDOW, Comparison
 from steadybench.model.errors import InputError
 from steadybench.model.run import Run, runs_in_order
 from steadybench.store.baseline import NAME_SLACK, Baseline, baseline_for
-from steadybench.store.cache import mark_of
+from steadybench.store.cache import Cache
 from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
 from steadybench.tasks.history.compare import Rules, compare_with
@@ -43,9 +43,8 @@ class Matchup(NamedTuple):
 class _NameFiles:
     """The files of one name."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self.entries = entries
-        self.marks = [mark_of(f"{entry.folder}/{entry.file}") for entry in entries]
+    def __init__(self, entries: Sequence[Entry], marks: Sequence[str]) -> None:
+        self.entries, self.marks = entries, marks
         # The n-th stands for the first n files.
         self.states = list(accumulate(self.marks, _chained, initial=""))
         self._dates = _least_from_each([e.date.timestamp() if e.date else 0 for e in entries])
@@ -68,7 +67,8 @@ class Verdicts:
         self._accepted = sorted(store.acceptances(), key=lambda acceptance: acceptance.at)
         encoded = (msgspec.json.encode(one).decode() for one in self._accepted)
         self._marks = list(accumulate(encoded, _chained, initial=""))  # of the first n of them
-        self.timeline = cache(lambda name: _NameFiles(store.entries(name)))
+        self.timeline = cache(self._files_of)
+        self._cache = Cache(store.root)
         self._windows = lru_cache(_WINDOWS_KEPT)(lambda name, machine: Window())
 
     def pairing(self, run: Run) -> Matchup:
@@ -107,6 +107,10 @@ class Verdicts:
             len(timeline.entries) - timeline.reach(pairing.date, pairing.position) <= _CURRENT_FOR
             for timeline in timelines
         )
+
+    def _files_of(self, name: str) -> _NameFiles:
+        entries = self._store.entries(name)
+        return _NameFiles(entries, self._cache.marks_of(name, entries))
 
     def _window(self, run: Run, baseline: Baseline) -> Window:
         return self._windows(baseline.runs[-1].name if baseline.runs else "", run.machine)
