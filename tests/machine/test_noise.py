@@ -11,6 +11,7 @@ QUIET = {
     f"{CPU}/cpufreq/boost": 0,
     "proc/cpuinfo": "flags : fpu sse",
     "proc/self/cgroup": "0::/ci/job",
+    "proc/self/mountinfo": "30 23 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw",
     "sys/fs/cgroup/ci/job/cpu.max": "max 100000",
     "sys/class/power_supply/BAT0/status": "Charging",
 }

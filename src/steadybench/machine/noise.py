@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from steadybench.machine.cgroup import cpu_quotas
 from steadybench.machine.cpus import format_cpus, siblings
 from steadybench.machine.system import ROOT, fields_in, number_in, text_in
 from steadybench.model.hardware import Finding
@@ -106,20 +107,14 @@ def load(cpus: Sequence[int], before: str, after: str) -> Finding:
 
 
 def quota(cpus: Sequence[int], root: Path) -> Finding:
-    """A control group that has used its share is stopped for the rest of each period."""
-    top = root / "sys/fs/cgroup"
-    group = Path(fields_in(root / "proc/self/cgroup").get("0", "").lstrip(":/"))
-    limits = [text_in(top / folder / "cpu.max") for folder in (group, *group.parents)]
-    limits.append(" ".join(text_in(top / f"cpu/cpu.cfs_{n}_us") for n in ("quota", "period")))
-    pairs = (limit.partition(" ") for limit in limits)
-    shares = [int(a) / int(b) for a, _, b in pairs if a.isdigit() and b.isdigit()]
+    shares = [one.cpus for one in cpu_quotas(root)]
     if not shares or min(shares) >= len(cpus):
         return Finding(check="CPU quota", status="ok", detail="none that benchmarks can reach")
     return Finding(
         check="CPU quota",
         status="noisy",
         detail=f"{min(shares):g} of {len(cpus)} CPUs: past it, benchmarks are paused",
-        remedy="limit the container with `--cpuset-cpus`, not `--cpus`",
+        remedy="limit it by a set of CPUs, as with Docker's `--cpuset-cpus`, or lift the quota",
     )
 
 

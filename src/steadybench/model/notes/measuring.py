@@ -56,6 +56,10 @@ class Measuring(NoteKind):
         "other processes took {share:.0%} of the benchmarks' CPUs, which can pass for a change; "
         "`steadybench ab` cancels such noise"
     )
+    OVER_QUOTA = (
+        "a quota of {cpus:g} CPUs paused the benchmarks in {share:.0%} of its periods, which can "
+        "pass for a change; limit the job by a set of CPUs, or give --cpus no more than that"
+    )
 
 
 class Pairing(NoteKind):

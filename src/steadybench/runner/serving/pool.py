@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
+from steadybench.machine.cgroup import available_memory
 from steadybench.model.benchmark import Benchmark
 from steadybench.runner.context import MeasureContext, Sides
 from steadybench.runner.errors import LaunchError
@@ -136,9 +137,7 @@ def _has_implementations(sides: Sides) -> bool:
 
 
 def _first_batch(context: MeasureContext) -> int:
-    import psutil
-
-    room = int(_MEMORY_SHARE * psutil.virtual_memory().available / _UNKNOWN_NEED)
+    room = int(_MEMORY_SHARE * available_memory() / _UNKNOWN_NEED)
     most = context.settings.most_launches
     return max(min(FIRST_LOOK, most, room, len(os.sched_getaffinity(0))), 1)
 
@@ -170,13 +169,11 @@ def _room_for(
         return 0
     if max(server.start_seconds for server in servers) < _SLOW_START:
         return 1
-    import psutil
-
     held = sum(procfs.peak_memory(server.child.pid) for server in servers)
     before = context.gpus.free_memory()
     close_all([*programs, *idle])
     after = context.gpus.free_memory()
-    needs = [(psutil.virtual_memory().available, held)]
+    needs = [(available_memory(), held)]
     needs += [(free, free - busy) for free, busy in zip(after, before, strict=False)]
     rooms = (int(_MEMORY_SHARE * free / need) for free, need in needs if need > 0)
     return max(min([_MOST_SETS, *rooms]), 1)

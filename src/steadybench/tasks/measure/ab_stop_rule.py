@@ -21,6 +21,7 @@ from steadybench.model.text import counted
 from steadybench.model.units import is_time
 from steadybench.runner.context import BASE, MeasureContext, measuring
 from steadybench.runner.oneshot.sliced import slicing_may_help
+from steadybench.runner.sampling.cpu_load import QuotaWatch
 from steadybench.runner.sampling.device_health import DeviceUnhealthyError
 from steadybench.runner.sampling.paired_samples import Series
 from steadybench.runner.sampling.scheduler import (
@@ -83,7 +84,7 @@ def measure_pairs(
         groups = side_groups([plan.benchmarks for plan in plans], context, options.method)
         limits = options.limits(settings.iterations or 1, finest, max(g.most_brief for g in groups))
         context.launcher.records_peak_rss = settings.explain
-        pairing = _Pairing(groups, limits, options, context)
+        pairing, quota = _Pairing(groups, limits, options, context), QuotaWatch()
         try:
             stop, unhealthy = pairing.run(progress), ""
         except DeviceUnhealthyError as error:
@@ -93,7 +94,7 @@ def measure_pairs(
     pairs = [list(pairing.outcomes(side, unhealthy)) for side in range(1, len(plans))]
     if not any(pairs):
         raise InputError(f"no result matches --filter {plans[-1].selection.filter!r}")
-    return Measured(pairs, pairing.rule, (stop,) if stop else ())
+    return Measured(pairs, pairing.rule, tuple(filter(None, (stop, quota.note()))))
 
 
 class _Pairing:
