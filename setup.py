@@ -29,7 +29,7 @@ STARTER = Extension(
 INJECTED = Extension(
     "steadybench.runner.observers.cuda._inject",
     ["src/steadybench/runner/observers/cuda/inject.c"],
-    depends=["src/steadybench/runner/observers/cuda/cupti.h"],
+    depends=[f"src/steadybench/runner/observers/cuda/{name}.h" for name in ("cupti", "find_cupti")],
     libraries=["dl", "pthread"],
     py_limited_api=True,
     optional=TAPE.optional,

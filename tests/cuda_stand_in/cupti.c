@@ -12,7 +12,7 @@ extern const char *stand_in_functions[];
 static void (*lend)(uint8_t **, size_t *, size_t *);
 static void (*take)(void *, uint32_t, uint8_t *, size_t, size_t);
 static uint8_t *buffer;
-static size_t size, used;
+static size_t size, used, lost;
 static uint64_t enabled;
 
 int cuptiActivityFlushAll(uint32_t flags) {
@@ -25,6 +25,8 @@ int cuptiActivityFlushAll(uint32_t flags) {
 static void keep(const void *record) {
   size_t most;
   if (!(enabled >> *(const uint32_t *)record & 1))
+    return;
+  if (getenv("STAND_IN_NO_BUFFERS") && ++lost)
     return;
   if (!buffer)
     lend(&buffer, &size, &most);
@@ -50,11 +52,13 @@ int cuptiActivityEnable(int kind) {
 
 int cuptiActivityGetNextRecord(uint8_t *records, size_t bytes, uint8_t **record) {
   *record = *record ? *record + RECORD_BYTES : records;
-  return *record < records + bytes ? 0 : 12;
+  if (*record >= records + bytes)
+    return 12;
+  return (*record)[RECORD_BYTES - 1] ? 21 : 0; /* that byte marks it as incomplete */
 }
 
 int cuptiActivityGetNumDroppedRecords(void *context, uint32_t stream, size_t *dropped) {
-  *dropped = !context && stream && getenv("STAND_IN_DROPS");
+  *dropped = lost + (!context && stream && getenv("STAND_IN_DROPS"));
   return 0;
 }
 

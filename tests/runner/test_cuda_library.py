@@ -1,5 +1,6 @@
 """The injected library itself, in real processes, against stand-ins for the driver and CUPTI."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from steadybench.runner.observers.names import kernel_name
 
 pytestmark = pytest.mark.usefixtures("cuda")
 MIB = 2**20
+INCOMPLETE = "gpu._record(10, (127, 'B', 1)); [gpu.kernel('later', 1) for _ in range(30)]"
 
 
 def traced(source, **env):
@@ -110,7 +112,9 @@ def test_cupti_is_found_in_the_toolkit(cuda_libraries):
 @pytest.mark.parametrize(
     ("source", "env", "words"),
     [
-        ("", {"STAND_IN_CUDA": "11"}, "extra `cuda`"),
+        ("", {"STAND_IN_CUDA": "11"}, "a driver of CUDA 12 or later"),
+        ("", {"STAND_IN_NO_BUFFERS": "1"}, "records were lost: CUPTI had no room"),
+        (INCOMPLETE, {}, "without waiting for its work"),
         ("", {"STAND_IN_REFUSES": "1"}, "MULTIPLE_SUBSCRIBERS"),
         ("", {"STAND_IN_DROPS": "1"}, "records were lost: CUPTI had no room"),
         ("", {"CUDA_INJECTION64_PATH": "/other/tool.so"}, "another tool"),
@@ -131,27 +135,32 @@ def test_the_records_layout_is_that_of_nvidias_headers():
     if not (include := next((one for one in folders if (one / "cupti.h").exists()), None)):
         pytest.skip("needs a CUDA toolkit with CUPTI's headers")
     fields = {
-        ("kernel", "Kernel9"): "start end device=deviceId correlation=correlationId name",
-        (
-            "transfer",
-            "Memcpy5",
-        ): "direction=copyKind source=srcKind destination=dstKind bytes start "
+        ("kernel", "Kernel"): "start end device=deviceId correlation=correlationId name",
+        ("transfer", "Memcpy"): "direction=copyKind source=srcKind destination=dstKind bytes start "
         "end device=deviceId correlation=correlationId",
-        ("transfer", "Memset4"): "bytes start end device=deviceId correlation=correlationId",
-        ("transfer", "MemcpyPtoP4"): "bytes end device=deviceId peer_correlation=correlationId",
+        ("transfer", "Memset"): "bytes start end device=deviceId correlation=correlationId",
+        ("transfer", "MemcpyPtoP"): "bytes end device=deviceId peer_correlation=correlationId",
         ("call", "API"): "function=cbid start end thread=threadId correlation=correlationId",
-        ("memory", "Memory3"): "operation=memoryOperationType memory=memoryKind address bytes "
+        ("memory", "Memory"): "operation=memoryOperationType memory=memoryKind address bytes "
         "time=timestamp",
+    }
+    # CUPTI writes only the latest version of each record, which is the one in this file.
+    header = (include / "cupti_activity.h").read_text()
+    latest = {
+        kind: kind + number
+        for kind, number in re.findall(r"} CUpti_Activity([A-Za-z]+)(\d*);", header)
     }
     same = [
         f"offsetof({ours}_activity, {field.split('=')[0]}) == "
-        f"offsetof(CUpti_Activity{theirs}, {field.split('=')[-1]})"
+        f"offsetof(CUpti_Activity{latest[theirs]}, {field.split('=')[-1]})"
         for (ours, theirs), names in fields.items()
         for field in names.split()
     ]
     kinds = "COPY=MEMCPY FILL=MEMSET DRIVER_CALL=DRIVER RUNTIME_CALL=RUNTIME PEER_COPY=MEMCPY2 "
     kinds += "KERNEL=CONCURRENT_KERNEL MEMORY=MEMORY2"
     same += ["+ACTIVITY_" + one.replace("=", " == +CUPTI_ACTIVITY_KIND_") for one in kinds.split()]
+    same += [f"+MEMORY_{k} == +CUPTI_ACTIVITY_MEMORY_KIND_{k}" for k in ("DEVICE", "MANAGED")]
+    same += ["+NO_MORE_RECORDS == +CUPTI_ERROR_MAX_LIMIT_REACHED"]
     source = f'#include <cupti.h>\n#include "{Path(package.__file__).with_name("cupti.h")}"\n'
     Path("layout.cpp").write_text(source + "".join(f"static_assert({one});\n" for one in same))
     subprocess.run(["c++", "-std=c++17", "-fsyntax-only", f"-I{include}", "layout.cpp"], check=True)
@@ -176,3 +185,10 @@ def test_a_kernel_has_a_readable_name(symbol, name):
 def test_long_names_are_cut_but_stay_apart():
     first, second = (kernel_name("k" * 500 + end) for end in "ab")
     assert first != second and len(first) <= 160
+
+
+def test_without_cupti_the_extra_is_named():
+    if "libcupti.so.12" in subprocess.getoutput("/sbin/ldconfig -p"):
+        pytest.skip("this machine's loader knows a real CUPTI")
+    with pytest.raises(LaunchError, match="extra `cuda`"):
+        traced("gpu.start()", STAND_IN_CUDA="12")

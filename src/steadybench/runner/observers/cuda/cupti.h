@@ -18,6 +18,7 @@ enum activity_kind {
   ACTIVITY_MEMORY = 49
 };
 enum { DOMAIN_DRIVER = 1, DOMAIN_RUNTIME = 2, FLUSH_FORCED = 1, OPERATION_ALLOCATE = 1 };
+enum { NO_MORE_RECORDS = 12 };
 enum { MEMORY_DEVICE = 3, MEMORY_ARRAY = 4, MEMORY_MANAGED = 5 };
 
 struct kernel_activity {

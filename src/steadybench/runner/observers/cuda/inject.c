@@ -7,7 +7,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
@@ -19,9 +18,9 @@
 #include <unistd.h>
 
 #include "cupti.h"
+#include "find_cupti.h"
 
 enum { BUFFER_BYTES = 4 << 20, BATCH_RECORDS = 1024, MOST_RECORDS = 10000000 };
-enum { OLDEST_CUDA = 12, NEWEST_CUDA = 13 };
 enum record_kind { KERNEL, COPY, FILL, CALL, ALLOCATION, RELEASE, EXIT };
 
 struct record {
@@ -158,16 +157,23 @@ static void lend(uint8_t **buffer, size_t *size, size_t *most_records) {
   buffers_out += *buffer != NULL;
 }
 
+static void note_dropped(void *context, uint32_t stream) {
+  size_t dropped = 0;
+  if (!cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) && dropped)
+    fault = "dropped";
+}
+
 static void take(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
   (void)size;
   void *activity = NULL;
-  size_t dropped = 0;
+  int result = NO_MORE_RECORDS;
   pthread_mutex_lock(&lock);
-  while (used && !cupti.cuptiActivityGetNextRecord(buffer, used, &activity))
+  while (used && !(result = cupti.cuptiActivityGetNextRecord(buffer, used, &activity)))
     add_activity(activity);
+  if (result != NO_MORE_RECORDS) /* an incomplete record hides all that follow it */
+    fault = "unfinished";
   write_batch();
-  if (!cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) && dropped)
-    fault = "dropped";
+  note_dropped(context, stream);
   pthread_mutex_unlock(&lock);
   --buffers_out;
   free(buffer);
@@ -185,7 +191,8 @@ static void finish(void) {
   pthread_mutex_lock(&lock);
   add((struct record){.kind = EXIT, .start = before});
   write_batch();
-  if (failed || buffers_out > 0 || latest_call < before)
+  note_dropped(NULL, 0); /* those that got no buffer, and so no call of `take` */
+  if (failed || buffers_out > 0 || (latest_call < before && !fault))
     fault = "displaced";
   append("end", fault ? fault : "", fault ? strlen(fault) : 0);
   pthread_mutex_unlock(&lock);
@@ -200,66 +207,6 @@ void _exit(int status) {
 
 void _Exit(int status) { _exit(status); }
 
-struct search {
-  int cuda;
-  char path[PATH_MAX];
-};
-
-static int has_cupti(struct search *search, const char *root, size_t length) {
-  static const char *const places[] = {"", "/nvidia/cu13/lib", "/nvidia/cuda_cupti/lib", "/lib64",
-                                       "/extras/CUPTI/lib64"};
-  for (size_t i = 0; i < sizeof places / sizeof *places; ++i) {
-    snprintf(search->path, sizeof search->path, "%.*s%s/libcupti.so.%d", (int)length, root,
-             places[i], search->cuda);
-    if (!access(search->path, R_OK))
-      return 1;
-  }
-  return 0;
-}
-
-static int has_cupti_beside(struct dl_phdr_info *object, size_t size, void *search) {
-  (void)size;
-  const char *const file = object->dlpi_name, *const packages = strstr(file, "-packages/");
-  const char *const runtime = strstr(file, "/libcudart.so");
-  return (packages && has_cupti(search, file, packages - file + strlen("-packages"))) ||
-         (runtime && has_cupti(search, file, runtime - file));
-}
-
-static void *programs_cupti(struct search *search) {
-  return dl_iterate_phdr(has_cupti_beside, search) ? dlopen(search->path, RTLD_NOW) : NULL;
-}
-
-static void *named_cupti(struct search *search, int flags) {
-  snprintf(search->path, sizeof search->path, "libcupti.so.%d", search->cuda);
-  return dlopen(search->path, RTLD_NOW | flags);
-}
-
-static void *loaded_cupti(struct search *search) { return named_cupti(search, RTLD_NOLOAD); }
-
-static void *systems_cupti(struct search *search) { return named_cupti(search, 0); }
-
-static void *offered_cupti(struct search *search) {
-  for (const char *root = getenv("STEADYBENCH_TRACE_ROOTS"); root && *root;) {
-    const size_t length = strcspn(root, ":");
-    if (has_cupti(search, root, length))
-      return dlopen(search->path, RTLD_NOW);
-    root += length + (root[length] == ':');
-  }
-  return NULL;
-}
-
-/* CUPTI works with later drivers, but not with earlier ones. */
-static void *find_cupti(int drivers_cuda) {
-  void *(*const sources[])(struct search *) = {loaded_cupti, programs_cupti, systems_cupti,
-                                               offered_cupti};
-  struct search search;
-  void *found = NULL;
-  for (size_t i = 0; i < sizeof sources / sizeof *sources; ++i)
-    for (search.cuda = NEWEST_CUDA; !found && search.cuda >= OLDEST_CUDA; --search.cuda)
-      found = search.cuda <= drivers_cuda ? sources[i](&search) : NULL;
-  return found;
-}
-
 #define BIND(name) (*(void **)&cupti.name = dlsym(library, #name))
 
 static int bind_cupti(void) {
@@ -273,6 +220,11 @@ static int bind_cupti(void) {
          BIND(cuptiActivityFlushAll) && BIND(cuptiActivityGetNextRecord) &&
          BIND(cuptiActivityGetNumDroppedRecords) && BIND(cuptiGetCallbackName) &&
          BIND(cuptiGetResultString);
+}
+
+static int is_too_old(void) {
+  int version;
+  return driver_version && !driver_version(&version) && version / 1000 < OLDEST_CUDA;
 }
 
 static int start_cupti(void) {
@@ -314,7 +266,8 @@ int InitializeInjection(void) {
   append("records", "", 0);
   int result;
   if (!bind_cupti()) {
-    append("end", "absent", strlen("absent"));
+    why = is_too_old() ? "old" : "absent";
+    append("end", why, strlen(why));
   } else if ((result = start_cupti())) {
     cupti.cuptiGetResultString(result, &why);
     append("end", "refused ", strlen("refused "));

@@ -30,7 +30,7 @@ _LOSSES = {
     "dropped": "CUPTI had no room for them",
     "unwritten": "the temporary folder is full",
     "overlong": "a process made more than 10 million",
-    "unfinished": "a process ended without waiting for its work on the device",
+    "unfinished": "a process ended without waiting for its work, or the device's memory was full",
 }
 
 
@@ -104,6 +104,8 @@ def _read(records: Path) -> ProcessTrace:
     match ending.read_text(errors="replace").split():
         case ["absent"]:
             raise LaunchError(Tracing.NO_CUPTI())
+        case ["old"]:
+            raise LaunchError(Tracing.REFUSED(detail="it needs a driver of CUDA 12 or later"))
         case ["displaced"]:
             raise LaunchError(Tracing.DISPLACED())
         case ["refused", *detail]:
