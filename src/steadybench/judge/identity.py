@@ -36,6 +36,7 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
     """For each suite and label in `runs`, oldest first, those that the benchmark has now."""
     current: dict[Key, Key] = {}
     claims: dict[Key, Key] = {}
+    newest: dict[Key, Result] = {}
     # Runs that share one tuple of results, as a ledger's do, are looked at once.
     distinct = list({id(run.results): run for run in reversed(runs)}.values())
     for run in distinct:
@@ -44,8 +45,10 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
             continue
         earlier_names = _sole_claims(unseen, run)
         for result in unseen:
-            # A result with parameters is under a label of its own making, not a former one.
-            heir = None if result.parameters else claims.get(result.key)
+            heir, newest[result.key] = claims.get(result.key), result
+            # With other parameters, it is under a label of its own making, not a former one.
+            if heir and result.parameters and result.parameters != newest[heir].parameters:
+                heir = None
             # A branch may still use the former label after another has dropped it.
             users = (current[k] for k in result.all_keys[1:] if k in current and k in earlier_names)
             current[result.key] = heir or next(users, result.key)
