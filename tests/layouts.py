@@ -318,6 +318,15 @@ def data_js(*runs, suite="Benchmark", tool="customSmallerIsBetter"):
     return f"window.BENCHMARK_DATA = {pretty(document)}"
 
 
+def data_js_of(tool, *runs):
+    """Each run is a list of entries. They are a day apart."""
+    entries = [
+        {"commit": {"id": f"{day:040x}"}, "date": day * 86_400_000, "tool": tool, "benches": run}
+        for day, run in enumerate(runs, 1)
+    ]
+    return f"window.BENCHMARK_DATA = {pretty({'entries': {'Benchmark': entries}})}"
+
+
 HYPERFINE_2 = {
     "schema_version": 2,
     "results": [

@@ -35,6 +35,14 @@ def values(form, text, **settings):
     return {label: result.value for label, result in read(form, text, **settings).items()}
 
 
+def statuses(form, text, log="", **settings):
+    return {label: r.status for label, r in read(form, text, log, **settings).items()}
+
+
+def reasons(form, text, log="", **settings):
+    return {label: r.reason for label, r in read(form, text, log, **settings).items() if r.reason}
+
+
 def google_json(*rows):
     return json.dumps({"context": {"num_cpus": 2}, "benchmarks": rows}, indent=1) + "\n"
 
@@ -135,7 +143,7 @@ SAMPLES = {
         "pytest-benchmark",
         '{"benchmarks": [{"name": "test_a[1]", "fullname": "t.py::test_a[1]",\n'
         ' "stats": {"mean": 0.5, "median": 0.25, "data": [0.25, 0.25, 1.0]}}], "version": "5"}\n',
-        {"test_a[1]": 0.5},
+        {"t.py::test_a[1]": 0.5},
     ),
     "llama.json": Sample("llama-bench", json.dumps(_LLAMA_TESTS, indent=1) + "\n", _LLAMA_VALUES),
     "llama.jsonl": Sample(
@@ -157,13 +165,13 @@ SAMPLES = {
         "sycl-bench",
         f'{SYCL_HEADER}Add_int,PASS,64,0.5,0.25,"0.25 0.25 1.0"\n'
         f'{SYCL_HEADER}Add_fp32,PASS,64,0.75,0.75,"0.75"\n',
-        {"Add_int": 0.5, "Add_fp32": 0.75},
+        {"Add_int problem-size=64": 0.5, "Add_fp32 problem-size=64": 0.75},
     ),
     "sycl.txt": Sample(
         "sycl-bench",
         "***** Results for Add_int*****\nproblem-size: 64\nrun-time-mean: 0.5 [s]\n"
         'run-time-samples: "0.25 0.75"\nVerification: PASS\n',
-        {"Add_int": 0.5},
+        {"Add_int problem-size=64": 0.5},
     ),
     "gromacs.log": Sample("gromacs", GROMACS, {"Performance": 57.6, "Core time": 3.0}),
     "benchdnn.txt": Sample("benchdnn", BENCHDNN, {"total time": 1.75}),

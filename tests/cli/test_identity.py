@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from layouts import HYPERFINE_2, NCCL, nvbench_json, nvbench_state
+from layouts import HYPERFINE_2, NCCL, NCCL_JSON, nvbench_json, nvbench_state
 from outputs import SYCL_HEADER, UPSTREAM, llama_test
 from scripted import configure
 
@@ -146,7 +146,31 @@ def test_a_series_goes_on_when_a_namesake_comes_or_goes(judged, form, alone, bes
     if comes:
         assert verdicts(judged(form, alone, beside)) == {labels[0]: "regressed", labels[1]: "new"}
     else:
-        assert verdicts(judged(form, beside, alone)) == {"t": "improved", labels[1]: "missing"}
+        rows = judged(form, beside, alone)
+        assert verdicts(rows) == {labels[0]: "improved", labels[1]: "missing"}
+
+
+@pytest.mark.parametrize(
+    ("form", "new", "label"),
+    [
+        ("pytest-benchmark", pytest_file(a=2), "a.py::t"),
+        ("sycl-bench", sycl_file((8, 2)), "t problem-size=8"),
+    ],
+)
+def test_a_history_under_the_printed_name_goes_on(judged, form, new, label):
+    stored = {"label": "t", "value": 1, "unit": "s"}
+    assert verdicts(judged(form, stored, new, base_form="jsonl")) == {label: "regressed"}
+
+
+def test_a_collectives_history_goes_on_when_its_table_gains_a_name(judged):
+    nameless = NCCL.partition("\n")[2]
+    assert set(verdicts(judged("nccl-tests", nameless, NCCL)).values()) == {"unchanged"}
+
+
+def test_nccls_json_of_more_gpus_is_another_set_up(judged):
+    base, new = (NCCL_JSON | {"config": NCCL_JSON["config"] | {"ngpus": n}} for n in (2, 8))
+    for row in judged("nccl-tests", base, new).values():
+        assert (row["verdict"], "ranks" in " ".join(row["notes"])) == ("incomparable", True)
 
 
 ON_DEVICE = {

@@ -61,7 +61,7 @@ def test_values_that_are_not_finite_never_count(read, word):
         ("regex", "time: 12,5 ms", "12,5"),
         ("google-benchmark", f'{GOOGLE_HEADER}\n"a",1,000,5,4,ns,,,,,', "1,000"),
         ("compute-benchmarks", "A(api=l0),1,000,5,1%,4,6,[CPU],[us]", "1,000"),
-        ("hyperfine", "command;mean;stddev\ncopy;12,5;0,1", "12,5"),
+        ("hyperfine", "command\tmean\tstddev\ncopy\t12,5\t0,1", "12,5"),
     ],
 )
 def test_a_locales_number_fails_and_is_quoted(read, form, text, quote):

@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from layouts import ASV, GO, data_js
+from layouts import ASV, GO, data_js, data_js_of
 
+from steadybench.judge.identity import current_keys
 from steadybench.store.folder import Store
 
 ACTION = ("import", "data.js", "--from", "github-action-benchmark", "--save", "main")
@@ -68,6 +69,23 @@ def test_a_history_imported_again_adds_only_what_is_new(cli, monkeypatch):
     Path("data.js").write_text(data_js(*RUNS[:2], again, RUNS[3]))
     assert "stored 2 of 4 runs" in cli(*ACTION).err
     assert [run.date.day for run in stored()] == [2, 3, 4, 5]
+
+
+def test_repeats_that_an_earlier_import_numbered_are_not_imported_again_and_go_on(cli):
+    def write(tool, days):
+        entry = {"name": "BenchmarkA", "unit": "ns/op", "extra": "9 times\n4 procs"}
+        runs = [[entry | {"value": value + day} for value in (100, 130, 110)] for day in days]
+        Path("data.js").write_text(data_js_of(tool, *runs))
+
+    write("cargo", range(5))  # whose namesakes are numbered, as Go's were
+    cli(*ACTION)
+    write("go", range(6))
+    assert "stored 1 of 6 runs" in cli(*ACTION).err
+    [result] = stored()[-1].results
+    assert (result.label, result.samples) == ("BenchmarkA-4", (105, 135, 115))
+    assert set(current_keys(stored()).values()) == {
+        ("Benchmark", label) for label in ("BenchmarkA-4", "BenchmarkA #2", "BenchmarkA #3")
+    }
 
 
 def test_an_asv_folder_gives_a_run_for_each_commit_and_machine(cli):

@@ -136,8 +136,8 @@ def test_hyperfine_notices_an_ignored_failure():
 def test_pytest_benchmark_learns_of_failures_from_the_log():
     log = "FAILED t.py::test_a[1] - assert 3 == 4\nERROR t.py::Case::test_b[x - y]\n"
     assert outcomes(read("pytest-benchmark", SAMPLES["pytest.json"].text, log)) == {
-        "test_a[1]": ("failed", "assert 3 == 4"),
-        "test_b[x - y]": ("failed", "the test failed"),
+        "t.py::test_a[1]": ("failed", "assert 3 == 4"),
+        "t.py::Case::test_b[x - y]": ("failed", "the test failed"),
     }
 
 
@@ -181,10 +181,11 @@ def test_sycl_bench_verification_and_sizes():
     rows = [("a", "FAIL", 8), ("b", "N/A", 8), ("c", "PASS", 8), ("c", "PASS", 9)]
     text = "".join(f"{SYCL_HEADER}{n},{check},{size},2,1,1 3\n" for n, check, size in rows)
     found = read("sycl-bench", text, metric="run-time-median", unit="ms")
-    assert list(found) == ["a", "b", "c problem-size=8", "c problem-size=9"]
-    assert found["a"].reason == "verification: FAIL"
-    assert (found["b"].value, found["b"].notes) == (1000, ("its result was not verified",))
-    with pytest.raises(FormatError, match="two results are labelled 'Add_int'"):
+    assert list(found) == [f"{name} problem-size={size}" for name, _, size in rows]
+    failed, unverified, *_ = found.values()
+    assert failed.reason == "verification: FAIL"
+    assert (unverified.value, unverified.notes) == (1000, ("its result was not verified",))
+    with pytest.raises(FormatError, match="two results are labelled 'Add_int "):
         read("sycl-bench", SAMPLES["sycl.csv"].text * 2)
 
 

@@ -5,18 +5,10 @@ import json
 import layouts
 import pytest
 from layouts import nvbandwidth_json, nvbandwidth_test, nvbench_json, nvbench_state
-from outputs import SAMPLES, benchmark, read, values
+from outputs import SAMPLES, benchmark, read, reasons, statuses, values
 
 from steadybench.formats import readers
 from steadybench.model.errors import FormatError
-
-
-def statuses(form, text, log="", **settings):
-    return {label: r.status for label, r in read(form, text, log, **settings).items()}
-
-
-def reasons(form, text, log="", **settings):
-    return {label: r.reason for label, r in read(form, text, log, **settings).items() if r.reason}
 
 
 def test_nvbench_skips_and_exceptions():
@@ -64,7 +56,8 @@ def test_nccl_among_the_tags_of_mpirun_and_its_own_log():
 def test_nccl_tables_of_one_collective_are_repeats_and_nameless_ones_are_not():
     twice = layouts.NCCL + layouts.NCCL.replace("20.5", "22.5")
     assert next(iter(read("nccl-tests", twice).values())).samples == (20.5, 22.5)
-    assert len(read("nccl-tests", f"# nThread 1\n{layouts.NCCL_2019}" * 2)) == 8
+    nameless = f"# nThread 1\n{layouts.NCCL_2019}# Out of bounds values : 0 OK\n"
+    assert len(read("nccl-tests", nameless * 2)) == 8
 
 
 def test_nccl_does_not_take_one_step_of_rounding_for_a_change():
@@ -172,8 +165,9 @@ def test_catch2_does_not_count_the_time_of_a_test_that_fails():
 
 def test_catch2_test_cases_one_after_the_other_and_a_name_that_wraps():
     first = layouts.CATCH2.replace("  small\n", "").replace("=" * 79, "")
-    second = first.replace("vector", "list").replace("copy <int>", "a name that\nwraps 12")
-    expected = {"vector/copy <int>": 120.5, "list/a name that wraps 12": 120.5}
+    name = "a name that is so long that it just\nwraps 12  "
+    second = first.replace("vector", "list").replace("copy <int>", name)
+    expected = {"vector/copy <int>": 120.5, f"list/{' '.join(name.split())}": 120.5}
     assert values("catch2", first + second) == expected
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given, settings
@@ -97,6 +98,7 @@ def test_damaged_output_gives_finite_results_or_a_message(name, data):
 
 
 LABELS = st.text(st.characters(categories=("L", "N", "P", "Sm")), min_size=1, max_size=12)
+LABELS = LABELS.map(lambda label: normalize("NFC", label))
 
 
 @given(st.dictionaries(LABELS, st.floats(0, 1e300, exclude_min=True), min_size=1, max_size=4))
@@ -149,8 +151,9 @@ def test_direction_comes_from_the_config_then_the_program_then_the_unit():
 
 def test_label_templates_fill_known_fields_only():
     form, text, _ = SAMPLES["sycl.txt"]
-    [result] = read(form, text, label="S {x} {label}", former_labels=("{label}",)).values()
-    assert (result.label, result.former_labels[0]) == ("S {x} Add_int", "Add_int")
+    template = "S {x} {benchmark-name}"
+    [result] = read(form, text, label=template, former_labels=("{label}",)).values()
+    assert (result.label, result.former_labels[0]) == ("S {x} Add_int", "Add_int problem-size=64")
     assert result.benchmark == "bench"
 
 
@@ -158,6 +161,12 @@ def test_keep_drops_other_labels_but_not_a_failure_of_the_whole():
     text = SAMPLES["own.jsonl"].text
     assert list(read("jsonl", text, keep="^fi")) == ["fill"]
     assert list(read("jsonl", text + '{"value": 1}', keep="^fi")) == ["fill", "bench"]
+
+
+def test_an_accent_that_json_escaped_gives_the_same_label():
+    separate = "cafe\N{COMBINING ACUTE ACCENT}"
+    [result] = read("jsonl", json.dumps({"label": separate, "value": 1})).values()
+    assert (result.label, result.former_labels) == (normalize("NFC", separate), (separate,))
 
 
 def test_text_that_is_not_utf8_is_named(tmp_path):

@@ -64,7 +64,7 @@ def test_every_sample_reads_to_its_values_or_its_failure(shared):
         assert [(v, r.unit) for r, v in found] == [(e["value"], e["unit"]) for e in expected], name
         if row["suite"] != "llama-bench":  # whose CSV and JSON have no labels
             for (result, _), entry in zip(found, expected, strict=True):
-                label = result.label.partition(" problem-size=")[0]
+                label = result.label.partition(" problem-size=")[0].rpartition(".py::")[2]
                 assert label == entry["label"].removesuffix("_median"), name
         reasons = complaint + " ".join(result.reason or "" for result in results)
         assert bool(reasons.strip()) == (row["outcome"] != "ok"), name

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 from collections import Counter
 from zlib import crc32
 
@@ -29,7 +30,7 @@ def may_hold_some(path: Any) -> bool:
 
 
 def listed(items: Sequence[Any]) -> list[dict[str, object]]:
-    """Labelled as the format `pytest-benchmark` does it: by its file only beside a namesake."""
+    """Labelled by its name, and by its file only beside a namesake."""
     names, cases = Counter(item.name for item in items), []
     for item in items:
         label = harness.shortened(item.name if names[item.name] == 1 else item.nodeid)
@@ -43,6 +44,11 @@ def listed(items: Sequence[Any]) -> list[dict[str, object]]:
             case.update(parameters=values, sweep=label.partition("[")[0])
         cases.append({**case, "takes": _TAKES})
     return cases
+
+
+def listed_file(report: Any) -> dict[str, object]:
+    """One that could not be collected."""
+    return {"label": report.nodeid, "error": _reason_of(report) if report.failed else ""}
 
 
 def _is_word(value: object) -> bool:
@@ -62,8 +68,7 @@ def raise_unless_passed(report: Any) -> None:
     if report.skipped:
         if hasattr(report, "wasxfail"):
             raise Skipped(f"it fails, as expected{': ' * bool(report.wasxfail)}{report.wasxfail}")
-        reason = report.longrepr[2]
-        raise Skipped(reason.removeprefix("Skipped: "))
+        raise Skipped(re.sub("^Skipped: ", "", report.longrepr[2]))
     if report.failed:
         raise TestFailedError(_reason_of(report))
 

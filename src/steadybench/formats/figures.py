@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from itertools import islice
+from unicodedata import normalize
 
 from msgspec import structs
 
@@ -54,7 +55,15 @@ def _read(reader: Format, output: Output, how: Interpretation) -> list[Reading]:
         found = f"it says: {cause}" if cause else f"expected {reader.expects}"
         empty = "" if cause or output.text.strip() else ", it is empty"
         raise FormatError(f"{output.source}: no results{empty}; {found}")
-    return readings
+    return list(map(_composed, readings))
+
+
+def _composed(reading: Reading) -> Reading:
+    """JSON's escapes can hide a separate accent, as macOS writes it, until the text is parsed."""
+    if not reading.label or (label := normalize("NFC", reading.label)) == reading.label:
+        return reading
+    former = (*reading.former_labels, reading.label)
+    return structs.replace(reading, label=label, former_labels=former)
 
 
 def _first(reader: Format) -> str:

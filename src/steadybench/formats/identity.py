@@ -60,9 +60,9 @@ def numbered(readings: Iterable[Reading]) -> list[Reading]:
     result = []
     for reading in readings:
         counts[key := (reading.suite, reading.label, reading.metric)] += 1
-        label = f"{reading.label} #{counts[key]}"
-        is_later = reading.label and counts[key] > 1
-        result.append(structs.replace(reading, label=label) if is_later else reading)
+        label, *former = (f"{one} #{counts[key]}" for one in (key[1], *reading.former_labels))
+        later = structs.replace(reading, label=label, former_labels=tuple(former))
+        result.append(later if reading.label and counts[key] > 1 else reading)
     return result
 
 

@@ -80,12 +80,20 @@ def find_objects(text: str, source: str, key: str, first_line: int = 1) -> list[
             found += [item for item in items if isinstance(item, dict)]
     if stray := mention(text, log_start):
         raise _invalid(text, source, first_line, *(last_error or (stray.start(), "")))
+    if found and last_error and _is_cut_off(text, *last_error):  # before the last one's key
+        raise _invalid(text, source, first_line, *last_error)
     return found
 
 
+def _is_cut_off(text: str, position: int, problem: str) -> bool:
+    """Whether the error at `position` is within the text's last token."""
+    rest = text[position:]
+    is_one_token = problem.startswith("Unterminated") or re.fullmatch(r"[\w.+-]*+", rest)
+    return not rest.strip() or bool(is_one_token and "\n" not in rest.strip())
+
+
 def _invalid(text: str, source: str, first_line: int, position: int, problem: str) -> FormatError:
-    rest = text[position:].strip()
-    if not rest or (problem.startswith("Unterminated") and "\n" not in rest):
+    if _is_cut_off(text, position, problem):
         problem = "it is cut off"
     line = text.count("\n", 0, position) + first_line
     return FormatError(f"{source}:{line}: not valid JSON: {problem or 'its start is missing'}")

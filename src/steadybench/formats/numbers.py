@@ -11,6 +11,12 @@ _NOT_FINITE = re.compile(r"[-+]?(?:nan(?:\(\w*\))?|inf(?:inity)?)", re.IGNORECAS
 _LONGEST_QUOTE = 80
 
 
+class AmbiguousNumber(str):
+    """A cell such as "1.024" in a table with decimal commas. As a name it is only text."""
+
+    __slots__ = ()
+
+
 def parse_number(text: str) -> float:
     """A finite decimal number, with a point and without separators of thousands."""
     word = text.strip()
@@ -35,6 +41,11 @@ def number_in(record: dict[str, object], key: str) -> float:
 def number_of(value: object) -> float:
     if isinstance(value, float) and math.isfinite(value):
         return value
+    if isinstance(value, AmbiguousNumber):
+        raise FormatError(
+            f"{quoted(value)} may be thousands, since the table has decimal commas; "
+            "save it with no separator of thousands"
+        )
     return parse_number(as_text(value))
 
 

@@ -39,15 +39,18 @@ def output_in(file: Path) -> Output:
     return output_of(text_of(file), str(file))
 
 
-def read_output(benchmark: Benchmark, text: str, source: str, log: str = "") -> list[Result]:
+def read_output(
+    benchmark: Benchmark, text: str, source: str, log: str = "", *, is_partial: bool = False
+) -> list[Result]:
     """The outcomes of one launch. `log` is the end of both its streams.
 
-    A bad record is a failed result. Output with no record at all, or with a label twice, is a
-    FormatError. The list is empty only if the benchmark's `keep` matches no label.
+    A bad record is a failed result. Output with no record at all, with a label twice, or that is
+    cut off is a FormatError. The list is empty only if the benchmark's `keep` matches no label.
     """
     how = benchmark.interpretation
     reader = reader_for(how.format, *how.metrics, launched=True)
-    how, readings = chosen_readings(reader, how, output_of(text, source, log), launched=True)
+    output = structs.replace(output_of(text, source, log), is_partial=is_partial)
+    how, readings = chosen_readings(reader, how, output, launched=True)
     benchmark = structs.replace(benchmark, interpretation=how)
     results = _distinct((interpreted(benchmark, reading, source) for reading in readings), source)
     if how.keep is None:
@@ -127,7 +130,7 @@ def looks_like(output: Output) -> list[str]:
 def salvage(benchmark: Benchmark, text: str, source: str, log: str = "") -> list[Result]:
     """The results that a launch finished before it failed."""
     try:
-        results = read_output(benchmark, text, source, log)
+        results = read_output(benchmark, text, source, log, is_partial=True)
     except FormatError:
         return []
     separate = format_named(benchmark.interpretation.format).separate

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct, structs
@@ -17,20 +18,26 @@ Record = dict[str, Any]  # a JSON object, or a row of a table by the names of it
 _LINE = re.compile(r"^[^\S\n]*+\S.*", re.MULTILINE)
 
 
-class Output(Struct, frozen=True):
+class Output(Struct, frozen=True, dict=True):
     """Text without colour codes, whose lines end in "\\n"."""
 
     text: str
     source: str  # names it in messages
     log: str = ""  # the end of both streams of the launch; an import has none
+    is_partial: bool = False  # the program is known to have failed, so its end may be missing
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, stripped, with their numbers."""
+    @cached_property
+    def unended_line(self) -> int:
+        """The number of the last line if it has no line end, or else 0."""
+        return self.text.count("\n") + 1 if self.text.rpartition("\n")[2].strip() else 0
+
+    def lines(self, stripped: str | None = None) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, with their numbers. `stripped` is as for `str.strip`."""
         number, position = 1, 0
         for match in _LINE.finditer(self.text):
             number += self.text.count("\n", position, match.start())
             position = match.start()
-            yield number, match[0].strip()
+            yield number, match[0].strip(stripped)
 
 
 class Reading(Struct, frozen=True, kw_only=True):
@@ -87,6 +94,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     commit: str
     date: datetime
     readings: list[Reading]
+    former_readings: list[Reading] = []  # as earlier releases stored it, if they read it otherwise
     repository: str = ""
     machine: str = ""
 

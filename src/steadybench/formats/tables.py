@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from steadybench.formats.cut_off import LastCells, incomplete
 from steadybench.formats.limits import check_results, check_values
 from steadybench.formats.numbers import quoted
 from steadybench.formats.reading import Output, Record
+from steadybench.formats.spreadsheets import totals_among, with_decimal_points
 from steadybench.model.errors import FormatError
 
 SEPARATORS = ",;\t"
 _LINE_START = {
-    d: re.compile(rf'"[^"]*+(?:"{d}|"?$)|[^\s{d}]++{d}[^\s{d}]*+{d}') for d in SEPARATORS
+    d: re.compile(rf'"[^"]*+(?:"{d}|"?$)|[^\s{d}]++{d}[^\s{d}]*+(?:{d}|$)') for d in SEPARATORS
 }
 _LOG_START = re.compile(r"\[|[^,;:]*+: ")
 _DIGIT_FIRST = re.compile(r"\s-?\d|\s(?i:nan|inf)\b")
@@ -43,18 +45,19 @@ def rows_under(
     output: Output,
     columns: Sequence[str],
     fewest: Callable[[list[str]], int] = len,
-) -> Iterator[TableRow]:
-    """The rows under each header that has `columns`. Other lines are log text.
+) -> list[TableRow]:
+    """The rows under each header that has `columns`, but for totals. Other lines are log text.
 
     Given the header, `fewest` says how many cells a whole row has at least.
     """
     if columns[-1] not in output.text.lower():
-        return
+        return []
     check_values(output.text, output.source, SEPARATORS)
     header: list[str] = []
     headings: dict[str, str] = {}
-    separator, spaced, count = ",", False, 0
-    for number, line in output.lines():
+    rows: list[TableRow] = []
+    separator, spaced, ends = ",", False, LastCells(output)
+    for number, line in output.lines(" "):  # a tab at either end sets off an empty cell
         place = f"{output.source}:{number}"
         if found := _header(line, columns, place):
             spelled, separator = found
@@ -68,12 +71,30 @@ def rows_under(
         is_odd = len(cells) < len(header) or _LOG_START.match(line)
         if is_odd and not spaced and _is_prose(line, separator):
             continue
+        # Editors trim the tabs that end a line, and so its last cells if they are empty.
+        is_short = separator != "\t" and len(cells) < fewest(header)
         problem = None
-        # Stripping the line took away its empty cells at the end, if tabs divide them.
-        if len(cells) > len(header) or (separator != "\t" and len(cells) < fewest(header)):
+        if is_short or (number == output.unended_line and _ends_in_quotes(line, separator)):
+            problem = incomplete(output, number, line)
+        elif len(cells) > len(header) and (separator != "\t" or any(cells[len(header) :])):
             problem = f"{len(cells)} cells under {len(header)} columns: {quoted(line)}"
-        check_results(count := count + 1, output.source)
-        yield TableRow(place, dict(zip(header, cells, strict=False)), problem, headings)
+        elif len(cells) == len(header):
+            problem = ends.problem(number, cells[-1])
+        rows.append(TableRow(place, dict(zip(header, cells, strict=False)), problem, headings))
+        check_results(len(rows), output.source)
+    if separator == ";":
+        respelled = with_decimal_points([row.cells for row in rows])
+        rows = [row._replace(cells=new) for row, new in zip(rows, respelled, strict=True)]
+    return without_totals(rows)
+
+
+def without_totals(rows: Sequence[TableRow]) -> list[TableRow]:
+    totals = totals_among([row.cells for row in rows])
+    return [row for index, row in enumerate(rows) if index not in totals]
+
+
+def _ends_in_quotes(line: str, separator: str) -> bool:
+    return line.count('"') % 2 == 1 and line.rpartition('"')[0][-1:] in ("", separator)
 
 
 def _header(line: str, columns: Sequence[str], place: str) -> tuple[list[str], str] | None:
@@ -125,7 +146,7 @@ def pipe_rows(output: Output) -> Iterator[PipeRow]:
             header = cells
         elif header and any(cells) and not _is_rule(line):
             whole = len(cells) == len(header) and line.endswith("|")
-            problem = None if whole else f"not a whole row: {quoted(line)}"
+            problem = None if whole else incomplete(output, number, line)
             yield PipeRow(number, header, cells, problem)
 
 
@@ -137,6 +158,7 @@ def aligned_rows(output: Output, columns: Sequence[str]) -> Iterator[TableRow]:
     """Columns that spaces set apart. pandas numbers the rows, under no heading."""
     check_values(output.text, output.source, " ")
     headings: dict[str, str] = {}
+    ends = LastCells(output)
     for count, (number, line) in enumerate(output.lines()):
         check_results(count, output.source)
         ways = re.split(r"\s{2,}+", line), line.split()
@@ -147,6 +169,7 @@ def aligned_rows(output: Output, columns: Sequence[str]) -> Iterator[TableRow]:
         numbered = [way[1:] for way in ways if len(way) == len(headings) + 1 and way[0].isdigit()]
         cells = next(iter(numbered or fitting), ways[1])
         if headings and (numbered or fitting or cells[0].isdigit()) and _DIGIT_FIRST.search(line):
-            problem = None if numbered or fitting else f"not a whole row: {quoted(line)}"
+            whole = numbered or fitting
+            problem = ends.problem(number, cells[-1]) if whole else incomplete(output, number, line)
             row = dict(zip(headings, cells, strict=False))
             yield TableRow(f"{output.source}:{number}", row, problem, headings)

@@ -1,4 +1,4 @@
-"""Upstream's result files, of every generation, as runs."""
+"""The result files of Intel's scripts, of every generation, as runs."""
 
 import math
 from contextlib import suppress
@@ -54,7 +54,7 @@ _TEXT_OR_DOCUMENT = msgspec.json.Decoder(str | _Document)
 
 
 def from_upstream(document: dict[str, Any]) -> Run:
-    """The run that a parsed result file of upstream holds."""
+    """The run that a parsed result file of Intel's scripts holds."""
     is_json = isinstance(document, str) and document.lstrip().startswith(("{", "[", '"'))
     if not (is_json or isinstance(document, dict | list)):
         advice = "; read the file with json.load"
@@ -92,7 +92,8 @@ def _checked(document: Any, source: str) -> tuple[_Document, list[str]]:
         means = document.items()
         document = {"results": [{"label": k, "value": v, "unit": "μs"} for k, v in means]}
     if not isinstance(document, dict) or not isinstance(document.get("results"), list):
-        raise FormatError(f"{source}: not a result file of upstream: it has no list 'results'")
+        problem = "not a result file of Intel's scripts: it has no list 'results'"
+        raise FormatError(f"{source}: {problem}")
     try:
         checked = msgspec.convert(document | {"results": []}, _Document)
     except msgspec.ValidationError as error:
@@ -182,7 +183,7 @@ def _result(entry: _Written) -> Result:
     if not isinstance(value, float | int) or not math.isfinite(value):
         value, reason = None, f"the value is not a finite number: {value!r:.200}"
     elif entry.passed is False:
-        value, reason = None, "upstream recorded that it did not pass"
+        value, reason = None, "Intel's scripts recorded that it did not pass"
     elif cannot_be(value, unit):
         value, reason = None, Interpreting.IMPOSSIBLE(value=f"{value:g} {unit}")
     stddev = entry.stddev

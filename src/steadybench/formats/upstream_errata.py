@@ -1,11 +1,11 @@
-"""What upstream's result files get wrong, and which of its labels were renamed."""
+"""What the result files of Intel's scripts get wrong, and which of their labels were renamed."""
 
 import re
 from functools import lru_cache
 
 from steadybench.model import units
 
-# These tests measure bandwidth. Upstream has stored them as times, or as lower is better.
+# These tests measure bandwidth. The scripts have stored them as times, or as lower is better.
 _BANDWIDTH_TEST = re.compile(r"\w+_benchmark_\w+ (?:StreamMemory|VectorSum)\b")
 # From today's label to the older one. The old copy "from Device to Host" really copied from the
 # host, so it is not the same measurement.

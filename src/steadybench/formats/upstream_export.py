@@ -1,4 +1,4 @@
-"""Runs as upstream's result files and as the data of its dashboard."""
+"""Runs as the result files of Intel's scripts, and as the data of their dashboard."""
 
 import json
 import statistics

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from steadybench.formats.cut_off import LastCells, incomplete
 from steadybench.formats.identity import pooled, subject
-from steadybench.formats.numbers import optional_number, quoted
-from steadybench.formats.reading import Output, Reading
+from steadybench.formats.numbers import optional_number
+from steadybench.formats.reading import Output, Reading, failure
 from steadybench.formats.tables import TableRow, rows_under
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
@@ -38,13 +39,16 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
 def _from_csv(output: Output) -> Iterator[Reading]:
     for row in rows_under(output, ("function", "sizeof")):
         kernel = row.cells.get("function", "")
-        if kernel.lower() not in _PHASES:
+        if not kernel:
+            yield failure(None, f"{row.place}: the row names no kernel")
+        elif kernel.lower() not in _PHASES:
             yield from _figures(_case(kernel, row.cells), row)
 
 
 def _from_text(output: Output) -> Iterator[Reading]:
     facts: dict[str, str] = {}
     header: list[str] = []
+    ends = LastCells(output)
     for number, line in output.lines():
         place = f"{output.source}:{number}"
         cells = _JOINED.sub(" ", line[:1000]).replace("(sec)", "").split() or [""]
@@ -57,7 +61,8 @@ def _from_text(output: Output) -> Iterator[Reading]:
         elif triad := _TRIAD_ONLY.fullmatch(line):
             yield _case("Triad", facts).measured(place, triad[2], triad[1], metric="bandwidth")
         elif header and (cells[0] in _KERNELS or _ROW.fullmatch(line)):
-            problem = None if len(cells) == len(header) else f"not a whole row: {quoted(line)}"
+            whole = len(cells) == len(header)
+            problem = ends.problem(number, cells[-1]) if whole else incomplete(output, number, line)
             row = TableRow(place, dict(zip(header, cells, strict=False)), problem)
             yield from _figures(_case(cells[0], facts), row)
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from steadybench.formats.cut_off import cut_off
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure, skip
@@ -31,13 +32,13 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
         yield failure(LABEL, f"not every problem passed: {summary[0]}")
     elif summary and counts["tests"] == counts.get("skipped") != "0":
         yield skip(LABEL, f"benchdnn skipped every problem: {summary[0]}")
-    elif summary or "Output template:" in output.text:
+    elif summary:
         yield attempt(LABEL, output.source, _total, output, how.metric or METRICS[0], counts)
+    elif "Output template:" in output.text:
+        yield failure(LABEL, cut_off(output, "it has no summary, so problems may be missing"))
 
 
 def _total(output: Output, metric: str, counts: dict[str, str]) -> Reading:
-    if not counts:
-        raise FormatError("the output ends before its summary, so problems may be missing")
     columns: list[str] = []
     times = []
     for number, line in output.lines():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from steadybench.formats.cut_off import LastCells
 from steadybench.formats.identity import numbered, subject
 from steadybench.formats.json_text import check_version, find_objects, objects_in
 from steadybench.formats.numbers import as_text
@@ -20,6 +21,7 @@ _UNITS = {"gbps": "GB/s", "bps": "B/s"} | {
     unit: unit.upper() for unit in ("gflops", "tflops", "giops", "gops", "tops")
 }
 _DIRECTIONS = {"lower_is_better": True, "higher_is_better": False}
+_RATES = ("gtexels",)  # per second, which the name does not say
 _PLACE = re.compile(r"(Backend|Platform|Device)(?: \d++)?: (.*)")
 _HEADING = re.compile(r"([A-Za-z][^:]*) \(([A-Za-zµμ/%]{1,12})\)(?: +\(continued\))?")
 _FIGURE = re.compile(r"(.+?) ?:(?: (.*))?")
@@ -68,7 +70,8 @@ def _reading(device: _DeviceHeading, test: object, entry: Record, place: str) ->
     if status != "ok":
         outcome = case.skipped if status in ("unsupported", "skipped") else case.failed
         return outcome(as_text(entry.get("reason")) or status)
-    direction = _DIRECTIONS.get(as_text(entry.get("direction")))
+    by_unit = False if unit.lower() in _RATES else None
+    direction = _DIRECTIONS.get(as_text(entry.get("direction")), by_unit)
     unit = _UNITS.get(unit.lower(), unit)
     return case.measured(place, entry.get("value"), unit, lower_is_better=direction)
 
@@ -125,6 +128,7 @@ def _from_csv(output: Output, devices: _Devices) -> Iterator[Reading]:
 def _from_text(output: Output, devices: _Devices) -> Iterator[Reading]:
     where: dict[str, str] = {}
     device, title, unit, previous = None, "", "", ""
+    ends = LastCells(output)
     for number, whole_line in output.lines():
         line, place = " ".join(whole_line[:1000].split()), f"{output.source}:{number}"
         figure = _FIGURE.fullmatch(line)
@@ -149,6 +153,8 @@ def _from_text(output: Output, devices: _Devices) -> Iterator[Reading]:
             title = ""
         elif figure and title and " :" in line:
             entry = _entry(figure[2] or "", unit) | {"metric": figure[1]}
+            problem = ends.problem(number, figure[2] or "")
+            entry |= {"status": "error", "reason": problem} if problem else {}
             yield _reading(device, title, entry, place)
         elif "Backend" in where and ":" not in line and line[0].isalpha() and line[-1] != ".":
             title, unit = line, ""  # each figure has its own unit

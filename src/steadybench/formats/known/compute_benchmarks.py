@@ -7,9 +7,11 @@ from itertools import takewhile
 from msgspec import structs
 
 from steadybench.formats.complaints import complaint_in
+from steadybench.formats.cut_off import incomplete
 from steadybench.formats.limits import check_results
 from steadybench.formats.numbers import optional_number, parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure, skip
+from steadybench.formats.spreadsheets import with_decimal_points
 from steadybench.formats.tables import rows_under
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
@@ -18,6 +20,7 @@ from steadybench.model.units import conversion
 
 # A case's arguments may hold any separator, and cells are not quoted.
 _ROW = re.compile(r'"?(?P<case>\w++\(api=.*?\))"?(?P<cells>[,;\s].*|$)', re.IGNORECASE)
+_CASE_START = re.compile(r"\b\w++\(api=")
 _UNIT = re.compile(r"(?P<name>[^\[\]]*+)\[(?P<unit>[^\[\]]++)\]")
 _STATISTICS = ("mean", "median", "stddev", "min", "max")
 _COLUMNS = len(_STATISTICS) + 2  # then the type, and the label with the unit
@@ -43,7 +46,7 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
 
 def _rows(output: Output, how: Interpretation) -> Iterator[Reading]:
     for place, line in _lines(output):
-        if not (row := _ROW.match(line)):
+        if not (row := _ROW.match(line) or _after_printing(line)):
             continue
         cells = _cells(row["cells"])
         if len(cells) > _COLUMNS and all(map(_UNIT.fullmatch, cells[_COLUMNS - 2 : _COLUMNS])):
@@ -53,15 +56,23 @@ def _rows(output: Output, how: Interpretation) -> Iterator[Reading]:
             yield (skip if word in _NOT_RUN else failure)(row["case"], word)
             continue
         last = _UNIT.fullmatch(cells[-1]) if cells else None
+        if not last and place == f"{output.source}:{output.unended_line}":
+            incomplete(output, output.unended_line, line)
         label = f"{row['case']} {last['name'] if last else ''}".strip()
         yield attempt(label, place, _measured, cells, how)
 
 
+def _after_printing(line: str) -> re.Match[str] | None:
+    """A row that follows what its test printed with no line end."""
+    start = _CASE_START.search(line) if line.endswith("]") else None
+    return _ROW.match(line, start.start()) if start else None
+
+
 def _lines(output: Output) -> Iterable[tuple[str, str]]:
     """The program's columns have one order and often no header. A spreadsheet may move them."""
-    if any(_ROW.match(line) for _, line in output.lines()):
+    starts_a_line = any(_ROW.match(line) for _, line in output.lines())
+    if starts_a_line or not (rows := rows_under(output, _HEADINGS)):
         return ((f"{output.source}:{number}", line) for number, line in output.lines())
-    rows = rows_under(output, _HEADINGS)
     return [(row.place, ";".join(row.cells.get(name, "") for name in _HEADINGS)) for row in rows]
 
 
@@ -69,7 +80,8 @@ def _cells(text: str) -> list[str]:
     separator = text.lstrip(" ")[:1]
     if separator in {",", ";", "\t"}:
         cells = text.strip(f" {separator}").split(separator, 2 * _COLUMNS)
-        return [cell.strip(' "') for cell in cells]
+        row = {str(column): cell.strip(' "') for column, cell in enumerate(cells)}
+        return list((with_decimal_points([row])[0] if separator == ";" else row).values())
     return re.split(r"\s{2,}", text.strip(), maxsplit=2 * _COLUMNS)
 
 

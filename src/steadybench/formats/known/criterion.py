@@ -6,9 +6,10 @@ from itertools import chain, pairwise
 from pathlib import PurePath
 
 from steadybench.formats.case_flags import CaseFlags, Command, Length, any_of
+from steadybench.formats.cut_off import cut_off, incomplete
 from steadybench.formats.identity import numbered, pooled
 from steadybench.formats.json_text import find_objects, object_in, objects_in
-from steadybench.formats.numbers import as_text, optional_number
+from steadybench.formats.numbers import as_text, optional_number, quoted
 from steadybench.formats.reading import Output, Reading, Record, failure
 from steadybench.formats.tables import rows_under
 from steadybench.formats.traits import Format
@@ -17,9 +18,11 @@ from steadybench.model.benchmark import Interpretation
 # The estimate stands between its bounds. A change since the last run has no unit but "%".
 _ESTIMATE = re.compile(r"(.*?) ?(time|thrpt): \[[^ %]++ \S++ ([^ %]++) (\S++) [^ %]++ [^ \]]++\]")
 # libtest's style. It groups thousands with commas in every locale.
-_BENCH = re.compile(r"test (.+?) \.\.\. bench: (\d{1,3}(?:,\d{3})*+(?:\.\d++)?|\S++) (\S+)/iter .*")
+_TEST = re.compile(r"test (.+?) \.\.\.")
+_BENCH = re.compile(r"bench: ++(\S++) (\S+)/iter ")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{3})++(?:\.\d++)?")
-_STARTED = re.compile(r"Benchmarking (.+?)(?:: (?:Warming up|Collecting|Analyzing).*)?")
+_STARTED = re.compile(r"Benchmarking (.+?)(: (?:Warming up|Collecting|Analyzing).*)?")
+_UNFINISHED = re.compile(r"(?:time|thrpt): \[[^\]]*+$|\.\.\. bench:")
 _PANIC = re.compile(r"^thread '[^']*+' .{0,40}?panicked at .*(?:\n(?!note:).+)?", re.MULTILINE)
 _RATES = {"bytes": "B/s", "elements": "elem/s", "bits": "b/s"}
 
@@ -76,25 +79,36 @@ def _from_samples(output: Output) -> list[Reading]:
 
 def _from_text(output: Output) -> list[Reading]:
     readings: list[Reading] = []
-    previous, name, started = "", None, None
+    begun: dict[str, None] = {}  # in order
+    previous, name, started, tested = "", None, None, None
     for number, whole_line in output.lines():
         line, place = " ".join(whole_line[:2000].split()), f"{output.source}:{number}"
+        if test := _TEST.match(line):  # what it prints comes between its name and its time
+            tested = test[1]
         if estimate := _ESTIMATE.fullmatch(line):
             metric = "time" if estimate[2] == "time" else "throughput"
             if metric == "time":  # a long name has a line of its own
-                name, started = estimate[1] or started or previous, None
+                printed = estimate[1] or started or previous
+                name, started = started if started and printed.endswith(started) else printed, None
             if name:
                 case = Reading(label=name, metric=metric)
                 readings.append(case.measured(place, estimate[3], estimate[4]))
-        elif bench := _BENCH.fullmatch(line):
-            value = bench[2].replace(",", "") if _GROUPED.fullmatch(bench[2]) else bench[2]
-            readings.append(Reading(label=bench[1], metric="time").measured(place, value, bench[3]))
+        elif tested and (bench := _BENCH.search(whole_line[-200:])):
+            value = bench[1].replace(",", "") if _GROUPED.fullmatch(bench[1]) else bench[1]
+            readings.append(Reading(label=tested, metric="time").measured(place, value, bench[2]))
+            tested = None
         elif start := _STARTED.fullmatch(line):
             started = start[1]
+            begun |= {start[1]: None} if start[2] else {}
+        elif number == output.unended_line and _UNFINISHED.search(line):
+            readings.append(failure(None, incomplete(output, number, line)))
         previous = line
     if panic := _PANIC.search(output.text):
         readings.append(failure(started, " ".join(panic[0].split())))
-    return readings
+    elif started and started in begun.keys() - {reading.label for reading in readings}:
+        readings.append(failure(started, cut_off(output, f"{quoted(started)} has no time")))
+    ended = {reading.label for reading in readings}
+    return readings + [failure(one, "no time was printed") for one in begun if one not in ended]
 
 
 def _with(command: Command, *arguments: str) -> Command:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from steadybench.formats.identity import pooled, subject
 from steadybench.formats.numbers import quoted
 from steadybench.formats.reading import Output, Reading
-from steadybench.formats.tables import TableRow, aligned_rows, pipe_rows, rows_under
+from steadybench.formats.tables import TableRow, aligned_rows, pipe_rows, rows_under, without_totals
 from steadybench.formats.traits import Format
 from steadybench.model import units
 from steadybench.model.benchmark import Interpretation
@@ -34,8 +34,8 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
         raise FormatError(problem)
     named = [_key(heading) for headings in how.columns.values() for heading in headings]
     rows = [row.named(output.source) for row in pipe_rows(output)]
-    rows = [row for row in rows if set(named) <= set(row.headings)]
-    rows = rows or list(rows_under(output, named)) or list(aligned_rows(output, named))
+    rows = without_totals([row for row in rows if set(named) <= set(row.headings)])
+    rows = rows or rows_under(output, named) or without_totals(list(aligned_rows(output, named)))
     if not rows and output.text.strip():
         absent = [name for name in named if name not in output.text.lower()] or named
         first = next((line for _, line in output.lines() if re.search("[,;\t|]|  ", line)), "")

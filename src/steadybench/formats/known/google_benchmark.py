@@ -59,7 +59,7 @@ def _rows(output: Output) -> list[TableRow]:
         entries = objects_under(document, "benchmarks", output.source, [document])
         check_results(len(rows) + len(entries), output.source)
         rows += [TableRow(output.source, entry, None) for entry in entries]
-    return rows or list(rows_under(output, ("name", "real_time"), _fewest_cells))
+    return rows or rows_under(output, ("name", "real_time"), _fewest_cells)
 
 
 def _fewest_cells(header: list[str]) -> int:
@@ -67,9 +67,12 @@ def _fewest_cells(header: list[str]) -> int:
 
 
 def by_name(output: Output) -> dict[str | None, Repetitions]:
+    return grouped(_rows(output))
+
+
+def grouped(rows: list[TableRow]) -> dict[str | None, Repetitions]:
     cases: dict[str | None, Repetitions] = {}
     places: set[tuple[str | None, str]] = set()
-    rows = _rows(output)
     names = {label_in(row.cells, "name") for row in rows}
     for row in rows:
         name, aggregate = _identity(row, names)
@@ -81,7 +84,7 @@ def by_name(output: Output) -> dict[str | None, Repetitions]:
             case.aggregates[aggregate] = row
             continue
         if name and place[1] and place in places:
-            raise FormatError(f"{output.source}: two benchmarks are named {quoted(name)}")
+            raise FormatError(f"{row.place}: two benchmarks are named {quoted(name)}")
         places.add(place)
         case.repetitions.append(row)
     # CSV does not mark the aggregates that a program defines itself, such as "_max".

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from steadybench.formats.cut_off import cut_off
 from steadybench.formats.numbers import optional_number, parse_number, quoted
 from steadybench.formats.reading import Output, Reading, attempt, failure
 from steadybench.formats.traits import Format
@@ -24,6 +25,8 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     if not _FIGURES["Core time"][0].search(text):
         return
     problem = _invalid(text, how.max_drift)
+    if output.unended_line and not _FIGURES["Performance"][0].search(text):
+        problem = cut_off(output, "it ends before the figures of 'Performance:'")
     for label in [how.metric] if how.metric else METRICS:
         if problem:
             yield failure(label, problem)

@@ -41,8 +41,8 @@ def read(output: Output, how: Interpretation) -> list[Reading]:
         entries = objects_under(document, "results", output.source)
         check_results(len(rows) + len(entries), output.source)
         rows += [TableRow(output.source, entry, None) for entry in entries]
-    rows = rows or list(rows_under(output, ("command", "mean", "stddev")))
-    rows = rows or list(rows_under(output, ("command", f"{_WALL}_mean")))
+    rows = rows or rows_under(output, ("command", "mean", "stddev"))
+    rows = rows or rows_under(output, ("command", f"{_WALL}_mean"))
     readings = [_reading(row, how.metric or _STATISTICS[0]) for row in rows]
     return told_apart(readings, [{k: str(v) for k, v in r.parameters.items()} for r in readings])
 

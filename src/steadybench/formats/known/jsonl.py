@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from steadybench.formats.cut_off import incomplete
 from steadybench.formats.json_text import find_objects
 from steadybench.formats.numbers import as_text, number_in, optional_number, quoted
 from steadybench.formats.reading import (
@@ -33,6 +34,7 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
             yield reading_of(record, output.source)
         return
     for number, line in output.lines():
+        check_ending(output, number, line)
         if _AS_PYTHON_PRINTS_IT.search(line):
             problem = f"{output.source}:{number}: not valid JSON, which needs double quotes"
             yield unreadable(line, FormatError(problem))
@@ -43,6 +45,12 @@ def read(output: Output, how: Interpretation) -> Iterator[Reading]:
                 yield unreadable(line, error)
             else:
                 yield from (reading_of(record, f"{output.source}:{number}") for record in records)
+
+
+def check_ending(output: Output, number: int, line: str) -> None:
+    """The last line is cut off if it leaves an object open."""
+    if number == output.unended_line and '{"' in line and "}" not in line.rpartition('{"')[2]:
+        incomplete(output, number, line)
 
 
 def unreadable(line: str, error: FormatError) -> Reading:

@@ -70,7 +70,7 @@ _BUILD = re.compile(r"build: (\S++).*")
 def read(output: Output, how: Interpretation) -> list[Reading]:
     """A test is labelled by its model and name, and by its settings that are not the defaults."""
     rows, ending = _json_rows(output)
-    rows = rows or list(rows_under(output, ("n_prompt", _VALUE))) or list(_markdown_rows(output))
+    rows = rows or rows_under(output, ("n_prompt", _VALUE)) or list(_markdown_rows(output))
     check_results(len(rows), output.source)
     bare = [
         attempt(_label(row.cells), row.place, _reading, row, fields=_fields(row)) for row in rows

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from steadybench.formats.cut_off import cut_off
 from steadybench.formats.identity import pooled, subject
 from steadybench.formats.json_text import find_objects, object_in, objects_in
 from steadybench.formats.numbers import as_text, quoted
@@ -11,7 +12,9 @@ from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
 
 _TEST = re.compile(r"(Running|Waiving) (?:benchmark )?(\w++)\.")
-_DESCRIPTION = re.compile(r"(?:memcpy|memory|Device to Device).* \((\w++/s|[nu]s)\)")
+_WAIVER = re.compile(r"(?:Waived|Skipping)(?: (\w++))?:(.*)|Waived\b.*")
+_ROW = re.compile(r"(\d++)(?:-> *+\d++)?(\s.*|)")  # bisection names the pair; JSON, only the first
+_AFTER_MATRIX = ("SUM", "&&&& PERF")
 _UNIT = re.compile(r"\((\w++/s|[nu]s)\)$")
 _PART = re.compile(r"\b(Read\d|Write\d|Total) bandwidth")
 _DEVICE = re.compile(r"(?:Process .{,300}?: device |Device )?\d++: ([^(:]++)(?:\(.*)?")
@@ -34,13 +37,14 @@ def _devices(lines: Sequence[object]) -> str:
 def _row(
     name: str, description: str, row: object, cells: Record, place: str, **known: object
 ) -> Iterator[Reading]:
-    """A latency stands under "bandwidth" too, so only the description tells the unit."""
+    """A latency stands under "bandwidth" too, and bisection's description has no unit."""
     part, unit = _PART.search(description), _UNIT.search(description)
+    usual_unit = "ns" if "latency" in name else "GB/s"
     for column, cell in cells.items():
         if as_text(cell) != _NOT_MEASURED:
             parameters = {"row": row, "column": column}
             case = subject(f"{name} {part[1]}" if part else name, parameters, **known)
-            yield case.measured(place, cell, unit[1] if unit else "GB/s")
+            yield case.measured(place, cell, unit[1] if unit else usual_unit)
 
 
 def _from_json(report: Record, source: str) -> Iterator[Reading]:
@@ -80,44 +84,47 @@ def _parts(
 
 
 def _from_text(output: Output) -> list[Reading]:
+    """A matrix begins with the numbers of its columns, under its description."""
     lines = list(output.lines())
     device = _devices([line for _, line in lines if line.startswith(("Device ", "Process "))])
     readings: list[Reading] = []
-    name = description = ""
+    name = description = previous = ""
     columns: list[str] = []
     said: list[str] | None = None  # by a test that has given no result yet
-    for number, line in [*lines, (0, "Running end.")]:
+    for number, line in lines:
         words, place = line.split(), f"{output.source}:{number}"
         if test := _TEST.fullmatch(line):
-            if said is not None:
-                readings.append(failure(name, " ".join(said[:5]) or "it gave no result"))
-            name, description, said = test[2], "", [] if test[1] == "Running" else None
+            readings += _without_result(name, said)
+            name, columns, said = test[2], [], [] if test[1] == "Running" else None
             readings += [skip(name, _WAIVED)] if said is None else []
-        elif line.startswith("Waived"):  # some versions do not say which test
-            readings.append(skip("waived tests" if said is None else name, _WAIVED))
-            said = None
-        elif name and _DESCRIPTION.fullmatch(line[:500]):
-            description, columns = line, []
-        elif description and not columns and "".join(words).isdigit():
-            columns = words
-        elif description and columns and words[0].isdigit():
-            cells, said = dict(zip(columns, words[1:], strict=False)), None
-            # The last row of a whole output is followed by its sum.
-            if len(words) != len(columns) + 1 or (number == lines[-1][0] and _is_cut(words[-1])):
+        elif waiver := _WAIVER.fullmatch(line):  # some versions do not say which test
+            waived = waiver[1] or ("waived tests" if said is None else name)
+            readings.append(skip(waived, as_text(waiver[2]) or _WAIVED))
+            said = None if waived == name else said
+        elif name and not columns and words == list(map(str, range(len(words)))):
+            description, columns = previous, words
+        elif columns and (row := _ROW.fullmatch(line)):
+            cells, said = row[2].split(), None
+            is_cut = number == output.unended_line  # since a sum follows every matrix
+            if len(cells) != len(columns) or is_cut:
                 readings.append(failure(name, f"{place}: not a whole row: {quoted(line)}"))
             else:
-                readings += _row(name, description, words[0], cells, place, device=device)
-        elif line.startswith("SUM"):
-            description = ""
+                by_column = dict(zip(columns, cells, strict=True))
+                readings += _row(name, description, row[1], by_column, place, device=device)
+        elif line.startswith(_AFTER_MATRIX):
+            columns = []
         elif said is not None:
             said.append(line)
-        elif line.startswith(("ERROR", "Error:", "Not Found")):
+        elif line.startswith(("ERROR", "Error", "Not Found")):
             readings.append(failure(None, line))
-    return readings
+        previous = line
+    if columns or said == []:
+        cut_off(output, f"it ends within {name}")
+    return readings + _without_result(name, said)
 
 
-def _is_cut(cell: str) -> bool:
-    return cell != _NOT_MEASURED and len(cell.partition(".")[2]) < 2
+def _without_result(name: str, said: list[str] | None) -> list[Reading]:
+    return [] if said is None else [failure(name, " ".join(said[:5]) or "it gave no result")]
 
 
 FORMAT = Format(

@@ -4,6 +4,9 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 
+from msgspec import structs
+
+from steadybench.formats.cut_off import cut_off
 from steadybench.formats.identity import numbered, subject
 from steadybench.formats.json_text import (
     check_version,
@@ -22,7 +25,7 @@ from steadybench.model.benchmark import Interpretation
 _CPU = "nv/cpu_only/time/cpu/mean", "cpu time"
 _BATCH = "nv/batch/time/gpu/mean", "average gpu time (batch)", "batch gpu", "batch time"
 _FIGURES = {
-    "time": ("s", "nv/cold/time/gpu/mean", "average gpu time (cold)", "gpu time", *_CPU, *_BATCH),
+    "time": ("s", "nv/cold/time/gpu/mean", "average gpu time (cold)", "gpu time", *_CPU),
     "cpu_time": ("s", "nv/cold/time/cpu/mean", "average cpu time (cold)", *_CPU),
     "batch_time": ("s", *_BATCH),
     "bandwidth": (
@@ -38,6 +41,8 @@ _FIGURES = {
         for name in ("median", "min", "max")
     },
 }
+_COLD_TIMES = ("time", "cpu_time", "median", "min", "max")
+_NO_COLD_TIME = "it has a batch time but no cold time, as when throttling discards every sample"
 _ERROR = "Unexpected error"  # how the skip for an exception begins
 _NO_AXIS = re.compile(
     r"benchmark|device|device name|skipped|samples|noise|bwutil|bwpeak|.* \([\w/%]++\)|\(.*\)"
@@ -68,10 +73,17 @@ def _stopped(case: Reading, reason: str) -> Reading:
 
 def _figures(case: Reading, place: str, summaries: Record) -> Iterator[Reading]:
     """A summary is a number in the figure's unit, or in Markdown a text with its own."""
-    for metric, (unit, *names) in _FIGURES.items():
-        value = next((summaries[name] for name in names if as_text(summaries.get(name))), None)
-        if value is None:
-            yield from [case.failed(f"{place}: no time was measured")] * (metric == "time")
+    values = {
+        metric: next((summaries[name] for name in names if as_text(summaries.get(name))), None)
+        for metric, (_, *names) in _FIGURES.items()
+    }
+    if values["time"] is None and values["batch_time"] is None:
+        yield case.failed(f"{place}: no time was measured")
+        return
+    for metric, (unit, *_) in _FIGURES.items():
+        if (value := values[metric]) is None:
+            if values["time"] is None and metric in _COLD_TIMES:
+                yield structs.replace(case, metric=metric).failed(f"{place}: {_NO_COLD_TIME}")
             continue
         if optional_number(value) is None and (cell := _MEASURED.fullmatch(as_text(value))):
             value, printed = cell.groups()
@@ -151,6 +163,8 @@ def _logged(output: Output) -> tuple[list[Reading], dict[str, set[str]]]:
 
 def _from_markdown(output: Output) -> list[Reading]:
     readings, known = _logged(output)
+    if known and "# Benchmark Results" not in output.text:
+        cut_off(output, "it has its log, and no '# Benchmark Results'")
     starts, sections = [0], [("", "", "")]
     for number, line in output.lines():
         if section := _SECTION.fullmatch(line):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from steadybench.formats.json_text import load_json
-from steadybench.formats.known.jsonl import reading_of, unreadable
+from steadybench.formats.known.jsonl import check_ending, reading_of, unreadable
 from steadybench.formats.reading import Output, Reading
 from steadybench.formats.traits import Format
 from steadybench.model.benchmark import Interpretation
@@ -14,10 +14,13 @@ _PERF_RESULT = "PERF_RESULT"
 
 def read(output: Output, how: Interpretation) -> Iterator[Reading]:
     for number, line in output.lines():
-        if not line.startswith(_PERF_RESULT):
+        before, marked, text = line.partition(_PERF_RESULT)
+        # It may follow what the test printed with no line end.
+        if not marked or (before and not text.lstrip().startswith("{")):
             continue
+        check_ending(output, number, line)
         try:
-            record = load_json(line.removeprefix(_PERF_RESULT), output.source, number)
+            record = load_json(text, output.source, number)
         except FormatError as error:
             yield unreadable(line, error)
             continue

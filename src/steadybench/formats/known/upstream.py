@@ -1,4 +1,4 @@
-"""A result file of upstream's scripts, as the output of a benchmark."""
+"""A result file of Intel's scripts, as the output of a benchmark."""
 
 from collections.abc import Iterator
 

@@ -17,12 +17,14 @@ from steadybench.store.entries import is_ahead
 from steadybench.store.folder import Store
 from steadybench.tasks.importing.one_run import Origin
 
-_Mark = tuple[str, str, tuple[float | None, ...]]  # a machine, a commit, and a suite's values there
+_Values = tuple[float | None, ...]
+_Mark = tuple[str, str, _Values]  # a machine, a commit, and a suite's values there
 
 
 class ForeignHistory(NamedTuple):
     runs: list[Run]  # oldest first
     names_machines: bool  # if not, its runs are given the name of whichever machine imports them
+    todays_values: dict[_Values, _Values]  # of a suite, by those that an earlier release stored
 
 
 def history_of(
@@ -39,6 +41,7 @@ def history_of(
     if origin.machine and len(machines := sorted({one.machine for _, one in snapshots})) > 1:
         raise InputError(f"--machine would join the machines {machines[0]!r} and {machines[1]!r}")
     runs: dict[tuple[str, str, int], Run] = {}
+    todays_values: dict[_Values, _Values] = {}
     repeats: Counter[tuple[str, str, str]] = Counter()
     for file, snapshot in snapshots:
         if is_ahead(snapshot.date):
@@ -49,7 +52,11 @@ def history_of(
         run = runs.get(key) or _empty_run(snapshot, origin)
         results = readers.saved_results(how, snapshot.readings, suite or snapshot.suite, str(file))
         runs[key] = structs.replace(run, results=(*run.results, *results))
-    return ForeignHistory(list(runs.values()), bool(origin.machine or snapshots[0][1].machine))
+        if snapshot.former_readings not in ([], snapshot.readings):
+            former = readers.saved_results(how, snapshot.former_readings, "", str(file))
+            todays_values[tuple(r.value for r in former)] = tuple(r.value for r in results)
+    names_machines = bool(origin.machine or snapshots[0][1].machine)
+    return ForeignHistory(list(runs.values()), names_machines, todays_values)
 
 
 def _empty_run(snapshot: Snapshot, origin: Origin) -> Run:
@@ -87,4 +94,7 @@ def _marks(run: Run, history: ForeignHistory) -> dict[str, _Mark]:
         values.setdefault(result.suite, []).append(result.value)
     machine = (run.former_machine or run.machine) if history.names_machines else ""
     commit = run.commit.hash if run.commit else run.date.isoformat()
-    return {suite: (machine, commit, tuple(found)) for suite, found in values.items()}
+    return {
+        suite: (machine, commit, history.todays_values.get(tuple(found), tuple(found)))
+        for suite, found in values.items()
+    }
