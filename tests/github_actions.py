@@ -6,21 +6,19 @@ imitated, and steadybench's steps run in this process.
 
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
 from contextlib import chdir
-from functools import reduce
 from pathlib import Path
 from unittest import mock
 from urllib.parse import urljoin
 
 import yaml
+from github_expressions import evaluate, expanded, is_due
 from github_stand_in import IDENTITY, NAME
 
 BRANCH = "steadybench-results"
-_WORD = re.compile(r"'[^']*'|&&|\|\||\b[a-z]+(?:\.[\w-]+)+")
 # Code that these start on the default branch may write to its cache; others may only read it.
 _TRUSTED_EVENTS = ("schedule", "workflow_dispatch")
 
@@ -30,23 +28,6 @@ def git(folder, *arguments):
     settings = ("-c", "protocol.file.allow=always", "-c", "maintenance.auto=false")
     command = ["git", *identity, *settings, "-C", folder, *arguments]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
-
-def evaluate(expression, context):
-    def lookup(path):
-        return reduce(lambda found, key: (found or {}).get(key), path.split("."), context) or ""
-
-    def translated(match):
-        word = match[0]
-        return word if word[0] == "'" else {"&&": "and", "||": "or"}.get(word, f"lookup({word!r})")
-
-    functions = {"always": lambda: True, "fromJSON": json.loads, "toJSON": json.dumps}
-    functions |= {"contains": lambda text, part: part in text.lower(), "lookup": lookup}
-    return eval(_WORD.sub(translated, expression), functions)
-
-
-def expanded(value, context):
-    return re.sub(r"\$\{\{(.*?)\}\}", lambda m: str(evaluate(m[1].strip(), context)), str(value))
 
 
 class Hub:
@@ -129,6 +110,10 @@ class Hub:
         entries = git(self.bare, "ls-tree", "-r", "--format=%(path) %(objectname)", BRANCH)
         return dict(map(str.split, entries.splitlines()))
 
+    def kept(self, name, run=None):
+        """Where a folder that a run has uploaded is kept. By default that run is the latest."""
+        return self.root / f"run{run or self._runs}" / "folders" / name
+
     def play(self, kind, event_name, event, branch="main", commit=None):
         """How each job ended. A pull request has a `commit`, and the workflow is that one's."""
         self._runs += 1
@@ -152,6 +137,9 @@ class Hub:
             "GITHUB_REF_NAME": branch,
         }
         context = {"github": {"event": event, "server_url": server}, "needs": {}}
+        context["github"]["event_name"] = event_name
+        self.api.runs.append({"id": self._runs, "file": Path(file).name, "event": event_name})
+        self.api.jobs[self._runs] = []
         self._latest, self._uploaded = (workflow, folder, context, variables), []
         return self.rerun(*workflow["jobs"])
 
@@ -164,13 +152,12 @@ class Hub:
             job = {"cache-mode": workflow.get("cache-mode")} | workflow["jobs"][name]
             context["needs"][name] = self._job(name, job, folder, context, variables)
         self.results = {name: ended["result"] for name, ended in context["needs"].items()}
+        self.api.jobs[self._runs] = [{"name": n, "conclusion": r} for n, r in self.results.items()]
         return self.results
 
     def _job(self, name, job, folder, context, variables):
         needs = [job["needs"]] if isinstance(job.get("needs"), str) else job.get("needs", [])
-        if not _is_due(
-            job, context, all(context["needs"][n]["result"] == "success" for n in needs)
-        ):
+        if not is_due(job, context, all(context["needs"][n]["result"] == "success" for n in needs)):
             return {"result": "skipped"}
         on_default = variables["GITHUB_REF_NAME"] == "main"
         if "environment" in job and not on_default:  # the branch rule that github-pages comes with
@@ -190,19 +177,23 @@ class Hub:
         matrix = job.get("strategy", {}).get("matrix", {}).get("order", "${{ [None] }}")
         passed = []
         for number, order in enumerate(evaluate(matrix[3:-2].strip(), context)):
-            home = folder / f"{name}{number}"
+            own = folder / f"{name}{number}"
+            # A hosted runner is new each time, but has the same paths.
+            home = self.root / "hosted" if name == "dashboard" else own
             (home / "work").mkdir(parents=True)
+            context["github"]["workspace"] = home / "work"
             context |= {"matrix": {"order": order}, "runner": {"temp": home / "temp"}, "steps": {}}
             if order and trusted and job["cache-mode"] not in ("none", "read"):
                 self.cache_writers.add(order["commit"])
             passed.append(self._steps(job, home, context, variables))
+            os.renames(home, own)
         outputs = {key: expanded(text, context) for key, text in job.get("outputs", {}).items()}
         return {"result": "success" if all(passed) else "failure", "outputs": outputs}
 
     def _steps(self, job, home, context, variables):
         well = True
         for step in job["steps"]:
-            if step.get("name") in self.skipped or not _is_due(step, context, well):
+            if step.get("name") in self.skipped or not is_due(step, context, well):
                 continue
             if "uses" in step:
                 given = {k: expanded(v, context) for k, v in step.get("with", {}).items()}
@@ -253,6 +244,10 @@ class Hub:
         match name:
             case "checkout":
                 return self._check_out(path, given)
+            case "upload-artifact" if path.is_dir():
+                return self._upload_folder(path, given)
+            case "download-artifact" if "run-id" in given:
+                return self._download_folder(path, given)
             case "upload-artifact" if path.exists():
                 if version != "v3" and given["name"] in self._uploaded and "overwrite" not in given:
                     return None
@@ -266,10 +261,24 @@ class Hub:
                 if (artifact := given.get("name", "github-pages")) in self._uploaded:
                     return None
                 self._uploaded.append(artifact)
-                self.api.sites.append(path.absolute())
+                self.api.sites.append(_copy_as_artifact(path, self.kept(artifact)))
                 return {"artifact_id": str(len(self.api.sites) - 1)}
             case "deploy-pages":
                 return self.api.deploy(len(self.api.sites) - 1, commit, IDENTITY)
+        return {}
+
+    def _upload_folder(self, path, given):
+        if (kept := self.kept(given["name"])).exists() and "overwrite" not in given:
+            return None
+        shutil.rmtree(kept, ignore_errors=True)
+        _copy_as_artifact(path, kept)
+        return {}
+
+    def _download_folder(self, path, given):
+        kept = self.kept(given["name"], given["run-id"])
+        if "actions" not in self.api.tokens.get(given["github-token"], {}) or not kept.exists():
+            return None
+        _copy_as_artifact(kept, path)
         return {}
 
     def _check_out(self, path, given):
@@ -282,6 +291,7 @@ class Hub:
         return {}
 
 
-def _is_due(job_or_step, context, all_is_well):
-    condition = job_or_step.get("if", "True")
-    return (all_is_well or "always()" in condition) and evaluate(condition, context)
+def _copy_as_artifact(folder, target):
+    """Hidden files are left out, and times and modes are lost."""
+    hidden = shutil.ignore_patterns(".*")
+    return shutil.copytree(folder, target, ignore=hidden, copy_function=shutil.copyfile)

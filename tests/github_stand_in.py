@@ -42,6 +42,7 @@ class StandIn:
         self.git = None  # runs git in the repository, and gives None if that fails
         self.sites, self.deployments, self.served = [], {}, None
         self.deployment_states = []  # those that the next deployment goes through
+        self.runs, self.jobs = [], {}  # of workflows, oldest first; and by their ids
         self.former_name = "example/old-name"
         self.requests, self.mishaps = [], []
         self._server = HTTPServer(("127.0.0.1", 0), _Handler)
@@ -165,6 +166,10 @@ class StandIn:
             self.deployments[commit] = ["deployment_cancelled"]
             return {"id": commit}
 
+        def runs(file):
+            own = (run for run in reversed(self.runs) if run["file"] == file)
+            return "workflow_runs", [r for r in own if query.get("event") in (None, r["event"])]
+
         pulls = "pull-requests"
         return [
             (r"GET /collaborators/([^/]+)/permission", None, permission),
@@ -185,6 +190,8 @@ class StandIn:
             (r"PATCH /issues/comments/(\d+)", pulls, edited),
             (r"POST /issues/comments/(\d+)/reactions", pulls, lambda _: added(self.reactions)),
             (r"POST /statuses/(\w{40})", "statuses", lambda sha: added(self.statuses, sha=sha)),
+            (r"GET /actions/workflows/([^/]+)/runs", "actions", runs),
+            (r"GET /actions/runs/(\d+)/jobs", "actions", lambda n: ("jobs", self.jobs[int(n)])),
             (r"GET /issues", "issues", issues),
             (r"POST /issues", "issues", lambda: added(self.issues, user=BOT, state="open")),
             *(

@@ -65,6 +65,11 @@ class WorkflowOptions(_Options, frozen=True, kw_only=True):
         return "none" if words == ["none"] else ",".join(dict.fromkeys(["open", *words]))
 
     @property
+    def days_kept(self) -> int:
+        """For how long a night's site is kept: past the next night, or else the next week's."""
+        return 3 if self.schedule.endswith(" * * *") else 8
+
+    @property
     def places(self) -> list[str]:
         """The flags that say where the results and the dashboard are."""
         link = ["--dashboard-url", self.dashboard] if self.dashboard else []

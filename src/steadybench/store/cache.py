@@ -9,7 +9,7 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -58,6 +58,15 @@ class Cache:
             for other in self.folder.parent.iterdir() if is_first else ():
                 if other.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                     shutil.rmtree(other)
+
+    def keep_only(self, group: str, slots: Collection[str]) -> None:
+        """Removes those that the `group` had at the last call, and has no longer."""
+        known = self.load(group, "", list[str]) or []
+        for slot in {*known} - {*slots}:
+            with suppress(OSError):
+                (self.folder / _hash(slot)).unlink()
+        if known != [*slots]:
+            self.save(group, "", [*slots])
 
     def marks_of(self, name: str, entries: Sequence[Entry]) -> list[str]:
         """The `content_mark` of these files of a name. One is read again only if it was touched."""

@@ -243,3 +243,15 @@ def deploy(
     from steadybench.tasks.bot.deploy import deploy_site
 
     print(deploy_site(WorkflowRun(os.environ), results_dir, artifact_id, Console()))
+
+
+@app.command()
+def kept_site() -> None:
+    """Before the dashboard is built: find the night whose site it may go on from."""
+    from steadybench.github.kept_site import run_with_site
+
+    workflow = WorkflowRun(os.environ)
+    with workflow.repository(ACTIONS_LOGIN, Console(), longest_wait=60) as repository:
+        run = run_with_site(repository)
+    workflow.set_output("run", str(run or ""))
+    print(f"going on from the site of run {run}" if run else "no night has kept a site")

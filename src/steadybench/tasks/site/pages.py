@@ -77,6 +77,7 @@ class Pages:
             numbered = enumerate(self._verdicts.timeline(name).marks)
             own = {mark: pages[name, at] for at, mark in numbered if (name, at) in pages}
             listings[name] = self._save_cached(f"runs/{name}", own, earlier)
+        self._cache.keep_only("site/runs", [f"site/runs/{name}" for name in listings])
         return listings
 
     def of_files(
