@@ -135,6 +135,19 @@ def cupy_results(folder):
     return only_wrong_ones_fail(folder, ARRAYS.format(library="cupy", random=random))
 
 
+def cupy_may_draw_in_another_way(folder):
+    cases = """
+import cupy
+@bench.case
+def draws():
+    x = cupy.random.rand(4096)
+    step = 2 if NEW else 1
+    return lambda: x + cupy.random.rand(4096 * step)[step - 1 :: step]
+"""
+    [row] = compare(folder, cases)
+    return row["verdict"] != "failed" and "random" in str(row["notes"])
+
+
 def jax_results(folder):
     random = "xp.array(numpy.random.rand(512, 512), 'bfloat16')"
     return only_wrong_ones_fail(folder, ARRAYS.format(library="jax.numpy", random=random))
@@ -176,7 +189,7 @@ def cupy_side_stream(folder):
 
 
 SIDE_BY_SIDE = (
-    *(torch_results, cupy_results, jax_results),
+    *(torch_results, cupy_results, cupy_may_draw_in_another_way, jax_results),
     *(jax_sides_get_equal_memory, first_calls_are_made_alone),
 )
 # `run` takes a launch again if the GPU was shared.

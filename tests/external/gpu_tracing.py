@@ -79,6 +79,20 @@ def in_cupy():
     x = cupy.zeros(2**20, "float32")
     return bench.timed(lambda: x + 1, cold_l2=True)
 """
+CUPY_POOLS = """
+import cupy
+from steadybench import bench
+POOLS = {
+    "own": lambda: cupy.cuda.MemoryPool().malloc,
+    "asynchronous": lambda: cupy.cuda.MemoryAsyncPool().malloc,
+    "none": lambda: None,
+}
+@bench.case(pool=POOLS, cold=[False, True])
+def adding(pool, cold):
+    cupy.cuda.set_allocator(pool())
+    x = cupy.zeros(2**22, "float32")
+    return bench.timed(lambda: x + 1, cold_l2=cold)
+"""
 JAX = """
 import jax, jax.numpy as xp
 from steadybench import bench
@@ -143,6 +157,12 @@ def cases_leave_out_their_set_up_and_our_flushes(folder):
     assert [round(value) for value in values] == expected and "twice" in kernels, (values, kernels)
 
 
+def cupy_has_its_memory_with_any_allocator(folder):
+    Path(folder, "cases.py").write_text(CUPY_POOLS)
+    values, _ = measured(folder, "run", "cases.py", "--metric=device_memory")
+    assert [round(value) for value in values] == [32] * 6, values
+
+
 def jax_cases(folder):
     Path(folder, "cases.py").write_text(JAX)
     found = measured(folder, "run", "cases.py", *METRICS[:3])
@@ -164,6 +184,7 @@ CHECKS = [
     graphs_streams_and_a_forked_child,
     the_header_counts_a_pass_of_its_loop,
     cases_leave_out_their_set_up_and_our_flushes,
+    cupy_has_its_memory_with_any_allocator,
     jax_cases,
     commands_have_their_allocators_memory,
     a_program_that_profiles_itself_fails_only_its_metric,

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from steadybench.bench.allocators import jax_has_started
+from steadybench.bench.allocators import devices_with_cupy_memory, jax_has_started
 from steadybench.bench.cuda_driver import AllStreams, all_streams, peak_bandwidth
+from steadybench.bench.results import items_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -219,10 +220,12 @@ def in_use(result: object, inputs: Iterable[object]) -> list[Device]:
             own = getattr(getattr(result, "device", None), "index", None)
             used.sort(key=lambda index: index != own)
             devices += (Torch(torch, kind, index) for index in used or [api.current_device()])
-    if cupy and _has_context(cupy):
-        used = [one.device.id for one in (result, *inputs) if isinstance(one, cupy.ndarray)]
-        indices = dict.fromkeys([*used, cupy.cuda.runtime.getDevice()])
-        place = 0 if isinstance(result, cupy.ndarray) else len(devices)
+    holding = devices_with_cupy_memory()  # also where only other threads have a context
+    if cupy and (holding or _has_context(cupy)):
+        arrays = [one for one in items_of(result) if isinstance(one, cupy.ndarray)]
+        used = [one.device.id for one in (*arrays, *inputs) if isinstance(one, cupy.ndarray)]
+        indices = dict.fromkeys([*used, cupy.cuda.runtime.getDevice(), *holding])
+        place = 0 if arrays else len(devices)
         devices[place:place] = (CuPy(cupy, index) for index in indices)
     if jax and any(isinstance(leaf, jax.Array) for leaf in jax.tree_util.tree_leaves(result)):
         devices.insert(0, Jax(jax, returns_arrays=True))

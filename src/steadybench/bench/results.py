@@ -246,8 +246,14 @@ def spoiler_of(result: Any) -> Callable[[], None]:
             place = {"device": one.device} if library == "torch" else {}
             filling = float("nan") if is_float else _UNLIKELY
             full = sys.modules[library].full
-            makers.append(partial(full, one.shape, filling, dtype=one.dtype, **place))
+            make = partial(full, one.shape, filling, dtype=one.dtype, **place)
+            makers.append(partial(_on_device, one.device, make) if library == "cupy" else make)
     return partial(_all_at_once, makers)
+
+
+def _on_device(device: Any, make: Callable[[], object]) -> object:
+    with device:
+        return make()
 
 
 def _all_at_once(makers: Iterable[Callable[[], object]]) -> None:

@@ -200,16 +200,15 @@ class RunningCase:
     def begin(self, warming_up: bool = False) -> None:
         """Its set-up and its first call."""
         timed = self._set_up()
-        before = seeds.states() if self._checking else []
+        watch = seeds.DrawWatch() if self._checking else None
 
         def look_at(result: object) -> None:
             if self._is_foreign:
                 self.result = result
             else:
                 lost_work.refuse_if_put_off(result, strictly=self._checking)
-            if self._checking:
-                has_drawn = seeds.states()[: len(before)] != before
-                self._draws = has_drawn or seeds.has_generator(self._inputs)
+            if watch:
+                self._draws = watch.has_drawn() or seeds.has_generator(self._inputs)
                 self._results.append(self._parts_of(result))
                 self._checking = not self._is_foreign or _can_be_compared(self._results[0])
 

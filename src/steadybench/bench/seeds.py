@@ -19,6 +19,7 @@ _SEEDERS: dict[str, Callable[[Any], object]] = {
     # Seeding CuPy would start a device. A generator that it makes later reads CUPY_SEED.
     "cupy.random": lambda module: module.reset_states(),
 }
+_CUPY_STATES = "_random_states"  # its generators, by device
 _GENERATORS = frozenset({"Random", "RandomState", "Generator"})  # their classes' names
 
 
@@ -65,7 +66,7 @@ def _seed(name: str) -> None:
         pass
 
 
-def states() -> list[object]:
+def _states() -> list[object]:
     """They differ after a call that drew random numbers."""
     random, numpy, torch = map(sys.modules.get, ("random", "numpy.random", "torch"))
     found: list[object] = []
@@ -78,6 +79,33 @@ def states() -> list[object]:
         for api in (torch.cuda, getattr(torch, "xpu", None)):
             found += [api.get_rng_state().tolist()] if api and api.is_initialized() else []
     return found
+
+
+class _AskedStates(dict):  # type: ignore[type-arg]
+    was_asked = False
+
+    def get(self, *key: Any) -> Any:
+        self.was_asked = True
+        return super().get(*key)
+
+
+class DrawWatch:
+    """Whether the usual generators are drawn from, between its creation and `has_drawn`.
+
+    CuPy's have no state that can be read, but each draw looks up that of its device.
+    """
+
+    def __init__(self) -> None:
+        self._before, self._asked = _states(), _AskedStates()
+        self._cupy = getattr(sys.modules.get("cupy.random._generator"), "__dict__", {})
+        if _CUPY_STATES in self._cupy:
+            self._asked.update(self._cupy[_CUPY_STATES])
+            self._cupy[_CUPY_STATES] = self._asked
+
+    def has_drawn(self) -> bool:
+        if self._cupy.get(_CUPY_STATES) is self._asked:
+            self._cupy[_CUPY_STATES] = dict(self._asked)
+        return self._asked.was_asked or _states()[: len(self._before)] != self._before
 
 
 def has_generator(inputs: Iterable[object]) -> bool:

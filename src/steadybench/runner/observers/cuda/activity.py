@@ -75,7 +75,7 @@ def amounts_in(traces: Sequence[ProcessTrace], stretch: Stretch) -> Amounts:
     held, reserved = stretch.allocators.held, stretch.allocators.reserved
     if reserved:
         return amounts | {DEVICE_MEMORY: held, _OUTSIDE_ALLOCATORS: max(peak - reserved, 0)}
-    return amounts | {DEVICE_MEMORY: peak}
+    return amounts | {DEVICE_MEMORY: max(peak + min(held, 0), 0)}  # less what our flushes hold
 
 
 def of_single_runs(amounts: Amounts) -> Amounts:
