@@ -156,3 +156,43 @@ def test_a_bad_config_gets_a_message(text, message):
         Path("asv.conf.json").write_text(text)
     with pytest.raises(InputError, match=message):
         asv_folder(Path())
+
+
+def test_the_rarer_rules_of_asv_hold_too(cli, project):
+    suite = """
+        import os
+        from library import work, log, now
+
+        class Timer:
+            def setup(self):
+                self.timer = lambda: 5e-9 * now[0]
+
+            def time_own(self):
+                work()
+
+        class Fails:
+            def setup(self):
+                log("up")
+
+            def teardown(self):
+                log("down")
+
+            def time_it(self):
+                1 / 0
+
+        def time_odd():
+            pass
+        time_odd.params = 5
+
+        def time_variables():
+            assert os.environ["ASV"] == "true"
+            work(len(open(os.environ["ASV_CONF_DIR"] + "/data").read()))
+    """
+    config = '{"benchmark_dir": "deep/speed"}'
+    project({"deep/speed/__init__.py": suite, "asv.conf.json": config, "data": "abc"})
+    found = cli("run", "--asv", ".", "--no-save", *ONCE)
+    outcomes = {one["label"]: one["value"] or one["reason"] for one in found.json["results"]}
+    assert "ZeroDivisionError" in outcomes.pop("Fails.time_it")
+    assert "not iterable" in outcomes.pop("time_odd")
+    assert outcomes == {"Timer.time_own": pytest.approx(5000), "time_variables": 3000}
+    assert Path("../log").read_text().split() == ["up", "down"]

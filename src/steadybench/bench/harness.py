@@ -43,6 +43,9 @@ class HarnessCall(Timed):
 
         super().__init__(with_arguments if arguments else target, gc=gc)
         self.target, self.arguments = target, arguments
+        self.use_timer(timer)
+
+    def use_timer(self, timer: Callable[[], float] | None) -> None:
         if timer:
             self.now = lambda: 1e9 * timer()
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 from types import SimpleNamespace
 
+from steadybench.bench.devices import in_use
 from steadybench.bench.harness import HarnessCall
+from steadybench.bench.pytest_options import chosen_timer
 from steadybench.bench.timing import clock_of, untimed
 
 TYPE_CHECKING = False
@@ -15,29 +18,48 @@ if TYPE_CHECKING:
     # Times a call for as long as it is asked to. Gives a result of it, and some times in ns.
     Measure = Callable[[HarnessCall], tuple[object, Sequence[float]]]
 
+_SHARED = ("name", "fullname", "group", "param", "params", "extra_info", "has_error")
+_WHISKER = 1.5  # Tukey's, in interquartile ranges
+
 
 class Statistics(SimpleNamespace):
     """What a test may read after its benchmark, as `stats.stats.mean` or as `stats["mean"]`."""
 
-    def __init__(self, nanoseconds: Sequence[float]) -> None:
-        from statistics import mean, median, pstdev
+    def __init__(self, nanoseconds: Sequence[float], fixture: BenchmarkFixture) -> None:
+        from statistics import mean, median, stdev
 
-        data = [one / 1e9 for one in nanoseconds]
-        super().__init__(data=data, min=min(data), max=max(data), median=median(data))
-        self.mean, self.stddev, self.rounds = mean(data), pstdev(data), len(data)
-        ordered = sorted(data)
+        super().__init__(**{name: getattr(fixture, name) for name in _SHARED}, iterations=1)
+        self.data = data = [one / 1e9 for one in nanoseconds]
+        self.sorted_data = ordered = sorted(data)
+        self.min, self.max, self.median = ordered[0], ordered[-1], median(data)
+        self.mean, self.stddev = mean(data), stdev(data) if len(data) > 1 else 0.0
+        self.rounds, self.total, self.ops = len(data), sum(data), self.mean and 1 / self.mean
         self.q1, self.q3 = ordered[len(data) // 4], ordered[3 * len(data) // 4]
-        self.iqr, self.iterations, self.sorted_data = self.q3 - self.q1, 1, ordered
-        self.total, self.ops, self.stats = sum(data), 1 / (self.mean or 1), self
+        self.iqr = self.q3 - self.q1
+        low, high = self.q1 - _WHISKER * self.iqr, self.q3 + _WHISKER * self.iqr
+        inside = [one for one in ordered if low <= one <= high]
+        self.ld15iqr, self.hd15iqr = inside[0], inside[-1]
+        self.iqr_outliers = len(data) - len(inside)
+        self.stddev_outliers = sum(abs(one - self.mean) > self.stddev for one in data)
+        self.outliers = f"{self.stddev_outliers};{self.iqr_outliers}"
+
+    @property
+    def stats(self) -> Statistics:
+        return self
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
 
-    get = __getitem__
+    def get(self, name: str, default: object = None) -> Any:
+        return getattr(self, name, default)
+
+    def as_dict(self, *shape: bool, **named_shape: bool) -> dict[str, Any]:
+        """It holds the figures both flat and under `stats`, whichever was asked for."""
+        return {**vars(self), "stats": dict(vars(self))}
 
 
 class BenchmarkFixture:
-    enabled, disabled = True, False
+    enabled, disabled, skipped, has_error, cprofile = True, False, False, False, False
 
     def __init__(self, item: Any, measure: Measure, *, by_codspeed: bool, as_written: bool) -> None:
         mark = item.get_closest_marker("benchmark")
@@ -52,11 +74,12 @@ class BenchmarkFixture:
         self._item = item
         self._times: Sequence[float] = ()
         is_off = options.get("disable_gc", item.config.getoption("benchmark_disable_gc", False))
-        self._gc, self._timer = not (is_off or by_codspeed), options.get("timer")
+        self.collects = not (is_off or by_codspeed)
+        self._timer = options.get("timer") or (None if by_codspeed else chosen_timer(item.config))
 
     @property
     def stats(self) -> Statistics | None:
-        return Statistics(self._times) if self._times else None
+        return Statistics(self._times, self) if self._times else None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not args:  # each plugin has its own name for it
@@ -75,6 +98,8 @@ class BenchmarkFixture:
         iterations: int = 1,
     ) -> Any:
         """It gets as many rounds as the verdict needs, if the test can bear more than its own."""
+        if min(rounds, iterations) < 1 or warmup_rounds < 0:
+            raise ValueError("rounds and iterations must be 1 or more, and warmup_rounds 0 or more")
         if iterations > 1 and setup:
             raise ValueError("a setup needs iterations=1; give more rounds in their place")
         given = args, kwargs or {}
@@ -112,21 +137,39 @@ class BenchmarkFixture:
         if self._is_used:
             raise RuntimeError("a test can use its benchmark fixture only once")
         self._is_used = True
-        return HarnessCall(target, (args, kwargs), gc=self._gc, timer=self._timer)
+        return HarnessCall(target, (args, kwargs), gc=self.collects, timer=self._timer)
 
     def _measured(self, timed: HarnessCall) -> Any:
         result, self._times = self._measure(timed)
         return result
 
     def _as_written(self, timed: HarnessCall, warm_up: int, rounds: int, iterations: int) -> Any:
-        now, times, result = clock_of(timed), [], None
+        times, result = [], None
         for _ in range(warm_up + rounds):
             untimed(timed.before)
-            start = now()
-            for _ in range(iterations):
-                result = timed.call()
-            times.append((now() - start) / iterations)
+            spent, result = _round(timed, iterations)
+            times.append(spent / iterations)
             untimed(timed.after)
         self._times = times[warm_up:]
         self.own_time = sorted(self._times)[rounds // 2]
         return result
+
+
+def _round(timed: HarnessCall, iterations: int) -> tuple[float, object]:
+    """Its time, until the devices are done, and its last result."""
+    now, devices, result = clock_of(timed), in_use(None, ()), None
+    for device in devices:
+        device.wait(None)
+    pauses = gc.isenabled() and not timed.gc
+    if pauses:
+        gc.disable()
+    try:
+        start = now()
+        for _ in range(iterations):
+            result = timed.call()
+        for device in devices:
+            device.wait(result)
+        return now() - start, result
+    finally:
+        if pauses:
+            gc.enable()

@@ -21,10 +21,12 @@ from steadybench.bench.pytest_fixture import BenchmarkFixture
 from steadybench.bench.pytest_items import (
     TestFailedError,
     listed,
+    listed_file,
     may_hold_some,
     raise_unless_passed,
     version_of,
 )
+from steadybench.bench.pytest_options import override, plugin_session
 from steadybench.bench.running import RunningCase
 
 TYPE_CHECKING = False
@@ -33,23 +35,17 @@ if TYPE_CHECKING:
     from typing import Any
 
 _FIXTURES, _MARKS = ("benchmark", "codspeed_benchmark"), ("codspeed_benchmark", "benchmark")
-# Options that would skip the benchmarks, slow them, move them elsewhere, or make sides collide.
-_OVERRIDDEN: dict[str, object] = {
-    **dict.fromkeys(("benchmark_enable", "benchmark_only", "codspeed"), True),
-    **dict.fromkeys(("benchmark_skip", "benchmark_disable", "doctestmodules", "usepdb"), False),
-    **dict.fromkeys(("basetemp", "xmlpath", "htmlpath"), None),
-    "cov_source": [],
-    "numprocesses": 0,
-    "dist": "no",
-    "tx": [],
-    "randomly_seed": 0,
-}
+_NO_BENCHMARK = "it has no test with a `benchmark` fixture or mark"
+_ALL_DESELECTED = (
+    "pytest's options deselect all of its benchmarks; choose others, as with "
+    "--env PYTEST_ADDOPTS='-m benchmark'"
+)
 
 
 class _WholeTest(harness.HarnessCall):
     """Each call runs a test as it is written, and takes as long as that test's timed call did."""
 
-    def __init__(self, run: Callable[[], float]) -> None:
+    def __init__(self, run: Callable[[], float], *, collects: bool) -> None:
         self._spent = 0.0
 
         def call() -> None:
@@ -58,6 +54,7 @@ class _WholeTest(harness.HarnessCall):
         super().__init__(call, gc=True)
         self.now, self.wait = lambda: self._spent, False
         self.settings[harness.SET_UP] = harness.FOR_EACH_CALL
+        self.settings["collector"] = "on" if collects else "off"  # during the timed call
 
 
 class _Session:
@@ -69,6 +66,7 @@ class _Session:
         self._installed: set[str] = set()
         self._uncollected: list[Any] = []  # reports of files that failed, or skipped themselves
         self._reports: list[Any] = []
+        self._has_deselected = False
         self._fixture: BenchmarkFixture | None = None
         self._request: Request | None = None  # the one that awaits its answer
         self._seen: dict[str, object] | None = None
@@ -81,14 +79,14 @@ class _Session:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, None, None]:
-        _override(early_config.known_args_namespace)
+        override(early_config.known_args_namespace)
         harness.offer_project(self._path, str(early_config.rootpath))
         yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Generator[None, None, None]:
         """The plugins have declared their options and hooks by now, which projects may name."""
-        _override(config.option)
+        override(config.option)
         for plugin in config.pluginmanager.get_plugins():
             name = getattr(plugin, "__name__", "")
             if name in ("pytest_benchmark.plugin", "pytest_codspeed.plugin"):
@@ -96,6 +94,8 @@ class _Session:
                 known_as = config.pluginmanager.get_name(plugin)
                 config.pluginmanager.unregister(plugin)
                 config.pluginmanager.register(ModuleType("stand-in"), known_as)  # for `hasplugin`
+        if "pytest_benchmark" in self._installed:
+            config._benchmarksession = plugin_session(config)
         config.pluginmanager.register(_Fixtures(self))
         for mark in _MARKS:
             config.addinivalue_line("markers", f"{mark}: measured by steadybench")
@@ -116,6 +116,9 @@ class _Session:
         if not report.passed:
             self._uncollected.append(report)
 
+    def pytest_deselected(self, items: Sequence[Any]) -> None:
+        self._has_deselected |= any(map(self._is_benchmark, items))
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         self._reports.append(report)
 
@@ -126,7 +129,7 @@ class _Session:
         lost = {root / one.nodeid.partition("::")[0]: one for one in self._uncollected}
         lost = {path: one for path, one in lost.items() if one.failed or may_hold_some(path)}
         if not (items or lost):
-            self.problem = "it has no test with a `benchmark` fixture or mark"
+            self.problem = _ALL_DESELECTED if self._has_deselected else _NO_BENCHMARK
             return True
         self.problem = ""
         if self._index and self._files is None:
@@ -134,7 +137,7 @@ class _Session:
                 json.dump([*{str(one.path) for one in items}, *map(str, lost)], file)
             os.replace(file.name, self._index)
         reports = list(lost.values())
-        self._channel.list_cases([*listed(items), *({"label": one.nodeid} for one in reports)])
+        self._channel.list_cases([*listed(items), *map(listed_file, reports)])
         self._serve(items, reports)
         return True
 
@@ -178,8 +181,12 @@ class _Session:
             if not (self._fixture and self._fixture.is_pedantic):
                 raise
             single = self._run(item, item.parent, as_written=True)  # it may count on its rounds
-        if single is not None and self._seen is None:
-            self._measure(_WholeTest(lambda: self._run(item, item.parent, as_written=True) or 0.0))
+        if single is not None and self._seen is None and self._fixture:
+
+            def again() -> float:
+                return self._run(item, item.parent, as_written=True) or 0.0
+
+            self._measure(_WholeTest(again, collects=self._fixture.collects))
         if self._seen is None:
             raise Skipped("the test passes, but times nothing")
         return {**self._seen, "code": version_of(item)}
@@ -231,9 +238,9 @@ class _Fixtures:
     def codspeed_benchmark(self, request: Any) -> BenchmarkFixture:
         return self._session.fixture_for(request.node, by_codspeed=True)
 
-
-def _override(options: Any) -> None:
-    vars(options).update({name: _OVERRIDDEN[name] for name in vars(options).keys() & _OVERRIDDEN})
+    @pytest.fixture
+    def benchmark_weave(self, benchmark: BenchmarkFixture) -> Callable[..., None]:
+        return benchmark.weave
 
 
 def _has_fixture(item: Any) -> bool:

@@ -11,10 +11,13 @@ import msgspec
 from steadybench.formats.checks import LONGEST_NAMES, with_only_cases
 from steadybench.formats.registry import format_named
 from steadybench.model.benchmark import Benchmark
+from steadybench.model.errors import InputError
 from steadybench.model.metrics import labelled
+from steadybench.model.secrets import masked
 from steadybench.plan.context import Context
 from steadybench.plan.inspection import TIMEOUT
 from steadybench.runner.oneshot.preparations import Preparations
+from steadybench.runner.process.child import Finished
 from steadybench.runner.serving.listed_case import ListedCase, labelled_cases
 from steadybench.runner.settings import Settings
 from steadybench.suites.matrix import as_text
@@ -22,7 +25,23 @@ from steadybench.suites.matrix import as_text
 
 def served_cases(benchmark: Benchmark, context: Context) -> list[ListedCase]:
     """None at all from a program that fails, which measuring will then show."""
-    for line in _printed(benchmark, benchmark.launch.command, context):
+    return _cases_in(_printed(benchmark, benchmark.launch.command, context))
+
+
+def cases_to_list(benchmark: Benchmark, context: Context) -> list[ListedCase]:
+    """No measuring follows, so this tells what is wrong."""
+    done = _launched(benchmark, benchmark.launch.command, context)
+    if done.problem:
+        last = done.tail.strip().rpartition("\n")[2]
+        raise InputError(f"cannot list {benchmark.name}: {last or done.problem}")
+    cases = _cases_in(done.stdout.splitlines())
+    for case in (one for one in cases if one.error):
+        context.progress.warn(masked(f"{case.label} will fail: {case.error}"))
+    return cases
+
+
+def _cases_in(lines: Sequence[str]) -> list[ListedCase]:
+    for line in lines:
         try:
             return labelled_cases(msgspec.json.decode(line, type=list[ListedCase]))
         except msgspec.DecodeError:
@@ -71,12 +90,16 @@ def narrowed(benchmark: Benchmark, context: Context) -> Benchmark | None:
 
 
 def _printed(benchmark: Benchmark, command: Sequence[str], context: Context) -> list[str]:
+    done = _launched(benchmark, command, context)
+    return [] if done.problem else list(filter(None, done.stdout.splitlines()))
+
+
+def _launched(benchmark: Benchmark, command: Sequence[str], context: Context) -> Finished:
     launch = benchmark.launch
     # A serving program exits at the end of its input, which must be a pipe.
     stdin = subprocess.PIPE if benchmark.serves else subprocess.DEVNULL
     with closing(Preparations(context.launcher, Settings(timeout=TIMEOUT))) as preparations:
-        if preparations.failure(benchmark.changed(warmup=0)):
-            return []
+        if failure := preparations.failure(benchmark.changed(warmup=0)):
+            return Finished(None, failure.reason)
         env, timeout = launch.environment(), launch.timeout or TIMEOUT
-        done = context.launcher.run(command, env=env, cwd=launch.cwd, timeout=timeout, stdin=stdin)
-    return [] if done.problem else list(filter(None, done.stdout.splitlines()))
+        return context.launcher.run(command, env=env, cwd=launch.cwd, timeout=timeout, stdin=stdin)

@@ -12,7 +12,7 @@ from steadybench.model.plan import HARNESSES, Plan
 from steadybench.model.run import Selection
 from steadybench.model.selection import selects
 from steadybench.plan.context import Context
-from steadybench.plan.labels import served_cases
+from steadybench.plan.labels import cases_to_list, served_cases
 from steadybench.plan.providers.versus_names import possible_names
 
 
@@ -52,7 +52,7 @@ def provide(context: Context, suites: Sequence[str]) -> Plan:
     if not (request.listing or is_ambiguous):
         return Plan(benchmarks=(whole,))
     # The filter chooses among the cases, even where it also matches the file's name.
-    every = served_cases(whole, context)
+    every = (cases_to_list if request.listing else served_cases)(whole, context)
     cases = tuple(
         whole.changed(name=one.label)
         for one in every

@@ -22,6 +22,7 @@ class ListedCase(Struct, frozen=True):
     warm_up: Annotated[float, Meta(ge=0)] = 0.0  # seconds that its long run needs, if it is `brief`
     once: bool = False  # a process has one value for it, such as its peak of memory
     implementations: tuple[str, ...] = ()  # which share its set-up; the first is their base
+    error: str = ""  # why it is sure to fail, as a file that cannot be imported is
 
     def __post_init__(self) -> None:
         if not (self.label or self.sweep):
