@@ -58,7 +58,7 @@ USAGE = f"""\
 
 class Command(Struct, frozen=True, kw_only=True, omit_defaults=True):
     line: str = ""  # as it was written
-    level_zero: bool = False  # upstream's spelling, which implies a target
+    level_zero: bool = False  # as Intel's scripts spell it, which implies a target
     filter: str | None = None
     preset: str | None = None
     env: dict[str, str] = {}

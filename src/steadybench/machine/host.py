@@ -22,7 +22,7 @@ def machine_id(explicit: str | None) -> str:
 
 
 def platform_facts(root: Path = ROOT) -> dict[str, str]:
-    """Under upstream's names where it has them. A fact that cannot be found is left out."""
+    """Named as by Intel's scripts, where they have them. What cannot be found is left out."""
     system, cards = platform.uname(), display_devices(root)
     facts = {
         "os": f"{system.system} {system.release} {system.version}",

@@ -1,1 +1,1 @@
-"""Which benchmarks exist: the config file's and upstream's, as data."""
+"""Which benchmarks exist: the config file's and those of Intel's scripts, as data."""

@@ -1,4 +1,4 @@
-"""A case of one of upstream's suites: a benchmark, and the rules for where it runs."""
+"""A case of one of Intel's suites: a benchmark, and the rules for where it runs."""
 
 from typing import Any
 
@@ -27,7 +27,7 @@ class SuiteCase(Struct, frozen=True, kw_only=True):
     devices: str = "any"  # or part of an architecture's name, or that after "not-"
     not_with: dict[str, str] = {}  # variables that it is known to break under
     core: bool = False  # also in the Core preset
-    optional: bool = False  # upstream often does not build it
+    optional: bool = False  # Intel's scripts often do not build it
     oneapi: bool = False  # needs oneMKL or oneDNN
     offload: bool = False  # needs LLVM's Offload library
     direct: bool = False  # does not go through Unified Runtime

@@ -1,4 +1,4 @@
-"""A [suite.NAME] table: where one of upstream's suites is, and the user's changes to its cases."""
+"""A [suite.NAME] table: where one of Intel's suites is, and the user's changes to its cases."""
 
 import re
 from collections.abc import Iterable
@@ -109,7 +109,7 @@ def settings_of(
         raise table.error(f'this suite takes its settings from [suite."{COMPUTE}"]')
     if name not in SUITES:
         hint = nearest(name, SUITES) or f"; they are {', '.join(SUITES)}"
-        raise table.error(f"{name!r} is not one of upstream's suites{hint}")
+        raise table.error(f"{name!r} is not one of the suites of Intel's scripts{hint}")
     fields = table.read(_SuiteTable)
     return SuiteSettings(
         path=path("path", fields.path) if fields.path else None,

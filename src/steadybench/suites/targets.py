@@ -1,4 +1,4 @@
-"""Upstream's CI targets: a device selector, an adapter and a save-name suffix that agree."""
+"""The CI targets of Intel's scripts: a device selector, an adapter and a suffix that agree."""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Upstream's suites and presets. The suites themselves are data, in catalogue/."""
+"""The suites and presets of Intel's scripts. The suites are data, in catalogue/."""
 
 import dataclasses
 from functools import cache
@@ -49,7 +49,7 @@ PRESETS = {
 class Suite(Struct, frozen=True, kw_only=True):
     name: str
     url: str
-    paths: tuple[str, ...] = ()  # where upstream builds it; the first that holds it is "{path}"
+    paths: tuple[str, ...] = ()  # where Intel's scripts build it; the first there is "{path}"
     data: str | None = None  # where its input files are
     flag: str | None = None  # the flag that says where it is
     hint: str = ""  # ends the message that it is absent
@@ -87,7 +87,7 @@ def catalogue_cases(name: str) -> tuple[SuiteCase, ...]:
 
 @cache
 def descriptions() -> dict[Key, Info]:
-    """Groups, tags and texts, which upstream's result files lack, by suite and benchmark name.
+    """Groups, tags and texts, which Intel's result files lack, by suite and benchmark name.
 
     The labels of a benchmark that gives several results begin with its name.
     """

@@ -132,7 +132,7 @@ class LevelZero(OpenDevice):
         return [self.ze.zeCommandListHostSynchronize(queue.handle, api.FOREVER)]
 
     def _create_event(self, queue: Queue, event: Slot) -> Call:
-        """As upstream and Unified Runtime do: counter-based in order, and else from a pool."""
+        """As in Compute Benchmarks and Unified Runtime: counter-based in order, else pooled."""
         if queue.in_order:
             create, kind = self._counter_events
             flags = COUNTER_IMMEDIATE_AND_HOST_VISIBLE, SCOPE_DEVICE, SCOPE_HOST
@@ -155,7 +155,7 @@ class LevelZero(OpenDevice):
         return create, api.EXPERIMENTAL_COUNTER_EVENT_DESC
 
     def make_lasting(self, queue: Queue, event: Slot | None) -> None:
-        """A graph's event is made once, outside the time, as upstream has it."""
+        """A graph's event is made once, outside the time, as in Compute Benchmarks."""
         if event:
             now(self._create_event(queue, event))
             self.at_end(*self.release_event(event))

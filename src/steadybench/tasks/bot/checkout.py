@@ -35,7 +35,7 @@ def own_source(config: Config, request: Request) -> str | None:
     """The name by which a ref is about this repository, with or without a [source] for it."""
     try:
         sources = [*config.sources.values()] or [source_of(config, request, None)[0]]
-    except InputError:  # only the built-in suite or upstream's, which no commit here changes
+    except InputError:  # only built-in or Intel's suites, which no commit here changes
         return None
     here = commits.common_folder(HERE)
     return next((one.name for one in sources if commits.common_folder(one.git) == here), None)

@@ -1,4 +1,4 @@
-"""Upstream's suites."""
+"""The suites of Intel's scripts."""
 
 import os
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from steadybench.plan.providers import builtin
 from steadybench.suites.toolchain import forced_adapter
 from steadybench.suites.upstream import PRESETS, SUITES
 
-_DEFAULT_ADAPTER = "level_zero"  # which upstream's histories assume
+_DEFAULT_ADAPTER = "level_zero"  # which the histories of Intel's scripts assume
 
 
 def suites(context: Context) -> list[str]:

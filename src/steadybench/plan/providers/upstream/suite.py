@@ -1,4 +1,4 @@
-"""One of upstream's suites on this machine: found, built if due, and made into benchmarks."""
+"""One of Intel's suites on this machine: found, built if due, and made into benchmarks."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -31,7 +31,7 @@ _OWN_WORKDIR = Path(".steadybench/work")
 _SCRATCH = "bcwd/bcwd"
 _ONEAPI_LIBRARIES = ("compiler", "mkl", "tbb", "dnnl")
 _DEFAULT_ITERATIONS = 3
-# These run many threads on the host. Upstream's four CPUs suit the others, which run four at most.
+# These run many threads on the host. The others run four at most, as Intel's scripts assume.
 _APPLICATIONS = ("llama.cpp bench", "Velocity Bench", upstream.PYTORCH)
 
 
