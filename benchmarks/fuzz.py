@@ -81,7 +81,7 @@ def readers_target(scratch: Path, formats: Sequence[str] = READERS) -> Target:
         elif traits.history and (snapshots := traits.history(output)):
             readings = snapshots[0].readings
             results = tuple(readers.saved_results(benchmark.interpretation, readings, "s", "input"))
-            run = Run(name="fuzz", date=snapshots[0].date, machine="rig", results=results)
+            run = Run(name="fuzz", date=blank.date, machine="rig", results=results)
         else:
             results = tuple(readers.read_output(benchmark, text, "input", text[-4000:]))
             run = Run(name="fuzz", date=blank.date, machine="rig", results=results)

@@ -42,6 +42,9 @@ def test_a_comma_is_decimal_unless_the_table_has_decimal_points(cells, expected)
 def test_a_point_that_may_set_off_thousands_is_named_and_a_shape_is_kept():
     [reason] = reasons("csv", "Name;Time (ms);Share\na;1.024;0,5\n").values()
     assert reason.startswith("out:2: '1.024' may be thousands")
+    columns = {"value": ("Share",), "parameters": ("N",)}
+    with pytest.raises(FormatError, match=r"^out:2: '1.024' may be thousands"):
+        read("csv", "N;Share\n1.024;0,5\n", columns=columns)
     assert values("csv", "Name;Time (ms)\n64,64;1.5\n") == {"64,64": 1.5}
 
 
@@ -67,6 +70,15 @@ def test_subtotals_are_left_out_and_a_total_that_was_measured_is_not():
     text = "Name,Time (ms)\na,1\nb,2\nSubtotal,3\nc,4\nSubtotal,4\nTotal,7\n"
     assert values("csv", text) == {"a": 1, "b": 2, "c": 4}
     assert values("csv", "Name,Time (ms)\na,1\nb,2\nsum,3\ntotal,9\n").keys() >= {"sum", "total"}
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "grouped"),
+    [("rccl.csv", "65536", '"65,536"'), ("llama.csv", "2048", "2.048")],
+)
+def test_a_count_that_a_spreadsheet_grouped_gives_the_same_label(name, plain, grouped):
+    form, text, expected = SAMPLES[name]
+    assert values(form, text.replace(plain, grouped)) == expected
 
 
 def test_an_empty_first_cell_before_a_tab_moves_no_column():

@@ -7,9 +7,10 @@ from typing import Any
 
 from msgspec import structs
 
-from steadybench.formats.numbers import as_text, optional_number
+from steadybench.formats.numbers import AmbiguousNumber, as_text, optional_number
 from steadybench.formats.reading import Reading
 from steadybench.model.benchmark import Parameters
+from steadybench.model.errors import FormatError
 from steadybench.model.metrics import median
 from steadybench.model.units import conversion
 
@@ -32,6 +33,8 @@ def typed(parameters: Mapping[str, object]) -> Parameters:
 
 
 def _typed(text: str) -> str | int | float:
+    if isinstance(text, AmbiguousNumber):
+        raise FormatError(f"{text.place}: {text.problem}")
     if _WHOLE.fullmatch(whole := re.sub(r"\.0++$", "", text)):
         return int(whole)
     # "3.10" is a version, and 17 digits are how C++ prints 0.1.

@@ -14,7 +14,13 @@ _LONGEST_QUOTE = 80
 class AmbiguousNumber(str):
     """A cell such as "1.024" in a table with decimal commas. As a name it is only text."""
 
-    __slots__ = ()
+    __slots__ = ("place",)
+    place: str
+
+    @property
+    def problem(self) -> str:
+        cause = f"{quoted(self)} may be thousands, since the table has decimal commas"
+        return f"{cause}; save it with no separator of thousands"
 
 
 def parse_number(text: str) -> float:
@@ -42,10 +48,7 @@ def number_of(value: object) -> float:
     if isinstance(value, float) and math.isfinite(value):
         return value
     if isinstance(value, AmbiguousNumber):
-        raise FormatError(
-            f"{quoted(value)} may be thousands, since the table has decimal commas; "
-            "save it with no separator of thousands"
-        )
+        raise FormatError(value.problem)
     return parse_number(as_text(value))
 
 
@@ -66,6 +69,8 @@ def as_text(value: object) -> str:
     match value:
         case None:
             return ""
+        case AmbiguousNumber():
+            return value
         case bool():
             return str(value).lower()
         case float():

@@ -12,12 +12,20 @@ _BETWEEN_THOUSANDS = "[. \N{NARROW NO-BREAK SPACE}]"
 _WITH_COMMA = re.compile(
     rf"[-+]?(?:[1-9]\d{{0,2}}(?:{_BETWEEN_THOUSANDS}\d{{3}})++|\d++)(?:,\d++)?{_ENDING}"
 )
-_WITH_POINT = re.compile(rf"[-+]?[\d,]*+\.\d++{_ENDING}")
+_WITH_POINT = re.compile(r"[-+]?[\d,]*+\.\d++(?:[eE][-+]?\d++)?")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:\W\d{3})++")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 and 1.234
 _TOTAL = re.compile(r"\W{0,3}(?:grand |sub-?)?totals?\W{0,3}", re.IGNORECASE)
 
 
-def with_decimal_points(rows: Sequence[dict[str, str]]) -> list[dict[str, str]]:
+def ungrouped(count: str) -> str:
+    """A whole number, in which any mark can only set off thousands."""
+    return re.sub(r"\W", "", count) if _GROUPED.fullmatch(count) else count
+
+
+def with_decimal_points(
+    rows: Sequence[dict[str, str]], places: Sequence[str]
+) -> list[dict[str, str]]:
     """The rows of a table with semicolons, which is how locales with a decimal comma save one.
 
     A decimal point shows that its commas are something else, as in the shape "64,64". A point
@@ -31,14 +39,19 @@ def with_decimal_points(rows: Sequence[dict[str, str]]) -> list[dict[str, str]]:
         return list(rows)
     columns = {name for name, _ in commas}
 
-    def respelled(name: str, cell: str) -> str:
+    def respelled(name: str, cell: str, place: str) -> str:
         if not _WITH_COMMA.fullmatch(cell):
             return cell
         if name not in columns and _EITHER.fullmatch(cell):
-            return AmbiguousNumber(cell)
+            number = AmbiguousNumber(cell)
+            number.place = place
+            return number
         return re.sub(_BETWEEN_THOUSANDS, "", cell).replace(",", ".")
 
-    return [{name: respelled(name, cell) for name, cell in row.items()} for row in rows]
+    return [
+        {name: respelled(name, cell, place) for name, cell in row.items()}
+        for row, place in zip(rows, places, strict=True)
+    ]
 
 
 class _Sum(NamedTuple):

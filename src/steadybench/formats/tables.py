@@ -10,7 +10,7 @@ from steadybench.formats.cut_off import LastCells, incomplete
 from steadybench.formats.limits import check_results, check_values
 from steadybench.formats.numbers import quoted
 from steadybench.formats.reading import Output, Record
-from steadybench.formats.spreadsheets import totals_among, with_decimal_points
+from steadybench.formats.spreadsheets import totals_among, ungrouped, with_decimal_points
 from steadybench.model.errors import FormatError
 
 SEPARATORS = ",;\t"
@@ -45,10 +45,12 @@ def rows_under(
     output: Output,
     columns: Sequence[str],
     fewest: Callable[[list[str]], int] = len,
+    counts: Sequence[str] = (),
 ) -> list[TableRow]:
     """The rows under each header that has `columns`, but for totals. Other lines are log text.
 
-    Given the header, `fewest` says how many cells a whole row has at least.
+    Given the header, `fewest` says how many cells a whole row has at least. The columns
+    `counts` hold whole numbers.
     """
     if columns[-1] not in output.text.lower():
         return []
@@ -80,10 +82,12 @@ def rows_under(
             problem = f"{len(cells)} cells under {len(header)} columns: {quoted(line)}"
         elif len(cells) == len(header):
             problem = ends.problem(number, cells[-1])
-        rows.append(TableRow(place, dict(zip(header, cells, strict=False)), problem, headings))
+        named = dict(zip(header, cells, strict=False))
+        named |= {name: ungrouped(named[name]) for name in counts if name in named}
+        rows.append(TableRow(place, named, problem, headings))
         check_results(len(rows), output.source)
     if separator == ";":
-        respelled = with_decimal_points([row.cells for row in rows])
+        respelled = with_decimal_points([row.cells for row in rows], [row.place for row in rows])
         rows = [row._replace(cells=new) for row, new in zip(rows, respelled, strict=True)]
     return without_totals(rows)
 

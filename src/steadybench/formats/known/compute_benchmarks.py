@@ -48,7 +48,7 @@ def _rows(output: Output, how: Interpretation) -> Iterator[Reading]:
     for place, line in _lines(output):
         if not (row := _ROW.match(line) or _after_printing(line)):
             continue
-        cells = _cells(row["cells"])
+        cells = _cells(row["cells"], place)
         if len(cells) > _COLUMNS and all(map(_UNIT.fullmatch, cells[_COLUMNS - 2 : _COLUMNS])):
             del cells[_COLUMNS:]  # such as remarks that a spreadsheet added
         word = cells[0].upper() if cells else ""
@@ -76,12 +76,12 @@ def _lines(output: Output) -> Iterable[tuple[str, str]]:
     return [(row.place, ";".join(row.cells.get(name, "") for name in _HEADINGS)) for row in rows]
 
 
-def _cells(text: str) -> list[str]:
+def _cells(text: str, place: str) -> list[str]:
     separator = text.lstrip(" ")[:1]
     if separator in {",", ";", "\t"}:
         cells = text.strip(f" {separator}").split(separator, 2 * _COLUMNS)
         row = {str(column): cell.strip(' "') for column, cell in enumerate(cells)}
-        return list((with_decimal_points([row])[0] if separator == ";" else row).values())
+        return list((with_decimal_points([row], [place])[0] if separator == ";" else row).values())
     return re.split(r"\s{2,}", text.strip(), maxsplit=2 * _COLUMNS)
 
 

@@ -25,6 +25,7 @@ from steadybench.model.benchmark import Interpretation
 from steadybench.model.errors import FormatError
 
 _VALUE = "avg_ts"
+_COUNTS = ("n_prompt", "n_gen", "n_depth", "n_batch", "n_ubatch")
 _NOT_A_SETTING = re.compile(r"test_time|(?:avg|stddev|samples)_(?:ns|ts)|t/s|phase")
 _NOT_CHOSEN = re.compile(r"build.*|[cg]pu_info|model.*|size|params|test|n_(?:prompt|gen|depth)")
 # What its flags can sweep, with the values that it has had by default. That of the threads
@@ -70,7 +71,8 @@ _BUILD = re.compile(r"build: (\S++).*")
 def read(output: Output, how: Interpretation) -> list[Reading]:
     """A test is labelled by its model and name, and by its settings that are not the defaults."""
     rows, ending = _json_rows(output)
-    rows = rows or rows_under(output, ("n_prompt", _VALUE)) or list(_markdown_rows(output))
+    rows = rows or rows_under(output, ("n_prompt", _VALUE), counts=_COUNTS)
+    rows = rows or list(_markdown_rows(output))
     check_results(len(rows), output.source)
     bare = [
         attempt(_label(row.cells), row.place, _reading, row, fields=_fields(row)) for row in rows

@@ -165,9 +165,9 @@ def _from_csv(output: Output) -> list[_Test]:
     # Built with MPI, it writes the number of nodes under no heading.
     text = re.sub(r"(?<=collective)([,;\t] ?)(?=ranks\b)", r"\1nodes\1", output.text, count=100)
     columns, test = ("size", "inplace", "busbw"), _Test()
-    rows = rows_under(output, columns)
+    rows = rows_under(output, columns, counts=["size"])
     if rows and rows[0].problem:
-        rows = rows_under(structs.replace(output, text=text), columns)
+        rows = rows_under(structs.replace(output, text=text), columns, counts=["size"])
     for row in rows:
         test.add(row.place, row.cells, _is_set(row.cells.get("inplace")), row.problem)
     return [test] if rows else []

@@ -40,7 +40,7 @@ _LONGEST_HEADING = 2000
 
 def read(output: Output, how: Interpretation) -> list[Reading]:
     """The program appends to its file, which may therefore hold a case at several sizes."""
-    rows = rows_under(output, (_NAME, "verification")) or _printed(output)
+    rows = rows_under(output, (_NAME, "verification"), counts=_SIZES) or _printed(output)
     metric = how.metric or METRICS[0]
     bare = [attempt(label_in(row.cells, _NAME), row.place, _reading, row, metric) for row in rows]
     facts = [{key: as_text(row.cells.get(key)) for key in _SETTINGS} for row in rows]
