@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
 from selenium import webdriver
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 
@@ -188,16 +188,32 @@ class Tab:
         """The values of each named line."""
         return dict(self.chart("plot.data.filter(t => t.name).map(t => [t.name, t.y])", number))
 
-    def saved(self, button: str) -> bytes:
-        self.click("button", button)
+    def saved_file(self, button: str, within: str = "") -> tuple[str, bytes]:
+        """The name and content of the file that a button saves."""
+        self.click(f"{within} button", button)
         whole = f"*.{button.lower()}"
         [path] = soon(lambda: [p for p in self._downloads.glob(whole) if p.stat().st_size])
         content = path.read_bytes()
         path.unlink()
-        return content
+        return path.name, content
 
-    def saved_rows(self) -> list[dict[str, str]]:
-        return list(csv.DictReader(io.StringIO(self.saved("CSV").decode("utf-8-sig"))))
+    def saved(self, button: str, within: str = "") -> bytes:
+        return self.saved_file(button, within)[1]
+
+    def saved_rows(self, within: str = "") -> list[dict[str, str]]:
+        return list(csv.DictReader(io.StringIO(self.saved("CSV", within).decode("utf-8-sig"))))
+
+    def search(self, text: str) -> None:
+        """Types at the end of the search box, which applies after a pause."""
+        self.click("#regex")
+        self.keys(Keys.END, text)
+        soon(lambda: self.state.get("regex", "").endswith(text))
+        self.settled()
+
+    def choose(self, selector: str, text: str) -> None:
+        """In a list, by typing the start of an option."""
+        self.find(selector).send_keys(text)
+        self.settled()
 
     def unfold_filters(self) -> None:
         if not self.texts(".filters details[open]"):

@@ -82,13 +82,13 @@ def fill(root):
 
 
 def fill_with_trouble(root):
-    """A bad night after an old regression, a reference, upstream's files and a large A/B."""
+    """A bad night after an old regression, a reference, Intel's files and a large A/B."""
     store = Store(root)
     for day in range(DAYS):
         store.save(run(*_troubled(day), day=day, name="nightly", commit=commit(day)))
         store.save(run(_referenced(day), day=day, name="pinned", commit=commit(day)))
     (root / "runs" / "nightly" / "cut.json").write_text('{"results":[')
-    _save_upstreams(root / "results")
+    _save_intels(root / "results")
     _save_sweep(store)
     return store
 
@@ -122,7 +122,7 @@ def _referenced(day):
     return result("kernel", 10 * own * machine, reference_value=8 * machine, reference_line="v1")
 
 
-def _save_upstreams(folder):
+def _save_intels(folder):
     entries = [
         {
             "label": f"graph_api_benchmark_{layer} SubmitGraph{events} "
@@ -170,7 +170,6 @@ def _save_sweep(store):
     store.save_comparison(
         Comparison(run=others[0], further_runs=others[1:], base_run=base, rows=rows)
     )
-    save_profile(store, _profile("sides", "copy 16384", "suite"), "<svg/>")
 
 
 def fill_with_markup(root):
@@ -214,11 +213,13 @@ def _save_ab(store, name, label, suite):
     how = {"pairs": 5, "method": "lockstep", "resolution": 0.02}
     row = Row(baseline="base", suite=suite, label=label, verdict="regressed", **measured, **how)
     differs = label, f"commit {commit(0).hash} → {commit(1).hash}"
-    store.save_comparison(Comparison(run=new, base_run=base, rows=(row,), differences=differs))
-    save_profile(store, _profile(name, label, suite), "<svg/>")
+    profiles = (save_profile(store, profile(name, label, suite), "<svg/>"),)
+    store.save_comparison(
+        Comparison(run=new, base_run=base, rows=(row,), differences=differs, profiles=profiles)
+    )
 
 
-def _profile(name, label, suite):
+def profile(name, label, suite):
     function = Function(
         name=f"check {label}", module="libx.so", caller="main", new=39, base=26, gain=0.5,
         interval=(0.4, 0.6),

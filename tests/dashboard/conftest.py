@@ -7,6 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 import browsing
+import dashboard_nights
 import dashboard_scene
 import pytest
 
@@ -57,6 +58,11 @@ def troubled(tmp_path_factory):
 @pytest.fixture(scope="session")
 def rivals(tmp_path_factory):
     return _built(dashboard_scene.fill_with_implementations, tmp_path_factory.mktemp("rivals"))
+
+
+@pytest.fixture(scope="session")
+def nights(tmp_path_factory):
+    return _built(dashboard_nights.fill, tmp_path_factory.mktemp("nights"))
 
 
 @pytest.fixture(scope="session")

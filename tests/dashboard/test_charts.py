@@ -59,7 +59,7 @@ def test_filters_are_in_the_address_and_the_back_button_undoes_them(tab, site):
     assert "still open" in tab.text(".standing").lower()
 
 
-def test_upstreams_links_work(tab, site):
+def test_links_to_the_dashboard_of_intels_scripts_work(tab, site):
     link = {"runs": "PR7,default,PR8", "regex": "submit", "suites": "api", "tags": "SYCL,submit"}
     tab.show(site, **link, archived="true")
     assert tab.texts(TITLES) == ["sycl submit"]
@@ -211,7 +211,7 @@ def test_a_legend_stands_above_its_chart_and_takes_none_of_its_width(tab, site, 
         assert legend["bottom"] <= area["top"] + 1, state
 
 
-def test_upstreams_labels_get_tags_and_bars_and_titles_that_tell_them_apart(tab, troubled):
+def test_intels_labels_get_tags_and_bars_and_titles_that_tell_them_apart(tab, troubled):
     tab.show(troubled, view="charts", runs="Baseline").unfold_filters()
     tab.click(".toggle", "SYCL")
     assert [title.split()[0] for title in tab.texts(TITLES)] == ["graph_api_benchmark_sycl"] * 4

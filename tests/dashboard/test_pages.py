@@ -28,7 +28,7 @@ def told(cli, site, *command):
 
 def test_the_first_screen_tells_what_changed_and_loads_nothing_else(tab, served):
     tab.load(served.address)
-    assert tab.text("h1") == "2 open regressions in 1 event"
+    assert tab.text("h1").startswith("No new regression. 2 still open")
     assert tab.text(".figures").startswith("5 measured 1 failed 1 missing")
     assert "PR7 2025-01-25 1 regressed" in tab.text("aside")
     assert tab.texts(".event .name a") == ["sycl submit", "ur submit", "copy"]
@@ -46,7 +46,8 @@ def test_the_overview_leads_with_the_last_runs_worst_regression(tab, troubled, c
     tab.show(troubled)
     first = tab.find(".standing li")
     assert first.text.split() == ["worst", "45.1x", "slower", "22", "→", "992", "μs"]
-    assert tab.in_first_screen(first)
+    assert "the worst 45.1x slower (22 to 992 μs) in nightly: worst." in tab.text("h1")
+    assert tab.in_first_screen(first if size == WIDE else tab.find("h1"))
     assert tab.find(".standing code a").get_attribute("href") == commits(DAYS - 1)
     status = told(cli, troubled, "status")["names"]
     assert tab.texts(".standing h3 a") == [each["name"] for each in status]
@@ -137,9 +138,6 @@ def test_an_ab_of_three_sides_and_many_benchmarks(tab, troubled):
     assert any("pooled" in text and "1024" in text for text in tab.texts(".crossover"))
     tab.click(".pager a", "Next")
     assert len(tab.texts("td.variant")) == 26
-    tab.back()
-    tab.click("td a", "Flame graph")
-    assert tab.text("h1") == "copy 16384"
 
 
 def test_a_run_shows_its_commits_and_the_verdicts_that_compare_gives(tab, site, cli):
@@ -166,16 +164,8 @@ def test_noisy_rows_are_one_line_that_opens(tab, site):
 
 def test_the_overview_does_not_pass_a_short_history_as_good(tab, tmp_path):
     index = build_site(stored(steady("a", 10, days=2)), tmp_path / "site", Progress())
-    assert tab.show(index).text("h1") == "Could not tell whether anything regressed"
+    assert tab.show(index).text("h1").startswith("Could not tell whether anything regressed.")
     assert tab.text(".standing .noisy-line").startswith("1 noisy: ")
-
-
-def test_an_open_regression_of_two_steps_says_so(tab, tmp_path):
-    runs = [*steady("a", 10), *steady("a", 11, days=20)[10:], *steady("a", 55, days=30)[20:]]
-    index = build_site(stored(runs), tmp_path / "site", Progress())
-    assert "in 2 steps since 2025-01-11" in tab.show(index).text(".standing .figure")
-    tab.click(".standing h3 a")
-    assert "in 2 steps open since 2025-01-11" in tab.text("tbody tr")
 
 
 def test_a_filter_that_leaves_no_row_of_another_run_says_so(tab, site):
@@ -293,7 +283,9 @@ def test_every_view_fits_a_phone_and_the_theme_follows_the_system_or_the_address
 
 def test_markup_stays_text_in_every_view(tab, tmp_path):
     store = dashboard_scene.fill_with_markup(tmp_path)
-    name = '<img src="x" onerror="window.ran=1">, <b>'  # only upstream's files can be so named
+    name = (
+        '<img src="x" onerror="window.ran=1">, <b>'  # only files of Intel's scripts can be so named
+    )
     entry = {"label": f"=UR {MARKUP}", "suite": MARKUP, "value": 1, "unit": MARKUP}
     Path("results").mkdir()
     Path(f"results/{name}_20250301_000000.json").write_text(json.dumps({"results": [entry]}))

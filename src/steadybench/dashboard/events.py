@@ -14,6 +14,7 @@ from steadybench.judge.changes.events import weight_of
 from steadybench.judge.changes.find import Fit
 from steadybench.model.change import Change, Changes, Event
 from steadybench.model.ranking import open_first, size_of
+from steadybench.model.run import Run
 from steadybench.report.history.changes_wording import change_state
 
 _SPARK_REACH = 20  # points on each side of a change
@@ -87,7 +88,7 @@ class _EventData:
             "before": run_entry(before),
             "after": run_entry(after),
             "cause": event.cause,
-        }
+        } | _culprit(event.changes[0], before, after)
 
     def change(self, change: Change) -> Data:
         before, after = (self._numbers[point.run_id] for point in (change.before, change.after))
@@ -97,6 +98,9 @@ class _EventData:
             if (at := bisect_left(runs, after, key=lambda run: self._numbers[run.id])) < len(runs)
             and runs[at] is self._runs[after]
         )
+        marks = _culprit(change, self._runs[before], self._runs[after])
+        if change.accepted is not None:
+            marks["accepted"] = True
         return {
             "suite": change.suite,
             "label": change.label,
@@ -110,4 +114,11 @@ class _EventData:
             "open": change.open,
             "state": change_state(change),
             "spark": (values[max(at - _SPARK_REACH, 0) : at], values[at : at + _SPARK_REACH]),
-        }
+        } | marks
+
+
+def _culprit(change: Change, before: Run, after: Run) -> Data:
+    """Whether a range of commits has placed the step at one of them."""
+    if not after.in_range or before.position is None or after.position != before.position + 1:
+        return {}
+    return {"one_commit": change.kind == "step" and not change.unconfirmed}

@@ -1,6 +1,7 @@
 """The first screen: what `status` tells, and the greatest events. Its size has a bound."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
 from steadybench.dashboard.events import greatest
 from steadybench.dashboard.files import Data
@@ -9,11 +10,21 @@ from steadybench.dashboard.pages import Listing
 from steadybench.model.benchmark import Info
 from steadybench.model.comparison import Row
 from steadybench.model.result import Key
-from steadybench.model.status import Standing
+from steadybench.model.status import Standing, Status
+from steadybench.report.history.status import findings, overdue_sentence
 
 # This many histories come with their worst rows. The rest of them are a click away.
 _DETAILED, _MOST_ROWS = 8, 5
 _LONGEST_NOTE = 300
+
+
+def headline_data(status: Status) -> Data:
+    """The first line of `status`. What is overdue depends on when the page is read."""
+    dues = sorted({standing.due for standing in status.standings if standing.due})
+    overdue = [
+        (due.timestamp(), overdue_sentence(status, due + timedelta.resolution)) for due in dues
+    ]
+    return {"findings": findings(status), "overdue": overdue}
 
 
 def standings_data(
@@ -70,7 +81,6 @@ def _row(row: Row, infos: Mapping[Key, Info]) -> Data:
         "open_since": row.open_since,
         "open_change": row.open_change,
         "open_steps": row.open_steps,
-        "open_event": row.open_event,
         "reason": row.notes[0][:_LONGEST_NOTE] if row.verdict == "failed" and row.notes else "",
         "unstable": infos.get(row.key, Info()).unstable,
     } | ({} if row.lower_is_better else {"lower_is_better": False})

@@ -15,7 +15,8 @@ from steadybench.judge.rows import notes_of
 from steadybench.model.benchmark import Info
 from steadybench.model.comparison import JUDGED, Comparison, Row
 from steadybench.model.method_settings import CLOCK
-from steadybench.model.profile import Profile
+from steadybench.model.metrics import without_metric
+from steadybench.model.profile import Function, Profile
 from steadybench.model.result import Result
 from steadybench.model.secrets import masked
 from steadybench.model.sweeps import with_sweeps_in_order
@@ -87,7 +88,7 @@ def ab_page(comparison: Comparison) -> tuple[Listing, File]:
 
     data = _report_data(comparison, rows) | {
         "sides": sides,
-        "rows": [_row(row, result_of(row)) for row in rows],
+        "rows": [_row(row, result_of(row)) | _profiles_of(row, comparison) for row in rows],
         "profiles": [profile.graph for profile in comparison.profiles],
     }
     return _listed("ab", _summary(comparison), data, _units(comparison))
@@ -100,6 +101,8 @@ def profile_page(profile: Profile) -> tuple[Listing, File]:
         "date": round(profile.date.timestamp()),
         "suite": profile.suite,
         "label": profile.label,
+        "variant": profile.variant,
+        "source": profile.source,
         "answer": profile_report.answer(profile),
         "change": None if profile.base is None else profile.new / profile.base - 1,
         "graph": profile.graph,
@@ -109,6 +112,7 @@ def profile_page(profile: Profile) -> tuple[Listing, File]:
         "notes": profile.notes,
         "header": header,
         "rows": rows,
+        "figures": list(map(_figures_by_title, profile_report.shown(profile))),
         "graph": flame_graph(profile),
     }
     return _listed("profile", entry, data)
@@ -121,10 +125,30 @@ def setup_of(result: Result) -> Data:
         "env": list(result.env.items()),
         "evidence": [*result.evidence.items(), *result.settings.items()],
         "device": result.device,
+        "without_gpu": result.without_gpu,
         "suite_version": result.info.suite_version,
         "suite_url": result.info.suite_url,
     }
     return {name: value for name, value in fields.items() if value}
+
+
+def _profiles_of(row: Row, comparison: Comparison) -> Data:
+    """Only what regressed was profiled. An older release's profile does not name its side."""
+    if row.verdict != "regressed":
+        return {}
+    sides = {row.variant} if comparison.further_runs else {row.variant, None}
+    keys = {(row.suite, without_metric(name)) for name in row.names}
+    own = (p for p in comparison.profiles if p.variant in sides and (p.suite, p.label) in keys)
+    return {"profiles": [profile.graph for profile in own]}
+
+
+def _figures_by_title(function: Function) -> Data:
+    """What a profile's table is sorted by, since its cells are text."""
+    return dict.fromkeys(("New", "Share", "Cost"), function.new) | {
+        "Slower by": function.gain,
+        "Base": function.base,
+        "Count": function.new_count,
+    }
 
 
 def _listed(
@@ -141,7 +165,10 @@ def _summary(comparison: Comparison) -> Data:
         verdict for verdict, *_ in {(r.outcome, r.key, r.variant) for r in rows}
     )
     statuses = Counter[str](result.status for result in run.results)
-    return run_entry(run) | {
+    entry = run_entry(run)
+    if run.in_range:  # its own date is that of its commit
+        entry["measured"] = round(run.in_range.measured.timestamp())
+    return entry | {
         "counts": dict(sorted((verdicts | statuses).items())),
         "baselines": list(dict.fromkeys(row.baseline for row in rows if row.baseline)),
     }

@@ -16,7 +16,7 @@ from steadybench.dashboard.benchmarks import (
 )
 from steadybench.dashboard.files import Data, File, data_file
 from steadybench.dashboard.lines import Describe, Section
-from steadybench.dashboard.overview import open_events, standings_data
+from steadybench.dashboard.overview import headline_data, open_events, standings_data
 from steadybench.dashboard.pages import Listing
 from steadybench.dashboard.runs import run_entry
 from steadybench.model import display_units
@@ -102,6 +102,7 @@ def _overview(
     watched = [section for section in contents.sections if section.name in tracked]
     others = (own[-1] for name, own in runs.items() if name not in tracked)
     return {
+        "headline": headline_data(contents.status),
         "tracked": standings_data(standings[:_MOST_NAMES], contents.runs, infos),
         "others": sorted(others, key=lambda run: -run["date"])[:_MOST_NAMES],
         "comparisons": comparisons[::-1][:_MOST_COMPARISONS],
@@ -116,11 +117,6 @@ def _overview(
             "warnings": len(contents.warnings),
             "regressed": sum(len(standing.regressed) for standing in standings),
             "open": sum(len(standing.open) for standing in standings),
-            "broken": sum(len(standing.broken) for standing in standings),
-            "judged": sum(standing.judged for standing in standings),
-            "unresolved": sum(
-                standing.inconclusive + len(standing.noisy) for standing in standings
-            ),
         },
     }
 

@@ -36,6 +36,7 @@ function indexed(data) {
     [[benchmark.suite, benchmark.label], ...benchmark.former].map(([suite, label]) => [keyOf({ suite, label }), benchmark])));
   const runsOf = groupBy(data.runs, (run) => run.name);
   for (const own of runsOf.values()) own.forEach((run, number) => (run.number = number));
+  for (const own of runsOf.values()) spreadCommits(own);
   return {
     ...data,
     runsOf,
@@ -44,6 +45,13 @@ function indexed(data) {
     tags: distinct(data.benchmarks.flatMap((benchmark) => benchmark.info.tags ?? [])).sort(),
     find: (suite, label) => byKey.get(keyOf({ suite, label })),
   };
+}
+
+/** A rebase gives many commits one second. So in charts, the commits of a range that share a day share it evenly. */
+function spreadCommits(runs) {
+  for (const [day, own] of groupBy(runs, (run) => Math.floor(run.place / DAY))) {
+    if (own.length > 1 && own.every((run) => run.measured)) own.forEach((run, at) => (run.place = Math.floor((day + (at + 0.5) / own.length) * DAY)));
+  }
 }
 
 function download(name, address) {

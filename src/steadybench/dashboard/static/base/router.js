@@ -7,16 +7,16 @@ const VIEWS = new Map([
   ["layers", { draw: layersView, tab: "Layers", filtered: true }],
   ["groups", { draw: groupsView, tab: "Groups", filtered: true }],
   ["runs", { draw: runsView, tab: "Runs" }],
-  ["compare", { draw: compareView, tab: "Side by side" }],
+  ["compare", { draw: compareView, tab: "Side by side", filtered: true }],
   ["ab", { draw: abView, tab: "A/B" }],
   ["profile", { draw: profileView, tab: "Profiles" }],
-  ["benchmark", { draw: benchmarkView, under: "charts" }],
-  ["run", { draw: runView, under: "runs" }],
+  ["benchmark", { draw: benchmarkView, under: "charts", filtered: true }],
+  ["run", { draw: runView, under: "runs", filtered: true }],
 ]);
 const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
 let renders = 0;
 
-/** Upstream's links name no view. */
+/** Links to the dashboard of Intel's scripts name no view. */
 function viewName() {
   if (param("view")) return param("view");
   if (param("flamegraph") === "true") return "profile";
@@ -30,7 +30,7 @@ async function render({ keepFilters = false, toTop = false } = {}) {
   drawTheme();
   drawTabs();
   const view = await (VIEWS.get(viewName())?.draw ?? unknownView)().catch((error) =>
-    problemView("This view cannot be shown", error.message));
+    problemView("This view cannot be shown", prose(error.message)));
   if (turn !== renders) return;
 
   const focused = document.activeElement;
@@ -68,9 +68,8 @@ async function unknownView() {
 
 function drawTabs() {
   const current = VIEWS.get(viewName())?.under ?? viewName();
-  const filters = VIEWS.get(viewName())?.filtered ? params(FILTER_PARAMS) : {};
   const tabs = [...VIEWS].filter(([, view]) => view.tab).map(([name, view]) => h("a", {
-    href: addressOf({ view: name, ...(view.filtered && filters) }),
+    href: addressOf({ view: name, ...(view.filtered && keptFilters()) }),
     "aria-current": name === current && "page",
   }, view.tab));
   const bar = document.getElementById("tabs");

@@ -1,8 +1,11 @@
-// All state is in the address's query, under upstream's names where upstream has them.
+// All state is in the address's query, under the names that the dashboard of Intel's scripts has for it.
 
 const FILTER_PARAMS = [
   "runs", "regex", "suites", "tags", "notes", "unstable", "customRange", "raw", "from", "to",
 ];
+// A space may stand for the + of a zone, since an address turns the one into the other.
+const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(?:Z| UTC|([-+ ]\d\d:\d\d))?)?$/;
+let lastTyped = {};
 
 function currentState() {
   return Object.fromEntries(new URLSearchParams(location.search));
@@ -30,14 +33,16 @@ function listParam(name, known) {
   return distinct(items.filter(Boolean));
 }
 
-/** `from` and `to` in seconds. A day alone counts whole; an absent or bad end is open. */
+/** In seconds, or null if it is absent or no date. A day alone counts whole. */
+function dateParam(name) {
+  const [, day, time = name === "to" ? "23:59:59" : "00:00", zone = "Z"] = param(name)?.match(DATE_AND_TIME) ?? [];
+  const seconds = Date.parse(`${day}T${time}${zone.replace(" ", "+")}`) / 1000;
+  // Some browsers read 31 April as 1 May.
+  return !isNaN(seconds) && formatDay(Date.parse(day) / 1000) === day ? seconds : null;
+}
+
 function dateRange() {
-  const end = (name, time) => {
-    const text = param(name) ?? "";
-    return Date.parse(`${text}${text.includes("T") ? "" : time}Z`) / 1000;
-  };
-  const read = (name, time) => (/^\d{4}-\d\d-\d\d/.test(param(name)) ? end(name, time) : NaN);
-  return [read("from", "T00:00:00") || -Infinity, read("to", "T23:59:59") || Infinity];
+  return [dateParam("from") ?? -Infinity, dateParam("to") ?? Infinity];
 }
 
 function inDates(seconds, [from, to] = dateRange()) {
@@ -59,4 +64,17 @@ function remember(changes, { replace = false } = {}) {
 function update(changes) {
   remember({ page: null, ...changes });
   render();
+}
+
+/** All that is typed into one field is one step back, unless something else changed in between. */
+function updateFrom(field) {
+  const replace = lastTyped.field === field && lastTyped.address === location.search;
+  remember({ [field.id]: field.value || null, page: null }, { replace });
+  lastTyped = { field, address: location.search };
+  render({ keepFilters: true });
+}
+
+/** The filters that a link takes along to the next view. */
+function keptFilters() {
+  return VIEWS.get(viewName())?.filtered ? params(FILTER_PARAMS) : {};
 }

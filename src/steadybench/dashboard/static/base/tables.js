@@ -19,8 +19,7 @@ function plainHeading([title, , kind = ""]) {
 /** A paged table whose headings sort it: numbers from the greatest and texts from A, then back. */
 function sortableTable(allColumns, rows) {
   const columns = allColumns.filter(Boolean);
-  const reversed = param("reverse") === "true";
-  const chosen = columns.find(([title, , , sortKey]) => sortKey && title === param("sort"));
+  const [chosen, reversed] = chosenOrder(columns);
   const headingOf = (column, at) => {
     const [title, , kind = "", sortKey] = column;
     if (!sortKey) return plainHeading(column);
@@ -29,7 +28,18 @@ function sortableTable(allColumns, rows) {
     return h(`th.sorts.${kind}`, { scope: "col", "aria-sort": column === chosen && (rises ? "ascending" : "descending") },
       button(`sort-${at}`, title, sort));
   };
-  return paged(chosen ? sortedBy(rows, chosen[3], reversed) : rows, ROWS_PER_PAGE, (page) => table(columns, page, headingOf));
+  return paged(inChosenOrder(columns, rows), ROWS_PER_PAGE, (page) => table(columns, page, headingOf));
+}
+
+/** The column that the address sorts by, and whether it does so in reverse. */
+function chosenOrder(columns) {
+  return [columns.filter(Boolean).find(([title, , , sortKey]) => sortKey && title === param("sort")), param("reverse") === "true"];
+}
+
+/** As the table shows them, and so as its CSV has them. */
+function inChosenOrder(columns, rows) {
+  const [chosen, reversed] = chosenOrder(columns);
+  return chosen ? sortedBy(rows, chosen[3], reversed) : rows;
 }
 
 /** Rows that have nothing to sort by come last, either way. */

@@ -4,6 +4,8 @@ const PALETTE_SIZE = 8;
 const SYMBOLS = ["circle", "square", "diamond", "cross", "pentagon", "star", "hexagon", "bowtie"];
 const DASHES = ["solid", "dot", "dash", "dashdot"];
 const PLOT_CONFIG = { displayModeBar: false, responsive: true, doubleClick: false, showTips: false };
+const PNG_TITLE_HEIGHT = 64;
+const PNG_LINE_HEIGHT = 16;
 const chartJobs = new WeakMap();
 
 const chartWatcher = new IntersectionObserver((entries) => {
@@ -27,8 +29,17 @@ function releaseChartsIn(container) {
   container.querySelectorAll(".js-plotly-plot").forEach((plot) => Plotly.purge(plot));
 }
 
-/** By the title of a chart, the entries of its legend that are switched off. They outlast a zoom. */
+/** For each chart, the entries of its legend that are switched off. They outlast a zoom. */
 const hiddenSeries = new Map();
+
+/** Two suites may have a chart of the same title. */
+function hiddenIn(plot) {
+  const title = plot.getAttribute("aria-label");
+  const namesakes = [...document.querySelectorAll(".plot")].filter((other) => other.getAttribute("aria-label") === title);
+  const key = `${title} ${namesakes.indexOf(plot)}`;
+  if (!hiddenSeries.has(key)) hiddenSeries.set(key, new Set());
+  return hiddenSeries.get(key);
+}
 
 function showAllSeries() {
   hiddenSeries.clear();
@@ -36,27 +47,30 @@ function showAllSeries() {
 
 /**
  * A place for a chart, and buttons that export what it shows. `figureOf(hidden)` is called only when
- * needed and gives {data, layout, rows, gestures, ready}: plotly's figure, its CSV rows, what
- * pressing and dragging do, and what to do once it is drawn. A trace lists its `series`.
+ * needed and gives {data, layout, caption, rows, gestures, ready}: plotly's figure, the sentences
+ * without which it could be misread, its CSV rows, what pressing and dragging do, and what to do
+ * once it is drawn. A trace lists its `series`.
  */
 function chart(title, figureOf, height) {
   const plot = h("div.plot", { role: "img", "aria-label": `Chart of ${title}` });
   plot.style.height = `${height}px`;
-  if (!hiddenSeries.has(title)) hiddenSeries.set(title, new Set());
-  const hidden = hiddenSeries.get(title);
-  const isHidden = (trace) => trace.series?.some((name) => hidden.has(name));
-  const current = async () => (await Promise.all([figureOf(hidden), load("plotly")]))[0];
+  const caption = h("p.muted.caption");
+  let ownHidden;
+  const hidden = () => (ownHidden ??= hiddenIn(plot));
+  const isHidden = (trace) => trace.series?.some((name) => hidden().has(name));
+  const current = async () => (await Promise.all([figureOf(hidden()), load("plotly")]))[0];
   const draw = async () => {
     const figure = await current();
     if (!plot.isConnected) return;
     const data = figure.data.map((trace) => ({ ...trace, visible: isHidden(trace) ? "legendonly" : true }));
+    fill(caption, present(figure.caption).join(" "));
     await Plotly.react(plot, data, figure.layout, PLOT_CONFIG);
     plot.figure = figure;
     if (plot.isConnected) plot.dispatchEvent(new Event("drawn"));
   };
   const flip = ({ curveNumber }) => {
     const [name] = plot.figure.data[curveNumber].series;
-    if (!hidden.delete(name)) hidden.add(name);
+    if (!hidden().delete(name)) hidden().add(name);
     draw();
     return false; // or plotly would hide that one trace, and the exports would not know
   };
@@ -69,21 +83,26 @@ function chart(title, figureOf, height) {
     plot.dataset.drawn = "";
   });
   const savePng = async () => {
-    const { data, layout } = await current();
+    const figure = await current();
+    const { data, layout } = figure;
+    const sentences = present(figure.caption);
+    const top = PNG_TITLE_HEIGHT + PNG_LINE_HEIGHT * sentences.length;
+    const subtitle = { text: sentences.map(plain).join("<br>"), font: { size: 12, color: colour("muted") } };
+    const height = Math.max(plot.offsetHeight + top, 500);
     const titled = {
       ...layout,
-      title: { text: plain(title), x: 0.01, font: { size: 15, color: colour("text") } },
-      margin: { ...layout.margin, t: 56 },
+      title: { text: plain(title), x: 0.01, y: 1 - 24 / height, font: { size: 15, color: colour("text") }, subtitle },
+      margin: { ...layout.margin, t: top },
       paper_bgcolor: colour("surface"),
     };
-    const size = { format: "png", width: 1200, height: Math.max(height + 56, 500), scale: 2 };
+    const size = { format: "png", width: 1200, height, scale: 2 };
     download(`${title}.png`, await Plotly.toImage({ data: data.filter((trace) => !isHidden(trace)), layout: titled }, size));
   };
-  const saveCsv = async () => downloadCsv(title, (await figureOf(hidden)).rows);
+  const saveCsv = async () => downloadCsv(title, (await figureOf(hidden())).rows);
   const exports = h("div.exports",
     button(null, "PNG", savePng, { title: "Save the chart as an image" }),
     button(null, "CSV", saveCsv, { title: "Save the chart's values" }));
-  return { plot, exports };
+  return { plot, caption, exports };
 }
 
 /** plotly reads some HTML in its texts. */

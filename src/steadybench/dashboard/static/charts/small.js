@@ -4,8 +4,8 @@ function scaleOf([low, high], start, end) {
   return (value) => (high > low ? start + ((value - low) / (high - low)) * (end - start) : (start + end) / 2);
 }
 
-/** The values before a change in grey, and those after it in its verdict's colour. */
-function sparkline({ spark: [before, after], levels, verdict }) {
+/** The values before a change in grey, and those after it in the colour of `tone`. */
+function sparkline({ spark: [before, after], levels }, tone) {
   const [width, height] = [132, 34];
   const values = [...before, ...after];
   // One outlier must not flatten the step, so the drawing is cut off not far beyond both levels.
@@ -15,7 +15,7 @@ function sparkline({ spark: [before, after], levels, verdict }) {
   const x = scaleOf([0, values.length - 1], 2, width - 2);
   const y = scaleOf([Math.max(least, low - reach), Math.min(most, high + reach)], height - 3, 3);
   const points = values.map((value, at) => `${x(at).toFixed(1)},${y(value).toFixed(1)}`);
-  return svg(`svg.spark.${verdict}`, { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
+  return svg(`svg.spark.${tone}`, { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
     svg("polyline.before", { points: points.slice(0, before.length).join(" ") }),
     svg("polyline.after", { points: points.slice(before.length - 1).join(" ") }));
 }

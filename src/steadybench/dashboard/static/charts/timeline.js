@@ -50,7 +50,12 @@ function timeline({ lines, stops = [], changes = [] }, hidden, { onPoint, detail
   const points = lines.flatMap((line) => line.legs.filter(isShown).flatMap((leg) => leg.points)).filter(within);
   const failures = stops.filter((stop) => stop.status === "failed");
   const shownStops = (hidden.has(FAILED) ? [] : stops).filter(within);
-  const pointOfRun = new Map(points.map((point) => [point.run, point]));
+  // A reference's point stands for its run only while the run's own is hidden.
+  const standing = [...groupBy(points, (point) => point.line).values()].flatMap((own) => {
+    const measured = new Set(own.filter((point) => point.shows !== "reference").map((point) => point.run));
+    return own.filter((point) => point.shows !== "reference" || !measured.has(point.run));
+  });
+  const pointOfRun = new Map(standing.map((point) => [point.run, point]));
   const steps = changes.filter((change) => pointOfRun.has(change.after));
   const markers = markersOf(shownLines).filter(within);
   const [factor, unit] = fitting(lines[0]?.unit, points.map((point) => point.value));
@@ -92,8 +97,8 @@ function timeline({ lines, stops = [], changes = [] }, hidden, { onPoint, detail
     update({ from, to, page: param("page") });
   };
   const ringAt = (run) => pointOfRun.has(run) && [isoTime(run.place), pointOfRun.get(run).value * factor];
-  const rows = [...points.filter((point) => point.shows !== "reference"), ...shownStops].map(csvRow);
-  return { data, layout, ringAt, gestures: { targets, onPoint, onSpan }, rows: [CSV_HEADER, ...rows] };
+  const rows = [...standing, ...shownStops].map(csvRow);
+  return { data, layout, caption: [hostCostCaption(points)], ringAt, gestures: { targets, onPoint, onSpan }, rows: [CSV_HEADER, ...rows] };
 }
 
 function csvRow({ benchmark, run, machine, line, status, value, stddev, measured, reference }) {
@@ -140,9 +145,10 @@ function bandTrace(line, factor) {
   };
 }
 
-function legTrace(line, { points, title, series, dash, isReference }, factor, detailed) {
+/** Of a `sparse` leg only so many points get a marker. */
+function legTrace(line, { points, title, series, dash, isReference, sparse }, factor, detailed) {
   const color = isReference ? colour("muted") : seriesColour(line.hue);
-  const size = points.length < 6 ? 8 : detailed ? 5 : 3;
+  const size = sparse ? 6 : points.length < 6 ? 8 : detailed ? 5 : 3;
   const describe = (point) => hoverText(
     valueWithSpread(point), isReference && "the reference",
     point.reference != null && `${formatNumber(point.measured / point.reference)} times its reference`,
@@ -154,7 +160,7 @@ function legTrace(line, { points, title, series, dash, isReference }, factor, de
     series, x: points.map((point) => isoTime(point.run.place)), y: points.map((point) => point.value * factor),
     name: plain(title), mode: "lines+markers",
     line: { color, width: 1.25, dash: DASHES[dash % DASHES.length] },
-    marker: { color, size, symbol: SYMBOLS[line.hue % SYMBOLS.length] },
+    marker: { color, size, maxdisplayed: sparse, symbol: SYMBOLS[line.hue % SYMBOLS.length] },
     hoverinfo: "text", hovertext: points.map(describe),
   };
 }
@@ -176,7 +182,7 @@ function uncrowded(marks) {
 
 function stepTrace(changes, factor, lettered) {
   const rose = ({ levels }) => levels[1] > levels[0];
-  const colours = changes.map((change) => colour(change.verdict));
+  const colours = changes.map((change) => colour(change.accepted ? "muted" : change.verdict));
   const sizes = changes.map(formatStep);
   return {
     x: changes.map((change) => isoTime(change.after.place)),

@@ -16,16 +16,15 @@ function dateControls(catalogue, names) {
 
 /** A year is 0002, 0020 and 0202 on its way to 2025. Those are not valid, and are passed over. */
 function dateField(id, title) {
-  let typing = false;
-  const onchange = ({ target }) => {
-    if (!target.validity.valid) return;
-    remember({ [id]: target.value || null, page: null }, { replace: typing });
-    typing = true;
-    render({ keepFilters: true });
-  };
+  const onchange = ({ target }) => target.validity.valid && updateFrom(target);
   return h("label", `${title} `, h("input", {
-    id, type: "date", min: FIRST_DAY, max: "9999-12-31", value: param(id)?.slice(0, 10), onchange, onblur: () => (typing = false),
+    id, type: "date", min: FIRST_DAY, max: "9999-12-31", value: dateParam(id) !== null && formatDay(dateParam(id)), onchange,
   }));
+}
+
+function dateMistakes() {
+  return ["from", "to"].filter((name) => param(name) && dateParam(name) === null).map((name) =>
+    `“${name}=${param(name)}” is no date, and is not applied. Write it as 2025-06-01 or 2025-06-01T12:00:00Z.`);
 }
 
 /** What to say in place of the charts, if the dates hold no run of these names. */

@@ -18,13 +18,13 @@ function selectionOf(catalogue, usualNames = catalogue.tracked) {
   known("suite", suites, catalogue.suites);
   known("tag", tags, catalogue.tags);
   const [pattern, mistake] = searchPattern();
-  if (mistake) problems.push(mistake);
+  problems.push(...present(mistake), ...dateMistakes());
   /** Whether a chart of these benchmarks is wanted: between them they need every chosen tag. */
-  const admits = (...members) =>
+  const admitting = (sought) => (...members) =>
     members.some(({ suite, label, benchmark, info }) => (!suites.length || suites.includes(suite))
-      && present([label, benchmark, info.group, info.display_name]).some((text) => pattern.test(text)))
+      && present([label, benchmark, info.group, info.display_name]).some((text) => sought.test(text)))
     && tags.every((tag) => members.some(({ info }) => info.tags?.includes(tag)));
-  return { names, suites, tags, admits, problems: problems.map((problem) => notice(problem)) };
+  return { names, suites, tags, admits: admitting(pattern), admitsAnyName: admitting(/(?:)/), problems: problems.map((problem) => notice(problem)) };
 }
 
 /** What the search box holds, and what is wrong with it. */
@@ -36,13 +36,18 @@ function searchPattern() {
   }
 }
 
+/** The search that finds this name alone. */
+function exactly(name) {
+  return `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+}
+
 /** `parts` names the controls wanted besides the name, suite and tag filters. */
-function filterBar(catalogue, selection, parts = []) {
+function filterBar(catalogue, selection, parts = [], placeholder = undefined) {
   const has = (part) => parts.includes(part);
-  const inFold = ["suites", "tags", "from", "to", "notes", "unstable", "customRange", "raw"].filter(param);
+  const inFold = present(["suites", "tags", has("dates") && ["from", "to"], has("display") && ["notes", "unstable", "customRange", "raw"]]).filter(param);
   const clear = () => update(Object.fromEntries(FILTER_PARAMS.map((name) => [name, null])));
   return h("div.card.filters", { role: "search" },
-    h("div.filter-row", searchBox(), has("runs") && runChips(selection.names, catalogue.names)),
+    h("div.filter-row", searchBox(placeholder), has("runs") && runChips(selection.names, catalogue.names)),
     h("details", { open: filtersUnfolded, ontoggle: (event) => (filtersUnfolded = event.target.open) },
       h("summary", { id: "more-filters" }, "More filters",
         h("span", { "data-mirror": "count" }, inFold.length > 0 && pill("new", `${inFold.length} set`))),
@@ -57,13 +62,7 @@ function filterBar(catalogue, selection, parts = []) {
 
 function searchBox(placeholder = "Filter by name (regex)") {
   let timer;
-  let typing = false;
-  const apply = (box) => {
-    if (!box.isConnected) return;
-    remember({ regex: box.value || null, page: null }, { replace: typing }); // one step back undoes it all
-    typing = true;
-    render({ keepFilters: true });
-  };
+  const apply = (box) => box.isConnected && updateFrom(box);
   const oninput = (event) => {
     clearTimeout(timer);
     timer = setTimeout(apply, TYPING_PAUSE_MS, event.target);
@@ -124,7 +123,7 @@ function flag(key, text, usually = false) {
 function displayControls(catalogue) {
   return h("div.chips", flag("notes", "Notes", true), flag("unstable", "Unstable benchmarks"),
     flag("customRange", "Benchmarks' own Y range"),
-    catalogue.benchmarks.some((benchmark) => benchmark.referenced) && flag("raw", "As measured, beside the reference"));
+    catalogue.benchmarks.some((benchmark) => benchmark.referenced) && flag("raw", "As measured, not against the reference"));
 }
 
 /** Without unstable benchmarks, unless they are asked for; and a line that says what is shown. */

@@ -16,7 +16,7 @@ function pointChoice(catalogue, points, names) {
     const [previous, next] = [-1, 1].map((step) => siblings[siblings.indexOf(point) + step]);
     const pressed = panel.contains(document.activeElement) && document.activeElement.id;
     const facts = panel.querySelector(".stored") ?? h("div.stored");
-    fill(panel, pointHeader(point, previous, next, choose), facts);
+    fill(panel, pointHeader(point, previous, next, choose), outOfView(point.run), facts);
     if (pressed) (panel.querySelector(`#${pressed}:enabled`) ?? panel.querySelector("button:enabled"))?.focus();
     const data = await load(point.run.file);
     if (point !== chosen) return;
@@ -64,12 +64,18 @@ function pointChoice(catalogue, points, names) {
 function addressedPoint(catalogue, points, names) {
   if (param("run") === null && param("at") === null) return [points.findLast(({ run }) => inDates(run.place))];
   try {
-    const run = findRun(catalogue.runs, param("run") ?? names[0], param("at"));
+    const run = findRun(catalogue, param("run") ?? names[0], param("at"));
     const lack = names.includes(run.name) ? " has no result for this benchmark." : " is not among the chosen runs.";
     return [points.find((point) => point.run === run), [runLink(run, `The run of ${run.name} at ${formatTime(run.date)}`), lack]];
   } catch (error) {
-    return [null, error.message];
+    return [null, prose(error.message)];
   }
+}
+
+function outOfView({ place }) {
+  const end = place < dateRange()[0] ? "from" : "to";
+  const widened = { ...currentState(), [end]: formatDay(place) };
+  return !inDates(place) && notice("This run lies outside the chart's dates. ", link(widened, "Widen them"));
 }
 
 /** Marks the point of this run, if the chart has it. */
@@ -89,7 +95,7 @@ function pointHeader(point, previous, next, choose) {
   return h("header",
     h("div",
       status === "ok" ? h("strong.value", valueWithSpread(point)) : pill(status),
-      h("div.muted", dotted(runLink(run), formatTime(run.date), point.machine ?? run.machine))),
+      h("div.muted", dotted(runLink(run), runTime(run), point.machine ?? run.machine))),
     h("div.chips", step("earlier", "← Earlier", previous), step("later", "Later →", next)));
 }
 

@@ -37,11 +37,11 @@ function runLink(run, text = run.name, view = "run") {
 }
 
 function benchmarkState({ suite, label }, more) {
-  return { view: "benchmark", suite, label, ...more };
+  return { view: "benchmark", suite, label, ...keptFilters(), ...more };
 }
 
 function visitPoint({ benchmark, run }) {
-  visit(addressOf(benchmarkState(benchmark, { ...params(["runs", "from", "to", "customRange"]), run: run.name, at: run.id })));
+  visit(addressOf(benchmarkState(benchmark, { run: run.name, at: run.id })));
 }
 
 /** Items with a dot between them. */
@@ -49,8 +49,13 @@ function dotted(...items) {
   return h("span.dotted", items.filter((item) => present(item).length).map((item) => h("span", item)));
 }
 
+/** A run of a range of commits has its commit's date. */
+function runTime({ date, measured }) {
+  return measured ? `committed ${formatTime(date)}, measured ${formatDay(measured)}` : formatTime(date);
+}
+
 function runLine(run) {
-  return dotted(formatTime(run.date), run.machine, commitLink(run));
+  return dotted(runTime(run), run.machine, commitLink(run));
 }
 
 function countPills({ counts, baselines }) {
@@ -60,14 +65,22 @@ function countPills({ counts, baselines }) {
   return h("span.pills", kinds.length ? kinds.map((kind) => pill(kind, `${counts[kind]} ${kind}`)) : pill("unchanged", calm));
 }
 
-/** The last of `runs` with this name and, if given, this id or commit. Throws if there is none. */
-function findRun(runs, name, at, noun = "run") {
-  const named = runs.filter((run) => run.name === name);
-  if (!named.length) throw new Error(`There is no ${noun} named “${name ?? ""}”. If it is new, the dashboard may not have been rebuilt yet.`);
+/** The last run with this name and, if given, this id or commit. Throws if there is none. */
+function findRun({ runs, excluded = [] }, name, at, noun = "run") {
   const byCommit = (run) => at.length >= 4 && run.commit && (run.commit.startsWith(at) || at.startsWith(run.commit));
-  const run = at ? named.find((each) => each.id === at) ?? named.findLast(byCommit) : named.at(-1);
-  if (!run) throw new Error(`No ${noun} named “${name}” has the id or commit “${at}”.`);
-  return run;
+  const among = (some) => {
+    const named = some.filter((run) => run.name === name);
+    return at ? named.find((run) => run.id === at) ?? named.findLast(byCommit) : named.at(-1);
+  };
+  const found = among(runs);
+  if (found) return found;
+  if (among(excluded)) throw new Error(exclusionText(among(excluded)));
+  throw new Error(runs.some((run) => run.name === name) ? `No ${noun} named “${name}” has the id or commit “${at}”.`
+    : `There is no ${noun} named “${name ?? ""}”. If it is new, the dashboard may not have been rebuilt yet.`);
+}
+
+function exclusionText({ name, date, note, amendment }) {
+  return `The run of ${name} at ${formatTime(date)} is excluded: “${note}”. \`steadybench amend undo ${amendment}\` restores it.`;
 }
 
 /** `options` are pairs of a value and its text. */

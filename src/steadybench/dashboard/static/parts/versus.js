@@ -19,7 +19,7 @@ function versusLink({ versus }) {
 /** For a benchmark's page: the table that has it, in the run of its chosen point. */
 function versusOfPoint(catalogue, { versus = [] }, { benchmark, run }) {
   const own = versus.find(({ members }) => members.some(([suite, label]) => catalogue.find(suite, label) === benchmark));
-  const state = { ...params(["runs", "from", "to"]), run: run.name, at: run.id };
+  const state = { run: run.name, at: run.id };
   return own && section("Implementations in the selected run", versusCard(catalogue, own, state, benchmark));
 }
 
@@ -32,7 +32,10 @@ function versusCard(catalogue, versus, state, current) {
     const attributes = known && { href: addressOf(benchmarkState(known, state)), title: `History of ${label}`, "aria-current": known === current && "true" };
     return known ? h("a.history", attributes, content) : content;
   };
-  const valueCell = (entry) => (!entry ? ABSENT : entry.status !== "ok" ? historyLink(entry, pill(entry.status))
+  // An A/B is in no history, so its own row tells why.
+  const stopLink = (entry) => (state.run || !entry.label ? historyLink(entry, pill(entry.status))
+    : link({ ...currentState(), regex: exactly(entry.label), verdict: null, page: null }, pill(entry.status)));
+  const valueCell = (entry) => (!entry ? ABSENT : entry.status !== "ok" ? stopLink(entry)
     : [historyLink(entry, entry.value), figureLines(entry.figures), clocks.length > 1 && h("div.muted", clockMark(entry))]);
   const entryOf = (size, name) => size.entries.find((entry) => entry.name === name);
   const gain = versus.is_speed ? "Speed-up" : "Verdict";

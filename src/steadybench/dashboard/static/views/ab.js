@@ -8,15 +8,11 @@ async function abView() {
     return comparisons.length ? { title, ...runList(comparisons.toReversed(), "ab") }
       : { title, body: empty(prose("None is stored. `steadybench ab` measures variants against each other.")) };
   }
-  const run = findRun(comparisons, param("run"), param("at"), "A/B comparison");
+  const run = findRun({ runs: comparisons }, param("run"), param("at"), "A/B comparison");
   const data = await load(run.file);
   const selection = selectionOf(catalogue);
-  const profiles = profilesOf(catalogue, run, data);
+  const profiles = profilesNamed(catalogue, data.profiles);
   const sides = data.sides.map((side) => ({ ...side, results: new Map(side.results.map((result) => [keyOf(result), result])) }));
-  const detailsOf = (row) => {
-    const profile = profiles.findLast((each) => keyOf(each) === keyOf(row));
-    return h("div.details", profile && profileLink(profile, "Flame graph"), sampleFold(row, sides));
-  };
   const isDifference = ([name]) => name === "Differs";
   return {
     title: run.name,
@@ -25,7 +21,7 @@ async function abView() {
         comparisons.filter(({ name }) => name === run.name).length > 1 && runPicker(comparisons, run, "at"),
         versusLink(data),
         sweepsLink(data.sweeps),
-        profiles.length === 1 ? profileLink(profiles[0], "Profile") : profiles.length > 0 && link({ view: "profile", run: profiles[0].name }, "Profiles"),
+        profiles.length === 1 ? profileLink(profiles[0], "Profile") : profiles.length > 0 && link({ view: "profile", run: run.name, at: run.id }, "Profiles"),
       ]),
       answerBanner(run, data),
       runFacts({ facts: data.facts.filter(isDifference), platform: [] }),
@@ -34,30 +30,30 @@ async function abView() {
     filters: filterBar(catalogue, selection),
     body: [
       selection.problems,
-      verdictTable(catalogue, selection, data, { detailsOf }),
+      verdictTable(catalogue, selection, data, { extrasOf: (row) => abExtras(catalogue, row, sides) }),
       versusSection(catalogue, selection, data, {}),
       sweepCards(catalogue, selection, data),
     ],
   };
 }
 
-/** Those that were made with it; else those under its name; else the two-sided ones of its benchmarks that followed it. */
-function profilesOf(catalogue, run, { profiles: graphs, rows }) {
-  const keys = new Set(rows.map(keyOf));
-  const next = catalogue.comparisons[catalogue.comparisons.indexOf(run) + 1]?.date ?? Infinity;
-  const tests = [
-    (profile) => graphs.includes(profile.graph),
-    (profile) => profile.name === run.name,
-    (profile) => profile.change != null && keys.has(keyOf(profile)) && run.date <= profile.date && profile.date < next,
-  ];
-  return tests.map((test) => catalogue.profiles.filter(test)).find((found) => found.length) ?? [];
+/** A row that failed tells why. Its history in the nightly runs would not. */
+function abExtras(catalogue, row, sides) {
+  const own = sides.filter((side) => side.results.has(keyOf(row)) && (side.is_base || !row.variant || !side.variant || side.variant === row.variant));
+  const isStopped = (side) => Boolean(side.results.get(keyOf(row)).stopped);
+  const stopped = own.some(isStopped);
+  const folded = sampleFold(row, sortedBy(own, isStopped), stopped ? "Output and commands" : "Samples and commands");
+  const profiles = profilesNamed(catalogue, row.profiles);
+  return {
+    name: stopped && h("button.label", { type: "button", onclick: () => (folded.open = !folded.open) }, row.label),
+    details: h("div.details", dotted(...profiles.map((profile) => profileLink(profile, graphTitle(profile, profiles)))), folded),
+  };
 }
 
 /** It is filled when first opened: a comparison may have thousands of rows. */
-function sampleFold(row, sides) {
-  const folded = fold("Samples and commands");
+function sampleFold(row, own, title) {
+  const folded = fold(title);
   const describe = () => {
-    const own = sides.filter((side) => side.results.has(keyOf(row)) && (side.is_base || !row.variant || !side.variant || side.variant === row.variant));
     const results = own.map((side) => inUnitOf(row, side.results.get(keyOf(row))));
     const range = extent(results.flatMap((result) => result.samples));
     const titles = own.map((side) => present([side.is_base ? "Base" : "New", side.variant]).join(": "));

@@ -19,20 +19,22 @@ async function benchmarkView() {
   const choice = pointChoice(catalogue, points, names);
   await choice.describe();
 
+  const parts = byUnit(found, names);
   const card = (title, subtitle, part, legend) => {
-    const drawing = chart(label, (hidden) => timeline(part, hidden, { onPoint: choice.choose, detailed: true }), 380);
+    const what = present([titleOf(benchmark), title !== "History" && title.toLowerCase(), parts.length > 1 && `in ${part.lines[0].unit}`]);
+    const drawing = chart(what.join(", "), (hidden) => timeline(part, hidden, { onPoint: choice.choose, detailed: true }), 380);
     choice.steer(drawing.plot);
     return chartCard(title, subtitle, drawing, legend && h("p.note", legend));
   };
-  const cards = byUnit(found, names).map((part) => (part.lines.some((line) => line.references.length)
+  const cards = parts.map((part) => (part.lines.some((line) => line.references.length)
     ? [card("Against the reference", JUDGED_LEGEND, part, CHART_LEGEND), card("As measured", MEASURED_LEGEND, asMeasured(part))]
     : card("History", null, part, CHART_LEGEND)));
   const outOfDates = datesProblem(catalogue, names);
   const charts = outOfDates ? empty(outOfDates) : points.length ? cards : empty("None of the chosen runs has this benchmark.");
   const selected = choice.panel.childElementCount > 0 && section("Selected run", choice.panel);
   return {
-    title: label,
-    head: heading(label, dotted(suite, info.display_name, info.group, info.tags?.join(", ")), flameGraphLink(catalogue, benchmark)),
+    title: titleOf(benchmark),
+    head: heading(titleOf(benchmark), dotted(suite, info.display_name && label, info.group, info.tags?.join(", ")), flameGraphLink(catalogue, benchmark, names)),
     filters: h("div.card.filters", h("div.filter-row.apart", runChips(names, benchmark.names), dateControls(catalogue, names))),
     body: [
       problems,
@@ -62,9 +64,9 @@ function changeTable(changes) {
   return sortableTable([
     ["Date", ({ after, event }) => [eventLink(event, formatDay(after.date)), h("div.muted", after.name)], "", ({ after }) => after.place],
     ["Level", ({ levels, unit }) => formatValues(levels, unit, " → "), "number"],
-    ["Change", (change) => h(`strong.${change.verdict}`, formatStep(change)), "number", ({ change }) => sizeOf(change)],
-    ["Verdict", (change) => [pill(change.verdict), h("div.muted", change.state || (change.verdict === "regressed" && "open"))], "", ({ verdict }) => verdict],
+    ["Change", (change) => h(`strong.${outcomeOf(change)}`, formatStep(change)), "number", ({ change }) => sizeOf(change)],
+    ["Verdict", (change) => [pill(outcomeOf(change)), h("div.muted", change.state || (change.verdict === "regressed" && "open"))], "", ({ verdict }) => verdict],
     ["Commits", ({ before, after }) => rangeLink(before, after)],
-    ["Likely cause", ({ cause, before, after }) => causeOf(cause, before, after), "name"],
+    ["Likely cause", causeOf, "name"],
   ], changes.toSorted((a, b) => b.after.place - a.after.place));
 }

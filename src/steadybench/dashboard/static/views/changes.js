@@ -2,28 +2,30 @@
 
 const EVENTS_PER_PAGE = 30;
 const CHANGES_PER_EVENT = 5;
+const SHORTEST_HASH = 7;
 
 async function changesView() {
   const [catalogue, events] = await Promise.all([loadCatalogue(), load("events")]);
   const selection = selectionOf(catalogue);
-  const wanted = (change) => (!param("verdict") || change.verdict === param("verdict"))
-    && (param("open") !== "true" || change.open) && selection.admits(benchmarkOf(catalogue, change));
-  const narrowed = (event) => ({
-    ...event,
-    changes: event.changes.filter(wanted).map((change) => ({ ...change, unstable: benchmarkOf(catalogue, change).info.unstable })),
-  });
-  if (param("event")) return oneEventView(catalogue, selection, events.find((event) => event.id === param("event")), narrowed);
+  const wanted = (change) => (!param("verdict") || change.verdict === param("verdict")) && (param("open") !== "true" || change.open);
+  const narrowed = (event) => {
+    const admits = searchNames(event) ? selection.admitsAnyName : selection.admits;
+    const changes = event.changes.filter((change) => wanted(change) && admits(benchmarkOf(catalogue, change)));
+    const marks = (change) => ({ first: firstRunOf(catalogue, event, change), unstable: benchmarkOf(catalogue, change).info.unstable });
+    return { ...event, changes: changes.map((change) => ({ ...change, ...marks(change) })) };
+  };
+  if (param("event") || param("since")) return oneEventView(catalogue, selection, addressedEvent(catalogue, events), narrowed);
 
   const dates = dateRange();
   const within = events.filter(({ after }) => selection.names.includes(after.name) && inDates(after.date, dates));
   const passing = within.map(narrowed).filter((event) => event.changes.length);
-  const shown = param("newest") === "true" ? sortedBy(passing, (event) => event.after.date) : byRank(passing);
+  const shown = param("newest") === "true" ? sortedBy(passing, (event) => event.changes[0].first.place) : byRank(passing);
   const card = (event) => eventCard(event, event.changes.slice(0, CHANGES_PER_EVENT), event.changes.length > CHANGES_PER_EVENT
-    && link({ view: "changes", event: event.id, ...params(["verdict", "open"]) }, `${event.changes.length - CHANGES_PER_EVENT} more →`));
+    && eventLink(event.id, `${event.changes.length - CHANGES_PER_EVENT} more →`));
   return {
     title: "Changes",
     head: heading("Changes", `${counted(total(shown.map((event) => event.changes.length)), "change")} in ${counted(shown.length, "event")}`),
-    filters: filterBar(catalogue, selection, ["runs", "dates"]),
+    filters: filterBar(catalogue, selection, ["runs", "dates"], "Filter by name (regex), date or commit"),
     body: [
       selection.problems,
       changeToolbar("changes", shown, flag("newest", "Newest first")),
@@ -33,6 +35,35 @@ async function changesView() {
   };
 }
 
+/** Whether the search is for the event's date, commit or id. A shorter text would find every event. */
+function searchNames({ id, before, after }) {
+  const sought = param("regex")?.trim().toLowerCase() ?? "";
+  if (/^\d{4}-/.test(sought)) return searchPattern()[0].test(formatDay(after.date));
+  return sought.length >= SHORTEST_HASH && [id, before.commit, after.commit].some((hash) => hash.startsWith(sought));
+}
+
+function firstRunOf(catalogue, event, change) {
+  return catalogue.runsOf.get(event.after.name)[change.runs[1]];
+}
+
+/** By its id, or by the time `since` which a benchmark has been worse. That benchmark then comes first. Throws if there is none. */
+function addressedEvent(catalogue, events) {
+  if (param("event")) {
+    const event = events.find(({ id }) => id === param("event"));
+    if (!event) throw new Error(`No event has the id “${param("event")}”. Later runs may have shown it to be noise.`);
+    return event;
+  }
+  const [benchmark, since] = [catalogue.find(param("suite"), param("label")), Date.parse(param("since")) / 1000];
+  const found = events.filter(({ after }) => after.name === param("runs")).flatMap((event) => event.changes
+    .filter((change) => change.verdict === "regressed" && benchmarkOf(catalogue, change) === benchmark)
+    .map((change) => ({ event, change, run: firstRunOf(catalogue, event, change) }))
+    .filter(({ run }) => Math.abs(run.date - since) < 1));
+  // The commits of a range may share their second.
+  const [first] = found.sort((a, b) => b.change.open - a.change.open || a.run.number - b.run.number);
+  if (!first) throw new Error(`No regression of “${param("label")}” begins at ${param("since")}. Later runs may have shown it to be noise.`);
+  return { ...first.event, changes: distinct([first.change, ...first.event.changes]) };
+}
+
 /** As the overview ranks them, but by the changes that pass the filters. */
 function byRank(events) {
   const byWeight = sortedBy(events, ({ changes }) => total(changes.map((change) => change.weight)));
@@ -40,15 +71,14 @@ function byRank(events) {
 }
 
 function oneEventView(catalogue, selection, whole, narrowed) {
-  if (!whole) return problemView("No such event", `No event has the id “${param("event")}”. Later runs may have shown it to be noise.`);
   const { id, before, after, changes } = whole;
   const event = narrowed(whole);
-  const what = changes.length === 1 ? `${changes[0].label} ${changes[0].verdict}`
+  const what = changes.length === 1 ? `${changes[0].label} ${outcomeOf(changes[0])}`
     : eventTotals(whole).map(([verdict, count]) => `${count} ${verdict}`).join(" and ");
   const title = `${what} in ${after.name} on ${formatDay(after.date)}`;
   return {
     title,
-    head: heading(title, dotted(`Between ${formatTime(before.date)} and ${formatTime(after.date)}`, ["event ", h("code", id)])),
+    head: heading(title, dotted(["Between ", runLink(before, formatTime(before.date)), " and ", runLink(after, formatTime(after.date))], ["event ", h("code", id)])),
     filters: filterBar(catalogue, selection),
     body: [
       selection.problems,

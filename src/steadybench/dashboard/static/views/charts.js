@@ -6,15 +6,16 @@ async function chartsView() {
   const { names } = selection;
   const cardOf = (benchmark) => {
     const { suite, label, info } = benchmark;
-    const isRaw = benchmark.referenced && param("raw") === "true";
+    const measured = benchmark.referenced && isRaw();
     const figureOf = async (hidden) => {
       const [part] = byUnit(await loadHistory(catalogue, benchmark, names), names);
-      return timeline(isRaw ? asMeasured(part) : part, hidden, { onPoint: visitPoint });
+      return timeline(measured ? asMeasured(part) : part, hidden, { onPoint: visitPoint });
     };
     return chartCard(
-      link(benchmarkState(benchmark, params(["runs", "from", "to", "customRange"])), label),
-      dotted(suite, info.tags?.join(", "), benchmark.referenced && !isRaw && "against its reference", flameGraphLink(catalogue, benchmark)),
-      chart(label, figureOf, CHART_HEIGHT), infoNotes(info));
+      link(benchmarkState(benchmark), titleOf(benchmark)),
+      dotted(suite, info.display_name && label, info.tags?.join(", "), benchmark.referenced && !measured && "against its reference",
+        flameGraphLink(catalogue, benchmark, names)),
+      chart(titleOf(benchmark), figureOf, CHART_HEIGHT), infoNotes(info));
   };
   return chartGrid(catalogue, selection, {
     title: "Benchmarks",

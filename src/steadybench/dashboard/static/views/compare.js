@@ -9,12 +9,13 @@ async function compareView() {
   const selection = selectionOf(catalogue);
   const rows = pairedResults(catalogue, ...files).filter((row) => selection.admits(row.benchmark));
 
-  // A base that was chosen for one run need not suit another.
-  const side = (title, chosen, [nameKey, atKey], data, dropped) => h("div.card.padded",
+  // Choosing one side never changes the other's name.
+  const both = { base: base.name, run: run.name };
+  const side = (title, chosen, [nameKey, atKey], data) => h("div.card.padded",
     h("h3", title),
     h("div.chips",
-      picker(nameKey, `${title} run name`, catalogue.names.map((name) => [name, name]), chosen.name, (name) => update({ ...dropped, [nameKey]: name, [atKey]: null })),
-      runPicker(catalogue.runs, chosen, atKey, { [nameKey]: chosen.name })),
+      picker(nameKey, `${title} run name`, catalogue.names.map((name) => [name, name]), chosen.name, (name) => update({ ...both, [nameKey]: name, [atKey]: null })),
+      runPicker(catalogue.runs, chosen, atKey, both)),
     fold("Platform and details", runFacts(data)));
   const state = { runs: distinct([base.name, run.name]).join(","), run: run.name, at: run.id };
   const reach = reachOf(rows.map((row) => row.change));
@@ -32,14 +33,14 @@ async function compareView() {
   ];
   const csv = () => downloadCsv(`${base.name}-${run.name}`, [
     ["suite", "label", "base", "base unit", asFraction("base noise"), "new", "new unit", asFraction("new noise"), asFraction("change"), "new is"],
-    ...rows.map(({ benchmark, old, now, change, word }) => [benchmark.suite, benchmark.label,
+    ...inChosenOrder(columns, rows).map(({ benchmark, old, now, change, word }) => [benchmark.suite, benchmark.label,
       ...[old, now].flatMap((result) => [result?.value, result?.unit, result?.noise]), change, word]),
   ]);
   return {
     title: "Side by side",
     head: [
       heading("Side by side", dotted(counted(rows.length, "benchmark"), rangeLink(base, run)), button(null, "CSV", csv)),
-      h("div.latest", side("Base", base, ["base", "baseAt"], files[0]), side("New", run, ["run", "at"], files[1], { base: null, baseAt: null })),
+      h("div.latest", side("Base", base, ["base", "baseAt"], files[0]), side("New", run, ["run", "at"], files[1])),
       base === run && notice(catalogue.runs.length > 1 ? "Both sides are the same run." : "There is only one run so far."),
     ],
     filters: filterBar(catalogue, selection),
@@ -55,15 +56,15 @@ async function compareView() {
 function newSide(catalogue) {
   const name = param("run") ?? catalogue.worst ?? catalogue.names[0];
   const measured = catalogue.runsOf.get(name)?.findLast((run) => run.counts.ok);
-  return findRun(catalogue.runs, name, param("at") ?? measured?.id);
+  return findRun(catalogue, name, param("at") ?? measured?.id);
 }
 
 /** The last run before `run` of its own history or its baseline; of any other name, the nearest in time. */
 function baseSide(catalogue, run) {
   const [judgedAgainst, pinned] = run.baselines[0]?.split("@") ?? [];
   const name = param("base") ?? (catalogue.runsOf.has(judgedAgainst) ? judgedAgainst : null);
-  if (param("baseAt")) return findRun(catalogue.runs, name ?? run.name, param("baseAt"));
-  const latest = name === null ? run : findRun(catalogue.runs, name, name === judgedAgainst && pinned);
+  if (param("baseAt")) return findRun(catalogue, name ?? run.name, param("baseAt"));
+  const latest = name === null ? run : findRun(catalogue, name, name === judgedAgainst && pinned);
   const isCandidate = (other) => other !== run && other.counts.ok;
   const gap = (other) => -Math.abs(other.place - run.place);
   const own = catalogue.runsOf.get(latest.name).slice(0, latest === run ? undefined : latest.number + 1).filter(isCandidate);

@@ -3,7 +3,7 @@
 const NAMES_UNFOLDED = 8;
 
 async function overviewView() {
-  const { tracked, others, comparisons, regressed, improved, warnings, totals } = await load("overview");
+  const { headline, tracked, others, comparisons, regressed, improved, warnings, totals } = await load("overview");
   const scope = dotted(`${counted(totals.runs, "run")} under ${counted(totals.names, "name")}`, counted(totals.benchmarks, "benchmark"));
   const aside = present([
     others.length > 0 && section("Pull requests and experiments", briefList(others, "run"),
@@ -13,7 +13,10 @@ async function overviewView() {
   ]);
   return {
     title: "Overview",
-    head: heading(headline(totals, regressed, tracked), scope),
+    head: [
+      tracked.length ? h("div.heading", h("div", statusLine(headline), h("p.subtitle", scope))) : heading("Nothing was judged against a history", scope),
+      troubleLinks(tracked),
+    ],
     body: [
       warnings.length > 0 && h("div.notice", fold(`${counted(totals.warnings, "problem")} in the results folder`,
         h("ul", warnings.map((warning) => h("li", prose(warning)))))),
@@ -27,16 +30,28 @@ async function overviewView() {
   };
 }
 
-/** It says that nothing regressed only as far as that could be told. */
-function headline(totals, regressed, tracked) {
-  if (totals.regressed) return present([counted(totals.regressed, "new regression"), totals.open > 0 && `${totals.open} still open`]).join(", ");
-  if (regressed.changes) return `${counted(regressed.changes, "open regression")} in ${counted(regressed.events, "event")}`;
-  if (totals.broken) return `${counted(totals.broken, "benchmark")} failed or missing`;
-  const unjudged = tracked.filter((run) => !run.judged);
-  if (unjudged.length === tracked.length) return "Nothing was judged against a history";
-  if (totals.unresolved === totals.judged) return "Could not tell whether anything regressed";
-  if (unjudged.length) return `No open regressions, but nothing was judged in ${counted(unjudged.length, "name")}`;
-  return totals.unresolved ? `No open regressions seen, but could not tell for ${totals.unresolved} of ${totals.judged}` : "No open regressions";
+/** The first line of `status`, with its counts on a line of their own. */
+function statusLine({ findings, overdue }) {
+  const late = overdue.findLast(([due]) => isPast(due))?.[1];
+  return h("h1.headline", findings.slice(0, -1).join(" "), " ", h("span", present([findings.at(-1), late]).join(" ")));
+}
+
+function isPast(seconds) {
+  return Boolean(seconds) && seconds < Date.now() / 1000;
+}
+
+/** Every history in trouble, so that none hides below the cards of the others. */
+function troubleLinks(tracked) {
+  const troubles = ({ counts, judged, due }) => present([
+    !counts.ok && pill("failed", "nothing measured"),
+    ALARMS.map((alarm) => counts[alarm] > 0 && pill(alarm, `${counts[alarm]} ${alarm}`)),
+    counts.ok > 0 && !judged && pill("inconclusive", "nothing judged"),
+    isPast(due) && pill("inconclusive", "overdue"),
+  ]);
+  const isShared = (name) => tracked.filter((run) => run.name === name).length > 1;
+  const links = tracked.filter((run) => troubles(run).length).map((run) =>
+    h("a.card", { href: addressOf({ view: "run", run: run.name, at: run.id }) }, isShared(run.name) ? `${run.name} on ${run.machine}` : run.name, troubles(run)));
+  return tracked.length > 1 && links.length > 0 && h("nav.histories", { "aria-label": "Histories in trouble" }, links);
 }
 
 function standingCard(run) {
@@ -54,18 +69,19 @@ function standingCard(run) {
     list("New in this run", run.regressed, "regressed", (row) =>
       [h("strong.regressed", formatChange(row.change, row, ...row.levels)), h("div.muted", formatValues(row.levels, row.unit, " → "))]),
     list("Still open", run.open, "open", (row) =>
-      [h("strong.regressed", formatChange(row.open_change, row, row.levels[0])), h("div.muted", eventLink(row.open_event, `${inSteps(row)} since ${row.open_since.date.slice(0, 10)}`))]),
+      [h("strong.regressed", formatChange(row.open_change, row, row.levels[0])), h("div.muted", stepsLink(row, run.name), " ", openSinceLink(row, run.name))]),
     list("Failed or missing", run.broken, null, ({ verdict, reason }) => [pill(verdict), h("div.muted.reason", prose(reason))]),
   ]);
   return h("article.card.standing",
     h("header",
       h("div",
-        h("h3", runLink(run), " ", run.due && run.due < Date.now() / 1000 && pill("inconclusive", "overdue")),
-        h("div.muted", dotted(formatTime(run.date), `${formatAge(run.date)} ago`, run.machine, sinceLink(run.before, run) || commitLink(run))),
+        h("h3", runLink(run), " ", isPast(run.due) && pill("inconclusive", "overdue")),
+        h("div.muted", dotted(runTime(run), `${formatAge(run.measured ?? run.date)} ago`, run.machine, sinceLink(run.before, run) || commitLink(run))),
         !run.judged && run.counts.ok > 0 && h("div.muted", "Nothing in it could be compared with an earlier run."),
         run.gone > 0 && h("div.muted", `${counted(run.gone, "benchmark")} gone in recent runs.`),
         run.notes.map((note) => h("div.muted", prose(note)))),
-      h("div.figures", figure("ok", "measured"), [...ALARMS, "inconclusive", "improved"].map((kind) => figure(kind)))),
+      h("div.figures", figure("ok", "measured"), [...ALARMS, "inconclusive", "improved"].map((kind) => figure(kind)),
+        run.counts.accepted > 0 && figure("accepted"))),
     run.noisy && h("p.noisy-line", prose(run.noisy), " ", link(toRun("noisy"), "Show them →")),
     lists.length > 0 && h("div.lists", lists));
 }

@@ -4,11 +4,16 @@ async function runsView() {
   const catalogue = await loadCatalogue();
   const name = param("run");
   if (name) {
-    findRun(catalogue.runs, name, param("at"));
+    findRun(catalogue, name, param("at"));
     const runs = catalogue.runsOf.get(name).toReversed();
     const title = `Runs of ${name}`;
     const changed = ["Changed here", (run) => prose(run.differences.join("; ")), "name"];
-    return { title, head: heading(title, counted(runs.length, "run")), ...runList(runs, "run", changed) };
+    const excluded = catalogue.excluded.filter((run) => run.name === name);
+    const head = [
+      heading(title, counted(runs.length, "run")),
+      excluded.length > 0 && fold(counted(excluded.length, "excluded run"), excluded.map((run) => h("p", prose(exclusionText(run))))),
+    ];
+    return { title, head, ...runList(runs, "run", changed) };
   }
   // The last of each name that the search finds, so that an older run is found by its commit.
   const isSought = runSearch();
@@ -30,7 +35,7 @@ function runList(allRuns, view, lastColumn) {
     && h("div.muted", `against ${baselines.map((base) => (base === name ? "its earlier runs" : base)).join(", ")}`);
   const columns = [
     ["Name", (run) => [runLink(run, run.name, view), against(run)], "name", (run) => run.name],
-    ["Date", (run) => [formatTime(run.date), h("div.muted", run.machine)], "unbroken", (run) => run.date],
+    ["Date", (run) => [formatTime(run.date), h("div.muted", dotted(run.machine, run.measured && `measured ${formatDay(run.measured)}`))], "unbroken", (run) => run.date],
     ["Commit", commitLink],
     ["Measured", (run) => run.counts.ok ?? 0, "number", (run) => run.counts.ok ?? 0],
     ["Outcome", countPills, "", (run) => total(ALARMS.map((alarm) => run.counts[alarm] ?? 0))],
@@ -44,7 +49,7 @@ function runList(allRuns, view, lastColumn) {
 
 async function runView() {
   const catalogue = await loadCatalogue();
-  const run = findRun(catalogue.runs, param("run"), param("at"));
+  const run = findRun(catalogue, param("run"), param("at"));
   const data = await loadRun(run);
   const selection = selectionOf(catalogue);
   const baselines = run.baselines.map((name) => name.split("@")[0]).filter((name) => catalogue.runsOf.has(name));
@@ -61,8 +66,8 @@ async function runView() {
     head: [
       heading(run.name, dotted(runLine(run), sinceLink(previous, run)), [
         (previous || next) && [step("earlier", "← Earlier", previous), runPicker(catalogue.runs, run, "at"), step("later", "Later →", next)],
-        link({ view: "charts", runs: state.runs }, "Charts"),
-        link({ view: "compare", run: run.name, at: run.id }, "Side by side"),
+        link({ view: "charts", ...keptFilters(), runs: state.runs }, "Charts"),
+        link({ view: "compare", ...keptFilters(), run: run.name, at: run.id }, "Side by side"),
         !versusLeads && versusLink(data),
         sweepsLink(data.sweeps),
         catalogue.profiles.some((profile) => profile.name === run.name) && link({ view: "profile", run: run.name }, "Profiles"),
@@ -104,9 +109,15 @@ function valueTable(catalogue, selection, all, state) {
   const results = all.filter((result) => selection.admits(result.benchmark));
   if (!results.length) return empty(all.length ? "No benchmark passes the filters." : "This run has no results.");
   const place = new Map(catalogue.benchmarks.map((benchmark, at) => [benchmark, at]));
-  return sortableTable([
+  const columns = [
     ["Benchmark", ({ benchmark, clock, reason, remarks = [] }) => nameCell(catalogue, benchmark, state, [clockMark({ clock }), reason, remarks]), "name", ({ label }) => label],
     ["Value", (result) => [resultCell(result), figureLines(result.figures)], "number", ({ value, unit }) => magnitude(value, unit)],
     results.some(({ reference }) => reference != null) && ["Reference", ({ reference, unit }) => formatValue(reference, unit), "number"],
-  ], sortedBy(results, ({ stopped, benchmark }) => (stopped === "failed" ? 1 : -place.get(benchmark))));
+  ];
+  const rows = sortedBy(results, ({ stopped, benchmark }) => (stopped === "failed" ? 1 : -place.get(benchmark)));
+  const csv = () => downloadCsv(`${state.run}-values`, [
+    ["suite", "label", "status", "value", "unit", "reference", "reason"],
+    ...inChosenOrder(columns, rows).map((one) => [one.suite, one.label, one.stopped ?? "ok", one.value, one.unit, one.reference, one.reason]),
+  ]);
+  return [h("div.toolbar", h("span.muted", `${counted(rows.length, "result")} with no verdict`), button(null, "CSV", csv)), sortableTable(columns, rows)];
 }
