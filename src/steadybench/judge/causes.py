@@ -161,6 +161,8 @@ def spread_causes(rows: Sequence[Row], results: Sequence[Result | None]) -> list
 
     Each row has the causes of its own result so far.
     """
+    if not any(row.causes for row in rows):
+        return list(rows)
     programs = defaultdict(list)
     for at, (row, result) in enumerate(zip(rows, results, strict=True)):
         if result and row.verdict in JUDGED and not result.is_observed:

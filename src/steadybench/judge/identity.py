@@ -24,6 +24,7 @@ _PATH = re.compile(
 )
 
 Naming = list[tuple[object, ...]]
+_KEY = attrgetter("suite", "label")
 _NAMES = attrgetter("suite", "label", "former_labels", "parameters")
 
 
@@ -45,13 +46,16 @@ def current_keys(runs: Sequence[Run]) -> dict[Key, Key]:
             continue
         earlier_names = _sole_claims(unseen, run)
         for result in unseen:
-            heir, newest[result.key] = claims.get(result.key), result
+            key = result.key
+            heir, newest[result.key] = claims.get(key), result
             # With other parameters, it is under a label of its own making, not a former one.
             if heir and result.parameters and result.parameters != newest[heir].parameters:
                 heir = None
             # A branch may still use the former label after another has dropped it.
-            users = (current[k] for k in result.all_keys[1:] if k in current and k in earlier_names)
-            current[result.key] = heir or next(users, result.key)
+            if not heir and result.former_labels:
+                formers = (k for k in result.all_keys[1:] if k in current and k in earlier_names)
+                heir = next(map(current.get, formers), None)
+            current[key] = heir or key
         claims = {former: current[key] for former, key in earlier_names.items()} | claims
     _refuse_neighbours(distinct, current)
     known = defaultdict(set)
@@ -73,10 +77,12 @@ def _asv_heirs(current: dict[Key, Key]) -> dict[Key, Key]:
 
 def _sole_claims(results: list[Result], run: Run) -> dict[Key, Key]:
     """A former label belongs to nobody if two results claim it, or if the run still has it."""
-    claims = {former: result.key for result in results for former in result.all_keys[1:]}
+    renamed = (result for result in results if result.former_labels)
+    claims = {former: result.key for result in renamed for former in result.all_keys[1:]}
     if not claims:
         return claims
-    uses = Counter(key for result in run.results for key in set(result.all_keys))
+    uses = Counter(map(_KEY, run.results))
+    uses.update(k for one in run.results if one.former_labels for k in {*one.all_keys} - {one.key})
     return {former: key for former, key in claims.items() if uses[former] == 1}
 
 

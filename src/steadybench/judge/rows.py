@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec import structs
+
 from steadybench.model.comparison import Row, Verdict
 from steadybench.model.method_settings import CLOCK
 from steadybench.model.notes.judging import Judging
@@ -14,24 +16,28 @@ _COMMIT_DIGITS = 9
 
 def row_for(result: Result, baseline: str, verdict: Verdict, **fields: Any) -> Row:
     """A row that carries what is known from `result`; `fields` gives the rest."""
-    known: dict[str, Any] = {
-        "unit": result.unit,
-        "lower_is_better": result.lower_is_better,
-        "group": result.info.group,
-        "benchmark": result.benchmark,
-        "parameters": result.parameters,
-        "sweep": result.sweep,
-        "clock": result.settings.get(CLOCK),
-        "new": result.value,
-        "work": result.work,
-    }
-    return Row(
-        baseline=baseline, suite=result.suite, label=result.label, verdict=verdict, **known | fields
+    row = Row(
+        baseline=baseline,
+        suite=result.suite,
+        label=result.label,
+        verdict=verdict,
+        unit=result.unit,
+        lower_is_better=result.lower_is_better,
+        group=result.info.group,
+        benchmark=result.benchmark,
+        parameters=result.parameters,
+        sweep=result.sweep,
+        clock=result.settings.get(CLOCK),
+        new=result.value,
+        work=result.work,
     )
+    return structs.replace(row, **fields)
 
 
 def notes_of(result: Result) -> tuple[str, ...]:
     """What was recorded with a result that a reader of its verdict should know."""
+    if result.settled and not (result.reason or result.notes or result.gpu):
+        return ()
     notes = [result.reason, *result.notes, result.gpu.disturbance if result.gpu else None]
     if result.status == "ok" and not result.settled:
         notes.append(Judging.UNSETTLED())

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping
+from operator import attrgetter
 
 from steadybench.judge.identity import (
     arguments,
@@ -18,6 +19,10 @@ from steadybench.model.versions import other_versions
 
 _LONGEST_VALUE = 120
 _HASH = re.compile("[0-9a-f]{7,}")
+# All that `result_differences` looks at.
+_SETUP = attrgetter(
+    "host", "info.suite_version", "device", "evidence", "settings", "command", "env"
+)
 
 
 def run_differences(old: Run, new: Run) -> list[str]:
@@ -34,6 +39,8 @@ def run_differences(old: Run, new: Run) -> list[str]:
 
 
 def result_differences(old: Result, new: Result) -> list[str]:
+    if _SETUP(old) == _SETUP(new):
+        return []
     found = [_moved("host", old.host, new.host)] if _differ(old.host, new.host) else []
     versions = old.info.suite_version, new.info.suite_version
     if _differ(*versions) and not _is_one_commit(*versions):

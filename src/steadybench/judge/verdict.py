@@ -1,7 +1,7 @@
 """The one rule that turns an estimate into a verdict, whichever estimator gave it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from msgspec import structs
@@ -35,8 +35,20 @@ class Estimate(NamedTuple):
     def interval(self) -> tuple[float, float] | None:
         if change_of(self.base, self.new) is None or math.isinf(self.half_width):
             return None
-        low, high = sorted(self.fraction(self.shift + s * self.half_width) for s in (-1, 1))
-        return low, high
+        low = self.fraction(self.shift - self.half_width)
+        high = self.fraction(self.shift + self.half_width)
+        return (high, low) if high < low else (low, high)
+
+    @property
+    def bound(self) -> float:
+        """The greatest change that the interval leaves possible.
+
+        A base of zero has no percentages. Its bound is a share of the series' typical size.
+        """
+        if not self.base:
+            return abs(self.half_width)
+        low, high = self.interval or (-math.inf, math.inf)
+        return max(abs(low), abs(high))
 
     def fraction(self, shift: float) -> float:
         """A distance as a share of the base, which must not be 0."""
@@ -47,14 +59,12 @@ class Estimate(NamedTuple):
 
 def verdict_of(estimate: Estimate, threshold: float, *, lower_is_better: bool) -> Verdict:
     size = abs(estimate.shift)
-    # A base of zero has no percentages. Its bound is a share of the series' typical size.
-    interval = estimate.interval if estimate.base else (-estimate.half_width, estimate.half_width)
     if exceeds(estimate.base, estimate.new, threshold):
         if size > estimate.critical_shift:
             return direction(estimate.shift > 0, lower_is_better)
         if size > estimate.half_width:
             return "inconclusive"  # it looks changed
-    elif interval and max(map(abs, interval)) <= ruled_out(threshold):
+    elif estimate.bound <= ruled_out(threshold):
         return "unchanged"
     return "inconclusive" if estimate.can_narrow else "noisy"
 
@@ -117,10 +127,12 @@ def held_to_limit(row: Row, result: Result) -> Row:
     return structs.replace(row, verdict="regressed", accepted=False, notes=(note, *notes))
 
 
-def without_undone_gain(row: Row, result: Result, bases: Sequence[Result]) -> Row:
+def without_undone_gain(row: Row, result: Result, bases: Iterable[Result]) -> Row:
     """A command is not faster for leaving something waiting that its base did not leave."""
-    left = filter(Leftover.UNFINISHED.is_kind_of, result.notes)
-    if row.verdict != "improved" or all(note in old.notes for note in left for old in bases):
+    if row.verdict != "improved":
+        return row
+    left = list(filter(Leftover.UNFINISHED.is_kind_of, result.notes))
+    if all(note in old.notes for old in bases for note in left):
         return row
     return structs.replace(row, verdict="inconclusive", notes=(Leftover.NO_GAIN(), *row.notes))
 

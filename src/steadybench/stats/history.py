@@ -76,7 +76,11 @@ class Shifts(NamedTuple):
 def shifts_of(histories: Histories) -> Shifts:
     table, divisor = relative(histories.table)
     past, new = table[:, :-1], table[:, -1]
-    noise, fit = noise_between_runs(past, histories), fit_steps(past, histories.floor_share)
+    seen = noise_of(past)
+    noise, fit = (
+        _widened(seen, count(past), histories),
+        fit_steps(past, histories.floor_share, seen),
+    )
     base, runs, previous_level = _base(histories, table, divisor, fit, noise)
     centre = rescaled(base, divisor)
     shift = new - centre
@@ -119,10 +123,14 @@ def shifts_of(histories: Histories) -> Shifts:
 
 def noise_between_runs(past: Floats, histories: Histories) -> Floats:
     """The standard deviation of each series, widened where few runs have measured it."""
+    return _widened(noise_of(past), count(past), histories)
+
+
+def _widened(seen: Floats, runs: Integers, histories: Histories) -> Floats:
     # The floor must not by itself keep a steady series from ruling out a small threshold.
     least = np.minimum(histories.threshold / 2, LEAST_NOISE)
     least = np.maximum(histories.floor_share * least, ROUNDING)
-    noise, runs = np.hypot(noise_of(past), least), count(past)
+    noise = np.hypot(seen, least)
     critical = np.array([critical_t(_RUN_ALPHA, n + 1) for n in range(DEGREES_OF_FREEDOM)])
     widening = critical[np.clip(runs - 1, 1, DEGREES_OF_FREEDOM) - 1] / critical[-1]
     assumed = np.maximum(histories.floor_share * ASSUMED_NOISE, histories.assumed_noise)

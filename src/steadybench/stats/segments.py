@@ -1,6 +1,6 @@
 """Series of any length, cut into the stretches between their steps."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,13 +10,15 @@ import numpy as np
 from steadybench.model.metrics import median
 from steadybench.stats.noise import ENOUGH_RUNS, noise_of
 from steadybench.stats.steps import fit_steps
-from steadybench.stats.table import Floats, relative, table_of
+from steadybench.stats.table import Floats, last, relative, table_of
 
 # Steps are sought in windows, which keeps time linear, lets noise change over the months, and
 # leaves old steps where they are as history grows. A step in a window's margin waits for the next.
 _WINDOW, _MARGIN = 96, 16
 # Series that are fitted together. More would only take more memory.
 _BATCH = 512
+
+_Fitter = Callable[[Sequence[Floats], Floats], list[list[int]]]
 
 
 class Segment(NamedTuple):
@@ -47,11 +49,21 @@ class Windows:
         ]
         self.used |= {key: self._earlier[key] for key in keys if key in self._earlier}
         if new := [at for at, key in enumerate(keys) if key not in self.used]:
-            table, _ = relative(table_of([windows[at].tolist() for at in new]))
-            fit = fit_steps(table, floor_shares[new])
-            for at, begins in zip(new, fit.begins, strict=True):
-                self.used[keys[at]] = np.flatnonzero(begins[-len(windows[at]) :]).tolist()
+            fitted = _steps_in([windows[at] for at in new], floor_shares[new])
+            self.used.update(zip((keys[at] for at in new), fitted, strict=True))
         return [self.used[key] for key in keys]
+
+
+def _steps_in(windows: Sequence[Floats], floor_shares: Floats) -> list[list[int]]:
+    lengths = np.array([len(window) for window in windows])
+    table = np.full((len(windows), lengths.max()), np.nan)
+    table[last(table, lengths)] = np.concatenate(windows)
+    rows, columns = np.nonzero(fit_steps(relative(table)[0], floor_shares).begins)
+    steps: list[list[int]] = [[] for _ in windows]
+    places = columns + lengths[rows] - table.shape[1]
+    for row, place in zip(rows.tolist(), places.tolist(), strict=True):
+        steps[row].append(place)
+    return steps
 
 
 def segments_of(
@@ -61,26 +73,26 @@ def segments_of(
     floor_shares: Sequence[float] | None = None,
 ) -> list[list[Segment]]:
     """The stretches of each series. Its `borders` are the places where its noise may change."""
-    borders, windows = borders or [()] * len(series), windows or Windows()
+    borders, fit = borders or [()] * len(series), windows.steps if windows else _steps_in
     batches = (slice(at, at + _BATCH) for at in range(0, len(series), _BATCH))
     shares = np.array(floor_shares or [1.0] * len(series))
     return [
         parts
         for batch in batches
-        for parts in _segments(series[batch], borders[batch], windows, shares[batch])
+        for parts in _segments(series[batch], borders[batch], fit, shares[batch])
     ]
 
 
 def _segments(
     series: Sequence[Sequence[float]],
     borders: Sequence[Sequence[int]],
-    windows: Windows,
+    fit: _Fitter,
     floor_shares: Floats,
 ) -> Iterator[list[Segment]]:
     whole = table_of(series)
     rows = [row[len(row) - len(values) :] for row, values in zip(whole, series, strict=True)]
     table, divisors = relative(whole)
-    all_steps = _steps(rows, borders, windows, floor_shares)
+    all_steps = _steps(rows, borders, fit, floor_shares)
     for values, steps, noise, divisor in zip(
         series, all_steps, noise_of(table).tolist(), divisors.tolist(), strict=True
     ):
@@ -95,7 +107,7 @@ def _segments(
 def _steps(
     series: Sequence[Floats],
     borders: Sequence[Sequence[int]],
-    windows: Windows,
+    fit: _Fitter,
     floor_shares: Floats,
 ) -> list[list[int]]:
     steps: list[list[int]] = [[] for _ in series]
@@ -103,7 +115,7 @@ def _steps(
     while starts:
         spans = {i: _span(at, len(series[i]), borders[i]) for i, at in starts.items()}
         values = [series[i][starts[i] : span.stop] for i, span in spans.items()]
-        fitted = windows.steps(values, floor_shares[list(spans)])
+        fitted = fit(values, floor_shares[list(spans)])
         for (index, span), places in zip(spans.items(), fitted, strict=True):
             start = starts.pop(index)
             found = [start + at for at in places if start + at < span.kept]

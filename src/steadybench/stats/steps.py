@@ -62,15 +62,18 @@ class _Ranking:
         return self._ordered[np.sort(offsets + self._ranks) - offsets]
 
 
-def fit_steps(table: Floats, floor_share: Floats | float = 1.0) -> StepFit:
+def fit_steps(
+    table: Floats, floor_share: Floats | float = 1.0, noise: Floats | None = None
+) -> StepFit:
     """The steps of each row. No row may be empty. Each has its share of the usual least noise.
 
     Assumes that noise is alike along a row and that successive runs are about independent; a
     slow drift comes out as a staircase. Time grows with the square of the width.
+    `noise` saves the work if `noise_of` has been called on the table.
     """
     present = ~np.isnan(table)
     least = np.maximum(np.full(len(table), LEAST_NOISE) * floor_share, ROUNDING)
-    noise = np.maximum(noise_of(table), least)
+    noise = np.maximum(noise_of(table) if noise is None else noise, least)
     values, rows = table[present], np.nonzero(present)[0]
     first, ranking = np.diff(rows, prepend=-1) > 0, _Ranking(values)
     scaled, batch = table / noise[:, None], max(_MOST_COSTS // table.shape[1] ** 2, 1)

@@ -25,7 +25,7 @@ _OWN: dict[str, Any] = {"value": 0.0, "reference_value": None, "mean": None, "st
 _OWN |= {"samples": (), "reason": None, "notes": (), "settled": True, "exit_code": None}
 _OWN |= {"output": "", "gpu": None, "reference_error": None}
 _OWN |= {"measurements": (), "mean_measurements": (), "amounts": (), "iterations": None}
-_OWN |= {"device_time": None, "host_time": None, "implementation": None}
+_OWN |= {"device_time": None, "host_time": None, "implementation": None, "usage": ()}
 _FIELDS = (name for name in Result.__struct_fields__ if name not in {*_OWN, "seconds"})
 _SHARED = attrgetter(*_FIELDS, "implied_settings")
 

@@ -1,6 +1,5 @@
 """Which earlier results a new one may be compared with."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -54,9 +53,9 @@ class Past(NamedTuple):
     def is_short(self) -> bool:
         return len(self.values) + len(self.borrowed) < ENOUGH_RUNS
 
-    def before(self, step: StepPoint | None) -> "Past":
-        for at, (run, _) in enumerate(self.points if step else ()):
-            if at and step and (run.date, run.id) == (step.date, step.run_id):
+    def before(self, step: StepPoint) -> "Past":
+        for at, (run, _) in enumerate(self.points):
+            if at and (run.date, run.id) == (step.date, step.run_id):
                 return self.only(range(at))._replace(cut_at=step)
         return self
 
@@ -70,7 +69,8 @@ class Past(NamedTuple):
 
 def past_of(newest: Point, spells: Sequence[Spell], policy: MatchPolicy) -> Past:
     new, launch = newest[1], launch_of(*newest)
-    past, others = Past([], [], [], []), defaultdict[object, list[float]](list)
+    past = Past([], [], [], [])
+    others: dict[object, list[float]] = {}
     for alike, points, values, scatters in spells:
         run, old = points[0]
         factor = 1.0 if old.unit == new.unit else conversion(old.unit, new.unit)
@@ -84,7 +84,7 @@ def past_of(newest: Point, spells: Sequence[Spell], policy: MatchPolicy) -> Past
             past.scatters.extend(scatters)
         elif old.without_gpu == new.without_gpu:
             kind = run.machine_of(old), old.device, arguments(old.command), *old.settings.values()
-            others[kind] += values
+            others.setdefault(kind, []).extend(values)
     if others:
         past.borrowed.extend(_borrowed(past.values, list(others.values())))
     reference = reference_of(new)

@@ -1,7 +1,8 @@
 """A run's rows: each result set against its past, by the rule of `judge.verdict`."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import get_args
 
 from msgspec import structs
@@ -102,17 +103,16 @@ def compared(
     for result in new.results:
         earlier = spells.get(keys[result.key], [])
         past = past_of((new, result), earlier, policy)
-        past = past.before(steps.repeated(result)) if level == "auto" else past
+        if level == "auto" and (step := steps.repeated(result)):
+            past = past.before(step)
         if result.status == "ok" and past.values:
             subjects.append((result, past))
         else:
             by_key[result.key] = unjudged((new, result), points_of(earlier), past, policy, name)
     rows = map(_explained, _rows(subjects, name, threshold, level), subjects)
     explained = spread_causes(list(rows), [result for result, _ in subjects])
-    for (result, past), row in zip(subjects, explained, strict=True):
-        old_run, old = past.points[-1]
-        notes = (*row.notes, *run_differences(old_run, new), *result_differences(old, result))
-        by_key[result.key] = steps.with_acceptance(structs.replace(row, notes=notes), result)
+    for (result, _), row in zip(subjects, _with_differences(explained, subjects, new), strict=True):
+        by_key[result.key] = steps.with_acceptance(row, result)
 
     own = (run for run in reversed(recent) if policy.any_machine or run.machine == new.machine)
     latest = next(own, None)
@@ -135,10 +135,22 @@ def _rows(subjects: Sequence[Subject], name: str, threshold: float, level: Level
         return [_row(*each, name, threshold) for each in zip(own, found, strict=True)]
 
     rows = judged(subjects)
-    means = {at: mean for at, one in enumerate(subjects) if (mean := _of_mean(one, threshold))}
+    with_mean = (at for at, (result, _) in enumerate(subjects) if result.mean)
+    means = {at: mean for at in with_mean if (mean := _of_mean(subjects[at], threshold))}
     for at, row in zip(means, judged(list(means.values()), ASSUMED_MEAN_NOISE), strict=True):
         rows[at] = worse_of(rows[at], row)
     return rows
+
+
+def _with_differences(rows: Sequence[Row], subjects: Sequence[Subject], new: Run) -> Iterator[Row]:
+    """Each with notes on what else has changed since its latest point."""
+    of_runs: dict[int, list[str]] = {}
+    for row, (result, past) in zip(rows, subjects, strict=True):
+        run, old = past.points[-1]
+        if id(run) not in of_runs:
+            of_runs[id(run)] = run_differences(run, new)
+        notes = of_runs[id(run)] + result_differences(old, result)
+        yield structs.replace(row, notes=(*row.notes, *notes)) if notes else row
 
 
 def _explained(row: Row, subject: Subject) -> Row:
@@ -173,7 +185,7 @@ def _row(subject: Subject, finding: Finding, name: str, threshold: float) -> Row
     row = row_for(result, name, "inconclusive", machine_change=past.machine_change)
     row = with_verdict(row, finding.estimate, threshold_of(result, threshold))
     notes = [_doubt(row, subject, finding)] if row.verdict in ("inconclusive", "noisy") else []
-    row = without_undone_gain(row, result, [old for _, old in past.points])
+    row = without_undone_gain(row, result, map(itemgetter(1), past.points))
     notes += row.notes
     if step := past.cut_at:
         notes.append(Judging.STILL_REGRESSED(run=run_words(step.date, step.commit)))
@@ -185,7 +197,8 @@ def _row(subject: Subject, finding: Finding, name: str, threshold: float) -> Row
     if result.measurements:
         values = ", ".join(with_units(result.unit, *result.measurements))
         notes.append(Judging.MEASURED_AGAIN(values=values))
-    return structs.replace(row, notes=(*notes, *notes_of(result)))
+    notes += notes_of(result)
+    return structs.replace(row, notes=tuple(notes)) if notes else row
 
 
 def _doubt(row: Row, subject: Subject, finding: Finding) -> str:

@@ -37,13 +37,12 @@ class Finding(NamedTuple):
 
 
 def findings(histories: Histories) -> list[Finding]:
-    columns = (column.tolist() for column in (histories.table[:, -1], *shifts_of(histories)))
-    return [
-        Finding(Estimate(base, new, shift, half_width, critical, divisor, can_narrow), *rest)
-        for new, base, divisor, shift, half_width, critical, can_narrow, *rest in zip(
-            *columns, strict=True
-        )
-    ]
+    base, divisor, shift, half_width, critical, can_narrow, *rest = (
+        column.tolist() for column in shifts_of(histories)
+    )
+    new = histories.table[:, -1].tolist()
+    estimates = map(Estimate, base, new, shift, half_width, critical, divisor, can_narrow)
+    return list(map(Finding, estimates, *rest))
 
 
 def histories_of(
@@ -92,6 +91,8 @@ def _launch_noises(subjects: Sequence[Subject]) -> list[float]:
             own = old if _has_moved_wholly(new, old[-1]) else [*old, new]
             noises[new.key] = max(map(launch_scatter, own)) / 2
             suites[new.suite] += [] if new.is_observed else [noises[new.key]]
+    if not noises:
+        return [0.0] * len(subjects)
     typical = {suite: metrics.median(own) for suite, own in suites.items() if own}
     least = (0.0 if new.is_observed else typical.get(new.suite, 0.0) for new, _ in subjects)
     return [

@@ -24,6 +24,9 @@ class BySeries:
         for change in sorted(changes, key=lambda change: change.after.date):
             self._changes[change.key].append(change)
 
+    def __bool__(self) -> bool:
+        return bool(self._changes)
+
     def of(self, key: Key, result: Result | None) -> list[Change]:
         machine = self._run.machine_of(result) if result else self._run.machine
         return [
@@ -39,7 +42,9 @@ def with_open(
 ) -> tuple[Row, ...]:
     """`changes` are those of the baseline `name`, and include `new` if that is its name too."""
     regressions = (c for c in changes.changes if c.is_open_regression and c.name == name)
-    found, results = BySeries(regressions, new, policy), {r.key: r for r in new.results}
+    if not (found := BySeries(regressions, new, policy)):
+        return tuple(rows)
+    results = {result.key: result for result in new.results}
 
     def marked(row: Row) -> Row:
         if not (own := found.of(row.key, results.get(row.key))):

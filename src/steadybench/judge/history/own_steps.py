@@ -46,7 +46,7 @@ class OwnSteps:
 
         The run is then set against the level before it, so that a second try clears nothing.
         """
-        if (commit := self._new.commit) is None:
+        if (commit := self._new.commit) is None or not self._steps:
             return None
         for step in self._steps.of(result.key, result):
             is_to_blame = step.before.commit != commit.hash or commit.dirty

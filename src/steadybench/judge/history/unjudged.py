@@ -90,14 +90,16 @@ def with_absent(
 
 
 def _absent(latest: Run, new: Run, keys: dict[Key, Key]) -> Iterator[Result]:
-    present, covers = {keys[result.key] for result in new.results}, new.selection.test()
+    present = {keys[result.suite, result.label] for result in new.results}
+    lacking = [old for old in latest.results if keys[old.suite, old.label] not in present]
+    if not lacking:
+        return
+    covers = new.selection.test()
     stopped = {result.key for result in new.results if result.status != "ok"}
     measured = {result.benchmark_key for result in new.results if result.status == "ok"}
     is_of_other_metric = _left_out_by_metrics(latest, new, measured)
-    for old in latest.results:
-        if keys[old.key] in present or old.status == "skipped" or not covers(old):
-            continue
-        if is_of_other_metric(old):
+    for old in lacking:
+        if old.status == "skipped" or not covers(old) or is_of_other_metric(old):
             continue
         if old.status == "failed" and old.benchmark_key in measured:
             continue  # it failed as a whole then, and gives its own labels now

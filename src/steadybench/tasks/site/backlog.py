@@ -1,5 +1,6 @@
 """What an earlier build did not leave. Where that is much, several processes share it."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, groupby
@@ -18,6 +19,7 @@ from steadybench.tasks.site.sections import Sections
 # The fewest runs that pay for a process, which must first read their baseline.
 _FEWEST_RUNS = 60
 _MOST_PROCESSES = 4  # each takes about 100 MiB
+_SLACK = 0.2  # a history that is this much over a process's share is still not divided
 
 
 class _Made(NamedTuple):
@@ -25,6 +27,9 @@ class _Made(NamedTuple):
     sections: list[Section]
     standings: dict[str, list[Standing]]
     warnings: set[str]
+
+
+_Job = Callable[[], _Made]
 
 
 class Backlog(NamedTuple):
@@ -40,13 +45,9 @@ class Backlog(NamedTuple):
         self.meter.expect([*places, *names])
         self.meter.text = "judging the runs, and finding each name's changes"
         processes = min(parallel.cores(), _MOST_PROCESSES, len(places) // _FEWEST_RUNS) or 1
-        # The long jobs come first, so that no process is left alone with one at the end.
-        jobs: list[Callable[[], _Made]] = [
-            *(partial(self._old_pages, share) for share in self._shares(places, processes)),
-            *(partial(self._name, name) for name in names if not self.sections.is_long(name)),
-        ]
+        jobs = self._jobs(places, names, processes) if processes > 1 else []
         standings: dict[str, list[Standing]] = {}
-        for made in parallel.results_of(jobs if processes > 1 else [], processes, self.meter):
+        for made in parallel.results_of(jobs, processes, self.meter):
             self.pages.add(made.pages)
             self.sections.add(made.sections)
             self.store.warnings |= made.warnings
@@ -58,28 +59,47 @@ class Backlog(NamedTuple):
             for name in self.settings.tracked
         }
 
-    def _old_pages(self, places: Sequence[Place]) -> _Made:
-        return _Made(self.pages.made(places, only_old=True), [], {}, self.store.warnings)
+    def _jobs(self, places: Sequence[Place], names: Sequence[str], processes: int) -> list[_Job]:
+        """The long ones first, so that no process is left alone with one at the end."""
+        sizes = {place: self.store.size_of(*place) for place in places}
+        share = sum(sizes.values()) / processes or 1
+        waiting = dict.fromkeys(name for name in names if not self.sections.is_long(name))
+        work: list[tuple[list[Place], str | None]] = []
+        for baseline, own in groupby(places, self._likely_baseline):
+            parts = _divided({place: sizes[place] for place in own}, share)
+            if len(parts) == 1 and baseline in waiting:  # one process then reads its runs, once
+                work.append((parts[0], baseline))
+                del waiting[baseline]
+            else:
+                work += ((part, None) for part in parts)
+        work.sort(key=lambda job: -sum(sizes[place] for place in job[0]))
+        return [partial(self._made, *job) for job in (*work, *(([], name) for name in waiting))]
 
-    def _name(self, name: str) -> _Made:
-        """Its section and, while a history's latest runs are at hand, all else that needs them."""
-        made = _Made({}, [self.sections.made(name)], {}, self.store.warnings)
-        if name in self.settings.tracked:
-            made.pages.update(self.pages.made([(name, len(self.store.entries(name)) - 1)]))
+    def _made(self, places: Sequence[Place], name: str | None) -> _Made:
+        """Those pages that need no whole history, and all that needs the whole of `name`."""
+        sections = [] if name is None else [self.sections.made(name)]
+        made = _Made(self.pages.made(places, only_old=True), sections, {}, self.store.warnings)
+        if name is not None and name in self.settings.tracked:
+            if (last := (name, len(self.store.entries(name)) - 1)) not in made.pages:
+                made.pages.update(self.pages.made([last]))
             made.standings[name] = self._standings(name)
         return made
 
     def _standings(self, name: str) -> list[Standing]:
         return standings_of(self.store, name, self.settings.threshold)
 
-    def _by_baseline(self, place: Place) -> tuple[list[str], str]:
-        """Sort key: runs that likely have the same baseline come together, and share its window."""
-        (name, at), tracked = place, self.settings.tracked
-        baselines = [name] if name in tracked else alike_by_name(name, tracked)
-        return baselines, str(self.store.entries(name)[at].date)
+    def _likely_baseline(self, place: Place) -> str:
+        name, tracked = place[0], self.settings.tracked
+        return name if name in tracked or not tracked else alike_by_name(name, tracked)[0]
 
-    def _shares(self, places: Sequence[Place], count: int) -> list[list[Place]]:
-        """Neighbours, and about as many bytes of them in each."""
-        ends = list(accumulate(self.store.size_of(name, at) for name, at in places))
-        shares = groupby(range(len(places)), lambda at: ends[at] * count // (ends[-1] + 1))
-        return [[places[at] for at in share] for _, share in shares]
+    def _by_baseline(self, place: Place) -> tuple[str, str]:
+        """Sort key: runs that have the same baseline come together, and share its window."""
+        name, at = place
+        return self._likely_baseline(place), str(self.store.entries(name)[at].date)
+
+
+def _divided(sizes: dict[Place, int], share: float) -> list[list[Place]]:
+    """Into stretches of neighbours, whose sizes come to about one `share` each."""
+    ends, total = dict(zip(sizes, accumulate(sizes.values()), strict=True)), sum(sizes.values())
+    count = max(math.ceil(total / share - _SLACK), 1)
+    return [list(part) for _, part in groupby(ends, lambda one: ends[one] * count // (total + 1))]

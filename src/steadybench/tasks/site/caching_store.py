@@ -12,6 +12,7 @@ from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
 
 _RUNS_KEPT = 4 * WINDOW  # as far as the search for a baseline reaches
+_RESULTS_KEPT = 50_000  # about 70 MiB. Up to here more runs stay, so that none is read twice.
 
 
 class CachingStore(Store):
@@ -24,6 +25,7 @@ class CachingStore(Store):
         self._accepted: list[Acceptance] | None = None
         self._entries: dict[str, list[Entry]] = {}
         self._runs: OrderedDict[tuple[str, str], list[Run]] = OrderedDict()
+        self._results = 0  # in `_runs`
 
     def names(self) -> list[str]:
         if self._all_names is None:
@@ -54,7 +56,9 @@ class CachingStore(Store):
             key = name, entry.file
             if key not in self._runs:
                 self._runs[key] = list(super().each(name, [entry]))
-                if len(self._runs) > _RUNS_KEPT:
-                    self._runs.popitem(last=False)
+                self._results += sum(len(run.results) for run in self._runs[key])
+                while len(self._runs) > _RUNS_KEPT and self._results > _RESULTS_KEPT:
+                    _, oldest = self._runs.popitem(last=False)
+                    self._results -= sum(len(run.results) for run in oldest)
             self._runs.move_to_end(key)
             yield from self._runs[key]
