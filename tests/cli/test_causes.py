@@ -119,7 +119,7 @@ def test_without_cupti_the_time_stands_and_a_metric_fails(cli, program, monkeypa
     assert (done.code, row["pairs"], row["causes"]) == (0, 3, [])
     assert [note for note in row["notes"] if "CUPTI" in note] == [
         "no kernels or copies can be named: "
-        "no CUPTI fits this driver; install steadybench with its extra `cuda`"
+        "CUPTI refused to trace (it needs a driver of CUDA 12 or later)"
     ]
     done = cli(*words, "--metric", "launches", "--metric", "median")
     timed, traced = done.json["rows"]
