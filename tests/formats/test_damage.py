@@ -85,6 +85,11 @@ def test_an_empty_first_cell_before_a_tab_moves_no_column():
     assert values("csv", "Group\tName\tTime (ms)\tn\ng\ta\t1\t7\n\tb\t2\t8\n") == {"a": 1, "b": 2}
 
 
+def test_a_cell_in_quotes_may_have_line_breaks():
+    text = 'Name,Note,Time (ms)\na,"one\ntwo, three\nfour",1\nb,"x",2\n'
+    assert values("csv", text) == {"a": 1, "b": 2}
+
+
 def test_a_short_row_is_not_taken_for_log_text():
     text = "Name,Size,Runs,Time (ms),Note\na,1,1,1,x\nb,2\nc,1,1,1,x\n"
     assert statuses("csv", text) == {"a": "ok", "b": "failed", "c": "ok"}

@@ -2,8 +2,9 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from steadybench.formats.cut_off import LastCells, incomplete
@@ -17,6 +18,7 @@ SEPARATORS = ",;\t"
 _LINE_START = {
     d: re.compile(rf'"[^"]*+(?:"{d}|"?$)|[^\s{d}]++{d}[^\s{d}]*+(?:{d}|$)') for d in SEPARATORS
 }
+_MOST_LINES = 20  # of one cell
 _LOG_START = re.compile(r"\[|[^,;:]*+: ")
 _DIGIT_FIRST = re.compile(r"\s-?\d|\s(?i:nan|inf)\b")
 
@@ -59,7 +61,7 @@ def rows_under(
     headings: dict[str, str] = {}
     rows: list[TableRow] = []
     separator, spaced, ends = ",", False, LastCells(output)
-    for number, line in output.lines(" "):  # a tab at either end sets off an empty cell
+    for number, line in _records(output):
         place = f"{output.source}:{number}"
         if found := _header(line, columns, place):
             spelled, separator = found
@@ -90,6 +92,19 @@ def rows_under(
         respelled = with_decimal_points([row.cells for row in rows], [row.place for row in rows])
         rows = [row._replace(cells=new) for row, new in zip(rows, respelled, strict=True)]
     return without_totals(rows)
+
+
+def _records(output: Output) -> Iterator[tuple[int, str]]:
+    """Its lines, joined where a cell in quotes has a line break."""
+    lines = output.lines(" ")  # a tab at either end sets off an empty cell
+    ahead = deque(islice(lines, _MOST_LINES))
+    while ahead:
+        number, line = ahead.popleft()
+        if any(_ends_in_quotes(line, separator) for separator in SEPARATORS):
+            closing = next((i for i, (_, text) in enumerate(ahead, 1) if text.count('"') % 2), 0)
+            line = " ".join([line, *(ahead.popleft()[1] for _ in range(closing))])
+        yield number, line
+        ahead += islice(lines, _MOST_LINES - len(ahead))
 
 
 def without_totals(rows: Sequence[TableRow]) -> list[TableRow]:
