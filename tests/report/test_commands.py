@@ -5,6 +5,7 @@ import io
 
 import pytest
 from builders import failed, result, run
+from msgspec import structs
 from report_scenes import Page
 
 from steadybench.model.comparison import Comparison, Row
@@ -97,3 +98,19 @@ def test_a_command_that_fails_is_the_only_one_that_failed(style):
 def test_memory_has_a_column_only_where_it_is_known(style):
     assert "3.0 MiB" in render_run(run(result("a", 1, max_rss=3 * MIB)), style)
     assert "memory" not in render_run(run(result("a", 1)), style).lower()
+
+
+def test_a_commands_value_is_its_own_and_not_the_noisy_bases_times_the_change():
+    found = timed(("true", 1), ("sleep", 12))
+    rows = (structs.replace(found.rows[0], new=0.0085, change=7.5),)
+    assert table(structs.replace(found, rows=rows))[2].startswith("regressed 12 ms")
+
+
+def test_a_failure_of_both_sides_is_not_put_down_to_the_new_one():
+    def report(old):
+        base, new = run(old, variant="main"), run(failed("app"), variant="working tree")
+        row = Row(baseline="main", suite="suite", label="app", verdict="failed")
+        return render_comparison(Comparison(run=new, base_run=base, rows=(row,)), "text")
+
+    assert "1 failed: both sides: " in report(failed("app"))
+    assert "1 failed: side working tree: " in report(result("app", 1))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from steadybench.model.comparison import Row
 from steadybench.model.display_units import with_units
+from steadybench.model.notes.judging import Judging
 from steadybench.model.result import Result
 from steadybench.model.sweeps import with_sweeps_in_order
 from steadybench.report.comparison.layout import Layout
@@ -48,8 +49,16 @@ def _groups(layout: Layout) -> list[list[Row | Result]]:
     return [group for by_parameters in groups.values() for group in by_parameters.values()]
 
 
+def _value(layout: Layout, entry: Row | Result) -> float | None:
+    """The command's own. A row's `new` is its base times the change, so it has the base's noise."""
+    if isinstance(entry, Row) and any(map(Judging.MEAN_SHOWN.is_kind_of, entry.notes)):
+        return entry.new
+    result = layout.result(entry)
+    return result.value if result else None
+
+
 def _command_lines(layout: Layout, group: list[Row | Result]) -> Iterator[TableLine]:
-    numbers = (entry.new if isinstance(entry, Row) else entry.value for entry in group)
+    numbers = (_value(layout, entry) for entry in group)
     for entry, value in zip(group, with_units(group[0].unit, *numbers), strict=True):
         result = layout.result(entry)
         own = [value, formatting.spread(result) if result else ""]

@@ -39,8 +39,10 @@ def _each(comparison: Comparison, status: str) -> Iterator[tuple[Key, str, str]]
     if comparison.of_commands:  # whose names tell the side
         sides = [("", run) for _, run in sides]
     told: dict[Key, str] = {}
-    for side, run in sides:
+    alike = set() if several or comparison.of_commands else _on_both_sides(comparison, status)
+    for own_side, run in sides:
         for result in run.results:
+            side = "both sides: " if own_side and result.key in alike else own_side
             if result.status == status and (several or told.get(result.key) != _reason(result)):
                 told[result.key] = _reason(result)
                 output = output_end(result) if status == "failed" else ""
@@ -49,6 +51,15 @@ def _each(comparison: Comparison, status: str) -> Iterator[tuple[Key, str, str]]
         if row.verdict == status and row.key not in told:
             told[row.key] = ""
             yield row.key, "; ".join(row.notes) or "no reason given", ""
+
+
+def _on_both_sides(comparison: Comparison, status: str) -> set[Key]:
+    """Those with the same reason on each, which is then no fault of the new side."""
+    old, now = (
+        {(one.key, _reason(one)) for one in run.results if one.status == status} if run else set()
+        for run in (comparison.base_run, comparison.run)
+    )
+    return {key for key, _ in old & now}
 
 
 def _side(run: Run, usual_name: str, usual_words: str) -> str:
