@@ -42,3 +42,12 @@ if [ -d "$SYCL/lib/intel-ocl-cpu" ]; then
     find -L "$SYCL/lib/intel-ocl-cpu" -maxdepth 1 -type f -exec cp --target-directory driver {} +
     expect 0 "\"driver file\": \"$(pwd -P)/driver/" --adapter opencl --driver driver --filter kernels=10
 fi
+
+# A wait after each kernel must be named as the cause, from the counts of calls.
+git init --quiet && git add submit.cpp steadybench.toml
+git -c user.name=test -c user.email=test@example.com commit --quiet --message base
+sed -i 's/= kernels; });/= kernels; }).wait();/' submit.cpp
+"$steadybench" ab --sycl "$SYCL" --adapter opencl --base-ref HEAD --filter kernels=10 --no-save \
+    --fail-on failure > out.txt 2> log || { cat out.txt log; exit 1; }
+grep -q 'new call urEventWait: 10 waits' out.txt || { cat out.txt; exit 1; }
+echo "ok: an added wait is named"

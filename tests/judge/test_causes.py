@@ -123,5 +123,5 @@ def test_many_causes_take_a_few_lines_and_crowd_out_no_other_kind():
     assert lines[0] == "kernel k0: 2000 ns → 3000 ns, 1.50x slower (1.40x to 1.60x)"
     assert lines[3:] == [
         "call cudaFree: 1 → 2 calls",
-        "not shown: 6 of the kernels; `profile` has the whole table",
+        "not shown: 6 of the kernels; `--format json` has more",
     ]

@@ -6,6 +6,8 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from steadybench.machine.sycl import LISTERS, LOADER_LOG, DeviceListing, read_listing
 from steadybench.model.benchmark import Launch
 from steadybench.plan.survey import PROBE, Survey, survey
@@ -72,9 +74,14 @@ class Inspector:
         if (key := (launch.command[0], launch.cwd)) not in self._direct:
             _, head = _executable(key[0], launch.environment(), Path(launch.cwd or ""))
             linkage = self.linkage(launch) if b"libze_loader" in head else None
-            names = {name.partition(".")[0] for name in linkage.libraries} if linkage else set()
+            names = _library_names(linkage)
             self._direct[key] = "libze_loader" in names and not names & _ABOVE_LEVEL_ZERO
         return self._direct[key]
+
+    def is_on_unified_runtime(self, launch: Launch) -> bool:
+        """Whether the program, or one that it is given as `env` is, links to SYCL or its loader."""
+        linkages = (self.linkage(replace(launch, command=(word,))) for word in launch.command)
+        return any(_library_names(one) & _ABOVE_LEVEL_ZERO for one in linkages)
 
     def _sight(self, env: dict[str, str]) -> Sighting | None:
         # Another toolchain's lister would speak of another runtime.
@@ -103,6 +110,10 @@ class Inspector:
         return Linkage(libraries, malloc and malloc[1]) if libraries else None
 
 
+def _library_names(linkage: Linkage | None) -> set[str]:
+    return {name.partition(".")[0] for name in linkage.libraries} if linkage else set()
+
+
 def _environment_key(launch: Launch) -> object:
     return frozenset(launch.env.items()), frozenset(launch.prepend.items()), launch.unset
 
@@ -120,7 +131,7 @@ def _executable(name: str, env: dict[str, str], cwd: Path) -> tuple[str, bytes]:
 
 
 def _head(path: str) -> bytes:
-    if not (Path(path).is_file() and os.access(path, os.R_OK | os.X_OK)):
+    if not (os.access(path, os.R_OK | os.X_OK) and Path(path).is_file()):
         return b""
     with Path(path).open("rb") as file:
         return file.read(_HEAD_BYTES)

@@ -11,6 +11,7 @@ class Tracing(NoteKind):
     REFUSED = "CUPTI refused to trace ({detail})"
     OTHER_TOOL = "another tool is injected by CUDA_INJECTION64_PATH"
     DISPLACED = "the program profiles itself, and CUPTI serves one client at a time"
+    OPENCL = "it uses the GPU through OpenCL, which CUPTI does not trace"
     LOST = "records were lost: {how}"
     NO_CUDA = "it did not start CUDA"
     UNREACHED = "it used the GPU untraced: not through CUDA, or with its variables cleared"
@@ -19,6 +20,7 @@ class Tracing(NoteKind):
 
 class Explaining(NoteKind):
     NO_TRACE = "no kernels or copies can be named: {reason}"
+    NO_CALLS = "its calls into Unified Runtime could not be counted: {reason}"
     IDLE = "the GPU was idle for most of this time, so the host is what was measured"
     WHOLE_PROGRAM = "its causes are those of the whole program, which gives other results too"
     COUNTED_UNALIKE = (

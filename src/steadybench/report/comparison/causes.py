@@ -37,7 +37,7 @@ def cause_lines(causes: Sequence[Cause]) -> list[CauseLine]:
         if count > _MOST_OF_A_KIND
     )
     if more := ", ".join(rest):
-        lines.append(CauseLine("not shown", "", f"{more}; `profile` has the whole table"))
+        lines.append(CauseLine("not shown", "", f"{more}; `--format json` has more"))
     return lines
 
 

@@ -13,7 +13,7 @@ from steadybench.model.result import Key
 from steadybench.runner.builds.own_code import OwnCode
 from steadybench.runner.context import MeasureContext, Round, Sides, Wanted
 from steadybench.runner.observers.observer import MeasuringObserver, Observation, Observer, Subject
-from steadybench.runner.observers.rounds import counter, observed_round, tracer
+from steadybench.runner.observers.rounds import call_counter, counter, observed_round, tracer
 from steadybench.runner.sampling.paired_samples import PairedSamples
 from steadybench.runner.serving.pool import Pool
 
@@ -86,7 +86,7 @@ class GroupObservers:
                     observer, is_wanted, (most if varying else rounds) - number, together
                 )
                 for one in seen:
-                    self._keep(one)
+                    self._keep(one, Explaining.NO_TRACE)
                 varying |= {one.subject.key for one in seen if one.varies}
                 busy = {one.subject.key for one in seen if one.amounts.get(DEVICE_TIME, True)}
                 going_on = busy if number + 1 < rounds else varying
@@ -95,6 +95,18 @@ class GroupObservers:
                 }
                 if all(one.subject.key in done for one in seen):
                     break
+
+    def count_calls(self, *, together: bool) -> None:
+        """Those into Unified Runtime. A second launch shows which counts do not repeat."""
+
+        def is_wanted(subject: Subject) -> bool:
+            return bool(self._explained_by(subject))
+
+        self._pool.close()
+        with closing(call_counter(self._context, self._pool)) as observer:
+            for ahead in 2, 1:
+                for one in self._round(observer, is_wanted, ahead, together):
+                    self._keep(one, Explaining.NO_CALLS)
 
     def close(self) -> None:
         for observer in self.measuring:
@@ -110,10 +122,10 @@ class GroupObservers:
             observer, sides, is_wanted, context, own_code, together=together, ahead=ahead
         )
 
-    def _keep(self, seen: Observation) -> None:
+    def _keep(self, seen: Observation, on_error: Explaining) -> None:
         for samples in self._explained_by(seen.subject):
             if seen.error:
-                samples.add_note(seen.subject.side, Explaining.NO_TRACE(reason=seen.error.reason))
+                samples.add_note(seen.subject.side, on_error(reason=seen.error.reason))
             else:
                 samples.add_amounts(seen.subject.side, seen.amounts)
 

@@ -19,6 +19,7 @@ from steadybench.model.progress import Progress
 from steadybench.model.result import result_of
 from steadybench.model.text import counted
 from steadybench.model.units import is_time
+from steadybench.plan.inspection import Inspector
 from steadybench.runner.context import BASE, MeasureContext, measuring
 from steadybench.runner.oneshot.sliced import slicing_may_help
 from steadybench.runner.sampling.cpu_load import QuotaWatch
@@ -137,6 +138,8 @@ class _Pairing:
             group = self._groups[turn.sampler]
             if turn.is_last:
                 group.explain(PATIENCE / len(self._groups) / self._options.parts)
+                if self._needs_call_counts(group):
+                    group.count_calls()
                 group.close()
                 waiting.remove(group)
             rounds = min((one.rounds for one in waiting), default=0)
@@ -178,6 +181,23 @@ class _Pairing:
             elif not any(map(Explaining.IDLE.is_kind_of, row.notes)):
                 advice.append(Explaining.TRY_DEVICE_TIME())
         return structs.replace(paired, notes=(*paired.notes, *advice))
+
+    def _needs_call_counts(self, group: SideGroup) -> bool:
+        """Whether it is a SYCL program that may have changed, and does a fixed amount of work."""
+        if not self._context.settings.explain:
+            return False
+        timed = (one for one in group.samples.values() if not one.observer)
+        rule = PairRule(self._options.threshold, self._limits.most_if_quick, 1)
+        pairs = (one.checked(side) for one in timed for side in one.sides if side != BASE)
+        verdicts = {judge_pairs(one, rule).verdict for one in pairs}
+        if verdicts.isdisjoint({"regressed", "improved", "inconclusive"}):
+            return False
+        inspector = Inspector(self._context.launcher, None)
+        return any(
+            one.proof.through_adapter or inspector.is_on_unified_runtime(one.launch)
+            for one in group.benchmarks.values()
+            if not format_named(one.interpretation.format).times_itself
+        )
 
     def _undecided(self, groups: Iterable[SideGroup]) -> list[Series]:
         series = (one for g in groups for key in g.benchmarks for one in g.open_series(key))

@@ -193,7 +193,7 @@ static void finish(void) {
   write_batch();
   note_dropped(NULL, 0); /* those that got no buffer, and so no call of `take` */
   if (failed || buffers_out > 0 || (latest_call < before && !fault))
-    fault = "displaced";
+    fault = dlopen("libnvidia-opencl.so.1", RTLD_NOW | RTLD_NOLOAD) ? "opencl" : "displaced";
   append("end", fault ? fault : "", fault ? strlen(fault) : 0);
   pthread_mutex_unlock(&lock);
 }

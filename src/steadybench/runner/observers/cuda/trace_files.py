@@ -108,6 +108,8 @@ def _read(records: Path) -> ProcessTrace:
             raise LaunchError(Tracing.REFUSED(detail="it needs a driver of CUDA 12 or later"))
         case ["displaced"]:
             raise LaunchError(Tracing.DISPLACED())
+        case ["opencl"]:
+            raise LaunchError(Tracing.OPENCL())
         case ["refused", *detail]:
             raise LaunchError(Tracing.REFUSED(detail=" ".join(detail)))
         case [loss]:
