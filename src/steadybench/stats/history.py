@@ -58,6 +58,9 @@ class Histories(NamedTuple):
     expected: Flags  # a change is known from earlier runs of the same commit
     level: Floats | None  # where the user chose how to take it
 
+    def of_rows(self, rows: Integers) -> "Histories":
+        return Histories._make(None if column is None else column[rows] for column in self)
+
 
 class Shifts(NamedTuple):
     """Levels are in each series' unit. Distances are on the scale of `table.relative`."""

@@ -34,7 +34,7 @@ def noise_of(table: Floats) -> Floats:
 
     A spread of zero is returned as such.
     """
-    jumps = np.abs(np.diff(table, axis=1))
+    jumps = np.abs(table[:, 1:] - table[:, :-1])
     # One spike makes two jumps, a large share of a few; the quantile stays below both.
     few = count(jumps)
     share = np.where(
@@ -43,7 +43,7 @@ def noise_of(table: Floats) -> Floats:
     # For normal noise the cap is two standard deviations of a jump, and touches 4% of them.
     cap = 2 * row_quantiles(jumps, share) * _CALM / share
     squares = np.nansum(np.minimum(jumps, cap[:, None]) ** 2, axis=1)
-    noise: Floats = np.sqrt(squares / np.maximum(count(jumps), 1) / 2)
+    noise: Floats = np.sqrt(squares / np.maximum(few, 1) / 2)
     return noise
 
 

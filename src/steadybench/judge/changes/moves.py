@@ -31,6 +31,8 @@ class Move(NamedTuple):
 
 
 def steps_of(series: Series, parts: list[Segment], threshold: float) -> list[Move]:
+    if len(parts) == 1 and not series.ranges:
+        return []
     steps, seams = list(_range_steps(series, threshold)), seams_of(series)
     for old, new in pairwise(parts):
         if series.is_in_range(new.start):

@@ -113,11 +113,12 @@ def series_in(pages: Sequence[Page], lines: Lines, keys: dict[Key, Key]) -> list
     run_at = np.repeat(np.fromiter(runs, object), [len(run.results) for run in runs])
     result_at = np.fromiter(chain(*(run.results for run in runs)), object)
     numbers, order = np.concatenate([p.numbers for p in pages]), np.argsort(owners, kind="stable")
-    places = np.split(order, np.searchsorted(owners[order], range(len(numbering))))[1:]
-    series = _with_ranges if any(run.in_range for run in runs) else _series
+    edges = np.searchsorted(owners[order], range(len(numbering) + 1)).tolist()
+    all_runs, results = tuple(run_at[order].tolist()), tuple(result_at[order].tolist())
+    numbers, series = numbers[order], _with_ranges if any(r.in_range for r in runs) else _series
     return [
-        series(key, tuple(run_at[at].tolist()), tuple(result_at[at].tolist()), numbers[at])
-        for (_, _, key, *_), at in zip(numbering, places, strict=True)
+        series(key, all_runs[at], results[at], numbers[at])
+        for (_, _, key, *_), at in zip(numbering, map(slice, edges, edges[1:]), strict=True)
     ]
 
 
@@ -143,7 +144,7 @@ def _series(
     values = tuple((numbers[:, VALUE] * factors).tolist())
     raw: tuple[float, ...] = ()
     references: tuple[float | None, ...] = ()
-    if (numbers[:, REFERENCE] > 0).any():
+    if np.fmax.reduce(numbers[:, REFERENCE]) > 0:
         pins = zip((numbers[:, REFERENCE] * factors).tolist(), results, strict=True)
         references = tuple(
             v / r.reference_scale if v > 0 < r.reference_scale else None for v, r in pins
@@ -177,7 +178,7 @@ def _with_ranges(
 
 
 def _upgrades(results: Sequence[Result]) -> tuple[int, ...]:
-    if len(set(map(attrgetter("method_revision"), results))) == 1:
+    if len({result.method_revision for result in results}) == 1:
         return ()
     return tuple(at for at, both in enumerate(pairwise(results), 1) if is_upgrade(*both))
 
@@ -201,11 +202,14 @@ def segments(series: Sequence[Series], windows: Windows | None = None) -> list[l
     fitted = segments_of(values, borders, windows, [shares[piece[0]] for piece in pieces])
     found: list[list[Segment]] = [[] for _ in series]
     for (index, start, *_), parts in zip(pieces, fitted, strict=True):
-        found[index] += (Segment(p.start + start, p.stop + start, p.level, p.noise) for p in parts)
+        moved = (Segment(p.start + start, p.stop + start, p.level, p.noise) for p in parts)
+        found[index] += moved if start else parts
     return list(map(_without_steps_in_ranges, series, found))
 
 
 def _known_edges(series: Series) -> list[int]:
+    if not series.ranges:
+        return [0, *series.upgrades, len(series.values)]
     steps = (step.start for one in series.ranges for step in one.steps)
     return sorted({0, *series.upgrades, *steps, len(series.values)})
 
@@ -231,6 +235,8 @@ def seams_of(series: Series) -> list[int]:
     The levels on the two sides are joined only by raw values, and their noise may differ.
     """
     seams: list[int] = []
+    if not series.references:
+        return seams
     at, last = 0, None
     pinned = zip(series.references, series.results, strict=False)
     for line, group in groupby(r.reference_line if value else None for value, r in pinned):

@@ -118,8 +118,9 @@ def _by_newest_run(
             continue
         *points, newest = one.latest_points(WINDOW + 1)
         first = places[id(newest[0])] - WINDOW
-        recent = [point for point in points if places[id(point[0])] >= first or point[0].merged]
-        if (past := past_of(newest, spelled(recent), policy)).values:
+        if first > 1:  # or no run is too old
+            points = [p for p in points if places[id(p[0])] >= first or p[0].merged]
+        if (past := past_of(newest, spelled(points), policy)).values:
             together[id(newest[0])][index] = newest[1], past
     yield from together.values()
 

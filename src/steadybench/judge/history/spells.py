@@ -45,7 +45,10 @@ def spells_of(points: Iterable[Point]) -> list[Spell]:
 
 
 def points_of(spells: Iterable[Spell]) -> list[Point]:
-    return [point for spell in spells for point in spell.points]
+    points: list[Point] = []
+    for spell in spells:
+        points += spell.points
+    return points
 
 
 def add_point(spells: list[Spell], point: Point) -> None:

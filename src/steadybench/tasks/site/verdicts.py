@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -67,9 +67,15 @@ class Verdicts:
         self._accepted = sorted(store.acceptances(), key=lambda acceptance: acceptance.at)
         encoded = (msgspec.json.encode(one).decode() for one in self._accepted)
         self._marks = list(accumulate(encoded, _chained, initial=""))  # of the first n of them
-        self.timeline = cache(self._files_of)
+        self._timelines: dict[str, _NameFiles] = {}
         self._cache = Cache(store.root)
         self._windows = lru_cache(_WINDOWS_KEPT)(lambda name, machine: Window())
+
+    def timeline(self, name: str) -> _NameFiles:
+        if name not in self._timelines:
+            entries = self._store.entries(name)
+            self._timelines[name] = _NameFiles(entries, self._cache.marks_of(name, entries))
+        return self._timelines[name]
 
     def pairing(self, run: Run) -> Matchup:
         baselines = (run.name,) if run.name in self._tracked else run.baselines
@@ -107,10 +113,6 @@ class Verdicts:
             len(timeline.entries) - timeline.reach(pairing.date, pairing.position) <= _CURRENT_FOR
             for timeline in timelines
         )
-
-    def _files_of(self, name: str) -> _NameFiles:
-        entries = self._store.entries(name)
-        return _NameFiles(entries, self._cache.marks_of(name, entries))
 
     def _window(self, run: Run, baseline: Baseline) -> Window:
         return self._windows(baseline.runs[-1].name if baseline.runs else "", run.machine)
