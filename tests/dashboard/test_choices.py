@@ -1,7 +1,7 @@
 """That what the reader chose stays chosen, and is what gets saved."""
 
 import pytest
-from browsing import soon
+from browsing import WIDE, soon
 from selenium.webdriver import Keys
 
 NAMES = "td.name > a"
@@ -68,6 +68,14 @@ def test_a_selected_point_outside_the_dates_says_so(tab, nights):
     tab.click("a", "Widen them")
     assert (tab.state["to"], tab.state["at"], tab.texts(".notice")) == ("2025-01-11", "day10", [])
     assert soon(lambda: tab.chart(RING)) == 20
+
+
+def test_a_pressed_point_is_told_in_view_with_a_way_to_its_details(tab, nights):
+    tab.show(nights, **COPY).press_at(tab.place(tab.chart("plot.querySelectorAll('.point')[3]")))
+    assert "20 us" in tab.text(".brief") and "2025-01-04" in tab.text(".brief")
+    assert tab.in_first_screen(tab.find(".brief"))
+    tab.click(".brief a", "Details")
+    assert 0 <= tab.box(tab.find(".point .value"))["top"] < WIDE[1]
 
 
 def test_a_display_name_is_the_charts_title(tab, nights):

@@ -98,7 +98,7 @@ function followInPlace(event) {
   const elsewhere = event.button || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
   if (elsewhere || !/^[?#]/.test(address)) return;
   event.preventDefault();
-  if (address.startsWith("#")) (steerableChart() ?? document.querySelector(address)).focus();
+  if (address.startsWith("#")) ((address === "#body" && steerableChart()) || document.querySelector(address)).focus();
   else visit(address);
 }
 

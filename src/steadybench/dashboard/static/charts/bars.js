@@ -15,7 +15,8 @@ function bars(points, { names, hueOf, shared }, hidden) {
   const byLine = names.flatMap((name) => {
     const machines = [...groupBy(points.filter((point) => point.run.name === name), (point) => point.machine)];
     return machines.map(([machine, own]) =>
-      (machines.length > 1 ? { title: `${name} on ${machine}`, hue: hueOf(name, machine), own } : { title: name, hue: hueOf(name), own }));
+      (machines.length > 1 ? { title: `${name} on ${machine}`, hue: hueOf(name, machine), own } : { title: name, hue: hueOf(name), own }))
+      .sort((a, b) => a.hue - b.hue);
   });
   const shown = byLine.flatMap(({ title, own }) => (hidden.has(title) ? [] : own));
   const line = points.find((point) => point.line)?.line;

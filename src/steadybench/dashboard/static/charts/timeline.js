@@ -13,8 +13,7 @@ const CSV_HEADER = [
  * chart; machines that ran side by side get one each, and those that were replaced are dashed.
  * A leg is hidden with any of its `series`, which are entries of the legend.
  */
-function styledByName(lines, names) {
-  let spare = names.length;
+function styledByName(catalogue, lines, names) {
   return lines.map((line) => {
     const siblings = lines.filter((other) => other.name === line.name);
     const machines = [...groupBy(pointsOf(line), (point) => point.machine)];
@@ -23,7 +22,7 @@ function styledByName(lines, names) {
       const title = several ? `${line.name} on ${machine}` : line.name;
       return { points, title, series: [title], dash: machines.length - 1 - at };
     });
-    return { ...line, legs, hue: siblings[0] === line ? names.indexOf(line.name) : spare++ };
+    return { ...line, legs, hue: styleNumber(catalogue, names, line.name, siblings.length > 1 ? line.machines.at(-1)[0] : null) };
   });
 }
 

@@ -66,7 +66,7 @@ function hostCostCaption(points) {
 
 /** What keeps a run name's colour or dash from chart to chart. The further machines of a name come after all names. */
 function styleNumber(catalogue, names, name, machine = null) {
-  const machinesOf = (each) => distinct(catalogue.runsOf.get(each).map((run) => run.machine).reverse());
+  const machinesOf = (each) => distinct(catalogue.runsOf.get(each).flatMap((run) => run.machine.split("+")).reverse()); // a merged run has several
   const further = names.flatMap((each) => machinesOf(each).slice(1).map((other) => `${each} ${other}`));
   const at = further.indexOf(`${name} ${machine}`);
   return at < 0 ? names.indexOf(name) : names.length + at;

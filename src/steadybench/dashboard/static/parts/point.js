@@ -4,8 +4,8 @@ const CHART_KEYS = "Left and right arrows choose the run, up and down the run na
 
 /** `points` are in the order of time. A run that the address names in vain gets a message, and no other takes its place. */
 function pointChoice(catalogue, points, names) {
-  const panel = h("div.card.padded.point", { "aria-live": "polite" });
-  const rivals = h("div");
+  const panel = h("div.card.padded.point", { id: "selected", tabindex: -1, "aria-live": "polite" });
+  const [brief, rivals] = [h("p.brief"), h("div")];
   const plots = [];
   let [chosen, complaint] = addressedPoint(catalogue, points, names);
   const ofName = (name) => points.filter(({ run }) => run.name === name);
@@ -15,6 +15,7 @@ function pointChoice(catalogue, points, names) {
     const [point, siblings] = [chosen, ofName(chosen.run.name)];
     const [previous, next] = [-1, 1].map((step) => siblings[siblings.indexOf(point) + step]);
     const pressed = panel.contains(document.activeElement) && document.activeElement.id;
+    fill(brief, pointInBrief(point));
     const facts = panel.querySelector(".stored") ?? h("div.stored");
     fill(panel, pointHeader(point, previous, next, choose), outOfView(point.run), facts);
     if (pressed) (panel.querySelector(`#${pressed}:enabled`) ?? panel.querySelector("button:enabled"))?.focus();
@@ -57,7 +58,7 @@ function pointChoice(catalogue, points, names) {
     }]);
     plots.push(plot);
   };
-  return { panel, rivals, describe, choose, steer, hasValue: chosen?.status === "ok" };
+  return { panel, brief, rivals, describe, choose, steer, hasValue: chosen?.status === "ok" };
 }
 
 /** The point that the address means, or else why there is none. Unless it names one, the last in view. */
@@ -70,6 +71,13 @@ function addressedPoint(catalogue, points, names) {
   } catch (error) {
     return [null, prose(error.message)];
   }
+}
+
+/** It stands above the charts, since the panel is often below the screen's edge. */
+function pointInBrief(point) {
+  const { run, status } = point;
+  return dotted(["Selected: ", status === "ok" ? h("strong", valueWithSpread(point)) : pill(status)], run.name, formatTime(run.date),
+    commitLink(run), !inDates(run.place) && "outside these dates", h("a", { href: "#selected" }, "Details"));
 }
 
 function outOfView({ place }) {

@@ -19,7 +19,7 @@ async function benchmarkView() {
   const choice = pointChoice(catalogue, points, names);
   await choice.describe();
 
-  const parts = byUnit(found, names);
+  const parts = byUnit(catalogue, found, names);
   const card = (title, subtitle, part, legend) => {
     const what = present([titleOf(benchmark), title !== "History" && title.toLowerCase(), parts.length > 1 && `in ${part.lines[0].unit}`]);
     const drawing = chart(what.join(", "), (hidden) => timeline(part, hidden, { onPoint: choice.choose, detailed: true }), 380);
@@ -41,6 +41,7 @@ async function benchmarkView() {
       choice.hasValue ? null : selected,
       info.description && h("p.description", prose(info.description)),
       infoNotes(info),
+      choice.hasValue && choice.brief,
       charts,
       choice.hasValue ? selected : null,
       choice.rivals,
@@ -50,11 +51,11 @@ async function benchmarkView() {
 }
 
 /** Units that do not convert cannot share an axis. The one in use last comes first. */
-function byUnit({ lines, stops, changes }, names) {
+function byUnit(catalogue, { lines, stops, changes }, names) {
   const lastDate = (some) => extent(some.map((line) => line.allRuns[line.runs.at(-1)].date))[1];
   const groups = [...groupBy(lines, (line) => line.unit).values()].sort((a, b) => lastDate(b) - lastDate(a));
   return (groups.length ? groups : [[]]).map((own, at) => ({
-    lines: styledByName(own, names),
+    lines: styledByName(catalogue, own, names),
     stops: at ? [] : stops,
     changes: changes.filter((change) => groups.length < 2 || change.unit === own[0].unit),
   }));

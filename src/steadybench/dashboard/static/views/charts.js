@@ -8,7 +8,7 @@ async function chartsView() {
     const { suite, label, info } = benchmark;
     const measured = benchmark.referenced && isRaw();
     const figureOf = async (hidden) => {
-      const [part] = byUnit(await loadHistory(catalogue, benchmark, names), names);
+      const [part] = byUnit(catalogue, await loadHistory(catalogue, benchmark, names), names);
       return timeline(measured ? asMeasured(part) : part, hidden, { onPoint: visitPoint });
     };
     return chartCard(

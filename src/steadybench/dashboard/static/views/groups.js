@@ -72,8 +72,10 @@ function unsaidInTitle(members, title) {
 
 function failureNotes(outcomes) {
   const failures = outcomes.filter(({ status }) => status === "failed");
+  const whose = ({ name, machine }) =>
+    (outcomes.some(({ run }) => run.name === name && run.machine !== machine) ? `${name} (${machine})` : name);
   const note = ({ benchmark, run, reason }) => h("p.note", pill("failed"), " ",
-    link(benchmarkState(benchmark, { run: run.name, at: run.id }), benchmark.label), ` in ${run.name} on ${formatDay(run.date)}: `, prose(reason));
+    link(benchmarkState(benchmark, { run: run.name, at: run.id }), benchmark.label), ` in ${whose(run)} on ${formatDay(run.date)}: `, prose(reason));
   const rest = failures.slice(FAILURES_LISTED);
   return [failures.slice(0, FAILURES_LISTED).map(note), rest.length > 0 && fold(`${rest.length} more failed`, rest.map(note))];
 }

@@ -79,7 +79,7 @@ function layerCard(sources, layerNames, dashOf) {
   const several = distinct(sources.map((source) => source.machine)).length > 1;
   const { suite, case: title } = sources[0];
   const runCell = ({ run, machine, gives }) =>
-    [runLink(run), h("div.muted", dotted(formatDay(run.date), several && machine)), gives.length > 0 && h("div.muted", `the last with ${gives.join(" and ")}`)];
+    [runLink(run), h("div.muted", dotted(formatDay(run.date), several && machine)), gives.length > 0 && h("div.muted", `the last with ${new Intl.ListFormat("en-GB").format(gives)}`)];
   return chartCard(title, suite, chart(title, (hidden) => layerTimeline(sources, layerNames, dashOf, hidden), CHART_HEIGHT + 50), table([
     ["Run", runCell, "name"],
     ...shown.map((name) => [name, (row) => layerCell(row, name), "number"]),
