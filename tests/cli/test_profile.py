@@ -11,6 +11,7 @@ from scripted import by_label, configure
 
 from steadybench.model.profile import Frame, Profile, Stack
 from steadybench.runner.observers import profiler
+from steadybench.store.folder import Store
 from steadybench.tasks.measure import profile, profiling
 from steadybench.tasks.measure.profile import perf_problem
 
@@ -71,6 +72,8 @@ def test_ab_profiles_what_regressed(cli, perf):
     configure(SERVED)
     outcome = cli("ab", *SIDES, "--profile", "--format", "markdown")
     assert (outcome.code, "validate" in outcome.out) == (1, True)
+    [stored] = Store(Path(".steadybench")).comparisons()
+    assert {one.variant for one in stored.profiles} == {stored.rows[0].variant} == {"new"}
 
 
 def test_flamegraph_writes_where_upstream_does(cli, perf):
