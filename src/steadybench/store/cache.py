@@ -9,9 +9,10 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,6 +26,7 @@ from steadybench.store.files import LARGEST_FILE, write_replacing
 
 T = TypeVar("T")
 
+_MARKS = "marks"
 _UNUSED_SECONDS = 30 * 86400  # after which the cache of another folder is removed
 
 
@@ -59,18 +61,21 @@ class Cache:
                 if other.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                     shutil.rmtree(other)
 
-    def keep_only(self, group: str, slots: Collection[str]) -> None:
-        """Removes those that the `group` had at the last call, and has no longer."""
-        known = self.load(group, "", list[str]) or []
-        for slot in {*known} - {*slots}:
+    def forget_other_names(self, names: Sequence[str], kinds: Iterable[str]) -> None:
+        """Removes the marks and the slots "KIND NAME" of those that went since the last call.
+
+        A cache that is handed from night to night must not grow with each pruned pull request.
+        """
+        known = self.load("names", "", list[str]) or []
+        for name, kind in product({*known} - {*names}, (_MARKS, *kinds)):
             with suppress(OSError):
-                (self.folder / _hash(slot)).unlink()
-        if known != [*slots]:
-            self.save(group, "", [*slots])
+                (self.folder / _hash(f"{kind} {name}")).unlink()
+        if known != [*names]:
+            self.save("names", "", [*names])
 
     def marks_of(self, name: str, entries: Sequence[Entry]) -> list[str]:
         """The `content_mark` of these files of a name. One is read again only if it was touched."""
-        slot = f"marks {name}"
+        slot = f"{_MARKS} {name}"
         known = self.load(slot, "", dict[str, tuple[str, str]]) or {}
         marks, fresh = [], {}
         for entry in entries:

@@ -30,7 +30,9 @@ class OwnSteps:
     ) -> None:
         self._new, runs = new, [run for run in window.runs if run.name == new.name]
         own = {id(r) for r in runs if r.commit and new.commit and r.commit.hash == new.commit.hash}
-        if runs and any(one.at == new.date for one in acceptances):
+        # A rerun's step may also be accepted by what was said of an earlier run.
+        dates = {new.date, *(run.date for run in runs if own)}
+        if runs and any(one.at in dates or (own and one.until) for one in acceptances):
             own.add(id(new))
         changes = Changes()
         if own:

@@ -54,7 +54,7 @@ class Window:
     def spells_by(self, keys: dict[Key, Key]) -> dict[Key, list[Spell]]:
         """Of each benchmark by its current key. They hold until the window is moved."""
         found: dict[Key, list[Spell]] = {}
-        renamed = defaultdict(list)
+        renamed: dict[Key, list[Spell]] = defaultdict(list)
         for key, spells in self._spells.items():
             if found.setdefault(keys[key], spells) is not spells:
                 renamed[keys[key]] += spells

@@ -12,6 +12,7 @@ from steadybench.model.errors import InputError
 from steadybench.model.progress import Progress
 from steadybench.model.signature import SIGNATURE
 from steadybench.model.text import counted, printable
+from steadybench.store.cache import Cache
 from steadybench.store.files import read_comparison, read_profile, write_anew, write_replacing
 from steadybench.store.folder import COMPARISONS, Store
 from steadybench.store.nightly import nightly_names
@@ -22,8 +23,8 @@ from steadybench.tasks.site.backlog import Backlog
 from steadybench.tasks.site.caching_store import CachingStore
 from steadybench.tasks.site.excluded import excluded_runs
 from steadybench.tasks.site.meter import Meter
-from steadybench.tasks.site.pages import Pages, SiteSettings
-from steadybench.tasks.site.sections import Sections
+from steadybench.tasks.site.pages import PAGES, Pages, SiteSettings
+from steadybench.tasks.site.sections import SECTIONS, Sections
 from steadybench.tasks.site.verdicts import Verdicts
 
 
@@ -68,6 +69,7 @@ def _contents(store: CachingStore, folder: Path, threshold: float, meter: Meter)
     runs = pages.of_runs()
     comparisons = pages.of_files(COMPARISONS, read_comparison, ab_page)
     profiles = pages.of_files(PROFILES, read_profile, profile_page)
+    Cache(store.root).forget_other_names(store.names(), (PAGES, SECTIONS))
     return Contents(
         sections=drawn,
         runs=runs,

@@ -3,7 +3,10 @@
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
+
+from msgspec.structs import force_setattr
 
 from steadybench.model.change import Acceptance
 from steadybench.model.comparison import WINDOW
@@ -13,6 +16,7 @@ from steadybench.store.folder import Store
 
 _RUNS_KEPT = 4 * WINDOW  # as far as the search for a baseline reaches
 _RESULTS_KEPT = 50_000  # about 70 MiB. Up to here more runs stay, so that none is read twice.
+_TEXTS = attrgetter("suite", "label", "unit", "command")
 
 
 class CachingStore(Store):
@@ -26,6 +30,7 @@ class CachingStore(Store):
         self._entries: dict[str, list[Entry]] = {}
         self._runs: OrderedDict[tuple[str, str], list[Run]] = OrderedDict()
         self._results = 0  # in `_runs`
+        self._texts: dict[str, tuple[object, ...]] = {}  # the latest, by label
 
     def names(self) -> list[str]:
         if self._all_names is None:
@@ -55,10 +60,23 @@ class CachingStore(Store):
         for entry in entries:
             key = name, entry.file
             if key not in self._runs:
-                self._runs[key] = list(super().each(name, [entry]))
+                self._runs[key] = list(map(self._sharing_texts, super().each(name, [entry])))
                 self._results += sum(len(run.results) for run in self._runs[key])
                 while len(self._runs) > _RUNS_KEPT and self._results > _RESULTS_KEPT:
                     _, oldest = self._runs.popitem(last=False)
                     self._results -= sum(len(run.results) for run in oldest)
             self._runs.move_to_end(key)
             yield from self._runs[key]
+
+    def _sharing_texts(self, run: Run) -> Run:
+        """Equal texts become one object, which takes less memory and is far quicker to compare."""
+        for result in run.results:
+            texts = _TEXTS(result)
+            if (known := self._texts.get(result.label)) != texts:
+                known = self._texts[result.label] = texts
+            suite, label, unit, command = known
+            force_setattr(result, "suite", suite)
+            force_setattr(result, "label", label)
+            force_setattr(result, "unit", unit)
+            force_setattr(result, "command", command)
+        return run

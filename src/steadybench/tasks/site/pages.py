@@ -15,6 +15,8 @@ from steadybench.tasks.site.caching_store import CachingStore
 from steadybench.tasks.site.meter import Meter
 from steadybench.tasks.site.verdicts import Matchup, Verdicts
 
+PAGES = "site/runs"  # in the cache
+
 T = TypeVar("T")
 
 
@@ -42,7 +44,7 @@ class Pages:
         self._cache = Cache(store.root)
         self._key = f"{store.amendments.fingerprint} {settings.threshold}"
         self._sizes = {file.name: file.stat().st_size for file in os.scandir(settings.folder)}
-        self._earlier = {name: self._load_cached(f"runs/{name}") for name in store.names()}
+        self._earlier = {name: self._load_cached(f"{PAGES} {name}") for name in store.names()}
         self._pages = dict(self._reusable())
 
     def lacking(self) -> list[Place]:
@@ -76,25 +78,24 @@ class Pages:
         for name, earlier in self._earlier.items():
             numbered = enumerate(self._verdicts.timeline(name).marks)
             own = {mark: pages[name, at] for at, mark in numbered if (name, at) in pages}
-            listings[name] = self._save_cached(f"runs/{name}", own, earlier)
-        self._cache.keep_only("site/runs", [f"site/runs/{name}" for name in listings])
+            listings[name] = self._save_cached(f"{PAGES} {name}", own, earlier)
         return listings
 
     def of_files(
         self, kind: str, read: Callable[[Path], T], page_of: Callable[[T], tuple[Listing, File]]
     ) -> list[Listing]:
         """The pages of stored comparisons or profiles. Each depends on its own file alone."""
-        known = self._load_cached(kind)
+        known = self._load_cached(slot := f"site/{kind}")
 
         def page(path: Path) -> tuple[str, CachedPage]:
             mark = content_mark(path)
             return mark, known.get(mark) or CachedPage(*self._written(*page_of(read(path))))
 
-        return self._save_cached(kind, dict(self._store.read_all(kind, None, page)), known)
+        return self._save_cached(slot, dict(self._store.read_all(kind, None, page)), known)
 
     def _load_cached(self, slot: str) -> dict[str, CachedPage]:
         """By the state of its source, each page that an earlier build left whole in this site."""
-        pages = self._cache.load(f"site/{slot}", self._key, dict[str, CachedPage]) or {}
+        pages = self._cache.load(slot, self._key, dict[str, CachedPage]) or {}
         return {
             mark: page
             for mark, page in pages.items()
@@ -105,7 +106,7 @@ class Pages:
         self, slot: str, pages: dict[str, CachedPage], known: dict[str, CachedPage]
     ) -> list[Listing]:
         if pages != known:
-            self._cache.save(f"site/{slot}", self._key, pages)
+            self._cache.save(slot, self._key, pages)
         return [page.listing for page in pages.values()]
 
     def _reusable(self) -> Iterator[tuple[Place, CachedPage]]:

@@ -20,6 +20,7 @@ from steadybench.tasks.site.verdicts import Verdicts
 # Runs. The section of a name with so many takes two processes, and too much memory to stand
 # beside another.
 _LONG = 500
+SECTIONS = "site/sections"  # in the cache
 
 
 class Sections:
@@ -62,8 +63,6 @@ class Sections:
                 self.add(finish() for finish in waiting)
                 waiting = [self._begin(name)]
         self.add(finish() for finish in waiting)
-        # A cache that is handed from night to night must not grow with each pruned pull request.
-        self._cache.keep_only("site/sections", list(map(_slot_of, self._store.names())))
 
     def _rest(self) -> list[str]:
         names = (name for name in self._store.names() if name not in self._found)
@@ -74,7 +73,7 @@ class Sections:
         accepted = [acceptance for acceptance in store.acceptances() if acceptance.name == name]
         sources = self._verdicts.timeline(name).states[-1], store.amendments.fingerprint, accepted
         settings = self._threshold, self.describe is _undescribed
-        return _slot_of(name), digest(msgspec.json.encode([sources, settings]))
+        return f"{SECTIONS} {name}", digest(msgspec.json.encode([sources, settings]))
 
     def _begin(self, name: str) -> Callable[[], Section]:
         fit = stored_fit(self._store, name)
@@ -93,10 +92,6 @@ class Sections:
 
     def _steps(self, name: str, fit: Fit) -> Steps:
         return steps_of(all_changes(self._store, name, fit, self._threshold), fit)
-
-
-def _slot_of(name: str) -> str:
-    return f"site/sections/{name}"
 
 
 def _describer(store: Store) -> Describe:
