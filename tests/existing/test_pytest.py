@@ -203,7 +203,7 @@ def test_an_edit_is_judged_in_lockstep_and_an_unfair_one_is_not(cli, project):
     assert rows["test_work"]["change"] == pytest.approx(0.05)
     assert rows["test_work"]["notes"] == []
     assert rows["test_fixed"]["notes"] == ["the benchmark's own code differs between the sides"]
-    assert "1 of 4 rows settled after 2 pairs; up to 0:0" in found.err
+    assert "1 of 4 rows finished after 2 pairs; up to 0:0" in found.err
 
 
 def environment(name, *paths):

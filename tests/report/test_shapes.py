@@ -89,7 +89,7 @@ def test_what_the_reference_did_is_put_down_to_the_machine(style):
         rows=(row("a", 13.0, 13.0, machine_change=0.3),),
     )
     assert re.search(r"12\.5 us\s+\+30\.0%", words(comparison, style))
-    assert "the machine's doing" in words(comparison, style)
+    assert "this machine's drift" in words(comparison, style)
     assert "12.5 us" in words(replace(comparison, rows=()), style)
     [line] = lines_of(comparison)
     assert (line["reference_value"], line["machine_change"]) == ("12.5", "0.3")

@@ -33,7 +33,7 @@ def test_noisy_rows_are_one_line_with_their_bound_and_the_remedy(writer):
     report = WRITERS[writer](NIGHT)
     [line] = [line for line in report.splitlines() if "--reference" in line]
     assert line.startswith("3 noisy: ")
-    assert "up to 8.0% (the median; at worst 40.0%)" in line
+    assert "up to 8.0% in a typical row, and 40.0% at worst" in line
     assert "wild" not in report
 
 

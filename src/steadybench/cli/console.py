@@ -49,9 +49,9 @@ class Console(Progress):
             return
         left = f"up to {_minutes(seconds_left)} left"
         if sys.stderr.isatty():
-            self._draw(done, total, f"settled {text}", left)
+            self._draw(done, total, f"finished {text}", left)
         else:
-            self._write(f"{done} of {counted(total, 'row')} settled {text}; {left}")
+            self._write(f"{done} of {counted(total, 'row')} finished {text}; {left}")
 
     def _draw(self, done: int, total: int, text: str, left: str) -> None:
         bar = self._bar = self._bar or _start_bar()

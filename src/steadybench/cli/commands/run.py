@@ -85,7 +85,7 @@ def command(
         bool, typer.Option("--resume", help="Measure only what an interrupted run has left.")
     ] = False,
     no_confirm: Annotated[
-        bool, typer.Option("--no-confirm", help="Do not measure suspects a second time.")
+        bool, typer.Option("--no-confirm", help="Do not measure again what looks changed.")
     ] = False,
     flamegraph: Annotated[
         FlamegraphMode | None,

@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from msgspec import structs
+
 from steadybench.model.comparison import JUDGED, Comparison, Row
 from steadybench.model.metrics import without_metric
 from steadybench.model.notes.judging import Judging
 from steadybench.model.notes.observing import Explaining
+from steadybench.model.profile import Profile
 from steadybench.model.ranking import largest_first, open_ones
 from steadybench.model.result import Key, Result
 from steadybench.model.sweeps import sweeps_in
@@ -27,8 +30,8 @@ _FULL = "--full lists them."
 _NEWS = ("regressed", "improved")
 _REFERENCE_LEGEND = "Reference: the value of the pinned build that was measured beside it."
 _MACHINE_LEGEND = (
-    "Machine: how far the reference itself moved. That is the machine's doing: it is no part of "
-    "the change, and blames no commit."
+    "Machine: how far the reference itself moved. That is this machine's drift, and is not "
+    "counted in the change."
 )
 
 T = TypeVar("T", Row, Result)
@@ -118,6 +121,16 @@ class Layout:
     def open_title(self, row: Row) -> str:
         whose = f" (already open on {row.baseline})" if row.open_on_baseline else ""
         return self.title(row) + whose
+
+    @property
+    def profiles(self) -> list[Profile]:
+        """Each with its side in its label, where there are several."""
+        return [
+            structs.replace(one, label=f"{one.label} ({one.variant})")
+            if one.variant and self.comparison.further_runs
+            else one
+            for one in self.comparison.profiles
+        ]
 
     def result(self, entry: Row | Result) -> Result | None:
         if isinstance(entry, Result):

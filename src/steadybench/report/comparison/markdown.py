@@ -90,7 +90,7 @@ def comparison_markdown(
         for sweep in own:
             listed = list(filter(layout.is_listed, sweep.members))
             sweeps.append(_sweep(sweep, verdict_table(layout, listed, swept=True), against))
-    parts += [open_part(layout), *map(profile_markdown, comparison.profiles), *sweeps]
+    parts += [open_part(layout), *map(profile_markdown, layout.profiles), *sweeps]
     unjudged = layout.sweeps(layout.unjudged)
     parts += markdown_groups.value_tables(layout, outside_sweeps(unjudged, layout.unjudged))
     parts += (

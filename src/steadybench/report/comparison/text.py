@@ -43,7 +43,7 @@ def comparison_text(
         _open(layout, screen),
         *_values(layout, screen),
         (line for text in layout.legend() for line in screen.paragraph(text)),
-        *_profiles(comparison, screen),
+        *_profiles(layout, screen),
         *_problems(layout, "skipped", screen),
         _layers(layout.measured, screen),
     )
@@ -67,8 +67,8 @@ def _closing_summary(layout: Layout, screen: Screen) -> Iterator[str]:
         yield f"{'':{width}}  and {len(regressed) - _SUMMARY_ROWS} more, above"
 
 
-def _profiles(comparison: Comparison, screen: Screen) -> Iterator[list[str]]:
-    for profile in comparison.profiles:
+def _profiles(layout: Layout, screen: Screen) -> Iterator[list[str]]:
+    for profile in layout.profiles:
         from steadybench.report.diagnosis.profile import profile_text
 
         yield profile_text(profile, screen)

@@ -26,7 +26,7 @@ def noisy_line(rows: Iterable[Row]) -> str:
     size = ""
     if known := bounds(noisy):
         usual, worst = formatting.bound(median(known)), formatting.bound(max(known))
-        size = f" of up to {usual}" + f" (the median; at worst {worst})" * (usual != worst)
+        size = f" of up to {usual}" + f" in a typical row, and {worst} at worst" * (usual != worst)
     why = "so short a history" if _all_have(noisy, Doubt.FEW_RUNS) else "noise"
     return (
         f"{len(noisy)} noisy: no change is seen, but {why} could hide one{size}; "

@@ -71,7 +71,9 @@ def _sentences(found: Bisection) -> list[str]:
     for one in (one for one in found.rows if one.causes and found.outcome != "unconfirmed"):
         lines += (f"In {one.label}, {line}" for line in cause_lines(one.causes))
     if row := found.followed:
-        lines.append(f"From end to end, {row.label} {row.verdict}: {formatting.row_change(row)}.")
+        lines.append(
+            f"Over the whole range, {row.label} {row.verdict}: {formatting.row_change(row)}."
+        )
     if found.causes and found.outcome != "same":
         lines.append(f"What else changed: {'; '.join(found.causes)}.")
     lines += [f"{note[:1].upper()}{note[1:]}." for note in found.notes]

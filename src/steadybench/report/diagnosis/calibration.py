@@ -32,8 +32,8 @@ def render_calibration(calibration: Calibration, style: str) -> str:
         f"{alarms} in {counted(found['verdicts'], 'verdict')} ({rate}); "
         f"{found['tries_with_alarm']} of {counted(found['tries'], 'comparison')} had one.\n",
         render_table("benchmarks", rows, style),
-        f"Noise is that of one pair. With {counted(found['max_pairs'], 'pair')}, a benchmark "
-        "finds the change that it resolves four times in five.\n",
+        "noise: the scatter of one pair. resolves: the smallest change that is found "
+        f"four times in five, with {counted(found['max_pairs'], 'pair')}.\n",
     ]
     if found["failures"]:
         parts += ["Failed:\n", render_table("failures", found["failures"], style)]

@@ -77,7 +77,7 @@ def _listed(events: Sequence[Event], count: int, screen: Screen) -> Iterator[str
         counts = [str(still_open), str(len(event.changes))]
         return Line([event.id, formatting.day(event.after.date), event.name, *counts, size, name])
 
-    header = ["event", "date", "name", "open", "of", "change", "benchmark"]
+    header = ["event", "date", "name", "open", "changes", "greatest", "benchmark"]
     if events[:count]:
         yield from screen.table(header, map(line, events[:count]), "<<<>>>")
     more = ""

@@ -36,7 +36,7 @@ def event_facts(event: Event) -> list[tuple[str, str]]:
         facts.append(("Commits", formatting.commit_range(before.commit, after.commit)))
     if event.changes[0].kind == "drift":
         facts.append(("Drift", "the whole change between these two runs, whatever its steps"))
-    return [*facts, ("Cause", event.cause)] if event.cause else facts
+    return [*facts, ("Differs", event.cause)] if event.cause else facts
 
 
 def change_state(change: Change) -> str:

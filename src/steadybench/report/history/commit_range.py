@@ -34,7 +34,7 @@ def render_range(found: RangeHistory, style: str, bisecting: Bisecting, *, full:
 
     def event_lines(event: Event) -> Iterator[str]:
         yield from screen.paragraph(_place(found, event), "bold")
-        yield from screen.facts([("Cause", event.cause)], "  ") if event.cause else ()
+        yield from screen.facts([("Differs", event.cause)], "  ") if event.cause else ()
         yield from change_lines(event, screen, None if full else CHANGES_SHOWN)
         if command := _next_step(found, event, bisecting):
             yield f"  {command}"

@@ -85,6 +85,8 @@ def _changes(timeline: Timeline, full: bool) -> Iterator[str]:
         before, after = change.before, change.after
         size = formatting.step_change(change)
         commits = f" in {formatting.commit_range(before.commit, after.commit)}" * bool(after.commit)
+        if after.commit and before.commit == after.commit:
+            commits = f" with no new commit ({formatting.short_hash(after.commit)})"
         states = ["open"] * change.is_open_regression + [change_state(change)]
         state = "; ".join(filter(None, states))
         yield (

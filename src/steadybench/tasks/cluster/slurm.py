@@ -38,7 +38,7 @@ class _JobLog(Progress):
         self.say(f"[{done}/{total}] {text}")
 
     def settle(self, done: int, total: int, text: str, seconds_left: float) -> None:
-        self.advance(done, total, f"settled {text}")
+        self.advance(done, total, f"finished {text}")
 
 
 def plans_on_slurm(

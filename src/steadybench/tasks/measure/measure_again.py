@@ -60,7 +60,7 @@ def measured_while_suspect(
         is_late = done > 1 and deadline is not None and time.monotonic() + seconds > deadline
         if not suspects or is_late:
             break
-        progress.say(f"measuring {counted(len(suspects), 'suspect')} again")
+        progress.say(f"measuring again {counted(len(suspects), 'result')} that may have changed")
         owners = {result.benchmark_key for result in suspects}
         chosen = tuple(benchmark for benchmark in plan.benchmarks if benchmark.key in owners)
         again = measure_again(_with_only_cases(structs.replace(plan, benchmarks=chosen), suspects))
