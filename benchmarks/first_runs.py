@@ -1,41 +1,49 @@
-"""A new user's first two runs: how long they take, and whether the second cries wolf.
+"""A new user's first run: how long `demo` takes, and whether it ends with a verdict and its cause.
 
-    python benchmarks/first_runs.py [--repeats 10]
+    python benchmarks/first_runs.py [--repeats 5]
 
-Each repeat is what `make run` does, twice, in an empty folder. Other flags go to `run`. Exits 1
-unless every run takes under 45 s, and nine second runs in ten have no alarm.
+The baseline is the other way to a first verdict: two runs of the built-in suite.
+Exits 1 unless every demo finds the regression and the 64 MiB behind it, in under 30 s.
 """
 
 import argparse
+import re
+import subprocess
 import sys
 import tempfile
+import time
+from collections import Counter
 
 import trials
 
-MOST_SECONDS, MOST_ALARMS = 45, 0.1
+MOST_SECONDS = 30
+MEMORY = re.compile(r"\nregressed .*\n(?:  .*\n)*  \w+ memory: ([\d.]+) MiB → ([\d.]+) MiB")
+
+
+def demo_met() -> bool:
+    started = time.perf_counter()
+    words = [sys.executable, "-m", "steadybench", "demo"]
+    printed = subprocess.run(words, capture_output=True, text=True).stdout
+    seconds, found = time.perf_counter() - started, MEMORY.search(printed)
+    more = float(found[2]) - float(found[1]) if found else 0.0
+    causes = re.findall(r"^  (\S.*?): ", printed, re.MULTILINE)
+    print(f"demo: {seconds:.1f} s, {more:+.0f} MiB; causes: {', '.join(causes)}", flush=True)
+    return seconds < MOST_SECONDS and abs(more - 64) < 8
+
+
+def two_runs() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        first, second = (trials.command("run", "--format", "json", cwd=folder) for _ in range(2))
+    verdicts = dict(Counter(row["verdict"] for row in second.rows))
+    print(f"two runs: {first.seconds:.0f} s, then {second.seconds:.0f} s: {verdicts}")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--repeats", type=int, default=10)
-    options, flags = parser.parse_known_args()
-    longest, alarmed = 0.0, 0
-    for _ in range(options.repeats):
-        with tempfile.TemporaryDirectory() as folder:
-            first, second = (
-                trials.command("run", "--format", "json", *flags, cwd=folder) for _ in range(2)
-            )
-        verdicts = [row["verdict"] for row in second.rows]
-        alarms = [row for row in second.rows if row["verdict"] in trials.ALARMS]
-        print(
-            f"{first.seconds:.0f} s, then {second.seconds:.0f} s: {len(verdicts)} rows,"
-            f" {verdicts.count('inconclusive')} inconclusive, {len(alarms)} alarms",
-            *(f"({row['label']} {row['change']:+.0%})" for row in alarms),
-            flush=True,
-        )
-        longest, alarmed = max(longest, first.seconds, second.seconds), alarmed + bool(alarms)
-    print(f"{longest:.0f} s at most; an alarm in {alarmed} of {options.repeats} repeats")
-    return 0 if longest < MOST_SECONDS and alarmed <= MOST_ALARMS * options.repeats else 1
+    parser.add_argument("--repeats", type=int, default=5)
+    met = [demo_met() for _ in range(parser.parse_args().repeats)]
+    two_runs()
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -9,6 +9,12 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
+LOAD_TRACING_LIBRARY='
+import ctypes, importlib.util
+library = importlib.util.find_spec("steadybench.runner.observers.cuda._inject").origin
+assert ctypes.CDLL(library).InitializeInjection() == 1
+'
+
 # try NAME PYTHON REQUIREMENT
 try() (
     mkdir "$1" && cd "$1"
@@ -31,6 +37,13 @@ try() (
     grep -q 'fill bytes=' fill.txt
     steadybench run "$work/clone/examples/python/sort.py" --no-save > sort.txt 2> log || { cat log; exit 1; }
     grep -q '2 measured' sort.txt
+    steadybench demo > demo.txt 2> log || { cat log; exit 1; }
+    grep -q '^regressed .* pipeline$' demo.txt
+    grep -q '^  [a-z]* memory: ' demo.txt
+    venv/bin/python -c "$LOAD_TRACING_LIBRARY"
+    steadybench ab --pytest "$work/test_sum.py" --python "$work/project" --new-env A=1 --max-pairs 3 \
+        --fail-on failure > pytest.txt 2> log || { cat log pytest.txt; exit 1; }
+    grep -q ' test_sum$' pytest.txt
     completes() { COMP_WORDS=$1 COMP_CWORD=$2 _STEADYBENCH_COMPLETE=complete_bash steadybench; }
     test "$(completes 'steadybench das' 1)" = dashboard
     test "$(completes 'steadybench ab --max-p' 2)" = --max-pairs
@@ -42,6 +55,11 @@ git clone --quiet "$root" clone
 builder/bin/pip install --quiet --disable-pip-version-check build
 builder/bin/python -m build --outdir dist clone > build.log 2>&1 || { cat build.log; exit 1; }
 wheel=$(echo "$work"/dist/*abi3*.whl)  # `build` makes it from the sdist
+
+# A project with a suite and an environment of its own, which lacks steadybench.
+"$python" -m venv project
+project/bin/pip install --quiet --disable-pip-version-check pytest pytest-benchmark
+printf 'def test_sum(benchmark):\n    benchmark(sum, range(1000))\n' > test_sum.py
 
 try wheel "$python" "$wheel"
 try git "$python" "git+file://$root"
