@@ -19,7 +19,9 @@ READERS = {
 }
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1b", "format-1c", "format-2", "format-2b"])
+@pytest.mark.parametrize(
+    "name", ["format-1", "format-1b", "format-1c", "format-2", "format-2b", "format-3"]
+)
 def test_every_stored_field_is_read(name):
     paths = list((HERE / name).glob("*/*/*.json"))
     assert paths
