@@ -80,6 +80,8 @@ def test_commands_stand_under_the_first_in_their_own_order():
 def test_a_scan_has_a_base_for_each_value_in_numeric_order_and_a_plot():
     found = timed(("a", 1), ("b", 2), sizes=(10, 9))
     assert [line.split("MiB ")[1] for line in table(found)[1:]] == ["a 9", "b 9", "a 10", "b 10"]
+    assert "(over n;" not in render_comparison(found, "text")  # two values show no shape
+    found = timed(("a", 1), ("b", 2), sizes=(10, 9, 8))
     assert "(over n; lower is better)" in render_comparison(found, "text")
 
 

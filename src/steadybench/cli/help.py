@@ -10,13 +10,14 @@ Entry = tuple[str, str]  # as help shows it, and what it says
 # A flag that is not named here is particular to its command, and comes first.
 FLAG_SECTIONS = {
     "What to measure": (
-        "--pytest --asv --python --config --filter --suite --env --variant --ref --commits --list"
+        "--pytest --asv --python --config --filter --suite --metric --env --variant --ref "
+        "--commits --list"
     ),
     "What to compare": (
         "--base-ref --new-ref --base-env --new-env --base-python --new-python --base --new "
         "--compare --reference --no-reference --compare-max --any-machine --any-arguments"
     ),
-    "Finding the cause": "--profile --count --metric --no-explain",
+    "Finding the cause": "--profile --count --no-explain",
     "How closely to measure": (
         "--threshold --budget --max-pairs --iterations --method --cpus --timeout --no-check "
         "--no-confirm"

@@ -29,6 +29,7 @@ from steadybench.suites.matrix import substitute
 BUILD_TIMEOUT = 12 * 3600.0  # seconds for one command
 _OWN = "repository"  # the source's name where the config has none
 _SHOWN_LINES, _SHOWN_BYTES = 30, 6000
+_MOST_FILES_NAMED = 2
 
 
 class BuildFailed(InputError):  # noqa: N818
@@ -130,13 +131,17 @@ def _absent_cases(file: Path | None, top: Path | None, commit: str) -> list[Edit
     return [Edit(one, one.relative_to(top)) for one in (file, *inside) if one.is_file()]
 
 
+def _with_files(edits: Sequence[Edit]) -> str:
+    """A base that is only lent a file of cases must not read like the side with all the edits."""
+    if len(edits) > _MOST_FILES_NAMED:
+        return f" with {len(edits)} of your files"
+    return f" with your {' and '.join(str(edit.place) for edit in edits)}" * bool(edits)
+
+
 def _built(
     source: Source, commit: str, edits: Sequence[Edit], top: Path | None, context: Context
 ) -> Path:
-    progress, what = (
-        context.progress,
-        f"{source.name} at {commit[:12]}{' with edits' * bool(edits)}",
-    )
+    progress, what = context.progress, f"{source.name} at {commit[:12]}{_with_files(edits)}"
     inputs = build_inputs(source, commit, top, context)
     home = cache_folder("checkouts") / digest(str(commits.common_folder(source.git)))
 

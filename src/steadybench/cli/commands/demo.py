@@ -24,7 +24,7 @@ The row is the verdict, and the lines under it are the cause. Now try your own c
 
   Two commands    steadybench time './before' './after'
   A pytest suite  steadybench ab --base-ref main --pytest tests --python .venv --profile
-  A kernel        steadybench ab --base-ref main cases.py
+  A kernel        steadybench ab --base-ref main cases.py --metric device_time
   A GPU runtime   steadybench ab --base-env SWITCH=0 --new-env SWITCH=1
 
 README.md explains each, and docs/tutorial.md goes on to a gated pull request."""

@@ -81,7 +81,10 @@ class Observing:
     metrics: Annotated[
         list[str] | None,
         typer.Option(
-            "--metric", metavar="NAME", help="median, p99, max_rss, device_time...; repeatable."
+            "--metric",
+            metavar="NAME",
+            help="Judge this in place of the median time: device_time (the GPU's work alone), "
+            "p99, max_rss and others; repeatable.",
         ),
     ] = None
     count: Count = None

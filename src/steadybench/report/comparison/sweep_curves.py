@@ -22,7 +22,7 @@ from steadybench.report.output.text_plots import (
 
 # Curves that have no verdicts against each other count as level within this.
 _CLEAR_GAP = 0.05
-_MOST_PLOTS = 6
+_MOST_PLOTS, _FEWEST_TICKS = 6, 3
 
 
 class CurveKey(NamedTuple):
@@ -49,8 +49,8 @@ class Curves:
         self.ticks = sorted(ticks, key=lambda tick: (number_in(tick), tick))
 
     def drawing(self) -> list[str]:
-        """Empty where there is no number to draw over, or no more than a single line's two ends."""
-        if len(self.ticks) < (2 if len(self.values) > 1 else 3):
+        """Empty where there is no number to draw over, or too few to show a shape."""
+        if len(self.ticks) < _FEWEST_TICKS:
             return []
         plots: dict[str, list[CurveKey]] = {}
         for trace in self.values:
