@@ -12,7 +12,7 @@ KERNELS, HOST, PEAK, _ITEM_RATE = "kernels", "host", "peak", "items/s"
 FIGURES = (KERNELS, HOST, BYTE_RATE, PEAK, "TFLOP/s", _ITEM_RATE)  # the columns, in their order
 _PREFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
 _LEGENDS = {
-    KERNELS: "Kernels: how long a call's kernels and copies ran on the GPU; in `ab`, on the new side.",
+    KERNELS: "Kernels: the GPU's time for a call's kernels and copies; in `ab`, the new side's.",
     HOST: "Host: a call's time by the host's clock, until the device was done.",
 }
 
