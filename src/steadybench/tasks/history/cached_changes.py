@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 import msgspec
 
-from steadybench.judge.changes.compact_history import Ledger, Page, page_of
+from steadybench.judge.changes.compact_history import Page, page_of
 from steadybench.judge.changes.find import Fit, find_changes, fit_in
 from steadybench.judge.history.baseline import STRICT, MatchPolicy
 from steadybench.model.change import Acceptance, Change, Changes
 from steadybench.model.comparison import WINDOW
-from steadybench.model.run import Run, in_history_order
+from steadybench.model.run import Run
 from steadybench.stats.segments import Windows
 from steadybench.store.baseline import is_before
 from steadybench.store.cache import Cache
 from steadybench.store.folder import Store
 from steadybench.tasks.gc_pause import gc_paused
+from steadybench.tasks.history.stored_ledger import stored_pages
 
 
 @gc_paused()
@@ -24,7 +25,7 @@ def stored_fit(store: Store, name: str) -> Fit:
 
     The runs of a long one hold results without their numbers, each shared with other runs.
     """
-    return _fit(store, name, _pages(store, name))
+    return _fit(store, name, stored_pages(store, name))
 
 
 def _fit(store: Store, name: str, pages: list[Page]) -> Fit:
@@ -50,7 +51,7 @@ def open_at(
     name, last = known[-1].name, known[-1]
     cache, place = Cache(store.root), _place_of_open(store, last, threshold, policy)
     if (found := cache.load(*place, Changes)) is None:
-        stored = _pages(store, name)
+        stored = stored_pages(store, name)
         fit = _fit(store, name, [*(p for p in stored if is_before(p.run, last)), page_of(last)])
         found = _changes(store, fit, threshold, policy).only(_is_open)
         if len(stored) == len(store.entries(name)):  # a file that cannot be read may be mended
@@ -98,21 +99,3 @@ def _digest(run: Run, acceptances: list[Acceptance]) -> str:
         return hashlib.sha256(msgspec.msgpack.encode((run, acceptances), enc_hook=str)).hexdigest()
     except ValueError:  # text that is not UTF-8
         return hashlib.sha256(ascii((run, acceptances)).encode()).hexdigest()
-
-
-def _pages(store: Store, name: str) -> list[Page]:
-    """In history order. A file that cannot be read is tried, and warned of, every time."""
-    if len(store.entries(name)) <= WINDOW:
-        return list(map(page_of, store.runs(name)))
-    cache, slot, key = Cache(store.root), f"ledger {name}", store.amendments.fingerprint
-    listed = store.entries(name)
-    entries = dict(zip(cache.marks_of(name, listed), listed, strict=True))
-    ledger = cache.load(slot, key, Ledger) or Ledger()
-    known = set(ledger.sheets)
-    for mark, entry in entries.items():
-        for run in store.each(name, [] if mark in known else [entry]):
-            ledger.add(mark, run)
-    ledger.sheets = {mark: ledger.sheets[mark] for mark in entries if mark in ledger.sheets}
-    if known != ledger.sheets.keys():
-        cache.save(slot, key, ledger)
-    return in_history_order(ledger.pages(), lambda p: p.run.date, lambda p: p.run.position)

@@ -1,20 +1,22 @@
 """What an earlier build did not leave. Where that is much, several processes share it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
-from steadybench.dashboard.baselines import alike_by_name
 from steadybench.dashboard.lines import Section
 from steadybench.model.status import Standing
 from steadybench.tasks.history.status import standings_of
+from steadybench.tasks.history.stored_ledger import StoredLedger, has_ledger
 from steadybench.tasks.site import parallel
 from steadybench.tasks.site.caching_store import CachingStore
 from steadybench.tasks.site.meter import Meter
 from steadybench.tasks.site.pages import CachedPage, Pages, Place, SiteSettings
 from steadybench.tasks.site.sections import Sections
+from steadybench.tasks.site.verdicts import Verdicts
 
 # The fewest runs that pay for a process, which must first read their baseline.
 _FEWEST_RUNS = 60
@@ -34,6 +36,7 @@ _Job = Callable[[], _Made]
 
 class Backlog(NamedTuple):
     store: CachingStore
+    verdicts: Verdicts
     pages: Pages
     sections: Sections
     settings: SiteSettings
@@ -41,11 +44,12 @@ class Backlog(NamedTuple):
 
     def work_off(self) -> dict[str, list[Standing]]:
         """Gives `pages` and `sections` all that they lack, and returns each history's standings."""
-        places, names = sorted(self.pages.lacking(), key=self._by_baseline), self.sections.lacking()
+        groups, names = self._lacking_by_baseline(), self.sections.lacking()
+        places = list(chain(*groups.values()))
         self.meter.expect([*places, *names])
         self.meter.text = "judging the runs, and finding each name's changes"
-        processes = min(parallel.cores(), _MOST_PROCESSES, len(places) // _FEWEST_RUNS) or 1
-        jobs = self._jobs(places, names, processes) if processes > 1 else []
+        processes = min(parallel.cores(), _MOST_PROCESSES, len(places) // _FEWEST_RUNS)
+        jobs = self._jobs(groups, names, processes) if processes else []
         standings: dict[str, list[Standing]] = {}
         for made in parallel.results_of(jobs, processes, self.meter):
             self.pages.add(made.pages)
@@ -53,19 +57,21 @@ class Backlog(NamedTuple):
             self.store.warnings |= made.warnings
             standings |= made.standings
         self.sections.make_rest()  # first, since it finds what the last runs' pages show as open
-        self.pages.add(self.pages.made(sorted(self.pages.lacking(), key=self._by_baseline)))
+        self.pages.add(self.pages.made(chain(*self._lacking_by_baseline().values())))
         return {
             name: standings[name] if name in standings else self._standings(name)
             for name in self.settings.tracked
         }
 
-    def _jobs(self, places: Sequence[Place], names: Sequence[str], processes: int) -> list[_Job]:
+    def _jobs(
+        self, groups: dict[str, list[Place]], names: Sequence[str], processes: int
+    ) -> list[_Job]:
         """The long ones first, so that no process is left alone with one at the end."""
-        sizes = {place: self.store.size_of(*place) for place in places}
+        sizes = {place: self.store.size_of(*place) for place in chain(*groups.values())}
         share = sum(sizes.values()) / processes or 1
         waiting = dict.fromkeys(name for name in names if not self.sections.is_long(name))
         work: list[tuple[list[Place], str | None]] = []
-        for baseline, own in groupby(places, self._likely_baseline):
+        for baseline, own in groups.items():
             parts = _divided({place: sizes[place] for place in own}, share)
             if len(parts) == 1 and baseline in waiting:  # one process then reads its runs, once
                 work.append((parts[0], baseline))
@@ -77,25 +83,37 @@ class Backlog(NamedTuple):
 
     def _made(self, places: Sequence[Place], name: str | None) -> _Made:
         """Those pages that need no whole history, and all that needs the whole of `name`."""
-        sections = [] if name is None else [self.sections.made(name)]
-        made = _Made(self.pages.made(places, only_old=True), sections, {}, self.store.warnings)
-        if name is not None and name in self.settings.tracked:
-            if (last := (name, len(self.store.entries(name)) - 1)) not in made.pages:
-                made.pages.update(self.pages.made([last]))
+        if name is None:
+            return _Made(self.pages.made(places, only_old=True), [], {}, self.store.warnings)
+        pages = self._pages_and_ledger(places, name)
+        made = _Made(pages, [self.sections.made(name)], {}, self.store.warnings)
+        if name in self.settings.tracked:
+            made.pages.update(self.pages.made([(name, len(self.store.entries(name)) - 1)]))
             made.standings[name] = self._standings(name)
         return made
+
+    def _pages_and_ledger(self, places: Sequence[Place], name: str) -> dict[Place, CachedPage]:
+        """The name's section is made from its ledger, which so needs no file to be read again."""
+        if not (places and has_ledger(self.store, name)):
+            return self.pages.made(places, only_old=True)
+        pages: dict[Place, CachedPage] = {}
+        ledger = StoredLedger(self.store, name)
+        for own, at in places:
+            pages |= self.pages.made([(own, at)], only_old=True)
+            if own == name:
+                ledger.add(self.store.entries(name)[at])
+        ledger.completed()
+        return pages
 
     def _standings(self, name: str) -> list[Standing]:
         return standings_of(self.store, name, self.settings.threshold)
 
-    def _likely_baseline(self, place: Place) -> str:
-        name, tracked = place[0], self.settings.tracked
-        return name if name in tracked or not tracked else alike_by_name(name, tracked)[0]
-
-    def _by_baseline(self, place: Place) -> tuple[str, str]:
-        """Sort key: runs that have the same baseline come together, and share its window."""
-        name, at = place
-        return self._likely_baseline(place), str(self.store.entries(name)[at].date)
+    def _lacking_by_baseline(self) -> dict[str, list[Place]]:
+        """Oldest first, so that each run finds its baseline's window where the last one left it."""
+        entries, groups = self.store.entries, defaultdict(list)
+        for place in sorted(self.pages.lacking(), key=lambda p: str(entries(p[0])[p[1]].date)):
+            groups[self.verdicts.likely_baseline(*place)].append(place)
+        return groups
 
 
 def _divided(sizes: dict[Place, int], share: float) -> list[list[Place]]:

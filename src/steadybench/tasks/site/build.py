@@ -63,7 +63,7 @@ def _contents(store: CachingStore, folder: Path, threshold: float, meter: Meter)
     settings = SiteSettings(folder, tracked, threshold)
     pages = Pages(store, verdicts, settings, meter)
     sections = Sections(store, verdicts, threshold, meter)
-    standings = Backlog(store, pages, sections, settings, meter).work_off()
+    standings = Backlog(store, verdicts, pages, sections, settings, meter).work_off()
     meter.text = "writing the charts and lists"
     drawn = [section for section in sections.all() if section.drawing.places]
     runs = pages.of_runs()

@@ -15,7 +15,6 @@ from steadybench.store.entries import Entry
 from steadybench.store.folder import Store
 
 _RUNS_KEPT = 4 * WINDOW  # as far as the search for a baseline reaches
-_RESULTS_KEPT = 50_000  # about 70 MiB. Up to here more runs stay, so that none is read twice.
 _TEXTS = attrgetter("suite", "label", "unit", "command")
 
 
@@ -29,7 +28,6 @@ class CachingStore(Store):
         self._accepted: list[Acceptance] | None = None
         self._entries: dict[str, list[Entry]] = {}
         self._runs: OrderedDict[tuple[str, str], list[Run]] = OrderedDict()
-        self._results = 0  # in `_runs`
         self._texts: dict[str, tuple[object, ...]] = {}  # the latest, by label
 
     def names(self) -> list[str]:
@@ -61,10 +59,8 @@ class CachingStore(Store):
             key = name, entry.file
             if key not in self._runs:
                 self._runs[key] = list(map(self._sharing_texts, super().each(name, [entry])))
-                self._results += sum(len(run.results) for run in self._runs[key])
-                while len(self._runs) > _RUNS_KEPT and self._results > _RESULTS_KEPT:
-                    _, oldest = self._runs.popitem(last=False)
-                    self._results -= sum(len(run.results) for run in oldest)
+                if len(self._runs) > _RUNS_KEPT:
+                    self._runs.popitem(last=False)
             self._runs.move_to_end(key)
             yield from self._runs[key]
 

@@ -2,6 +2,7 @@
 
 import mmap
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
@@ -18,6 +19,7 @@ class Meter:
         self._progress, self.text = progress, text
         self._places: dict[object, int] = {}
         self._done: mmap.mmap | None = None
+        self._due = time.monotonic() + _SECONDS_APART  # a pause does not put it off
 
     def expect(self, steps: Iterable[object]) -> None:
         """Processes that are forked from now on can finish them too: the memory is shared."""
@@ -48,7 +50,8 @@ class Meter:
             self.__enter__()
 
     def _tell(self) -> None:
-        while not self._stop.wait(_SECONDS_APART):
+        while not self._stop.wait(self._due - time.monotonic()):
+            self._due = time.monotonic() + _SECONDS_APART
             flags = self._done[:] if self._done else b""
             if done := flags.count(1):
                 self._progress.advance(done, len(flags), self.text)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from steadybench.dashboard.baselines import likeliest_baseline
+from steadybench.dashboard.baselines import alike_by_name, likeliest_baseline
 from steadybench.dashboard.files import digest
 from steadybench.judge.history.window import Window
 from steadybench.model.change import Acceptance
@@ -83,6 +83,14 @@ class Verdicts:
             guess = likeliest_baseline(run, self._tracked, lambda name: self._run_then(name, run))
             baselines = (guess or run.name,)
         return Matchup(run.name, run.date, run.position, baselines, guessed)
+
+    def likely_baseline(self, name: str, at: int) -> str:
+        """Of a name's file, which is opened only if the name does not tell."""
+        alike = [name] if name in self._tracked else alike_by_name(name, self._tracked)
+        if len(alike) > 1:
+            for run in self._store.each(name, [self._store.entries(name)[at]]):
+                return self.pairing(run).baselines[0]
+        return alike[0] if alike else name
 
     def comparison(self, run: Run, pairing: Matchup, is_last: bool) -> Comparison:
         baselines = [self._baseline(name, run) for name in pairing.baselines]
