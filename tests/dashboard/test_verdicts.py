@@ -12,7 +12,7 @@ from msgspec import structs
 
 from steadybench.tasks.history import cached_changes
 from steadybench.tasks.site import pages as site_pages
-from steadybench.tasks.site import backlog, sections
+from steadybench.tasks.site import backlog, parallel, sections
 
 NOTE = "--note", "as agreed"
 
@@ -154,12 +154,15 @@ def test_whatever_happens_to_the_store_the_site_is_that_of_a_build_without_a_cac
         shutil.rmtree("fresh")
 
 
-def test_several_processes_write_what_one_does(built, monkeypatch):
+@pytest.mark.parametrize(("cores", "long"), [(1, 500), (2, 5), (2, 500), (4, 500)])
+def test_several_processes_write_what_one_does(built, monkeypatch, cores, long):
     dashboard_scene.fill(dashboard_scene.DEFAULT)
+    stored(steady("a", 10, days=40, name="Baseline_long"))
     built(site="alone")
+    monkeypatch.setattr(parallel, "cores", lambda: cores)
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("empty").absolute()))
     monkeypatch.setattr(backlog, "_FEWEST_RUNS", 5)
-    monkeypatch.setattr(sections, "_LONG", 5)
+    monkeypatch.setattr(sections, "_LONG", long)
     built()
     assert contents("site") == contents("alone")
 

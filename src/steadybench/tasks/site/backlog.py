@@ -69,7 +69,7 @@ class Backlog(NamedTuple):
         """The long ones first, so that no process is left alone with one at the end."""
         sizes = {place: self.store.size_of(*place) for place in chain(*groups.values())}
         share = sum(sizes.values()) / processes or 1
-        waiting = dict.fromkeys(name for name in names if not self.sections.is_long(name))
+        waiting = dict.fromkeys(names)
         work: list[tuple[list[Place], str | None]] = []
         for baseline, own in groups.items():
             parts = _divided({place: sizes[place] for place in own}, share)
@@ -82,10 +82,15 @@ class Backlog(NamedTuple):
         return [partial(self._made, *job) for job in (*work, *(([], name) for name in waiting))]
 
     def _made(self, places: Sequence[Place], name: str | None) -> _Made:
-        """Those pages that need no whole history, and all that needs the whole of `name`."""
+        """Those pages that need no whole history, and all that needs the whole of `name`.
+
+        Of a long name only the ledger, since the rest must have the memory to itself.
+        """
         if name is None:
             return _Made(self.pages.made(places, only_old=True), [], {}, self.store.warnings)
         pages = self._pages_and_ledger(places, name)
+        if self.sections.is_long(name):
+            return _Made(pages, [], {}, self.store.warnings)
         made = _Made(pages, [self.sections.made(name)], {}, self.store.warnings)
         if name in self.settings.tracked:
             made.pages.update(self.pages.made([(name, len(self.store.entries(name)) - 1)]))
@@ -94,7 +99,7 @@ class Backlog(NamedTuple):
 
     def _pages_and_ledger(self, places: Sequence[Place], name: str) -> dict[Place, CachedPage]:
         """The name's section is made from its ledger, which so needs no file to be read again."""
-        if not (places and has_ledger(self.store, name)):
+        if not has_ledger(self.store, name):
             return self.pages.made(places, only_old=True)
         pages: dict[Place, CachedPage] = {}
         ledger = StoredLedger(self.store, name)
