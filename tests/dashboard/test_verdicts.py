@@ -11,8 +11,8 @@ from dashboard_scene import DAYS, STEP_DAY, commit, data, stored
 from msgspec import structs
 
 from steadybench.tasks.history import cached_changes
-from steadybench.tasks.site import pages as site_pages
 from steadybench.tasks.site import backlog, parallel, sections
+from steadybench.tasks.site import pages as site_pages
 
 NOTE = "--note", "as agreed"
 
