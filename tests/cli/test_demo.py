@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from steadybench.demo.pipeline import InNumPy
 from steadybench.probe.backends.bundled import CPU_RUNTIME, bundled
 from steadybench.tasks.measure import demo
 
@@ -14,10 +15,11 @@ def test_it_ends_with_a_verdict_its_cause_and_what_to_try(cli, tmp_path):
     assert re.search(r"^regressed .* pipeline$", outcome.out, re.MULTILINE)
     base, new = re.search(r"\n  \w+ memory: ([\d.]+) MiB → ([\d.]+) MiB", outcome.out).groups()
     assert float(new) - float(base) == pytest.approx(64, abs=8)
+    assert "copy_through_temporary" in outcome.out or "new call cuMemAlloc" in outcome.out
     assert "through NumPy" not in outcome.out or not bundled(CPU_RUNTIME)
     assert not (tmp_path / ".steadybench").exists()
     suggested = re.findall(r"  steadybench (\w+) ", outcome.out)
-    assert suggested == ["time", "ab", "ab", "ab"]
+    assert suggested == ["time", "ab", "ab", "ab", "ab"]
 
 
 def test_with_no_runtime_at_all_numpy_does_the_same(monkeypatch, tmp_path):
@@ -25,9 +27,10 @@ def test_with_no_runtime_at_all_numpy_does_the_same(monkeypatch, tmp_path):
     monkeypatch.setattr(demo, "_GPUS_FIRST", ("cuda",))
     assert demo.find_runtime(None) == demo.NUMPY
 
-    from steadybench.demo.pipeline import _with_numpy
-
-    assert _with_numpy(is_staged=True)() == _with_numpy(is_staged=False)() == [*range(3, 67)]
+    arrays = InNumPy()
+    for copy in arrays.copy, arrays.copy_through_temporary:
+        copy()
+        assert arrays.compute() == [*range(3, 67)]
 
 
 def test_a_back_end_that_is_asked_for_must_be_there(cli, monkeypatch):

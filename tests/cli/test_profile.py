@@ -10,7 +10,7 @@ import pytest
 from scripted import by_label, configure
 
 from steadybench.model.profile import Frame, Profile, Stack
-from steadybench.runner.observers import profiler
+from steadybench.runner.observers.perf import Perf
 from steadybench.store.folder import Store
 from steadybench.tasks.measure import profile, profiling
 from steadybench.tasks.measure.profile import perf_problem
@@ -49,7 +49,7 @@ def perf(program, monkeypatch):
     if problem := perf_problem():
         pytest.skip(problem)
     # The gain is two thirds of all the work, which a hundred stacks a round show well.
-    monkeypatch.setattr(profiler, "_SECONDS", 0.2)
+    monkeypatch.setattr(Perf, "least_seconds", 0.2)
 
 
 @pytest.mark.parametrize("entry", [SERVED, WHOLE], ids=["served", "whole"])

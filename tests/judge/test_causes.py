@@ -9,6 +9,7 @@ from steadybench.model.amounts import (
     DEVICE_TIME,
     HOST_MEMORY,
     MOST_STORED,
+    Amount,
     Cause,
     Item,
     for_storing,
@@ -125,3 +126,18 @@ def test_many_causes_take_a_few_lines_and_crowd_out_no_other_kind():
         "call cudaFree: 1 → 2 calls",
         "not shown: 6 of the kernels; `--format json` has more",
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "now", "named"),
+    [
+        ({"f from g": 1, "h from f (a.py)": 5}, {"f from g": 2, "h from f (a.py)": 10}, "f from g"),
+        ({"f from f (a.py)": 5}, {"f from f (a.py)": 9}, "f from f (a.py)"),
+    ],
+)
+def test_calls_that_only_follow_their_callers_are_no_cause(old, now, named):
+    def counted(calls):
+        own = [Amount("call", name, "calls", (count, count)) for name, count in calls.items()]
+        return [*own, Amount("total", "calls", "calls", (1, 1))]
+
+    assert [cause.name for cause in causes(counted(old), counted(now))] == [named]

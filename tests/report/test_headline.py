@@ -43,15 +43,15 @@ FINDINGS = {
         *noisy_rows(0.1, 0.2),
     ],
     "Better than main (1 improved).": [moved(-0.1, 0.01, "improved", unit="MiB")],
-    "No change against main: one of over 3.1% is ruled out (2 unchanged).": [
+    "No change against main: a change of over 3.1% is ruled out (2 unchanged).": [
         moved(-0.01, 0.0204),
         moved(0.001, 0.0001, label="b"),
     ],
     "No change against main (1 unchanged).": [moved(0, 0)],
     "Could not tell whether anything changed against main (64 inconclusive); "
-    "a larger --budget would settle it.": unsettled(64, OUT_OF_TIME),
+    "a larger --budget may settle it.": unsettled(64, OUT_OF_TIME),
     "Could not tell whether 3 of 4 changed against main (1 improved, 3 inconclusive); "
-    "a larger --max-pairs would settle it.": [
+    "a larger --max-pairs may settle it.": [
         *unsettled(3, PairJudging.NEEDS_PAIRS(pairs=30, more=90)),
         moved(-0.1, 0.01, "improved"),
     ],

@@ -45,8 +45,11 @@ def report(comparison, style="text"):
         (case(torch=10.0, mine=10.5), "mine is 1.050x slower than torch."),
         (case(torch=10.0, mine=10.0), "mine is about the same as torch."),
         (case(0.2, torch=10.0, mine=10.5), "Could not tell whether mine is faster than torch."),
-        (case(torch=10.0, mine="wrong"), "Incomplete. mine failed."),
-        (case(torch="crashed", mine=1.0), "Incomplete. mine could not be compared with torch."),
+        (case(torch=10.0, mine="wrong"), "Incomplete: 1 failed. mine failed."),
+        (
+            case(torch="crashed", mine=1.0),
+            "Incomplete: 1 failed. mine could not be compared with torch.",
+        ),
         (case(a=4.0, b=2.0, c=8.0), "Against a: b is 2.00x faster; c is 2.00x slower."),
         (
             sweep({1: {"a": 3.0, "b": 2.0}, 2: {"a": 6.0, "b": 2.0}, 3: {"a": 9.0, "b": 4.0}}),

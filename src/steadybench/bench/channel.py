@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-TAKES = frozenset({"renew", "values", "check", "end", "apart", "preload", "trace", "stay"})
+TAKES = frozenset({"renew", "values", "check", "end", "apart", "preload", "trace", "calls", "stay"})
 _OF = "of="
 _MOST_ITERATIONS = 2**30
 

@@ -60,6 +60,8 @@ class RunningCase:
             return {"value": self._peak_memory()}
         if "trace" in words:
             return self.traced(min(request.iterations, _MOST_TRACED))
+        if "calls" in words:
+            return self._calls(request.iterations)
         if "apart" in words and not self._first_call:  # the runner only wants it under way
             self.begin(warming_up=True)
             if self._is_foreign:
@@ -95,6 +97,13 @@ class RunningCase:
         if not self._first_call:
             self.begin()
         return self._live_timer().traced(iterations)
+
+    def _calls(self, iterations: int) -> dict[str, object]:
+        """A call that brings its own clock may be timing only a part of itself, and has none."""
+        from steadybench.bench.call_counts import calls_made
+
+        timed = self._live_timer().timed
+        return {"value": 0, "calls": [] if timed.now else calls_made(timed, iterations)}
 
     def end(self) -> dict[str, object]:
         """Checks it and tears it down. Returns what the runner is told of it."""

@@ -4,6 +4,7 @@ import os
 from array import array
 from collections.abc import Callable
 from ctypes import c_float
+from functools import partial
 
 from steadybench import bench
 from steadybench.probe.cases.kernels import over, ramp
@@ -15,49 +16,64 @@ from steadybench.probe.tape import Player, Tape
 ARRAY_BYTES, KERNELS = 64 << 20, 3
 SAMPLE_BYTES = 256  # of the result are returned, so that the two versions must agree
 
-Step = Callable[[], list[float]]
-
 
 @bench.case
-def pipeline() -> Step:
+def pipeline() -> Callable[[], list[float]]:
     runtime, is_staged = os.environ["RUNTIME"], os.environ["VERSION"] == "staged"
-    if runtime == "numpy":
-        return _with_numpy(is_staged)
-    device = usable_devices(runtime, cpu_runtime="CPU_RUNTIME" in os.environ)[0].open()
-    assert isinstance(device, OpenDevice)
-    return _on_device(device, is_staged)
+    arrays = InNumPy() if runtime == "numpy" else OnDevice(runtime)
+
+    def step() -> list[float]:
+        if is_staged:
+            arrays.copy_through_temporary()
+        else:
+            arrays.copy()
+        return arrays.compute()
+
+    return step
 
 
-def _on_device(device: OpenDevice, is_staged: bool) -> Step:
-    queue = device.queue()
-    source, result = ramp(device, queue, ARRAY_BYTES, 1.0), device.buffer(ARRAY_BYTES)
-    add_one = over(device, "add_constant", result, result, c_float(1.0))
-    kernels = device.launch(queue, add_one) * KERNELS + device.wait(queue)
-    calls = device.copy(queue, result, source) + kernels
-    if is_staged:
-        temporary = Buffer(Slot(), ARRAY_BYTES)
+class OnDevice:
+    def __init__(self, runtime: str) -> None:
+        device = usable_devices(runtime, cpu_runtime="CPU_RUNTIME" in os.environ)[0].open()
+        assert isinstance(device, OpenDevice)
+        queue, temporary = device.queue(), Buffer(Slot(), ARRAY_BYTES)
+        source, result = ramp(device, queue, ARRAY_BYTES, 1.0), device.buffer(ARRAY_BYTES)
+        add_one, wait = over(device, "add_constant", result, result, c_float(1)), device.wait(queue)
         copies = device.copy(queue, temporary, source) + device.copy(queue, result, temporary)
-        calls = device.allocate(temporary) + copies + kernels + device.free(temporary)
-    player = Player(Tape(calls))
+        self._direct = Player(Tape(device.copy(queue, result, source) + wait))
+        self._staged = Player(
+            Tape(device.allocate(temporary) + copies + wait + device.free(temporary))
+        )
+        self._kernels = Player(Tape(device.launch(queue, add_one) * KERNELS))
+        self._read = partial(device.read, queue, result._replace(size=SAMPLE_BYTES))
 
-    def step() -> list[float]:
-        player.play(1)
-        return array("f", device.read(queue, result._replace(size=SAMPLE_BYTES))).tolist()
+    def copy(self) -> None:
+        self._direct.play(1)
 
-    return step
+    def copy_through_temporary(self) -> None:
+        self._staged.play(1)
+
+    def compute(self) -> list[float]:
+        self._kernels.play(1)
+        return array("f", self._read()).tolist()
 
 
-def _with_numpy(is_staged: bool) -> Step:
+class InNumPy:
     """For a machine with no runtime at all."""
-    import numpy as np
 
-    source = np.arange(ARRAY_BYTES // 4, dtype=np.float32)
-    result = np.empty_like(source)
+    def __init__(self) -> None:
+        import numpy as np
 
-    def step() -> list[float]:
-        np.copyto(result, source.copy() if is_staged else source)
+        self._source = np.arange(ARRAY_BYTES // 4, dtype=np.float32)
+        self._result = np.empty_like(self._source)
+
+    def copy(self) -> None:
+        self._result[:] = self._source
+
+    def copy_through_temporary(self) -> None:
+        self._result[:] = self._source.copy()
+
+    def compute(self) -> list[float]:
         for _ in range(KERNELS):
-            np.add(result, 1, out=result)
-        return [float(value) for value in result[: SAMPLE_BYTES // 4]]
-
-    return step
+            self._result += 1
+        return [float(value) for value in self._result[: SAMPLE_BYTES // 4]]

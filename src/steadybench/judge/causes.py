@@ -18,6 +18,7 @@ from steadybench.model.amounts import (
     Amount,
     Cause,
     Item,
+    callee_and_caller,
 )
 from steadybench.model.comparison import JUDGED, Row
 from steadybench.model.method_settings import NAMES_LIBRARIES
@@ -149,11 +150,19 @@ def causes(
         return one.item.kind == "start", -share, one.item[:2], one.item.unit not in COSTS
 
     found, seen = [], Counter[str]()
-    for one in sorted(filter(is_cause, every), key=rank):
+    for one in sorted(_outermost(list(filter(is_cause, every))), key=rank):
         seen[one.item.kind] += 1
         if seen[one.item.kind] <= _MOST_OF_A_KIND:
             found.append(_cause(one))
     return tuple(found)
+
+
+def _outermost(found: Sequence[Difference]) -> Sequence[Difference]:
+    """Without the Python calls that only rose, or fell, along with their caller's."""
+    calls = {one: callee_and_caller(one.item.name) for one in found if one.item.kind == "call"}
+    moved = {(callee, one.change > 0) for one, (callee, by) in calls.items() if callee != by}
+    inner = {one for one, (_, caller) in calls.items() if (caller, one.change > 0) in moved}
+    return found if len(inner) == len(calls) else [one for one in found if one not in inner]
 
 
 def spread_causes(rows: Sequence[Row], results: Sequence[Result | None]) -> list[Row]:

@@ -18,6 +18,7 @@ COUNTS = {"launches": "launch", "copies": "copy", "waits": "wait", "calls": "cal
 
 # Of each kind of part, the cheaper ones beyond these are left out of a stored result.
 MOST_FUNCTIONS, MOST_STORED = 60, 300
+_CALLED_FROM = " from "
 OTHERS = ""  # the name under which the greatest cost of those is stored
 
 _GREATEST = 1e30  # so that no square overflows
@@ -73,6 +74,17 @@ class Cause(Struct, frozen=True):
 
     def to_json(self) -> dict[str, Any]:
         return structs.asdict(self) | {"interval": self.interval and list(self.interval)}
+
+
+def python_call(callee: str, caller: str) -> Item:
+    """As "sorted from merge (lists.py)"."""
+    return Item("call", callee + _CALLED_FROM + caller, "calls")
+
+
+def callee_and_caller(name: str) -> tuple[str, str]:
+    """Of a call's name, without the file. Only a `python_call` has a caller."""
+    callee, _, caller = name.partition(_CALLED_FROM)
+    return callee, caller.partition(" (")[0]
 
 
 def gathered(launches: Sequence[Amounts]) -> tuple[Amount, ...]:

@@ -19,10 +19,12 @@ from steadybench.cli.flags.plot import PlotFile, save_plot
 from steadybench.cli.flags.report import Report
 from steadybench.cli.flags.results_dir import open_store
 from steadybench.cli.flags.sides import Sides
-from steadybench.model.amounts import PARTS
+from steadybench.model.amounts import COSTS, PARTS
 from steadybench.model.comparison import Comparison
 from steadybench.store.names import check_name
 from steadybench.tasks.measure.ab_jobs import Experiment, run_ab
+
+_UNTIMED_CAUSES = "To see which functions or kernels took the extra time, add --profile."
 
 
 @expanded
@@ -76,11 +78,14 @@ def command(
     finally:
         report.write(comparison, with_results=True)  # a full disk must not cost the verdicts
     if not (profile or nodes or observing.count) and _lacks_a_cause(comparison):
-        console.say("To name the functions behind a regression, add --profile or --count valgrind.")
+        console.say(_UNTIMED_CAUSES)
     raise typer.Exit(max(report.policy.code(comparison), save_plot(plot, comparison)))
 
 
 def _lacks_a_cause(comparison: Comparison) -> bool:
-    """Whether some regression has no kernel, copy, call or function to its name."""
+    """Whether some regression has no part that took longer. Calls are only counted."""
     regressed = (row for row in comparison.rows if row.verdict == "regressed")
-    return any(all(cause.kind not in PARTS for cause in row.causes) for row in regressed)
+    return not all(
+        any(cause.kind in PARTS and cause.unit in COSTS for cause in row.causes)
+        for row in regressed
+    )

@@ -22,10 +22,11 @@ Each copies an array of 64 MiB and runs three kernels on it.
 _WHAT_NEXT = """
 The row is the verdict, and the lines under it are the cause. Now try your own code:
 
-  Two commands    steadybench time './before' './after'
-  A pytest suite  steadybench ab --base-ref main --pytest tests --python .venv --profile
-  A kernel        steadybench ab --base-ref main cases.py --metric device_time
-  A GPU runtime   steadybench ab --base-env SWITCH=0 --new-env SWITCH=1
+  Two commands     steadybench time './before' './after'
+  A pytest suite   steadybench ab --base-ref main --pytest tests --python my-venv
+  A Triton kernel  steadybench ab --base-ref main cases.py --metric device_time
+  A SYCL program   steadybench ab --base-ref main   (with a steadybench.toml)
+  A GPU runtime    steadybench ab --base-env SWITCH=0 --new-env SWITCH=1
 
 README.md explains each, and docs/tutorial.md goes on to a gated pull request."""
 

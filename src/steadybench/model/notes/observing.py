@@ -20,7 +20,7 @@ class Tracing(NoteKind):
 
 class Explaining(NoteKind):
     NO_TRACE = "no kernels or copies can be named: {reason}"
-    NO_CALLS = "its calls into Unified Runtime could not be counted: {reason}"
+    NO_CALLS = "its calls could not be counted: {reason}"
     IDLE = "the GPU was idle for most of this time; --metric device_time judges its work alone"
     WHOLE_PROGRAM = "its causes are those of the whole program, which gives other results too"
     COUNTED_UNALIKE = (

@@ -26,8 +26,9 @@ def headline(comparison: Comparison, *, judging: bool = True) -> str:
         sentences.append("Nothing was measured.")
     elif judging and comparison.judged_nothing and not comparison.versus:
         sentences.append(f"Nothing was judged{'' if rows else ': there is no baseline yet'}.")
-    if statuses["failed"] or statuses["missing"]:
-        sentences.append("Incomplete.")
+    if (statuses["failed"] or statuses["missing"]) and not has_no_value:
+        lost = (f"{statuses[word]} {word}" for word in ("failed", "missing") if statuses[word])
+        sentences.append(f"Incomplete: {' and '.join(lost)}.")
     # A regression sets the exit code, so it comes before the implementations.
     has_regressed = any(row.outcome == "regressed" for row in rows)
     versus = versus_sentences(versus_tables(comparison))
@@ -89,7 +90,9 @@ def _against(baseline: str, rows: Sequence[Row], threshold: float) -> str:
         unresolved = inconclusive + noisy
         which = _share(unresolved, judged) or "anything"
         finding = f"Could not tell whether {which} changed against {baseline}"
-        advice = f"; {remedy(unresolved)} would settle it"
+        # The noise of a machine can outlast any number of pairs.
+        is_paired = any(row.pairs is not None for row in unresolved)
+        advice = f"; {remedy(unresolved)} {'may' if is_paired else 'would'} settle it"
     elif faster := small_changes(judged, threshold, worse=False):
         finding = _under_threshold(faster, judged, baseline, worse=False)
     else:
@@ -104,7 +107,7 @@ def _no_change(judged: Sequence[Row], noisy: Sequence[Row], baseline: str) -> st
         share = _share(noisy, judged)
         return f"No {change} seen against {baseline}, but noise could hide one in {share}"
     widest = max(bounds(judged), default=0)
-    ruled_out = f": one of over {formatting.bound(widest)} is ruled out" if widest else ""
+    ruled_out = f": a change of over {formatting.bound(widest)} is ruled out" if widest else ""
     return f"No {change} against {baseline}{ruled_out}"
 
 

@@ -22,6 +22,7 @@ from steadybench.report.output.markup import (
 from steadybench.report.output.terminal import Line, Screen
 
 ROWS_SHOWN = 10
+_RESULTS_FOLDER = "the results folder (.steadybench by default)"
 _LEAST_GAIN = 0.0001  # of the whole; one more variable costs the dynamic loader less
 _SCALES = {
     "ns": {1e9: "s", 1e6: "ms", 1e3: "μs"},
@@ -29,8 +30,8 @@ _SCALES = {
     "instr": {1e9: "G instr", 1e6: "M instr"},
 }
 _WHOLES = {
-    "cpu": "CPU time",
-    "python": "Time of the calling thread",
+    "cpu": "CPU time in native code",
+    "python": "Time in Python, slowed by the profiler,",
     "device": "Time of all kernels and copies",
     "instructions": "Instructions",
 }
@@ -66,7 +67,11 @@ def profile_text(profile: Profile, screen: Screen, results_dir: Path | None = No
         *(title.lower() for title in header[3:]),
         "function (module) ← caller" if profile.is_sampled else header[0].lower(),
     ]
-    graph = results_dir / profile.graph if results_dir else f"{profile.graph} in the results folder"
+    graph = (
+        results_dir / profile.graph
+        if results_dir
+        else f"{profile.graph} in the results folder (.steadybench by default)"
+    )
     return [
         *screen.paragraph(f"{profile.label}: {answer(profile)}", "bold"),
         *screen.paragraph(summary(profile)),

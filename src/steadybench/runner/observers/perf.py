@@ -57,6 +57,8 @@ def perf_obstacle(launcher: Launcher) -> Obstacle | None:
 class Perf:
     """Samples cycles where there are hardware counters, and else the CPU's clock."""
 
+    least_seconds = 0.5  # for some hundreds of stacks
+
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
         self.event, self.unit = ("cpu-clock", "ns") if obstacle_to(CYCLES) else ("cycles", "cycles")

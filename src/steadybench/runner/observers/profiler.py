@@ -23,7 +23,6 @@ from steadybench.runner.observers.perf import Window, time_span
 from steadybench.runner.serving.pace import warm_up
 from steadybench.runner.serving.turns import Turns
 
-_SECONDS = 0.5  # of work on each side in one round: some hundreds of stacks
 _MOST_REPEATS = 500  # of a short program, in one launch of perf
 _SAMPLERS_SECONDS = 10  # beyond a launch's timeout
 # A long launch is sampled less often, so that its file stays near 70 MB.
@@ -34,6 +33,7 @@ _SLICE_LENGTH = 8
 
 class StackSampler(Protocol):
     unit: str
+    least_seconds: float  # of work on each side in one round
 
     @property
     def notes(self) -> Sequence[str]: ...
@@ -114,7 +114,8 @@ class Profiler:
         times_itself = format_named(how.format).times_itself
         # A program may refuse, or add to, the file that its last run has left.
         is_once = times_itself or how.output
-        times = 1 if is_once else min(max(round(_SECONDS / seconds), 1), _MOST_REPEATS)
+        fitting = round(self._sampler.least_seconds / seconds)
+        times = 1 if is_once else min(max(fitting, 1), _MOST_REPEATS)
         # Several runs' output is not in the benchmark's format, so only the status counts.
         read = benchmark.changed(format="wall", unit=None) if times > 1 else benchmark
         with tempfile.TemporaryDirectory(prefix="steadybench-") as folder:
@@ -142,7 +143,7 @@ class Profiler:
             min(r.iterations for r in rehearsals),
             max(r.seconds for r in rehearsals),
         )
-        seconds = max(_SECONDS, start_up)
+        seconds = max(self._sampler.least_seconds, start_up)
         windows: list[list[Window]] = [[] for _ in subjects]
         with tempfile.TemporaryDirectory(prefix="steadybench-") as folder:
             files = [Path(folder, f"samples-{one.side}") for one in subjects]

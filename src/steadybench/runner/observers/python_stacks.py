@@ -14,11 +14,14 @@ from pathlib import Path
 
 from steadybench.bench.launch import SERVER
 from steadybench.model.benchmark import Benchmark
+from steadybench.model.metrics import median
 from steadybench.model.profile import Frame, Sampled
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.observers.perf import Window
 
-_HERTZ = 997  # a prime, so that it keeps step with no timer
+# A prime, so that it keeps step with no timer. Reading a stack as deep as pytest's takes about a
+# millisecond, so a higher rate would leave the program no time to run.
+_HERTZ = 199
 _FRAME = re.compile(r"(.*?) \((.*)\)")
 _OWN = SERVER.resolve().parent
 _TIMING, _UNTIMED = str(_OWN / "timing.py"), "untimed"
@@ -33,6 +36,7 @@ class PySpy:
     """Samples the time of the thread that makes the calls, whether it computes or waits."""
 
     unit = "ns"
+    least_seconds = 1.5  # for some hundreds of stacks
     notes: tuple[str, ...] = ()
 
     def recording(self, benchmark: Benchmark, data: Path, hertz: int, times: int = 1) -> Benchmark:
@@ -46,11 +50,11 @@ class PySpy:
         return benchmark.changed(command=command)
 
     def samples(self, data: Path, timeout: float, windows: Sequence[Window] = ()) -> Sampled:
-        """The time of the `windows`, shared out as the samples of all timed calls are."""
+        """The usual time of the `windows`, shared out as the samples of all timed calls are."""
         if not data.exists():
             raise LaunchError("py-spy wrote no samples: it may not read other processes here")
         sampled = read_stacks(data.read_text(errors="replace").splitlines())
-        seconds = sum(end - start for start, end in windows)
+        seconds = len(windows) * median([end - start for start, end in windows])
         return sampled.scaled(1e9 * seconds / (sum(sampled.own.values()) or 1))
 
 

@@ -24,12 +24,6 @@ def tracer(context: MeasureContext, pool: Pool) -> MeasuringObserver:
     return Tracer(context, pool)
 
 
-def call_counter(context: MeasureContext, pool: Pool) -> Observer:
-    from steadybench.runner.observers.ur_calls import CallCounter
-
-    return CallCounter(context, pool)
-
-
 def observed_round(
     observer: Observer,
     sides: Sides,

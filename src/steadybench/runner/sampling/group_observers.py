@@ -13,7 +13,7 @@ from steadybench.model.result import Key
 from steadybench.runner.builds.own_code import OwnCode
 from steadybench.runner.context import MeasureContext, Round, Sides, Wanted
 from steadybench.runner.observers.observer import MeasuringObserver, Observation, Observer, Subject
-from steadybench.runner.observers.rounds import call_counter, counter, observed_round, tracer
+from steadybench.runner.observers.rounds import counter, observed_round, tracer
 from steadybench.runner.sampling.paired_samples import PairedSamples
 from steadybench.runner.serving.pool import Pool
 
@@ -96,16 +96,17 @@ class GroupObservers:
                 if all(one.subject.key in done for one in seen):
                     break
 
-    def count_calls(self, *, together: bool) -> None:
-        """Those into Unified Runtime. A second launch shows which counts do not repeat."""
+    def count_calls(self, keys: Collection[Key], *, together: bool) -> None:
+        """For these results. A second launch shows which counts do not repeat."""
+        from steadybench.runner.observers.call_counts import CallCounter, differing_only
 
         def is_wanted(subject: Subject) -> bool:
-            return bool(self._explained_by(subject))
+            return any(one.key in keys for one in self._explained_by(subject))
 
         self._pool.close()
-        with closing(call_counter(self._context, self._pool)) as observer:
+        with closing(CallCounter(self._context, self._pool)) as observer:
             for ahead in 2, 1:
-                for one in self._round(observer, is_wanted, ahead, together):
+                for one in differing_only(self._round(observer, is_wanted, ahead, together)):
                     self._keep(one, Explaining.NO_CALLS)
 
     def close(self) -> None:

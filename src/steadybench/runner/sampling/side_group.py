@@ -137,10 +137,10 @@ class SideGroup:
         affordable = int(self.rounds * max(_EXPLAINING_SHARE, spare / self._seconds))
         self.observers.explain(min(max(affordable, least), most), most, together=self._together)
 
-    def count_calls(self) -> None:
-        """For a SYCL program, where no trace of an NVIDIA GPU tells more."""
-        if self.observers.may_explain and not self.observers.has_used_nvidia:
-            self.observers.count_calls(together=self._together)
+    def count_calls(self, keys: Collection[Key]) -> None:
+        """For these results, unless a trace of an NVIDIA GPU tells more."""
+        if not self.observers.has_used_nvidia:
+            self.observers.count_calls(keys, together=self._together)
 
     def close(self) -> None:
         self.pool.close()

@@ -13,7 +13,8 @@ from steadybench.model.notes.measuring import Serving
 from steadybench.runner.serving.case_report import CaseReport
 
 _OF_SLICE = frozenset(
-    {"value", "mean", "values", "error", "skip", "worker", "unfair", "spans", "allocators", "names"}
+    {"value", "mean", "values", "error", "skip", "worker", "unfair", "names"}
+    | {"spans", "allocators", "calls"}
 )
 # What a program may have meant as a number. It is an error, not log text, if it is none.
 _NUMBER_LIKE = re.compile(
@@ -23,6 +24,7 @@ _NUMBER_LIKE = re.compile(
 # When a call began, when it returned, and when its work was done, in ns by CLOCK_MONOTONIC.
 Instant = Annotated[int, Meta(ge=0, le=2**62)]
 Span = tuple[Instant, Instant, Instant]
+Calls = tuple[str, str, float]  # callee, caller, and how many in one iteration
 
 
 class Allocators(Struct, frozen=True):
@@ -43,6 +45,7 @@ class Reply(CaseReport, frozen=True):
     worker: int | None = None  # the process that it has forked for the case
     spans: tuple[Span, ...] = ()
     allocators: Allocators = Allocators()
+    calls: tuple[Calls, ...] = ()
     names: tuple[str, ...] = ()  # of the case's implementations, in place of a value
 
 
@@ -55,6 +58,7 @@ class Slice(NamedTuple):
     seconds: float  # that the whole request took
     spans: tuple[Span, ...] = ()  # of each call, if they were traced
     allocators: Allocators = Allocators()
+    calls: tuple[Calls, ...] = ()  # if they were counted
 
 
 def answer_in(line: str) -> Reply | None:

@@ -29,7 +29,7 @@ LONGEST_LINE = 4 * 2**20
 _LONGEST_REASON = 1000
 RENEW, VALUES, CHECK, END = "renew", "values", "check", "end"
 APART, ALONE, PRELOAD, STAY = "apart", "alone", "preload", "stay"
-TRACE, COUNT, OWN = "trace", "count", "own"
+TRACE, COUNT, OWN, CALLS = "trace", "count", "own", "calls"
 # Beyond the timeout, for calls whose number is our choice: it covers three long runs several times.
 SPARE_SECONDS = 30.0
 _EXIT_PATIENCE = 5.0  # seconds, after which a program that was told to exit is killed
@@ -146,7 +146,7 @@ class Server:
         if answer.value is None:
             raise self._broken(Serving.UNASKED(line=_text(self._last_line)))
         seconds, traced = self.child.seconds - self._asked_at, (answer.spans, answer.allocators)
-        return Slice(answer.value, answer.mean, answer.values, seconds, *traced)
+        return Slice(answer.value, answer.mean, answer.values, seconds, *traced, answer.calls)
 
     def report(self) -> CaseReport:
         answer = self._answer(_REPORT)

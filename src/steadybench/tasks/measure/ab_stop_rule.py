@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from steadybench.formats.registry import format_named
 from steadybench.judge.pairs.compare import PairRule, can_stop, judge_pairs
+from steadybench.model.benchmark import Benchmark
 from steadybench.model.comparison import DEFAULT_THRESHOLD
 from steadybench.model.errors import InputError
 from steadybench.model.notes.building import Lost
@@ -21,6 +22,7 @@ from steadybench.model.text import counted
 from steadybench.model.units import is_time
 from steadybench.plan.inspection import Inspector
 from steadybench.runner.context import BASE, MeasureContext, measuring
+from steadybench.runner.observers.python_stacks import is_python_case
 from steadybench.runner.oneshot.sliced import slicing_may_help
 from steadybench.runner.sampling.cpu_load import QuotaWatch
 from steadybench.runner.sampling.device_health import DeviceUnhealthyError
@@ -35,6 +37,8 @@ from steadybench.runner.sampling.scheduler import (
 from steadybench.runner.sampling.side_group import SideGroup, side_groups
 from steadybench.runner.settings import Settings
 from steadybench.stats.paired import looks
+
+_MAY_DIFFER = ("regressed", "improved", "inconclusive")
 
 
 class AbOptions(Struct, frozen=True, kw_only=True):
@@ -138,8 +142,8 @@ class _Pairing:
             group = self._groups[turn.sampler]
             if turn.is_last:
                 group.explain(PATIENCE / len(self._groups) / self._options.parts)
-                if self._needs_call_counts(group):
-                    group.count_calls()
+                if group.observers.may_explain:
+                    self._count_calls(group)
                 group.close()
                 waiting.remove(group)
             rounds = min((one.rounds for one in waiting), default=0)
@@ -182,22 +186,24 @@ class _Pairing:
                 advice.append(Explaining.TRY_DEVICE_TIME())
         return structs.replace(paired, notes=(*paired.notes, *advice))
 
-    def _needs_call_counts(self, group: SideGroup) -> bool:
-        """Whether it is a SYCL program that may have changed, and does a fixed amount of work."""
-        if not self._context.settings.explain:
-            return False
-        timed = (one for one in group.samples.values() if not one.observer)
+    def _count_calls(self, group: SideGroup) -> None:
+        """Of Python cases and SYCL programs, for the results that may have changed."""
         rule = PairRule(self._options.threshold, self._limits.most_if_quick, 1)
-        pairs = (one.checked(side) for one in timed for side in one.sides if side != BASE)
-        verdicts = {judge_pairs(one, rule).verdict for one in pairs}
-        if verdicts.isdisjoint({"regressed", "improved", "inconclusive"}):
+        changed = {
+            one.key
+            for one in group.samples.values()
+            for side in one.sides.keys() - {BASE}
+            if not one.observer and judge_pairs(one.checked(side), rule).verdict in _MAY_DIFFER
+        }
+        if changed and any(map(self._has_countable_calls, group.benchmarks.values())):
+            group.count_calls(changed)
+
+    def _has_countable_calls(self, benchmark: Benchmark) -> bool:
+        if format_named(benchmark.interpretation.format).times_itself:  # for a time, not a count
             return False
         inspector = Inspector(self._context.launcher, None)
-        return any(
-            one.proof.through_adapter or inspector.is_on_unified_runtime(one.launch)
-            for one in group.benchmarks.values()
-            if not format_named(one.interpretation.format).times_itself
-        )
+        is_known = is_python_case(benchmark) or benchmark.proof.through_adapter
+        return is_known or inspector.is_on_unified_runtime(benchmark.launch)
 
     def _undecided(self, groups: Iterable[SideGroup]) -> list[Series]:
         series = (one for g in groups for key in g.benchmarks for one in g.open_series(key))

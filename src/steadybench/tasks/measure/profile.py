@@ -138,6 +138,7 @@ def with_profiles(
     if not (regressed := [row for row in found.rows if row.verdict == "regressed"]):
         return found
     regressed.sort(key=lambda row: -abs(row.change or 0))
+    progress.say(f"{len(regressed)} regressed. The report follows the profiles, in a minute or so.")
     profiles, notes = list[Profile](), list(found.notes)
     for plan, run in zip(plans[1:], found.new_runs, strict=True):
         keys = [row.key for row in regressed if row.variant == run.variant]
