@@ -12,6 +12,7 @@ from steadybench.cli import main
 from steadybench.machine.gpu import GpuWatch
 from steadybench.runner import context
 from steadybench.runner.serving import blocks, long_run, pace, turn_length
+from steadybench.tasks.measure import ab_stop_rule
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -96,10 +97,17 @@ def brief_long_runs(monkeypatch):
 
 
 @pytest.fixture
-def brief_pairs(brief_long_runs, monkeypatch):
+def brief_pairs(brief_long_runs, monkeypatch, request):
     """For tests in which no real timing decides: the fewest blocks, after the least warm-up."""
     monkeypatch.setattr(blocks, "LONGEST_CASE", 0)
     monkeypatch.setattr(blocks, "_SECONDS_FOR_CALLS", 0)
     monkeypatch.setattr(pace, "_LONGEST_WARM_UP", 0)
     monkeypatch.setattr(pace, "_WATCHED_SECONDS", 0)
     monkeypatch.setattr(turn_length, "_LONG_SECONDS", 0)
+    if "counting_calls" not in request.fixturenames:  # which most of their rows would bring on
+        monkeypatch.setattr(ab_stop_rule, "_MAY_DIFFER", ())
+
+
+@pytest.fixture
+def counting_calls(brief_pairs):
+    """Brief pairs, after which calls are counted as they are for a user."""

@@ -41,7 +41,7 @@ def test_each_combination_is_a_case_with_a_label_that_every_process_shares(serve
         *(f"odd how={shown}" for shown in odd),
         "named data=small",
     ]
-    takes = ["apart", "check", "end", "preload", "renew", "stay", "trace", "values"]
+    takes = ["apart", "calls", "check", "end", "preload", "renew", "stay", "trace", "values"]
     assert cases[0] == {"label": "bare", "unit": "ns", "takes": takes}
     assert (cases[2]["sweep"], cases[2]["parameters"]) == ("sort", {"n": 2, "order": "up"})
     assert [case["parameters"]["how"] for case in cases[3:-1]] == odd

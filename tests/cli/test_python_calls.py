@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.usefixtures("brief_pairs")
+pytestmark = pytest.mark.usefixtures("counting_calls")
 
 LIBRARY = """
 import os, time

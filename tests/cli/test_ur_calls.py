@@ -53,7 +53,7 @@ def program(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def _libraries(monkeypatch, brief_pairs):
+def _libraries(monkeypatch, counting_calls):
     monkeypatch.setenv("LD_LIBRARY_PATH", str(Path(sys.prefix, "lib")))
 
 

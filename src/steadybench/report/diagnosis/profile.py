@@ -67,11 +67,7 @@ def profile_text(profile: Profile, screen: Screen, results_dir: Path | None = No
         *(title.lower() for title in header[3:]),
         "function (module) ← caller" if profile.is_sampled else header[0].lower(),
     ]
-    graph = (
-        results_dir / profile.graph
-        if results_dir
-        else f"{profile.graph} in the results folder (.steadybench by default)"
-    )
+    graph = results_dir / profile.graph if results_dir else f"{profile.graph} in {_RESULTS_FOLDER}"
     return [
         *screen.paragraph(f"{profile.label}: {answer(profile)}", "bold"),
         *screen.paragraph(summary(profile)),
