@@ -67,12 +67,18 @@ def only(plan: Plan, labels: list[str]) -> Plan:
     return replace(plan, benchmarks=tuple(b for b in plan.benchmarks if b.name in labels))
 
 
-def compiled(backend: str, plan: Plan, options: argparse.Namespace, folder: Path) -> Path:
-    program, words = folder / "floor", [options.baselines / f"{backend}_submit.c"]
+def compiled(backend: str, baselines: Path, folder: Path, words: list | None = None) -> Path:
+    program, words = folder / "floor", words or [baselines / f"{backend}_submit.c"]
+    subprocess.run(["cc", "-O2", *words, *LINK[backend], "-o", program], check=True)
+    return program
+
+
+def compiled_for(backend: str, plan: Plan, options: argparse.Namespace, folder: Path) -> Path:
+    words = None
     if backend == "l0":
         loader = plan.benchmarks[0].proof.evidence["library"]
         words = [LEVEL_ZERO_FLOOR, f"-I{options.baselines}", f'-DSPIRV="{SPIRV}"', loader]
-    subprocess.run(["cc", "-O2", *words, *LINK[backend], "-o", program], check=True)
+    program = compiled(backend, options.baselines, folder, words)
     if options.after_linking:
         subprocess.run([options.after_linking, program], check=True)
     return program
@@ -110,7 +116,7 @@ def submission_met(
     names = {f"{backend} {label}": name for label, name in FLOOR_CASES[backend].items()}
     builtin = only(plan, list(names))
     with tempfile.TemporaryDirectory() as folder:
-        floor = floor_plan(builtin, names, compiled(backend, builtin, options, Path(folder)))
+        floor = floor_plan(builtin, names, compiled_for(backend, builtin, options, Path(folder)))
         pairing = AbOptions(max_pairs=settings.iterations)
         rows = measure_ab([floor, builtin], settings, pairing, Progress()).rows
     met = True
