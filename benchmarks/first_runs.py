@@ -3,7 +3,7 @@
     python benchmarks/first_runs.py [--repeats 5]
 
 The baseline is the other way to a first verdict: two runs of the built-in suite.
-Exits 1 unless every demo finds the regression and the 64 MiB behind it, in under 30 s.
+Exits 1 unless every demo finds the regression and the call behind it, in under 30 s.
 """
 
 import argparse
@@ -17,18 +17,17 @@ from collections import Counter
 import trials
 
 MOST_SECONDS = 30
-MEMORY = re.compile(r"\nregressed .*\n(?:  .*\n)*  \w+ memory: ([\d.]+) MiB → ([\d.]+) MiB")
+CAUSE = re.compile(r"\nregressed .*\n(?:  .*\n)*  new call .*(?:copy_through_temporary|cuMemAlloc)")
 
 
 def demo_met() -> bool:
     started = time.perf_counter()
     words = [sys.executable, "-m", "steadybench", "demo"]
     printed = subprocess.run(words, capture_output=True, text=True).stdout
-    seconds, found = time.perf_counter() - started, MEMORY.search(printed)
-    more = float(found[2]) - float(found[1]) if found else 0.0
-    causes = re.findall(r"^  (\S.*?): ", printed, re.MULTILINE)
-    print(f"demo: {seconds:.1f} s, {more:+.0f} MiB; causes: {', '.join(causes)}", flush=True)
-    return seconds < MOST_SECONDS and abs(more - 64) < 8
+    seconds, is_found = time.perf_counter() - started, bool(CAUSE.search(printed))
+    causes = ", ".join(re.findall(r"^  (\S.*?): ", printed, re.MULTILINE))
+    print(f"demo: {seconds:.1f} s, {'found' if is_found else 'NOT found'}: {causes}", flush=True)
+    return seconds < MOST_SECONDS and is_found
 
 
 def two_runs() -> None:

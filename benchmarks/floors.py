@@ -84,9 +84,9 @@ def compiled_for(backend: str, plan: Plan, options: argparse.Namespace, folder: 
     return program
 
 
-def builtin_plan(backend: str, options: argparse.Namespace) -> Plan:
+def builtin_plan(backend: str, driver: Path | None = None, without_gpu: str | None = None) -> Plan:
     request = Request(backends=(backend,), preset="Full")
-    variant = Variant(driver=options.driver, without_gpu=options.without_gpu)
+    variant = Variant(driver=driver, without_gpu=without_gpu)
     [plan] = plans_for(Config(), request, [variant], Progress())
     if not plan.devices:
         sys.exit(plan.benchmarks[0].proof.error)
@@ -173,7 +173,7 @@ def main() -> int:
     present = [name for name in FLOOR_CASES if name in found]
     met = True
     for backend in options.backend or present:
-        plan = builtin_plan(backend, options)
+        plan = builtin_plan(backend, options.driver, options.without_gpu)
         met &= submission_met(backend, plan, options, settings)
         if backend == "cuda":
             met &= triad_met(plan, settings)

@@ -2,7 +2,7 @@
 
     python benchmarks/steps.py RESULTS --cases verdict_cases.py [--seeds 3] [--pelt]
 
-RESULTS is a folder of upstream's result files; docs/performance.md describes the cases. Exits 1 if
+RESULTS is a folder of Intel's result files; docs/performance.md describes the cases. Exits 1 if
 a target is missed.
 """
 

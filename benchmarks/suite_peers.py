@@ -67,7 +67,12 @@ class Pytest:
 
     def plain(self, tree: Path) -> dict[str, Level]:
         self._run(tree, 0.03, f"--benchmark-json={tree / 'plain.json'}")
-        return levels_in(tree / "plain.json", "pytest-benchmark", "median")
+        found = levels_in(tree / "plain.json", "pytest-benchmark", "median")
+        # The file has node ids, and `--pytest` gives one only where a test has a namesake.
+        return {
+            node if node in self._labels else node.partition("::")[2]: level
+            for node, level in found.items()
+        }
 
     def compared(self, base: Path, new: Path, seconds: float) -> Flagged:
         each, storage = seconds / len(self._labels) / 2, f"--benchmark-storage={mkdtemp(dir=base)}"

@@ -3,7 +3,7 @@
     python benchmarks/verdicts.py RESULTS --cases verdict_cases.py [--seeds 3] [--noise 2]
                                   [--runs 6] [--launches h100-same-code.csv]
 
-RESULTS is a folder of upstream's result files; docs/performance.md describes the cases. `--runs`
+RESULTS is a folder of Intel's result files; docs/performance.md describes the cases. `--runs`
 cuts every history short. `--launches` adds a history on which this rule was not tuned. Exits 1 if a
 target is missed.
 """

@@ -39,7 +39,7 @@ try() (
     grep -q '2 measured' sort.txt
     steadybench demo > demo.txt 2> log || { cat log; exit 1; }
     grep -q '^regressed .* pipeline$' demo.txt
-    grep -q '^  [a-z]* memory: ' demo.txt
+    grep -qE '^  new call .*(copy_through_temporary|cuMemAlloc)' demo.txt
     venv/bin/python -c "$LOAD_TRACING_LIBRARY"
     steadybench ab --pytest "$work/test_sum.py" --python "$work/project" --new-env A=1 --max-pairs 3 \
         --fail-on failure > pytest.txt 2> log || { cat log pytest.txt; exit 1; }

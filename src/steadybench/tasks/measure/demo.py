@@ -18,7 +18,7 @@ from steadybench.tasks.measure.ab_jobs import Experiment, run_ab
 from steadybench.tasks.measure.ab_stop_rule import AbOptions
 
 _GPUS_FIRST = ("cuda", "l0", "opencl")
-_MOST_PAIRS = 4  # enough for so large a change, and it must end within 30 s
+_BUDGET = 16.0  # seconds; with the start and the causes, it then ends within 30
 
 
 class Runtime(NamedTuple):
@@ -54,7 +54,7 @@ def run_demo(runtime: Runtime, settings: Settings, machine: str, progress: Progr
             for version in ("direct", "staged")
         ),
         settings=settings,
-        options=AbOptions(max_pairs=_MOST_PAIRS, name="demo", machine=machine),
+        options=AbOptions(budget=_BUDGET, name="demo", machine=machine),
     )
     return run_ab(job, None, progress)
 
