@@ -97,14 +97,19 @@ def brief_long_runs(monkeypatch):
 
 
 @pytest.fixture
-def brief_pairs(brief_long_runs, monkeypatch, request):
+def brief_pairs(brief_long_runs, monkeypatch):
     """For tests in which no real timing decides: the fewest blocks, after the least warm-up."""
     monkeypatch.setattr(blocks, "LONGEST_CASE", 0)
     monkeypatch.setattr(blocks, "_SECONDS_FOR_CALLS", 0)
     monkeypatch.setattr(pace, "_LONGEST_WARM_UP", 0)
     monkeypatch.setattr(pace, "_WATCHED_SECONDS", 0)
     monkeypatch.setattr(turn_length, "_LONG_SECONDS", 0)
-    if "counting_calls" not in request.fixturenames:  # which most of their rows would bring on
+
+
+@pytest.fixture(autouse=True)
+def _no_calls_counted_unasked(request, monkeypatch):
+    """Most tests' rows are not `unchanged`, and would each cost two more launches of a side."""
+    if "counting_calls" not in request.fixturenames:
         monkeypatch.setattr(ab_stop_rule, "_MAY_DIFFER", ())
 
 

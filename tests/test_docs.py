@@ -37,6 +37,8 @@ from steadybench.runner.sampling import convergence
 from steadybench.runner.serving import blocks, long_run, turn_length
 convergence._MOST_QUICK_PAIRS, long_run._SECONDS_FROM = 5, {0: 0.005}
 blocks.LONGEST_CASE = turn_length._LONG_SECONDS = 0
+from steadybench.tasks.measure import ab_stop_rule
+ab_stop_rule._MAY_DIFFER = ()
 from steadybench.cli.main import main
 main()
 """

@@ -9,7 +9,7 @@ from steadybench.probe.backends.bundled import CPU_RUNTIME, bundled
 from steadybench.tasks.measure import demo
 
 
-@pytest.mark.usefixtures("brief_long_runs")
+@pytest.mark.usefixtures("counting_calls")
 def test_it_ends_with_a_verdict_its_cause_and_what_to_try(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "_BUDGET", 120.0)  # other tests share the cores
     outcome = cli("demo")
