@@ -19,7 +19,7 @@ run: setup
 	@$(BIN)/steadybench demo $(ARGS)
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest --quiet --numprocesses auto --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest --quiet --numprocesses auto $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

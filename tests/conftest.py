@@ -24,6 +24,11 @@ CUDA_STAND_IN = Path(__file__).parent / "cuda_stand_in"
 SHARED = Path(__file__).parents[2] / "shared"
 
 
+def pytest_collection_modifyitems(items):
+    """The manual's tests are the longest. Last, they would leave the other worker idle."""
+    items.sort(key=lambda item: item.path.name != "test_docs.py")
+
+
 class Outcome(NamedTuple):
     code: int
     out: str
