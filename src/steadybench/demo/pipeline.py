@@ -71,7 +71,7 @@ class InNumPy:
         self._result[:] = self._source
 
     def copy_through_temporary(self) -> None:
-        self._result[:] = self._source.copy()
+        self._result[:] = memoryview(self._source.tobytes()).cast("f")
 
     def compute(self) -> list[float]:
         for _ in range(KERNELS):
