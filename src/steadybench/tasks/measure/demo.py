@@ -18,7 +18,7 @@ from steadybench.tasks.measure.ab_jobs import Experiment, run_ab
 from steadybench.tasks.measure.ab_stop_rule import AbOptions
 
 _GPUS_FIRST = ("cuda", "l0", "opencl")
-_BUDGET = 16.0  # seconds; with the start and the causes, it then ends within 30
+_BUDGET = 22.0  # seconds; less would leave a slow machine too few pairs for a verdict
 
 
 class Runtime(NamedTuple):
