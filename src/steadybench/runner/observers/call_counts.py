@@ -8,9 +8,9 @@ from steadybench.model.benchmark import Benchmark
 from steadybench.model.result import Key
 from steadybench.runner.context import MeasureContext, Sides
 from steadybench.runner.errors import LaunchError
-from steadybench.runner.observers.observer import Observation, Subject, run_once
+from steadybench.runner.observers.observer import Observation, Subject, run_once, served_subjects
 from steadybench.runner.observers.ur_log import UrLog, as_amounts
-from steadybench.runner.serving.each_case import ListingError, each_case
+from steadybench.runner.serving.each_case import ListingError
 from steadybench.runner.serving.pool import Pool
 from steadybench.runner.serving.program import ServingProgram
 from steadybench.runner.serving.protocol import APART, CALLS, TRACE
@@ -64,19 +64,12 @@ class CallCounter:
     def _of_cases(
         self, sides: Sides, is_wanted: Callable[[Subject], bool]
     ) -> Iterator[Observation]:
-        for serving in each_case(
-            sides,
-            lambda case, side: is_wanted(Subject(side, case.benchmark, case)),
-            self._context,
-            self._pool,
-        ):
-            for side, case in serving.cases.items():
-                subject, program = Subject(side, case.benchmark, case), serving.programs[side]
-                try:
-                    yield Observation(subject, self._of_one_iteration(subject, program))
-                except LaunchError as error:
-                    program.close()
-                    yield Observation(subject, error=error)
+        for subject, program in served_subjects(sides, is_wanted, self._context, self._pool):
+            try:
+                yield Observation(subject, self._of_one_iteration(subject, program))
+            except LaunchError as error:
+                program.close()
+                yield Observation(subject, error=error)
 
     def _of_one_iteration(self, subject: Subject, program: ServingProgram) -> Amounts:
         assert subject.case

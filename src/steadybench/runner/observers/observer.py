@@ -1,6 +1,6 @@
 """What counts, traces and profiles share: launches apart from the timed ones, and their amounts."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
@@ -8,12 +8,14 @@ from steadybench.model.amounts import Amounts
 from steadybench.model.benchmark import Benchmark
 from steadybench.model.profile import Sampled
 from steadybench.model.result import Key, Result
-from steadybench.runner.context import Sides
+from steadybench.runner.context import MeasureContext, Sides
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.oneshot import launching
 from steadybench.runner.process.launcher import Launcher
 from steadybench.runner.serving.case_report import CaseReport
-from steadybench.runner.serving.program import ServedCase
+from steadybench.runner.serving.each_case import each_case
+from steadybench.runner.serving.pool import Pool
+from steadybench.runner.serving.program import ServedCase, ServingProgram
 
 
 class Subject(NamedTuple):
@@ -62,6 +64,17 @@ class MeasuringObserver(Observer, Protocol):
         """Of the results that it gives."""
 
     def results(self, seen: Observation) -> list[Result]: ...
+
+
+def served_subjects(
+    sides: Sides, is_wanted: Callable[[Subject], bool], context: MeasureContext, pool: Pool
+) -> Iterator[tuple[Subject, ServingProgram]]:
+    """Each wanted case on each side, with the live program that serves it."""
+    for serving in each_case(
+        sides, lambda case, side: is_wanted(Subject(side, case.benchmark, case)), context, pool
+    ):
+        for side, case in serving.cases.items():
+            yield Subject(side, case.benchmark, case), serving.programs[side]
 
 
 def run_once(

@@ -22,9 +22,9 @@ from steadybench.runner.context import MeasureContext, Sides
 from steadybench.runner.errors import LaunchError
 from steadybench.runner.observers.cuda.activity import Stretch, amounts_in, of_single_runs
 from steadybench.runner.observers.cuda.trace_files import ProcessTrace, TraceFolder, require_tracing
-from steadybench.runner.observers.observer import Observation, Subject, run_once
+from steadybench.runner.observers.observer import Observation, Subject, run_once, served_subjects
 from steadybench.runner.serving.case_report import as_reported
-from steadybench.runner.serving.each_case import ListingError, each_case
+from steadybench.runner.serving.each_case import ListingError
 from steadybench.runner.serving.pool import Pool
 from steadybench.runner.serving.program import ServingProgram
 from steadybench.runner.serving.protocol import APART, CHECK, TRACE
@@ -127,19 +127,12 @@ class Tracer:
         return program
 
     def _serve(self, sides: Sides, is_wanted: Callable[[Subject], bool]) -> Iterator[_Served]:
-        for serving in each_case(
-            sides,
-            lambda case, side: is_wanted(Subject(side, case.benchmark, case)),
-            self._context,
-            self._pool,
-        ):
-            for side, case in serving.cases.items():
-                subject, program = Subject(side, case.benchmark, case), serving.programs[side]
-                try:
-                    yield self._calls(subject, program)
-                except LaunchError as error:
-                    program.close()  # it may have spoilt the device for the next case
-                    yield _Served(Observation(subject, error=_traced(error)), program)
+        for subject, program in served_subjects(sides, is_wanted, self._context, self._pool):
+            try:
+                yield self._calls(subject, program)
+            except LaunchError as error:
+                program.close()  # it may have spoilt the device for the next case
+                yield _Served(Observation(subject, error=_traced(error)), program)
 
     def _calls(self, subject: Subject, program: ServingProgram) -> _Served:
         (side, benchmark, case, _), context = subject, self._context
